@@ -1,0 +1,77 @@
+"""The one narrow interface between roles and language models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from graphwright.graph_tools.errors import GraphwrightError
+
+JsonSchema = dict[str, Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What a role says to a model. `system` is the same from call to call, so that it can be cached."""
+
+    role: str
+    system: str
+    user: str
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float = 0.0
+    top_p: float = 1.0
+    sample: int = 0
+    """Tells apart repeated draws for one prompt, in the reply cache too."""
+
+
+GREEDY = Sampling()
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+        )
+
+
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    value: T
+    usage: Usage
+
+
+class BadReply(GraphwrightError):
+    """The model answered, but not in the form that was asked for. The tokens were still spent."""
+
+    def __init__(self, message: str, usage: Usage) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+class Model(Protocol):
+    """Both methods raise `BadReply` for the model's own mistakes and `ModelError` for everything else."""
+
+    @property
+    def name(self) -> str: ...
+
+    def write(
+        self, prompt: Prompt, schema: JsonSchema, *, max_tokens: int, sampling: Sampling = GREEDY
+    ) -> Reply[dict[str, Any]]:
+        """A reply that has been validated against the schema."""
+        ...
+
+    def score(self, prompt: Prompt, options: Sequence[str]) -> Reply[list[float]]:
+        """The log-probability of each option as the reply to the prompt. They need not sum to one."""
+        ...

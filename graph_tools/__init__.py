@@ -1,0 +1,1 @@
+"""The graph store and everything that computes on it. No language model is used here."""

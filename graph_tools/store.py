@@ -1,0 +1,93 @@
+"""The graph store: immutable adjacency arrays with columnar attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Indices = NDArray[np.integer[Any]]
+Direction = Literal["out", "in", "both"]
+
+NO_INDICES: Indices = np.empty(0, dtype=np.int32)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A typed multi-relation graph. Make one with `graphwright.load`; its fields are internal.
+
+    Nodes and edges are known by their row numbers. Edges are sorted by source, so the edges that
+    leave node `n` are rows `out_offsets[n]:out_offsets[n + 1]`, and those that reach it are
+    `in_edges[in_offsets[n]:in_offsets[n + 1]]`. An undirected edge is stored once.
+
+    An attribute is an Arrow column of large_string, int64, float64, bool, date32 or timestamp values, or
+    of lists of one of those. A missing value is null.
+    """
+
+    ids: pa.Array
+    names: pa.Array
+    node_types: Indices
+    type_names: tuple[str, ...]
+    node_attributes: Mapping[str, pa.Array]
+    sources: Indices
+    targets: Indices
+    relations: Indices
+    relation_names: tuple[str, ...]
+    edge_attributes: Mapping[str, pa.Array]
+    out_offsets: Indices
+    in_offsets: Indices
+    in_edges: Indices
+    directed: bool | None
+    """None when the source does not say, as in a plain edge table."""
+
+    @property
+    def node_count(self) -> int:
+        return len(self.ids)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.sources)
+
+    def __repr__(self) -> str:
+        return f"<Graph with {self.node_count:,} nodes and {self.edge_count:,} edges>"
+
+    def edges_at(self, nodes: Indices, direction: Literal["out", "in"]) -> Indices:
+        """The rows of the edges that leave, or reach, any of the nodes."""
+        if direction == "out":
+            return _ranges(self.out_offsets, nodes)
+        return self.in_edges[_ranges(self.in_offsets, nodes)]
+
+    def ids_of(self, nodes: Indices) -> list[str]:
+        return list(self.ids.take(nodes).to_pylist())
+
+    def names_of(self, nodes: Indices) -> list[str]:
+        return list(self.names.take(nodes).to_pylist())
+
+    def types_of(self, nodes: Indices) -> list[str]:
+        """The distinct types among the nodes."""
+        return [self.type_names[code] for code in np.flatnonzero(np.bincount(self.node_types[nodes]))]
+
+    def triples(self, edges: Indices) -> list[list[str]]:
+        """Edges as `[source id, relation, target id]`, in their stored direction."""
+        relations = [self.relation_names[code] for code in self.relations[edges]]
+        rows = zip(self.ids_of(self.sources[edges]), relations, self.ids_of(self.targets[edges]), strict=True)
+        return [list(row) for row in rows]
+
+    @cached_property
+    def degrees(self) -> Indices:
+        return np.diff(self.out_offsets) + np.diff(self.in_offsets)
+
+
+def _ranges(offsets: Indices, nodes: Indices) -> Indices:
+    """The concatenation of `range(offsets[n], offsets[n + 1])` over the nodes."""
+    starts = offsets[nodes]
+    sizes = offsets[nodes + 1] - starts
+    ends = np.cumsum(sizes)
+    if not len(ends):
+        return NO_INDICES
+    return np.arange(ends[-1]) + np.repeat(starts - ends + sizes, sizes)

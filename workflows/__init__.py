@@ -1,0 +1,1 @@
+"""One StateGraph for each method."""
