@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from graphwright.graph_tools.errors import GraphwrightError
 
@@ -60,11 +60,16 @@ class BadReply(GraphwrightError):
         self.usage = usage
 
 
+@runtime_checkable
 class Model(Protocol):
-    """Both methods raise `BadReply` for the model's own mistakes and `ModelError` for everything else."""
+    """`write` and `score` raise `BadReply` for the model's own mistakes, and otherwise `ModelError`."""
 
     @property
     def name(self) -> str: ...
+
+    def load(self) -> None:
+        """Do now any slow start-up that the first call would do, so that it is not timed as part of it."""
+        ...
 
     def write(
         self, prompt: Prompt, schema: JsonSchema, *, max_tokens: int, sampling: Sampling = GREEDY
