@@ -1,0 +1,223 @@
+"""Builds a Graph from node and edge columns, without a Python step per row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.store import Graph, Indices
+
+DEFAULT_TYPE = "node"
+DEFAULT_RELATION = "linked_to"
+
+Column: TypeAlias = "pa.Array | pa.ChunkedArray"
+
+_TEXT = pa.large_string()
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Columns of one length. Ids are text and never null; a null name or type gets the default."""
+
+    ids: Column
+    names: Column | None = None
+    types: Column | None = None
+    attributes: Mapping[str, Column] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Columns of one length. The ends are node ids and never null; a null relation gets the default."""
+
+    sources: Column
+    targets: Column
+    relations: Column | None = None
+    attributes: Mapping[str, Column] = field(default_factory=dict)
+
+
+def build_graph(nodes: Nodes | None, edges: Edges, *, directed: bool | None, origin: str) -> Graph:
+    """The graph of these columns. `origin` names the source in messages.
+
+    The first row of a duplicate id is kept, an exactly repeated edge is kept once, and a node that only
+    the edges mention is added. Each is counted in a warning.
+    """
+    listed = _first_of_each_id(nodes, origin) if nodes else Nodes(pa.array([], _TEXT))
+    ids, sources, targets = _number_ends(_plain(listed.ids, _TEXT), edges)
+    if nodes and len(ids) > len(listed.ids):
+        _report_unlisted(listed, ids[len(listed.ids) :], origin)
+    relations, relation_names = _codes(edges.relations, len(sources), DEFAULT_RELATION)
+
+    rows = _edge_order(sources, relations, targets, edges.attributes, directed)
+    if repeats := len(sources) - len(rows):
+        log.warning("%s: dropped %s that exactly repeated another.", origin, counted(repeats, "edge"))
+    sources, relations, targets = sources[rows], relations[rows], targets[rows]
+
+    size = len(ids)
+    types = None if listed.types is None else _padded(listed.types, size)
+    node_types, type_names = _codes(types, size, DEFAULT_TYPE)
+    return Graph(
+        ids=ids,
+        names=ids if listed.names is None else pc.coalesce(_padded(listed.names, size).cast(_TEXT), ids),
+        node_types=node_types,
+        type_names=type_names,
+        node_attributes={name: _padded(column, size) for name, column in listed.attributes.items()},
+        sources=sources,
+        targets=targets,
+        relations=relations,
+        relation_names=relation_names,
+        edge_attributes={name: _plain(column).take(rows) for name, column in edges.attributes.items()},
+        out_offsets=_offsets(sources, size),
+        in_offsets=_offsets(targets, size),
+        in_edges=_stable_order(targets),
+        directed=directed,
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _plain(column: Column, as_type: pa.DataType | None = None) -> pa.Array:
+    if as_type or pa.types.is_string(column.type):
+        column = column.cast(as_type or _TEXT)
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def _padded(column: Column, size: int) -> pa.Array:
+    column = _plain(column)
+    missing = size - len(column)
+    return pa.concat_arrays([column, pa.nulls(missing, column.type)]) if missing else column
+
+
+def _first_of_each_id(nodes: Nodes, origin: str) -> Nodes:
+    ids = _plain(nodes.ids)
+    first = pc.index_in(ids, ids).to_numpy() == np.arange(len(ids))
+    if first.all():
+        return nodes
+    log.warning(
+        "%s: dropped %s with a duplicate id, such as %r; the first row of each id is kept.",
+        origin,
+        counted(int((~first).sum()), "node row"),
+        ids[int(first.argmin())].as_py(),
+    )
+    names, types = (None if column is None else column.filter(first) for column in (nodes.names, nodes.types))
+    return Nodes(ids.filter(first), names, types, {k: v.filter(first) for k, v in nodes.attributes.items()})
+
+
+def _number_ends(ids: pa.Array, edges: Edges) -> tuple[pa.Array, Indices, Indices]:
+    """The ids, extended by those that only edges mention, and each edge's ends as rows of them."""
+    ends = (edges.sources, edges.targets)
+    rows = [pc.index_in(end, ids.cast(end.type)) for end in ends]
+    if any(found.null_count for found in rows):
+        new = [pc.unique(end.filter(found.is_null())) for end, found in zip(ends, rows, strict=True)]
+        ids = pa.concat_arrays([ids, pc.unique(pa.concat_arrays([part.cast(_TEXT) for part in new]))])
+        rows = [pc.index_in(end, ids.cast(end.type)) for end in ends]
+    sources, targets = (_plain(found).to_numpy() for found in rows)
+    return ids, sources, targets
+
+
+def _report_unlisted(listed: Nodes, added: pa.Array, origin: str) -> None:
+    example = added[0].as_py()
+    if listed.names is not None and pc.all(pc.is_in(added, _plain(listed.names, _TEXT))).as_py():
+        raise InputError(
+            f"{origin}: the edges refer to nodes by name, such as {example!r}, and not by id. "
+            "Put ids in the edge table, or remove the node table's id column."
+        )
+    log.warning(
+        "%s: added %s that the edges mention and the node table does not list, such as %r.",
+        origin,
+        counted(len(added), "node"),
+        example,
+    )
+
+
+def _codes(column: Column | None, size: int, default: str) -> tuple[Indices, tuple[str, ...]]:
+    """Each value as a position in the sorted distinct values."""
+    if column is None or not size:
+        return np.zeros(size, np.int8), (default,) if size else ()
+    column = column.fill_null(default) if column.null_count else column
+    names = pc.unique(column).sort()
+    # Signed, so that sums with other indices never turn into floats.
+    narrow = pa.from_numpy_dtype(np.min_scalar_type(-len(names) - 1))
+    return _plain(pc.index_in(column, names), narrow).to_numpy(), tuple(names.to_pylist())
+
+
+def _edge_order(
+    sources: Indices,
+    relations: Indices,
+    targets: Indices,
+    attributes: Mapping[str, Column],
+    directed: bool | None,
+) -> Indices:
+    """The rows to keep, sorted by source, relation and target."""
+    rows = _sorted_rows(sources, relations, targets)
+    if directed is not False:
+        return rows[~_repeats(rows, (sources, relations, targets), attributes)]
+    pairs = (np.minimum(sources, targets), relations, np.maximum(sources, targets))
+    by_pair = _sorted_rows(*pairs)
+    repeated = np.empty(len(rows), bool)
+    repeated[by_pair] = _repeats(by_pair, pairs, attributes)
+    return rows[~repeated[rows]]
+
+
+def _sorted_rows(*keys: Indices) -> Indices:
+    """A stable sort by the keys, the first counting most."""
+    rows = _stable_order(keys[-1])
+    for key in reversed(keys[:-1]):
+        if key.any():
+            rows = rows[_stable_order(key[rows])]
+    return rows
+
+
+def _stable_order(key: Indices) -> Indices:
+    # Sorting key and row packed in one integer is several times faster than a stable argsort.
+    packed = key.astype(np.int64)
+    packed <<= 32
+    packed |= np.arange(len(key), dtype=np.int32)
+    packed.sort()
+    return packed.astype(np.int32)
+
+
+def _repeats(rows: Indices, keys: tuple[Indices, ...], attributes: Mapping[str, Column]) -> NDArray[np.bool_]:
+    """Which of the sorted rows equal an earlier one in every key and attribute."""
+    parallel = _same_as_previous(rows, keys)
+    if not attributes or not parallel.any():
+        return parallel
+    places = np.flatnonzero(parallel | np.roll(parallel, -1))
+    bundles = np.cumsum(~parallel[places], dtype=np.int32)
+    values = (bundles, *(_value_codes(column.take(rows[places])) for column in attributes.values()))
+    order = _sorted_rows(*values)
+    repeated = np.zeros(len(rows), bool)
+    repeated[places[order]] = _same_as_previous(order, values)
+    return repeated
+
+
+def _same_as_previous(rows: Indices, keys: tuple[Indices, ...]) -> NDArray[np.bool_]:
+    same = np.ones(len(rows), bool)
+    same[:1] = False
+    for key in keys:
+        ordered = key[rows]
+        same[1:] &= ordered[1:] == ordered[:-1]
+    return same
+
+
+def _value_codes(column: Column) -> Indices:
+    column = _plain(column)
+    if pa.types.is_nested(column.type):
+        # Arrow cannot hash lists. Only parallel edges come here.
+        column = pa.array(map(repr, column.to_pylist()), _TEXT)
+    return np.asarray(column.dictionary_encode(null_encoding="encode").indices)
+
+
+def _offsets(ends: Indices, size: int) -> Indices:
+    offsets = np.zeros(size + 1, np.int32)
+    offsets[1:] = np.cumsum(np.bincount(ends, minlength=size))
+    return offsets
