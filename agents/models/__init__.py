@@ -1,0 +1,5 @@
+"""Language models behind one interface. Heavy libraries are imported when a model needs them."""
+
+from graphwright.agents.models.loading import DEFAULT_LOCAL, ModelSpec, load_model, resolve_spec
+
+__all__ = ["DEFAULT_LOCAL", "ModelSpec", "load_model", "resolve_spec"]
