@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from graphwright.graph_tools.names import NameIndex
+    from graphwright.graph_tools.schema import Schema
 
 Indices = NDArray[np.integer[Any]]
 Direction = Literal["out", "in", "both"]
@@ -81,6 +85,19 @@ class Graph:
     @cached_property
     def degrees(self) -> Indices:
         return np.diff(self.out_offsets) + np.diff(self.in_offsets)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """The types, relations and attributes, as discovered from the data."""
+        from graphwright.graph_tools.schema import discover_schema
+
+        return discover_schema(self)
+
+    @cached_property
+    def name_index(self) -> NameIndex:
+        from graphwright.graph_tools.names import NameIndex
+
+        return NameIndex(self)
 
 
 def _ranges(offsets: Indices, nodes: Indices) -> Indices:

@@ -1,0 +1,93 @@
+"""Sentence embeddings, computed only when needed and cached by content."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphwright.graph_tools.home import home_folder
+from graphwright.graph_tools.progress import log, progress
+
+Vectors = NDArray[np.float32]
+
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DIMENSIONS = 384
+CACHE_FILE = "embeddings-v1.sqlite"
+"""The format's version is in the name, so that releases with different formats can share a home."""
+
+_BATCH = 512
+_ENCODING = threading.Lock()
+
+
+def embed(texts: Sequence[str]) -> Vectors:
+    """A unit vector for each text. Each batch is stored as it is made, so an interrupted job resumes."""
+    keys = {text: _key(text) for text in texts}
+    with closing(_connect()) as db:
+        known = _stored(db, list(keys.values()))
+        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
+        if len(missing) > 4 * _BATCH:
+            log.info(f"Embedding {len(missing):,} texts. They are cached, so this happens once.")
+        for start in progress(range(0, len(missing), _BATCH), "Embedding"):
+            batch = missing[start : start + _BATCH]
+            made = {keys[text]: row.tobytes() for text, row in zip(batch, _encode(batch), strict=True)}
+            with db:
+                db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
+            known |= made
+    joined = b"".join(known[keys[text]] for text in texts)
+    return np.frombuffer(joined, dtype="<f2").reshape(len(texts), DIMENSIONS).astype(np.float32)
+
+
+def _key(text: str) -> bytes:
+    return hashlib.blake2b(f"{EMBEDDER}\0{text}".encode(errors="replace"), digest_size=16).digest()
+
+
+def _connect() -> sqlite3.Connection:
+    db = sqlite3.connect(home_folder() / CACHE_FILE, timeout=60)
+    db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
+    return db
+
+
+def _stored(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:
+    found: dict[bytes, bytes] = {}
+    for start in range(0, len(keys), _BATCH):
+        batch = keys[start : start + _BATCH]
+        marks = ",".join("?" * len(batch))
+        found.update(db.execute(f"SELECT key, vector FROM vectors WHERE key IN ({marks})", batch))
+    return found
+
+
+def _encode(texts: list[str]) -> NDArray[np.float16]:
+    clean = [text.encode(errors="replace").decode() for text in texts]
+    with _ENCODING:
+        vectors = _encoder().encode(clean, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
+    return np.asarray(vectors, dtype="<f2")
+
+
+@cache
+def _encoder() -> Any:
+    from graphwright.graph_tools.hub import fetch_model, quiet_libraries
+
+    folder = fetch_model(EMBEDDER)
+    quiet_libraries()
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(os.fspath(folder), local_files_only=True)
+
+
+@cache
+def common_words() -> frozenset[str]:
+    """The words that the embedder knows whole, which serve as a list of ordinary English."""
+    from graphwright.graph_tools.hub import fetch_model
+
+    tokenizer = json.loads((fetch_model(EMBEDDER) / "tokenizer.json").read_text(encoding="utf-8"))
+    return frozenset(tokenizer["model"]["vocab"])

@@ -1,0 +1,84 @@
+"""The edges and attribute values that prove a result, traced back from the nodes that it kept."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from graphwright.graph_tools.results import Links, Nodes, Read, Result, nodes_behind
+from graphwright.graph_tools.store import NO_INDICES, Graph, Indices
+from graphwright.graph_tools.values import present, spell
+
+EVIDENCE_LIMIT = 500
+
+
+@dataclass(frozen=True)
+class Evidence:
+    edges: list[list[str]]
+    """`[source id, relation, target id]`, from the start of the program to its end."""
+    total: int
+    """The number of edges before the limit was applied."""
+    values: list[dict[str, str | list[str]]]
+    """`{"node": id}` or `{"edge": triple}`, with the `attribute` and the `value` that was read."""
+
+
+@dataclass
+class _Trace:
+    links: list[Links] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+
+    def follow(self, nodes: Nodes, kept: Indices, width: int | None = None) -> _Trace:
+        """With a width, each kept node gets that many edges, and each earlier node one."""
+        narrower = width and 1
+        for whole in map(nodes_behind, nodes.context):
+            self.follow(whole, whole.members, narrower)
+        for ground in (*nodes.links, *nodes.grounds):
+            ground = ground.only(kept)
+            if isinstance(ground, Read):
+                self.reads.append(ground)
+                continue
+            if width:
+                ground = ground.rows(_first_few(ground.nodes, width))
+            if ground.parent is not None:
+                self.follow(ground.parent, np.unique(ground.origins), narrower)
+            self.links.append(ground)
+        return self
+
+    def edges(self) -> Indices:
+        edges = np.concatenate([NO_INDICES, *(link.edges for link in self.links)])
+        return edges[np.sort(np.unique(edges, return_index=True)[1])]
+
+
+def evidence_of(graph: Graph, result: Result, limit: int = EVIDENCE_LIMIT) -> Evidence:
+    """Past the limit, the evidence is whole chains for the first answers, not scraps for all of them."""
+    nodes = nodes_behind(result)
+    trace = _Trace().follow(nodes, nodes.members)
+    total = len(trace.edges())
+    answers = max(1, min(len(nodes), limit))
+    width = limit // answers
+    while len(trace.edges()) > limit and answers:
+        trace = _Trace().follow(nodes, nodes.members[:answers], width)
+        width, answers = (width // 2, answers) if width > 1 else (1, answers // 2)
+    return Evidence(graph.triples(trace.edges()[:limit]), total, _values(graph, trace, limit))
+
+
+def _first_few(nodes: Indices, width: int) -> Indices:
+    order = np.argsort(nodes, kind="stable")
+    ranks = np.arange(len(nodes)) - np.searchsorted(nodes[order], nodes[order])
+    return np.sort(order[ranks < width])
+
+
+def _values(graph: Graph, trace: _Trace, limit: int) -> list[dict[str, str | list[str]]]:
+    found: dict[tuple[object, ...], dict[str, str | list[str]]] = {}
+    sources = [("node", read.attribute, read.nodes) for read in trace.reads]
+    sources += [("edge", name, link.edges) for link in trace.links for name in link.read]
+    for holder, name, rows in sources:
+        column = (graph.node_attributes if holder == "node" else graph.edge_attributes)[name]
+        positions, values = present(column.take(rows[:limit]))
+        rows = rows[positions]
+        owners: list[str] | list[list[str]] = graph.ids_of(rows) if holder == "node" else graph.triples(rows)
+        for at, value in enumerate(map(spell, values.to_pylist())):
+            found[holder, rows[at], name, value] = {holder: owners[at], "attribute": name, "value": value}
+    return list(islice(found.values(), limit))

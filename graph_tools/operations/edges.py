@@ -1,0 +1,159 @@
+"""Operations that follow edges."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.operations.base import (
+    OF,
+    TYPE,
+    Operation,
+    Parameter,
+    listed,
+    need_nodes,
+    quoted,
+    type_code,
+)
+from graphwright.graph_tools.results import Links, Nodes, Result, Values
+from graphwright.graph_tools.store import NO_INDICES, Direction, Graph, Indices
+
+
+def neighbors(
+    graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
+) -> Nodes:
+    links = _checked_links(graph, need_nodes(of), relation, direction, node_type)
+    return Nodes(np.unique(links.nodes), (links,))
+
+
+def degree(
+    graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
+) -> Values:
+    start = need_nodes(of)
+    links = _checked_links(graph, start, relation, direction, node_type)
+    counted = Links(links.edges, links.nodes, links.origins, parent=None)
+    counts = distinct_origins(graph, start.members, (counted,))
+    return Values(pa.array(counts), replace(start, grounds=(*start.grounds, counted)), start.members)
+
+
+def shortest_path(
+    graph: Graph, start: Result, end: Result, relation: str | None, direction: Direction
+) -> Nodes:
+    first, last = need_nodes(start), need_nodes(end)
+    if relation is not None and relation not in graph.relation_names:
+        raise _no_such_way(graph, graph.types_of(first.members), relation, "There is no such relation.")
+    seen = np.zeros(graph.node_count, dtype=bool)
+    frontier, levels = first.members, []
+    while len(frontier) and not (arrived := np.isin(frontier, last.members)).any():
+        seen[frontier] = True
+        links = _links(graph, Nodes(frontier), relation, direction, None)
+        links = links.rows(np.flatnonzero(~seen[links.nodes]))
+        frontier, rows = np.unique(links.nodes, return_index=True)
+        levels.append(links.rows(rows))
+    if not len(frontier):
+        return Nodes(NO_INDICES)
+    path, edges = [frontier[arrived][0]], []
+    for level in reversed(levels):
+        row = np.searchsorted(level.nodes, path[-1])
+        edges.append(level.edges[row])
+        path.append(level.origins[row])
+    members = np.array(path[::-1])
+    walked = Links(np.array(edges[::-1], dtype=np.int64), members[:-1], members[1:], parent=None)
+    context = (first.only(members[:1]), Nodes(members, (walked,)), last.only(members[-1:]))
+    return Nodes(members, (walked,), context=context)
+
+
+def distinct_origins(graph: Graph, members: Indices, links: tuple[Links, ...]) -> Indices:
+    """For each member, how many different nodes the links reach it from."""
+    pairs = [link.nodes.astype(np.int64) * graph.node_count + link.origins for link in links]
+    reached = np.sort(np.concatenate([NO_INDICES, *pairs]))
+    reached = reached[np.diff(reached, prepend=-1) != 0] // max(1, graph.node_count)
+    return np.searchsorted(reached, members, "right") - np.searchsorted(reached, members, "left")
+
+
+def _links(
+    graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
+) -> Links:
+    parts = []
+    for way, near, far in (("out", graph.sources, graph.targets), ("in", graph.targets, graph.sources)):
+        if direction not in (way, "both") and graph.directed is not False:
+            continue
+        edges = graph.edges_at(start.members, "out" if way == "out" else "in")
+        if relation is not None:
+            edges = edges[graph.relations[edges] == graph.relation_names.index(relation)]
+        if node_type is not None:
+            edges = edges[graph.node_types[far[edges]] == type_code(graph, node_type)]
+        if parts:
+            edges = edges[near[edges] != far[edges]]  # A self-loop has been met on the way out.
+        parts.append((edges, near[edges], far[edges]))
+    edges, origins, nodes = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return Links(edges, origins, nodes, start)
+
+
+def _checked_links(
+    graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
+) -> Links:
+    """A hop that the schema rules out is a mistake to report, not an empty answer."""
+    types = graph.types_of(start.members)
+    if relation is not None and relation not in graph.relation_names:
+        raise _no_such_way(graph, types or list(graph.type_names), relation, "There is no such relation.")
+    links = _links(graph, start, relation, direction, node_type)
+    if len(links.edges) or not types or relation is None:
+        return links
+    for name, way, reached in graph.schema.ways_from(types):
+        if (
+            name == relation
+            and node_type in (None, reached)
+            and (way == direction or "both" in (way, direction))
+        ):
+            return links
+    to = f" to type {quoted(node_type)}" if node_type else ""
+    raise _no_such_way(graph, types, relation, f"No such edges go in direction {quoted(direction)}{to}.")
+
+
+def _no_such_way(graph: Graph, types: list[str], relation: str, cause: str) -> ProgramError:
+    ways = [f"{quoted(name)} ({way}, to {reached})" for name, way, reached in graph.schema.ways_from(types)]
+    return ProgramError(
+        f"Cannot follow {quoted(relation)}. {cause} "
+        f"From nodes of type {listed(types)} the choices are {listed(ways, relation, str)}."
+    )
+
+
+_RELATION = Parameter("relation", "relation", "The relation to follow; any if omitted.", optional=True)
+_DIRECTION = Parameter(
+    "direction",
+    "choice",
+    "out goes from source to target, in from target to source, both either way.",
+    optional=True,
+    default="both",
+    choices=("out", "in", "both"),
+)
+
+OPERATIONS = (
+    Operation(
+        "neighbors",
+        "The nodes one edge away from any node of a set.",
+        (OF, _RELATION, _DIRECTION, TYPE),
+        neighbors,
+    ),
+    Operation(
+        "degree",
+        "For each node of a set, the number of its different neighbors.",
+        (OF, _RELATION, _DIRECTION, TYPE),
+        degree,
+    ),
+    Operation(
+        "shortest_path",
+        "The nodes, in order and with both ends, on a path with the fewest edges. Empty if there is none.",
+        (
+            Parameter("start", "result", "Where the path starts."),
+            Parameter("end", "result", "Where the path ends."),
+            _RELATION,
+            _DIRECTION,
+        ),
+        shortest_path,
+    ),
+)

@@ -1,0 +1,255 @@
+"""The phrases in a question that ask for an operation: counting, comparing, negating and so on."""
+
+from __future__ import annotations
+
+import calendar
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from graphwright.graph_tools.readings.english import AUXILIARIES, QUESTION_WORDS, Token
+
+CueKind = Literal[
+    "count", "yes_no", "sum", "mean", "extreme", "not", "or", "other", "same", "path", "compare"
+]
+
+
+@dataclass(frozen=True)
+class Cue:
+    kind: CueKind
+    start: int
+    end: int
+    dimension: str | None = None
+    """What an adjective measures: cheapest is about price."""
+    rising: bool = True
+    """For an extreme, whether it asks for the high end."""
+    limit: int | None = None
+    tests: tuple[tuple[str, int | float | str | None], ...] = ()
+    """For a comparison, each operator with its value. No value means that of the node named next."""
+
+    @property
+    def span(self) -> range:
+        return range(self.start, self.end)
+
+
+# Comparative, superlative, what they measure, and whether they mean more of it.
+_ADJECTIVES = (
+    ("more|greater|higher|better", "most|greatest|highest|best|top|maximum|max|main|predominant", None, True),
+    ("less|fewer|lower|worse", "least|fewest|lowest|worst|minimum|min|rarest", None, False),
+    ("larger|bigger|wider", "largest|biggest|widest", "size", True),
+    ("smaller", "smallest|tiniest", "size", False),
+    ("longer", "longest", "length", True),
+    ("shorter", "shortest", "length", False),
+    ("taller", "tallest", "height", True),
+    ("heavier", "heaviest", "weight", True),
+    ("lighter", "lightest", "weight", False),
+    ("faster", "fastest", "speed", True),
+    ("slower", "slowest", "speed", False),
+    ("farther|further", "farthest|furthest", "distance", True),
+    ("closer|nearer", "closest|nearest", "distance", False),
+    ("more expensive|pricier", "most expensive|priciest|costliest", "price", True),
+    ("cheaper|less expensive", "cheapest|least expensive", "price", False),
+    (
+        "more recent(?:ly)?|newer|later|younger",
+        "most recent(?:ly)?|newest|latest|youngest|last",
+        "date",
+        True,
+    ),
+    ("older|earlier", "oldest|earliest|first", "date", False),
+)
+_COMPARATORS = (
+    ("at least|no less than|no fewer than|not less than", ">=", None),
+    ("at most|no more than|not more than|up to", "<=", None),
+    ("over|above|exceed(?:s|ing)?", ">", None),
+    ("under|below", "<", None),
+    ("since", ">=", "date"),
+    ("after", ">", "date"),
+    ("before|prior to", "<", "date"),
+    ("until", "<=", "date"),
+)
+_PHRASES: tuple[tuple[CueKind, str], ...] = (
+    (
+        "path",
+        "(?:shortest|quickest) (?:path|route|chain|way|connection)|(?:path|route|chain)(?= from| between)",
+    ),
+    ("path", "degrees of separation|hops"),
+    ("count", "how many|(?:total )?(?:number|count|quantity) of|count"),
+    ("mean", "average|mean|avg|typical|usual"),
+    ("sum", "total|sum|combined|altogether|add up"),
+    ("not", r"not|never|without|no|none|nobody|except|excluding|\w+n t|neither"),
+    ("other", "other than|apart from|besides|others?|else|another|fellow"),
+    ("same", "same|shares?|sharing|in common"),
+    ("or", "or"),
+)
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_MONTHS = {
+    name.lower(): n
+    for names in (calendar.month_name, calendar.month_abbr)
+    for n, name in enumerate(names)
+    if n
+}
+_MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
+_LITERAL = re.compile(
+    rf"""(?<![^\W_])(?:(?P<iso>\d{{4}}-\d\d-\d\d)
+    |(?:(?P<day>\d\d?)(?:st|nd|rd|th)?\s+)?(?P<month>{_MONTH})\s+(?:(?P<day2>\d\d?)(?:st|nd|rd|th)?,?\s+)?(?P<year>\d{{4}})
+    |(?P<decade>\d{{3}}0)s
+    |(?P<number>(?:(?<=\s)-)?\d{{1,18}}(?:,\d{{3}}){{0,5}}(?:\.\d+)?)(?:\s*(?P<scale>{"|".join(_SCALES)}))?
+    |(?P<word>{"|".join(_NUMBER_WORDS)}))(?![^\W_])""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class _Literal:
+    """A number or a day has low == high; a month or a decade is a range."""
+
+    start: int
+    end: int
+    low: int | float | str
+    high: int | float | str
+
+
+class _Scanner:
+    """Matches patterns over the words of a question, and uses each word at most once."""
+
+    def __init__(self, tokens: list[Token], taken: set[int]) -> None:
+        self.keys = [token.key.replace(" ", "") for token in tokens]
+        self.taken = set(taken)
+
+    def find(self, pattern: str) -> list[tuple[int, int]]:
+        text = " ".join("#" if at in self.taken else key for at, key in enumerate(self.keys))
+        spans = []
+        for match in re.finditer(rf"\b(?:{pattern})\b", text):
+            start = text.count(" ", 0, match.start())
+            spans.append((start, start + match[0].count(" ") + 1))
+            self.taken.update(range(*spans[-1]))
+        return spans
+
+
+def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
+    """`named` holds the tokens that are surely part of a name, and so are no cue."""
+    literals = [lit for lit in _literals(text, tokens) if not named.intersection(range(lit.start, lit.end))]
+    scanner = _Scanner(tokens, named)
+    cues = [Cue("yes_no", *span) for span in scanner.find("true (?:or )?false|yes (?:or )?no|whether")]
+    if not cues and _opens_as_yes_no(tokens):
+        cues.append(Cue("yes_no", 0, 1))
+    cues += [Cue("path", *span) for _, pattern in _PHRASES[:2] for span in scanner.find(pattern)]
+    comparisons, literals = _comparisons(scanner, literals)
+    cues += comparisons
+    for _, superlative, dimension, rising in sorted(_ADJECTIVES, key=lambda row: row[2] is None):
+        for start, end in scanner.find(
+            f"(?:{superlative})(?: common(?:ly)?| frequent(?:ly)?| often| number of)?"
+        ):
+            cues.append(_with_limit(Cue("extreme", start, end, dimension, rising), literals, scanner.keys))
+    cues += [Cue(kind, *span) for kind, pattern in _PHRASES[2:] for span in scanner.find(pattern)]
+    for literal in literals:
+        if scanner.keys[literal.start] not in _NUMBER_WORDS or scanner.keys[literal.start - 1] == "exactly":
+            cues.append(Cue("compare", literal.start, literal.end, tests=_tests("=", literal)))
+    return _merge_extremes(sorted(cues, key=lambda cue: cue.start))
+
+
+def _opens_as_yes_no(tokens: list[Token]) -> bool:
+    keys = [token.key for token in tokens]
+    return len(keys) > 1 and keys[0] in AUXILIARIES and keys[1] not in ("you", "i", "we") and "or" not in keys
+
+
+def _literals(text: str, tokens: list[Token]) -> list[_Literal]:
+    found = []
+    for match in _LITERAL.finditer(text):
+        inside = [
+            at for at, token in enumerate(tokens) if token.start < match.end() and token.end > match.start()
+        ]
+        found.append(_Literal(inside[0], inside[-1] + 1, *_bounds(match)))
+    return found
+
+
+def _bounds(match: re.Match[str]) -> tuple[int | float | str, int | float | str]:
+    if match["month"]:
+        year, month, day = int(match["year"]), _MONTHS[match["month"].lower()], match["day"] or match["day2"]
+        first, last = (int(day), int(day)) if day else (1, calendar.monthrange(year, month)[1])
+        return f"{year:04}-{month:02}-{first:02}", f"{year:04}-{month:02}-{last:02}"
+    if match["decade"]:
+        return int(match["decade"]), int(match["decade"]) + 9
+    if match["number"]:
+        number = float(match["number"].replace(",", "")) * _SCALES.get((match["scale"] or "").lower(), 1)
+        return (int(number),) * 2 if number.is_integer() else (number, number)
+    value = match["iso"] or _NUMBER_WORDS.index(match["word"].lower()) + 1
+    return value, value
+
+
+def _tests(operator: str, literal: _Literal) -> tuple[tuple[str, int | float | str], ...]:
+    if operator == "=" and literal.low != literal.high:
+        return (">=", literal.low), ("<=", literal.high)
+    return ((operator, literal.high if operator in (">", "<=") else literal.low),)
+
+
+def _comparisons(scanner: _Scanner, literals: list[_Literal]) -> tuple[list[Cue], list[_Literal]]:
+    """Comparisons, and the literals that are not part of one."""
+    keys, cues = scanner.keys, []
+    free = {literal.start: literal for literal in literals}
+    for low in literals:
+        high = free.get(low.end + 1)
+        if (
+            high
+            and low.start in free
+            and keys[low.start - 1] in ("between", "from")
+            and keys[low.end] in ("and", "to")
+        ):
+            cues.append(Cue("compare", low.start, high.end, tests=((">=", low.low), ("<=", high.high))))
+            del free[low.start], free[high.start]
+    for pattern, operator in (
+        ("more|later|above|higher|after|greater", ">="),
+        ("less|fewer|earlier|below|before", "<="),
+    ):
+        for start, end in scanner.find(f"or (?:{pattern})(?! than)"):
+            before = [literal for literal in free.values() if 0 <= start - literal.end <= 2]
+            if before:
+                literal = free.pop(before[-1].start)
+                last = end if start == literal.end else literal.end
+                cues.append(Cue("compare", literal.start, last, tests=_tests(operator, literal)))
+    than = [
+        (f"(?:{word})(?=(?: \\S+){{0,3}} than)", ">" if up else "<", what)
+        for word, _, what, up in _ADJECTIVES[::-1]
+    ]
+    for pattern, operator, dimension in (*_COMPARATORS, *than):
+        for start, end in scanner.find(pattern):
+            after = [literal for literal in free.values() if 0 <= literal.start - end <= 4]
+            if not after:
+                cues.append(Cue("compare", start, end, dimension, tests=((operator, None),)))
+                continue
+            literal = free.pop(after[0].start)
+            # Words between the two, as in "more moons than 3", stay free to name what is compared.
+            first = start if literal.start - end <= 1 else literal.start
+            cues.append(Cue("compare", first, literal.end, dimension, tests=_tests(operator, literal)))
+    return cues, list(free.values())
+
+
+def _with_limit(cue: Cue, literals: list[_Literal], keys: list[str]) -> Cue:
+    """Takes the 3 of "top 3", "3 largest" or "which 3 teams" out of the literals."""
+    for literal in literals:
+        beside = literal.end == cue.start or literal.start == cue.end
+        asked = (
+            literal.start > 0
+            and literal.start < cue.start
+            and keys[literal.start - 1] in (*QUESTION_WORDS, "the")
+        )
+        if (beside or asked) and isinstance(literal.low, int) and 1 < literal.low <= 100:
+            literals.remove(literal)
+            start, end = (
+                (min(cue.start, literal.start), max(cue.end, literal.end)) if beside else (cue.start, cue.end)
+            )
+            return replace(cue, start=start, end=end, limit=literal.low)
+    return cue
+
+
+def _merge_extremes(cues: list[Cue]) -> list[Cue]:
+    """ "Top 3 cheapest" asks for one thing, not two."""
+    merged: list[Cue] = []
+    for cue in cues:
+        last = merged[-1] if merged else None
+        if last and last.kind == cue.kind == "extreme" and last.end >= cue.start:
+            merged[-1] = replace(cue, start=last.start, limit=last.limit or cue.limit)
+        else:
+            merged.append(cue)
+    return merged

@@ -1,0 +1,60 @@
+"""A draft is a program together with its account of the question: which words it answers to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from graphwright.graph_tools.program import Program
+from graphwright.graph_tools.readings.cues import Cue
+from graphwright.graph_tools.readings.mentions import Mention
+
+SlotKind = Literal["hop", "degree", "read", "test", "start", "value"]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Something that a program does with one of the graph's labels, which some word should call for."""
+
+    kind: SlotKind
+    label: int
+    """A row of the vocabulary."""
+    reached: int | None = None
+    """For a hop, the row of the type that it reaches."""
+    direction: str = "both"
+    origin: int = -1
+    """The token at which the name that the chain started from begins, or that a test belongs to."""
+    depth: int = 0
+    """The number of hops before this one in its chain."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    program: Program
+    slots: tuple[Slot, ...] = ()
+    mentions: frozenset[Mention] = frozenset()
+    anchors: tuple[int, ...] = ()
+    """The nodes that the mentions were taken to mean."""
+    cues: frozenset[Cue] = frozenset()
+    traits: tuple[str, ...] = ()
+    """Features that follow from how the program was built."""
+    asks: tuple[int, ...] = ()
+    """The rows of the labels that describe its result."""
+    origin: int = -1
+    depth: int = 0
+
+    def then(self, program: Program, *traits: str, slot: Slot | None = None, cue: Cue | None = None) -> Draft:
+        return replace(
+            self,
+            program=program,
+            slots=(*self.slots, slot) if slot else self.slots,
+            cues=self.cues | {cue} if cue else self.cues,
+            traits=self.traits + traits,
+        )
+
+    @property
+    def tokens(self) -> set[int]:
+        """The tokens that its mentions and cues take up."""
+        return {at for mention in self.mentions for at in mention.span} | {
+            at for cue in self.cues for at in cue.span
+        }

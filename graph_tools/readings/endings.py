@@ -1,0 +1,145 @@
+"""How drafts are joined to one another, and how they are finished as counts, values or yes and no."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+
+from graphwright.graph_tools.interpreter import program_for
+from graphwright.graph_tools.program import call
+from graphwright.graph_tools.readings.cues import Cue
+from graphwright.graph_tools.readings.drafts import Draft, Slot
+from graphwright.graph_tools.readings.moves import Moves
+from graphwright.graph_tools.results import Nodes
+
+_CALLED_FOR = 0.2
+
+
+def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
+    """Set operations on two drafts that account for different words. `second` is the one named later."""
+    if not second.mentions or first.origin > second.origin >= 0 or not first.tokens.isdisjoint(second.tokens):
+        return
+    shared = {(slot.label, slot.direction, slot.depth) for slot in first.slots if slot.kind == "hop"}
+    # In "made by A and B", one word calls for the hop from each name.
+    own = tuple(slot for slot in second.slots if (slot.label, slot.direction, slot.depth) not in shared)
+    both = Draft(
+        first.program,
+        first.slots + own,
+        first.mentions | second.mentions,
+        first.anchors + second.anchors,
+        first.cues | second.cues,
+        first.traits
+        + tuple(t for t in second.traits if own or t != "only_route")
+        + ("parallel",) * (len(own) < len(second.slots)),
+        tuple(dict.fromkeys(first.asks + second.asks)),
+        first.origin if first.mentions else second.origin,
+        max(first.depth, second.depth),
+    )
+    starts = [mention.start for mention in second.mentions]
+    bare = [draft for draft in (first, second) if draft.program.operation == "retrieve"]
+    namesakes = any(len(mention.nodes) > 1 for draft in bare for mention in draft.mentions)
+    if first.mentions and len(bare) < 2 and (not bare or namesakes or moves.question.cues_of("yes_no")):
+        yield both.then(
+            call("intersect", first.program, second.program), "intersect", *("pinned",) * bool(bare)
+        )
+    for cue in moves.free_cues(both, "or", "not", "other"):
+        if cue.kind == "or" and first.mentions and first.origin < cue.start < min(starts) and len(bare) != 1:
+            yield both.then(call("union", first.program, second.program), "union", cue=cue)
+        elif cue.kind != "or" and first not in bare and first.origin < cue.start < min(starts):
+            if cue.kind == "not" or second in bare:
+                yield both.then(call("difference", first.program, second.program), "difference", cue=cue)
+
+
+def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+    if draft.program.operation != "retrieve":
+        yield draft
+        yield from _summaries(moves, draft)
+    if not len(nodes):
+        return
+    for attribute in moves.attributes(draft, nodes):
+        row = moves.row("attribute", attribute.name)
+        counted = attribute.kind == "number" and moves.free_cues(draft, "count", "sum", "mean")
+        if moves.fit[row] < _CALLED_FOR and not counted:
+            continue
+        read = draft.then(
+            call("feature", draft.program, attribute.name),
+            "read",
+            slot=Slot("read", row, origin=draft.origin, depth=draft.depth),
+        )
+        read = replace(read, asks=(row,))
+        yield read
+        for cue in moves.free_cues(draft, "yes_no") if attribute.kind == "boolean" else ():
+            yield read.then(read.program, cue=cue)
+        yield from _value_summaries(moves, read, attribute.kind)
+    if moves.free_cues(draft, "sum", "mean") and len(nodes) > 1:
+        for way in moves.ways(draft, nodes):
+            numeric = moves.vocabulary.shapes[way.relation].numeric
+            if not numeric:
+                degrees = draft.then(
+                    way.apply("degree", draft.program), "mean_degree", slot=replace(way.slot, kind="degree")
+                )
+                for cue in moves.free_cues(draft, "mean"):
+                    mean = degrees.then(call("aggregate", degrees.program, "mean"), cue=cue)
+                    yield replace(mean, cues=mean.cues | set(moves.free_cues(draft, "count")))
+
+
+def paths(moves: Moves) -> Iterator[Draft]:
+    graph, question = moves.graph, moves.question
+    named = [mention for mention in question.mentions if mention.nodes]
+    relations = [name for name in graph.relation_names if moves.fit[moves.row("relation", name)] >= 0.4][:8]
+    cues: list[Cue | None] = [*question.cues_of("path")]
+    if any(token.key in ("connected", "linked", "related", "connection") for token in question.tokens):
+        cues = cues or [None]
+    for cue in cues:
+        for first, second in permutations(named[:3], 2):
+            if first.end > second.start:
+                continue
+            anchors = (first.nodes[0], second.nodes[0])
+            start, end = (program_for(graph, node) for node in anchors)
+            base = Draft(start, mentions=frozenset({first, second}), anchors=anchors)
+            for relation in (None, *relations):
+                slot = Slot("test", moves.row("relation", relation)) if relation else None
+                path = base.then(
+                    call("shortest_path", start, end, relation),
+                    "path" if cue else "path_unasked",
+                    slot=slot,
+                    cue=cue,
+                )
+                yield path
+                for count in moves.free_cues(path, "count"):
+                    yield path.then(call("count", call("difference", path.program, start)), cue=count)
+                for yes_no in moves.free_cues(path, "yes_no"):
+                    yield path.then(call("exists", path.program), "path_exists", cue=yes_no)
+
+
+def _summaries(moves: Moves, draft: Draft) -> Iterator[Draft]:
+    for cue in moves.free_cues(draft, "count", "sum"):
+        counted = draft.then(
+            call("count", draft.program), "count" if cue.kind == "count" else "total_as_count", cue=cue
+        )
+        yield replace(counted, cues=counted.cues | set(moves.free_cues(draft, "sum")))
+    for cue in moves.free_cues(draft, "yes_no"):
+        yield draft.then(call("exists", draft.program), "exists", cue=cue)
+
+
+def _value_summaries(moves: Moves, read: Draft, kind: str) -> Iterator[Draft]:
+    counts = moves.free_cues(read, "count")
+    for cue in counts:
+        # "How many pages" asks for a number that is stored, and "how many colours" for one to be counted.
+        program = read.program if kind == "number" else call("count", read.program)
+        yield read.then(program, "stored_count" if kind == "number" else "count_values", cue=cue)
+    for cue in moves.free_cues(read, "sum", "mean") if kind == "number" else ():
+        total = read.then(call("aggregate", read.program, cue.kind), "aggregate", cue=cue)
+        yield replace(total, cues=total.cues | set(counts))
+    for cue in moves.free_cues(read, "extreme"):
+        if kind in ("number", "date") and not cue.limit:
+            yield read.then(
+                call("aggregate", read.program, "max" if cue.rising else "min"), "extreme_value", cue=cue
+            )
+        if cue.rising and cue.dimension is None:
+            yield read.then(
+                call("most_common", read.program, cue.limit),
+                f"common_{'text' if kind == 'text' else 'number'}",
+                cue=cue,
+            )

@@ -1,0 +1,95 @@
+"""The little English that reading a question needs. Nothing here is about any particular graph."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+import snowballstemmer
+
+from graphwright.graph_tools.names import normalise
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FUNCTION_WORDS = word_set(
+    """a about all also am an and another any anybody anyone anything are as at be been being between both but
+    by can could d did do does doing don doesn didn each either else ever every everybody everyone everything
+    for from had has have having he her hers here him his how i if in into is isn aren wasn weren hasn haven it
+    its itself just ll m many may me might much must my neither no nor not of on one ones only onto or other
+    others our out re s same shall she should so some somebody someone something such t than that the their
+    them then there these they this those through to too up upon us ve via was we were what whats when where
+    whether which while who whom whose why will with within without would you your among across per"""
+)
+# Words that frame a request and say nothing about its subject.
+REQUEST_WORDS = word_set(
+    """please kindly tell show give list find name names named called identify know want need like let say
+    answer respond reply true false yes thanks thank hi hello help get provide exist exists kind kinds sort
+    currently exactly actually altogether overall able possible specify search look"""
+)
+PREPOSITIONS = word_set("by of to in on at for from with")
+QUESTION_WORDS = word_set("what which who whom whose where when")
+AUXILIARIES = word_set("is are was were does do did has have had can could will would")
+
+_TOKEN = regex.compile(r"[\p{L}\p{N}\p{M}]+")
+_QUOTED = re.compile(r"""\"([^"]+)"|\u201c([^\u201d]+)\u201d|(?<!\w)'(?!s\b)([^']+)'(?!\w)""")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_APOSTROPHES = ("'", "\u2019")
+
+
+@dataclass(frozen=True)
+class Token:
+    raw: str
+    key: str
+    start: int
+    end: int
+    possessive: bool
+    """This is the s of a possessive."""
+    quoted: bool
+    opens_sentence: bool
+
+    @property
+    def is_filler(self) -> bool:
+        return self.key in FUNCTION_WORDS or self.key in REQUEST_WORDS
+
+
+def tokenise(text: str) -> list[Token]:
+    found = list(_TOKEN.finditer(text))
+    keys = normalise([match[0] for match in found]).to_pylist()
+    quotes = [match.span() for match in _QUOTED.finditer(text)]
+    tokens = []
+    for number, (match, key) in enumerate(zip(found, keys, strict=True)):
+        start, end = match.span()
+        gap = text[found[number - 1].end() if number else 0 : start]
+        possessive = key == "s" and gap.endswith(_APOSTROPHES) and bool(number)
+        possessive = possessive and keys[number - 1] not in QUESTION_WORDS
+        opens = not number or bool(re.search(r"[.?!:]\s", gap))
+        quoted = any(left < start < right for left, right in quotes)
+        tokens.append(Token(match[0], key, start, end, possessive, quoted, opens))
+    return tokens
+
+
+def label_words(label: str) -> list[str]:
+    """The words in the name of a relation, type or attribute, however it is cased or prefixed."""
+    tail = re.split(r"[/#]", label.rstrip("/#"))[-1] if "://" in label else label
+    return str(normalise([_CAMEL.sub(" ", tail)])[0].as_py()).split()
+
+
+@lru_cache(100_000)
+def stem(word: str) -> str:
+    # A stemmer keeps state while it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
+
+def singulars(word: str) -> list[str]:
+    """What the word could be the plural of."""
+    endings = (("ies", "y"), ("es", ""), ("s", ""))
+    return [word.removesuffix(old) + new for old, new in endings if word.endswith(old) and len(word) > 3]
+
+
+def is_agent_noun(word: str) -> bool:
+    return word.removesuffix("s").endswith(("er", "or"))

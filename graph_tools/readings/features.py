@@ -1,0 +1,203 @@
+"""How well a draft accounts for a question, as named features that hold for any graph.
+
+Each thing that the program does is matched with one word that calls for it. A good draft has a word for
+every step, in the order that English nests them, and leaves no meaningful word, name or cue unused.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from graphwright.graph_tools.readings.drafts import Draft, Slot
+from graphwright.graph_tools.readings.grammar import expected_direction, nesting_order
+from graphwright.graph_tools.readings.question import Question
+from graphwright.graph_tools.readings.vocabulary import Vocabulary
+from graphwright.graph_tools.results import Nodes, Result
+
+Features = dict[str, float]
+
+_FAINT = 0.08
+
+
+class Matcher:
+    def __init__(self, vocabulary: Vocabulary, question: Question) -> None:
+        self._vocabulary, self._question = vocabulary, question
+        self._words, self._affinity = question.words, question.affinity
+        self._rows: list[list[float]] = question.affinity.tolist()
+        self._best: list[float] = question.affinity.max(axis=0, initial=0).tolist()
+        self._positions = np.array([word.at for word in question.words])
+        self._typed = len(vocabulary.graph.type_names) > 1
+        self._ranks = cache(self._ranks_from)
+        self._gains = cache(self._gains_of)
+
+    def features(self, draft: Draft) -> Features:
+        found: Features = defaultdict(float)
+        for trait in draft.traits:
+            found[trait] += 1
+        taken = draft.tokens
+        free = [n for n, word in enumerate(self._words) if word.implied or word.at not in taken]
+        matched = self._match(draft.slots, free)
+        self._support(draft, matched, found)
+        self._coverage(draft, matched, free, found)
+        self._leftovers(draft, taken, found)
+        return found
+
+    def _ranks_from(self, origin: int) -> list[int]:
+        return nesting_order(self._question, origin, self._best)
+
+    def _gains_of(self, slot: Slot, row: int) -> np.ndarray:
+        """What each word is worth to a slot. Position only breaks near ties."""
+        gains = self._affinity[row].astype(float)
+        gains += 0.3 * (gains - self._best) * (gains > 0)
+        if slot.origin >= 0 and slot.kind in ("hop", "read"):
+            gains -= 0.03 * np.abs(np.array(self._ranks(slot.origin)) - slot.depth)
+        elif slot.origin >= 0:
+            gains -= 0.015 * np.abs(self._positions - slot.origin)
+        return np.maximum(gains + 0.3, 0.001) * (self._affinity[row] > _FAINT)
+
+    def _match(self, slots: tuple[Slot, ...], free: list[int]) -> dict[tuple[int, int], int]:
+        """(slot number, label row) -> the word that calls for it. A word serves once."""
+        wanted = [
+            (n, row) for n, slot in enumerate(slots) for row in (slot.label, slot.reached) if row is not None
+        ]
+        if not wanted or not free:
+            return {}
+        gains = np.array([self._gains(slots[n], row) for n, row in wanted])[:, free]
+        pairs = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+        return {wanted[i]: free[j] for i, j in pairs if gains[i, j] > 0}
+
+    def _support(self, draft: Draft, matched: dict[tuple[int, int], int], found: Features) -> None:
+        last_rank: dict[int, int] = {}
+        for n, slot in enumerate(draft.slots):
+            word = matched.get((n, slot.label))
+            type_word = matched.get((n, slot.reached)) if slot.reached is not None else None
+            fit = self._rows[slot.label][word] if word is not None else 0.0
+            type_fit = (
+                self._rows[slot.reached][type_word]
+                if type_word is not None and slot.reached is not None
+                else 0.0
+            )
+            kind = "hop" if slot.kind == "degree" else slot.kind
+            found[kind] += 1
+            found[f"{kind}_fit"] += fit
+            found["type_fit"] += type_fit
+            found[f"{kind}_uncalled"] += max(0.0, 1 - 2.5 * max(fit, type_fit))
+            if word is not None:
+                found["outbid"] += self._best[word] - fit
+                found["implied_fit"] += fit * self._words[word].implied
+            if type_word is not None:
+                found["type_outbid"] += self._best[type_word] - type_fit
+            if kind == "hop":
+                self._direction(slot, word if word is not None else type_word, found)
+            lead = word if type_word is None or fit >= min(type_fit, 0.4) else type_word
+            if lead is None or slot.origin < 0:
+                continue
+            if slot.kind in ("hop", "read"):
+                rank = self._ranks(slot.origin)[lead]
+                found["out_of_order"] += (rank < last_rank.get(slot.origin, -1)) * (
+                    not self._words[lead].implied
+                )
+                last_rank[slot.origin] = rank
+            if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
+                found["distance"] += math.log1p(abs(self._words[lead].at - slot.origin))
+
+    def _direction(self, slot: Slot, word: int | None, found: Features) -> None:
+        label = self._vocabulary.labels[slot.label]
+        shape = self._vocabulary.shapes[label.name]
+        if shape.mutual:
+            found["mutual_one_way"] += slot.direction != "both"
+        elif shape.recursive and slot.direction != "both":
+            found["backwards"] += slot.direction == "in"
+            expected = (
+                None
+                if word is None
+                else expected_direction(self._question, self._words[word], label, slot.origin)
+            )
+            if expected:
+                found["direction_agrees" if expected == slot.direction else "direction_disagrees"] += 1
+
+    def _coverage(
+        self, draft: Draft, matched: dict[tuple[int, int], int], free: list[int], found: Features
+    ) -> None:
+        words, graph = self._words, self._vocabulary.graph
+        types = [slot.reached for slot in draft.slots if slot.reached is not None]
+        if self._typed:
+            types += [
+                self._vocabulary.row["type", graph.type_names[graph.node_types[a]]] for a in draft.anchors
+            ]
+        labels = [slot.label for slot in draft.slots]
+        for n in free:
+            if words[n].implied:
+                continue
+            cover = max((self._rows[row][n] for row in types), default=0.0)
+            for (_, row), word in matched.items():
+                # The other words of a phrase, as in "date of issue", count with the one that was matched.
+                gap = abs(words[word].at - words[n].at)
+                if word == n or gap == 1 or (gap == 2 and len(self._vocabulary.labels[row].content) > 1):
+                    cover = max(cover, self._rows[row][n])
+            echo = max((self._rows[row][n] for row in labels), default=0.0)
+            missed = max(0.0, self._best[n] - cover)
+            found["missed"] += missed
+            found["missed_clear"] += max(0.0, self._best[n] - max(cover, echo)) * (self._best[n] >= 0.7)
+            found["unexplained"] += max(0.0, 1 - 2 * max(cover, echo))
+        self._focus(draft, free, found)
+
+    def _focus(self, draft: Draft, free: list[int], found: Features) -> None:
+        """Is the result the kind of thing that was asked for?"""
+        focus, name = [n for n in self._question.focus if n in free], "focus"
+        if not focus:
+            ranks = self._ranks(draft.origin)
+            written = [n for n in free if not self._words[n].implied and self._best[n] >= 0.3]
+            outer = (
+                max(written, key=ranks.__getitem__)
+                if draft.origin >= 0 and written
+                else next(iter(written), None)
+            )
+            focus, name = [] if outer is None else [outer], "outermost"
+        if focus:
+            fit = max((self._rows[row][n] for row in draft.asks for n in focus), default=0.0)
+            found[f"{name}_missed"] = max(self._best[n] for n in focus) - fit
+            found[f"{name}_unknown"] = max(0.0, 1 - 2 * fit)
+        for n, word in enumerate(self._words):
+            if word.implied and word.at == 0 and word.text in ("person", "place", "date"):
+                fit = max((self._rows[row][n] for row in draft.asks), default=0.0)
+                found[f"{word.text}_missed"] = self._best[n] - fit
+
+    def _leftovers(self, draft: Draft, taken: set[int], found: Features) -> None:
+        question = self._question
+        for mention in question.mentions:
+            if mention in draft.mentions:
+                found["weak_name"] += 1 - mention.strength
+                found["inexact_name"] += not mention.exact
+            elif taken.isdisjoint(mention.span):
+                found["unused_name"] += mention.strength**2
+        found["unanchored"] = not draft.mentions
+        for cue in question.cues:
+            if cue not in draft.cues and taken.isdisjoint(cue.span):
+                found[f"unused_{cue.kind}"] += 1
+
+
+def result_features(draft: Draft, result: Result) -> Features:
+    """What only running the program shows."""
+    behind = result if isinstance(result, Nodes) else result.of
+    if "exists" in draft.traits:
+        return {"says_no": float(not len(behind))}
+    found: Features = {"empty": float(not len(behind) or not len(result))}
+    if isinstance(result, Nodes) and len(result):
+        found["size"] = math.log(len(result))
+        returns = (
+            any(anchor in result.members for anchor in draft.anchors)
+            and draft.program.operation != "shortest_path"
+        )
+        found["only_itself" if len(result) == 1 else "with_itself"] = float(returns)
+    return found
+
+
+def refusal_features(question: Question) -> Features:
+    """The features of the choice to offer no program at all."""
+    return {"refusal": 1.0, "unknown_name": max((name.strength**2 for name in question.unknown), default=0.0)}

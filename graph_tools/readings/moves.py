@@ -1,0 +1,317 @@
+"""The ways in which a draft can start and grow. Each is offered only when the question gives a reason."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from graphwright.graph_tools.interpreter import program_for
+from graphwright.graph_tools.program import Program, call
+from graphwright.graph_tools.readings.cues import Cue
+from graphwright.graph_tools.readings.drafts import Draft, Slot
+from graphwright.graph_tools.readings.mentions import Mention
+from graphwright.graph_tools.readings.question import Question
+from graphwright.graph_tools.readings.vocabulary import Vocabulary
+from graphwright.graph_tools.results import Nodes
+from graphwright.graph_tools.schema import EDGE_PREFIX, Attribute
+
+MAX_HOPS = 4
+MAX_EDGES = 5_000_000
+"""A hop that would touch more edges than this is left to a model or the user to ask for."""
+
+_NAMESAKES = 6
+_WAYS = 24
+_CALLED_FOR = 0.4
+
+
+@dataclass(frozen=True)
+class Way:
+    relation: str
+    direction: str
+    narrowed: str | None
+    """A type that has to be named, because the relation reaches several."""
+    slot: Slot
+    traits: tuple[str, ...]
+
+    def apply(self, operation: str, program: Program) -> Program:
+        return call(operation, program, self.relation, self.direction, self.narrowed)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Something to compare nodes by: an attribute, a count of neighbours, or a relation that leads to numbers."""
+
+    slot: Slot
+    trait: str
+    values: Callable[[Program], Program]
+    choose: Callable[..., Program]
+    """Applies filter, top or sort (the first argument) to a set, by this measure."""
+    reversed: bool = False
+    """Age runs against dates: the oldest has the most."""
+
+
+class Moves:
+    def __init__(self, vocabulary: Vocabulary, question: Question) -> None:
+        self.vocabulary, self.question, self.graph = vocabulary, question, vocabulary.graph
+        self.fit = question.affinity.max(axis=1, initial=0).tolist()
+        self.typed = len(self.graph.type_names) > 1
+
+    def starts(self) -> Iterator[Draft]:
+        for mention in self.question.mentions:
+            for node in mention.nodes[:_NAMESAKES]:
+                asks = (self.row("type", self.graph.type_names[self.graph.node_types[node]]),)
+                program = program_for(self.graph, node)
+                yield Draft(
+                    program, mentions=frozenset({mention}), anchors=(node,), asks=asks, origin=mention.start
+                )
+        quoted = {name for mention in self.question.mentions for name, _ in mention.values}
+        for node_type in self.graph.schema.types:
+            row = self.row("type", node_type.name)
+            rows = [row, *(self.row("attribute", a.name) for a in node_type.attributes)]
+            if (
+                not self.typed
+                or any(self.fit[r] >= 0.3 for r in rows)
+                or quoted & {a.name for a in node_type.attributes}
+            ):
+                program = call("nodes", node_type.name if self.typed else None)
+                yield Draft(program, (Slot("start", row),) * self.typed, traits=("from_all",), asks=(row,))
+
+    def grow(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+        ways = self.ways(draft, nodes)
+        if draft.depth < MAX_HOPS:
+            for way in ways:
+                grown = draft.then(way.apply("neighbors", draft.program), *way.traits, slot=way.slot)
+                asks = (way.slot.label, *([way.slot.reached] if way.slot.reached is not None else []))
+                yield replace(grown, asks=asks, depth=draft.depth + 1)
+        yield from self._by_value(draft, nodes)
+        yield from self._without_anchor(draft, nodes)
+        cues = self.free_cues(draft, "compare", "extreme", "not", "same")
+        measures = list(self.measures(draft, nodes, ways)) if cues else []
+        for cue in cues:
+            if cue.kind != "extreme":
+                yield from self._filtered(draft, cue, measures)
+            elif len(nodes) > 1 or draft.depth:
+                yield from self._extreme(draft, nodes, cue, measures)
+
+    def row(self, kind: str, name: str) -> int:
+        return self.vocabulary.row[kind, name]
+
+    def free_cues(self, draft: Draft, *kinds: str) -> list[Cue]:
+        taken = {at for mention in draft.mentions for at in mention.span}
+        return [
+            cue
+            for cue in self.question.cues_of(*kinds)
+            if cue not in draft.cues and taken.isdisjoint(cue.span)
+        ]
+
+    def attributes(self, draft: Draft, nodes: Nodes) -> list[Attribute]:
+        schema = self.graph.schema
+        found = schema.attributes_of(self.graph.types_of(nodes.members))
+        if nodes.links and self.graph.edge_attributes:
+            followed = {
+                self.graph.relation_names[code] for code in self.graph.relations[nodes.links[0].edges[:1]]
+            }
+            on_edges = {a.name: a for r in schema.relations if r.name in followed for a in r.attributes}
+            found += [replace(a, name=EDGE_PREFIX + a.name) for a in on_edges.values()]
+        return found
+
+    def ways(self, draft: Draft, nodes: Nodes) -> list[Way]:
+        """The hops that lead somewhere, and those that the question calls for even though they do not."""
+        graph, shapes = self.graph, self.vocabulary.shapes
+        if graph.degrees[nodes.members].sum() > MAX_EDGES:
+            return []
+        reaches: dict[tuple[str, str], list[str]] = {}
+        for relation, direction, reached in graph.schema.ways_from(graph.types_of(nodes.members)):
+            reaches.setdefault((relation, direction), []).append(reached)
+        live = self._live_ways(nodes)
+        options = []
+        for (relation, direction), types in reaches.items():
+            other_way = (relation, "in" if direction == "out" else "out") in live and not shapes[
+                relation
+            ].recursive
+            wanted = self.typed or (self.fit[self.row("relation", relation)] >= _CALLED_FOR and not other_way)
+            if (relation, direction) in live or wanted:
+                options.append((relation, direction, types))
+            if direction == "out" and shapes[relation].mutual and (relation, "in") in reaches:
+                options.append((relation, "both", list(dict.fromkeys(types + reaches[relation, "in"]))))
+        options.sort(
+            key=lambda o: (
+                -max(
+                    self.fit[self.row("relation", o[0])],
+                    *(0.9 * self.typed * self.fit[self.row("type", t)] for t in o[2]),
+                )
+            )
+        )
+        routes = [t for types in reaches.values() for t in types]
+        return [way for option in options[:_WAYS] for way in self._typed_ways(draft, *option, routes)]
+
+    def measures(self, draft: Draft, nodes: Nodes, ways: list[Way]) -> Iterator[Measure]:
+        for attribute in self.attributes(draft, nodes):
+            row = self.row("attribute", attribute.name)
+            ages = "age" in self.vocabulary.labels[row].words
+            values = partial(call, "feature", attribute=attribute.name)
+            choose = partial(call, attribute=attribute.name)
+            yield Measure(Slot("test", row), attribute.kind, values, choose, reversed=ages)
+        for way in ways:
+            if self.vocabulary.shapes[way.relation].numeric and way.direction == "out":
+                values = partial(way.apply, "neighbors")
+                yield Measure(Slot("test", way.slot.label), "number", values, partial(_through_relation, way))
+            elif way.slot.reached is None or max(self.fit[way.slot.label], self.fit[way.slot.reached]) >= 0.2:
+                slot = replace(way.slot, kind="degree", origin=-1, depth=0)
+                yield Measure(slot, "degree", partial(way.apply, "degree"), partial(_by_degree, way))
+
+    def _live_ways(self, nodes: Nodes) -> set[tuple[str, str]]:
+        graph, live = self.graph, set()
+        sample = nodes.members[:: max(1, len(nodes) // (200 if self.typed else 5000))]
+        for direction in ("out", "in"):
+            for code in np.flatnonzero(np.bincount(graph.relations[graph.edges_at(sample, direction)])):
+                live.add((graph.relation_names[code], "both" if graph.directed is False else direction))
+        return live
+
+    def _typed_ways(
+        self, draft: Draft, relation: str, direction: str, types: list[str], routes: list[str]
+    ) -> Iterator[Way]:
+        slot = Slot("hop", self.row("relation", relation), None, direction, draft.origin, draft.depth)
+        if len(types) > 1 or not self.typed:
+            yield Way(relation, direction, None, slot, ())
+        for reached in types if self.typed else ():
+            row = self.row("type", reached)
+            if len(types) == 1 or self.fit[row] >= 0.3 or self.question.cues_of("yes_no") or len(types) == 2:
+                traits = ("only_route",) * (routes.count(reached) == 1) + ("narrowed",) * (len(types) > 1)
+                yield Way(
+                    relation,
+                    direction,
+                    reached if len(types) > 1 else None,
+                    replace(slot, reached=row),
+                    traits,
+                )
+
+    def _free_mentions(self, draft: Draft) -> list[Mention]:
+        taken = draft.tokens
+        return [mention for mention in self.question.mentions if taken.isdisjoint(mention.span)]
+
+    def _by_value(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+        """Keeps the nodes that have a value that the question quotes, or a flag that it names."""
+        attributes = self.attributes(draft, nodes)
+        negations: list[Cue | None] = [None, *self.free_cues(draft, "not")]
+        for mention in self._free_mentions(draft):
+            for name, value in mention.values:
+                for cue in negations if any(a.name == name for a in attributes) else ():
+                    if cue is None or cue.start < mention.start:
+                        program = call("filter", draft.program, name, "!=" if cue else "=", value)
+                        slot = Slot("value", self.row("attribute", name), origin=mention.start)
+                        yield replace(
+                            draft.then(program, "by_value", slot=slot, cue=cue),
+                            mentions=draft.mentions | {mention},
+                        )
+        for attribute in attributes:
+            row = self.row("attribute", attribute.name)
+            if (
+                attribute.kind == "boolean"
+                and self.fit[row] >= _CALLED_FOR
+                and all(s.label != row for s in draft.slots)
+            ):
+                for cue in negations:
+                    program = call("filter", draft.program, attribute.name, "=", cue is None)
+                    yield draft.then(
+                        program, "by_flag", slot=Slot("test", row, origin=cue.start if cue else -1), cue=cue
+                    )
+
+    def _without_anchor(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+        """A path that comes back to its start usually means the others."""
+        for anchor in draft.anchors if draft.slots else ():
+            if anchor in nodes.members:
+                cues = self.free_cues(draft, "other", "same")
+                program = call("difference", draft.program, program_for(self.graph, anchor))
+                yield replace(
+                    draft.then(program, "others" if cues else "others_unasked"), cues=draft.cues | set(cues)
+                )
+
+    def _filtered(self, draft: Draft, cue: Cue, measures: list[Measure]) -> Iterator[Draft]:
+        tests = {"not": (("=", 0),), "same": (("=", None),)}.get(cue.kind, cue.tests)
+        for measure in measures:
+            if not self._suits(measure, cue):
+                continue
+            slot = replace(measure.slot, origin=cue.start) if measure.slot.kind == "test" else measure.slot
+            traits = (
+                f"{cue.kind}_by_{'degree' if measure.trait == 'degree' else 'attribute'}",
+                *self._date_traits(measure, cue),
+            )
+            if tests[0][1] is not None:
+                program = draft.program
+                for operator, value in tests:
+                    program = measure.choose("filter", program, comparison=operator, value=value)
+                yield draft.then(program, *traits, slot=slot, cue=cue)
+                continue
+            operator = (
+                tests[0][0].translate(str.maketrans("<>", "><"))
+                if measure.reversed and cue.dimension == "date"
+                else tests[0][0]
+            )
+            for mention in self._free_mentions(draft):
+                for node in mention.nodes[:1] if mention.start >= cue.end or cue.kind == "same" else ():
+                    other = measure.values(program_for(self.graph, node))
+                    program = measure.choose("filter", draft.program, comparison=operator, value_of=other)
+                    grown = draft.then(program, *traits, slot=slot, cue=cue)
+                    yield replace(grown, mentions=draft.mentions | {mention}, anchors=(*draft.anchors, node))
+
+    def _extreme(self, draft: Draft, nodes: Nodes, cue: Cue, measures: list[Measure]) -> Iterator[Draft]:
+        operation, limit = ("sort", {"limit": cue.limit}) if cue.limit else ("top", {})
+        for measure in measures:
+            if self._suits(measure, cue):
+                rising = cue.rising != (measure.reversed and cue.dimension == "date")
+                program = measure.choose(operation, draft.program, order=_order(rising), **limit)
+                slot = (
+                    replace(measure.slot, origin=cue.start) if measure.slot.kind == "test" else measure.slot
+                )
+                trait = f"extreme_by_{'degree' if measure.trait == 'degree' else 'attribute'}"
+                yield draft.then(program, trait, *self._date_traits(measure, cue), slot=slot, cue=cue)
+        if (
+            nodes.links
+            and draft.depth > 1 - (not draft.anchors)
+            and cue.dimension in (None, "size", "distance")
+        ):
+            if cue.rising or cue.dimension == "distance":
+                program = call("most_common", draft.program, cue.limit)
+            else:
+                program = call(operation, call("tally", draft.program), order="ascending", **limit)
+            yield draft.then(program, "extreme_by_tally", cue=cue)
+
+    def _suits(self, measure: Measure, cue: Cue) -> bool:
+        value = cue.tests[0][1] if cue.tests else None
+        if cue.kind == "not":
+            return measure.trait == "degree"
+        if cue.kind == "same":
+            return measure.trait != "degree" and self.fit[measure.slot.label] >= _CALLED_FOR
+        if isinstance(value, str):
+            return measure.trait == "date"
+        if measure.trait == "date":
+            return value is None or _is_year(value)
+        return measure.trait == "number" or (measure.trait == "degree" and cue.dimension in (None, "size"))
+
+    def _date_traits(self, measure: Measure, cue: Cue) -> tuple[str, ...]:
+        asked = cue.dimension == "date" or any(
+            isinstance(value, str) or _is_year(value) for _, value in cue.tests
+        )
+        given = measure.slot.label in self.vocabulary.dates or (measure.reversed and cue.dimension == "date")
+        return ("date_fits",) * (asked and given) + ("date_clashes",) * (asked != given)
+
+
+def _is_year(value: object) -> bool:
+    return isinstance(value, int) and 1400 <= value <= 2100
+
+
+def _order(rising: bool) -> str:
+    return "descending" if rising else "ascending"
+
+
+def _by_degree(way: Way, operation: str, program: Program, **options: object) -> Program:
+    return call(operation, way.apply("degree", program), **options)
+
+
+def _through_relation(way: Way, operation: str, program: Program, **options: object) -> Program:
+    numbers = call(operation, way.apply("neighbors", program), "name", **options)
+    return call("intersect", program, call("neighbors", numbers, way.relation, "in"))

@@ -1,0 +1,133 @@
+"""Turns the programs that the search found into a short list of readings with probabilities."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from scipy.special import softmax
+
+from graphwright.graph_tools.operations.lookup import Unresolved
+from graphwright.graph_tools.program import Program
+from graphwright.graph_tools.readings.features import refusal_features
+from graphwright.graph_tools.readings.question import Question, analyse
+from graphwright.graph_tools.readings.search import Effort, Found, Search, weigh
+from graphwright.graph_tools.readings.vocabulary import Vocabulary
+from graphwright.graph_tools.results import Nodes, answer_of
+from graphwright.graph_tools.store import Graph
+
+_READINGS = 5
+
+
+@dataclass(frozen=True)
+class Reading:
+    program: Program
+    probability: float
+    """Of its answer: programs that agree pool their probabilities, and the best one stands for them."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    readings: list[Reading]
+    refusal: float
+    """The probability that none of the programs is what was asked."""
+    names: list[tuple[str, tuple[int, ...], bool]]
+    """Each name in the question, the nodes that it may mean, and whether it matched exactly."""
+    unresolved: Unresolved | None
+    """Set when the likeliest account is that a name is missing from the graph, or fits several nodes."""
+    relevance: Mapping[tuple[str, str], float]
+    """How near the question comes to each (kind, name) of the schema."""
+
+
+@cache
+def default_weights() -> dict[str, float]:
+    """Fitted by benchmarks/fit_ranker.py."""
+    weights: dict[str, float] = json.loads(
+        files(__package__).joinpath("weights.json").read_text(encoding="utf-8")
+    )
+    return weights
+
+
+class Ranker:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._vocabulary: Vocabulary | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        with self._lock:
+            self._vocabulary = self._vocabulary or Vocabulary(self.graph)
+            return self._vocabulary
+
+    def survey(self, text: str) -> Survey:
+        weights, question = default_weights(), analyse(self.vocabulary, text)
+        found = Search(self.vocabulary, question, weights, Effort()).run()
+        *shares, refusal = softmax(
+            [*(item.score for item in found), weigh(refusal_features(question), weights)]
+        )
+        pooled: dict[object, tuple[Found, float]] = {}
+        for item, share in zip(found, shares, strict=True):
+            best, total = pooled.get(key := self._answer_key(item), (item, 0.0))
+            pooled[key] = best, total + float(share)
+        ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:_READINGS]
+        if ranked and ranked[0][1] >= refusal:
+            unresolved = self._ambiguity(ranked[0][0], found)
+        else:
+            unresolved = self._missing_name(question)
+        fits = question.affinity.max(axis=1, initial=0).tolist()
+        return Survey(
+            [Reading(item.draft.program, probability) for item, probability in ranked],
+            float(refusal),
+            [(m.text, m.nodes, m.exact) for m in question.mentions if m.nodes and m.strength >= 0.5],
+            unresolved,
+            dict(zip(self.vocabulary.row, fits, strict=True)),
+        )
+
+    def _answer_key(self, item: Found) -> object:
+        result = item.result
+        if not len(result if isinstance(result, Nodes) else result.of) and "exists" not in item.draft.traits:
+            # There are many wrong ways to find nothing, and their agreement is no evidence.
+            return item.draft.program
+        return (
+            np.sort(result.members).astype(np.int64).tobytes()
+            if isinstance(result, Nodes)
+            else frozenset(answer_of(self.graph, result))
+        )
+
+    def _ambiguity(self, best: Found, found: list[Found]) -> Unresolved | None:
+        """A name is ambiguous when a namesake fits the question as well and gives another answer."""
+        for mention in best.draft.mentions:
+            meant = set(best.draft.anchors) & set(mention.nodes)
+            for rival in found:
+                other = set(rival.draft.anchors) & set(mention.nodes)
+                close = (
+                    rival.draft.slots == best.draft.slots
+                    and rival.draft.traits == best.draft.traits
+                    and rival.score > best.score - 1.5
+                )
+                if (
+                    meant
+                    and other
+                    and other != meant
+                    and close
+                    and self._answer_key(rival) != self._answer_key(best)
+                ):
+                    return Unresolved(self.graph, mention.text, np.array(mention.nodes), ambiguous=True)
+        return None
+
+    def _missing_name(self, question: Question) -> Unresolved | None:
+        name = max(question.unknown, key=lambda mention: (mention.strength, mention.start), default=None)
+        if name is None:
+            return None
+        written = [n for n, word in enumerate(question.words) if not word.implied]
+        on_topic = question.affinity[:, written].max(initial=0) >= 0.4
+        anchored = any(mention.strength > 0.5 for mention in question.mentions)
+        if name.strength < 1 and (anchored or not on_topic):
+            return None
+        return Unresolved(self.graph, name.text, self.graph.name_index.nearest(name.text), ambiguous=False)

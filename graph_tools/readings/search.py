@@ -1,0 +1,125 @@
+"""Beam search for the programs that could answer a question."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.interpreter import Interpreter
+from graphwright.graph_tools.readings.drafts import Draft
+from graphwright.graph_tools.readings.endings import endings, joins, paths
+from graphwright.graph_tools.readings.features import Features, Matcher, result_features
+from graphwright.graph_tools.readings.moves import Moves
+from graphwright.graph_tools.readings.question import Question
+from graphwright.graph_tools.readings.vocabulary import Vocabulary
+from graphwright.graph_tools.results import Nodes, Result
+
+ROUNDS = 6
+
+
+@dataclass(frozen=True)
+class Effort:
+    beam: int = 8
+    """Drafts kept in each round for each combination of names."""
+    margin: float = 9.0
+    """A draft that scores this far below the best with the same names is dropped."""
+    finalists: int = 40
+
+
+@dataclass(frozen=True)
+class Found:
+    draft: Draft
+    result: Result
+    features: Features
+    score: float
+
+
+def weigh(features: Features, weights: Mapping[str, float]) -> float:
+    return sum(weights.get(name, 0.0) * value for name, value in features.items())
+
+
+class Search:
+    def __init__(
+        self, vocabulary: Vocabulary, question: Question, weights: Mapping[str, float], effort: Effort
+    ) -> None:
+        self._moves, self._matcher = Moves(vocabulary, question), Matcher(vocabulary, question)
+        self._interpreter = Interpreter(vocabulary.graph, remember=1024)
+        self._weights, self._effort = weights, effort
+        self._best: dict[object, float] = {}
+        self._seen: set[object] = set()
+
+    def run(self) -> list[Found]:
+        """Finished programs with their results, best first."""
+        kept: list[tuple[Draft, Nodes]] = []
+        joinable: list[tuple[Draft, set[str]]] = []
+        offered = list(self._moves.starts())
+        for _ in range(ROUNDS):
+            fresh = self._prune(offered)
+            kept += fresh
+            offered = [
+                grown for draft, nodes in fresh if len(nodes) for grown in self._moves.grow(draft, nodes)
+            ]
+            for draft, nodes in fresh:
+                types = self._types(draft, nodes)
+                for other, other_types in joinable:
+                    if types & other_types:
+                        offered += (*joins(self._moves, draft, other), *joins(self._moves, other, draft))
+                if draft.depth <= 2:
+                    joinable.append((draft, types))
+        finished = [ending for draft, nodes in kept for ending in endings(self._moves, draft, nodes)]
+        return self._finalists([*finished, *paths(self._moves)])
+
+    def _types(self, draft: Draft, nodes: Nodes) -> set[str]:
+        labels = [self._moves.vocabulary.labels[row] for row in draft.asks]
+        graph = self._moves.graph
+        known = graph.types_of(nodes.members) or [label.name for label in labels if label.kind == "type"]
+        return set(known or graph.type_names)
+
+    def _scored(self, drafts: Iterable[Draft]) -> list[tuple[float, Draft, Features]]:
+        described = [(draft, self._matcher.features(draft)) for draft in drafts]
+        scored = [(weigh(features, self._weights), draft, features) for draft, features in described]
+        return sorted(scored, key=lambda item: -item[0])
+
+    def _try(self, draft: Draft) -> Result | None:
+        try:
+            return self._interpreter.run(draft.program)
+        except ProgramError:
+            return None
+
+    def _prune(self, drafts: list[Draft]) -> list[tuple[Draft, Nodes]]:
+        unseen = {key: d for d in drafts if (key := (d.program, d.mentions, d.cues)) not in self._seen}
+        self._seen.update(unseen)
+        kept = []
+        filled: Counter[object] = Counter()
+        for score, draft, _ in self._scored(unseen.values()):
+            group = draft.mentions
+            if (
+                filled[group] >= self._effort.beam
+                or score < self._best.get(group, score) - self._effort.margin
+            ):
+                continue
+            if filled[group, "empty"] >= 4 * self._effort.beam or len(kept) >= 10 * self._effort.beam:
+                continue
+            result = self._try(draft)
+            if isinstance(result, Nodes):
+                # An empty set may be the answer, but it leads nowhere, so it takes no place in the beam.
+                filled[group if len(result) else (group, "empty")] += 1
+                if len(result):
+                    self._best[group] = max(score, self._best.get(group, score))
+                if len(result) or filled[group, "empty"] <= self._effort.beam // 2:
+                    kept.append((draft, result))
+        return kept
+
+    def _finalists(self, drafts: list[Draft]) -> list[Found]:
+        found: dict[object, Found] = {}
+        for score, draft, features in self._scored(drafts):
+            if len(found) >= self._effort.finalists:
+                break
+            if draft.program not in found and (result := self._try(draft)) is not None:
+                shown = result_features(draft, result)
+                found[draft.program] = Found(
+                    draft, result, {**features, **shown}, score + weigh(shown, self._weights)
+                )
+        return sorted(found.values(), key=lambda item: -item.score)

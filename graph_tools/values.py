@@ -1,0 +1,125 @@
+"""Attribute values: their kinds, how they are written, and how they compare."""
+
+from __future__ import annotations
+
+import datetime as dt
+import math
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphwright.graph_tools.errors import ProgramError
+
+Kind = Literal["text", "number", "date", "boolean"]
+
+_NUMBER = r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"
+_ORDERINGS = {
+    "=": "equal",
+    "<": "less",
+    "<=": "less_equal",
+    ">": "greater",
+    ">=": "greater_equal",
+}
+COMPARISONS = ("=", "!=", "<", "<=", ">", ">=", "contains")
+
+
+def is_list(values: pa.Array) -> bool:
+    return bool(pa.types.is_list(values.type) or pa.types.is_large_list(values.type))
+
+
+def kind_of(values: pa.Array) -> Kind:
+    element = values.type.value_type if is_list(values) else values.type
+    if pa.types.is_integer(element) or pa.types.is_floating(element):
+        return "number"
+    if pa.types.is_temporal(element):
+        return "date"
+    return "boolean" if pa.types.is_boolean(element) else "text"
+
+
+def spell(value: Any) -> str:
+    """A value as it stands in an answer."""
+    if isinstance(value, float):
+        # Fifteen digits hide the noise of binary arithmetic: 0.1 + 0.2 is 0.3.
+        return np.format_float_positional(value, precision=15, fractional=False, trim="-")
+    return value.isoformat() if isinstance(value, dt.date) else str(value)
+
+
+def present(column: pa.Array) -> tuple[NDArray[np.int64], pa.Array]:
+    """The values that are not missing, with lists unpacked, and the position that each came from."""
+    positions = np.arange(len(column))
+    if is_list(column):
+        positions, column = pc.list_parent_indices(column).to_numpy(), pc.list_flatten(column)
+    valid = pc.invert(pc.is_null(column, nan_is_null=True))
+    return positions[_mask(valid)], column.filter(valid)
+
+
+def numbers_if_possible(values: pa.Array) -> pa.Array:
+    """Text that is all numbers, as numbers. Triples keep years and prices as the names of nodes."""
+    if kind_of(values) != "text":
+        return values
+    numbers = _numbers_in(values)
+    return values if numbers.null_count else numbers
+
+
+def compare(values: pa.Array, comparison: str, wanted: Any) -> NDArray[np.bool_]:
+    """Which of the values stand in that comparison (any but `!=`) to the wanted one."""
+    if comparison == "contains":
+        return _mask(pc.match_substring(values.cast(pa.large_string()), spell(wanted), ignore_case=True))
+    values, wanted = _alike(values, comparison, wanted)
+    return _mask(pc.call_function(_ORDERINGS[comparison], [values, pa.scalar(wanted)]))
+
+
+def _alike(values: pa.Array, comparison: str, wanted: Any) -> tuple[pa.Array, Any]:
+    kind, text = kind_of(values), spell(wanted).strip()
+    number = _number(text)
+    if kind == "text":
+        if number is not None and (comparison != "=" or not isinstance(wanted, str)):
+            return _numbers_in(values), float(number)
+        return pc.utf8_lower(values), pc.utf8_lower(text).as_py()
+    if kind == "number":
+        if number is None:
+            raise ProgramError(f'These values are numbers, and "{text}" is not one.')
+        if isinstance(number, int) and pa.types.is_integer(values.type):
+            return values, number
+        return values.cast(pa.float64(), safe=False), float(number)
+    if kind == "boolean":
+        if text.lower() not in ("true", "false"):
+            raise ProgramError(f'These values are true or false, and "{text}" is neither.')
+        return values, text.lower() == "true"
+    return (pc.year(values), number) if isinstance(number, int) else _dates_alike(values, text)
+
+
+def _dates_alike(values: pa.Array, text: str) -> tuple[pa.Array, Any]:
+    try:
+        moment = dt.datetime.fromisoformat(text)
+    except ValueError:
+        raise ProgramError(
+            f'These values are dates, and "{text}" is not one. Write a year, or a date as YYYY-MM-DD.'
+        ) from None
+    if len(text) <= len("YYYY-MM-DD"):
+        return values.cast(pa.date32()), moment.date()
+    if moment.tzinfo:
+        moment = moment.astimezone(dt.UTC).replace(tzinfo=None)
+    return values.cast(pa.timestamp("us"), safe=False), moment
+
+
+def _number(text: str) -> int | float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    if not math.isfinite(number):
+        return None
+    return int(text) if text.lstrip("+-").isdecimal() and abs(number) < 2**63 else number
+
+
+def _numbers_in(texts: pa.Array) -> pa.Array:
+    numeric = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
+    return pc.utf8_trim_whitespace(numeric).cast(pa.float64())
+
+
+def _mask(flags: pa.Array) -> NDArray[np.bool_]:
+    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
