@@ -8,125 +8,182 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections import defaultdict
+import statistics
+import time
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
+from scipy.sparse import csr_array
+from scipy.special import softmax
 from suites import ROOT, Suite, suites
 
 from graphwright.graph_tools.grading import is_exact
 from graphwright.graph_tools.readers import load
 from graphwright.graph_tools.readings.features import Features, refusal_features
 from graphwright.graph_tools.readings.question import analyse
+from graphwright.graph_tools.readings.ranking import READINGS, answer_key
 from graphwright.graph_tools.readings.search import Effort, Search, weigh
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
 from graphwright.graph_tools.results import answer_of
 
 WEIGHTS = ROOT / "graph_tools" / "readings" / "weights.json"
 PRIOR = json.loads((ROOT / "benchmarks" / "ranker_prior.json").read_text())
-PULL = 0.35
+PULL = 0.2
 """How strongly the weights are held to the prior, which was set by reasoning and not from data."""
 PER_FAMILY = 70
 """A family of questions counts as at most this many, so that a large templated one does not decide."""
+
+Weights = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Option:
+    program: str
+    features: Features
+    answer: object
+    right: bool
 
 
 @dataclass(frozen=True)
 class Case:
     suite: str
     question: str
-    options: list[Features]
-    """The last is the refusal."""
-    right: list[bool]
-    programs: list[str]
+    options: list[Option]
+    """The last is the refusal, which is right when no other is."""
     answerable: bool
+    seconds: float
 
     @property
     def family(self) -> str:
         return self.suite.split("-")[0]
 
 
-def collect(suite: Suite, weights: dict[str, float]) -> list[Case]:
-    vocabulary, cases = Vocabulary(load(suite.graph)), []
-    for row in suite.questions("solved") + suite.questions("unanswerable-solved"):
+def collect(suite: Suite, weights: Weights, limit: int | None) -> list[Case]:
+    graph = load(suite.graph)
+    vocabulary, cases = Vocabulary(graph), []
+    for row in suite.questions("solved")[:limit] + suite.questions("unanswerable-solved"):
+        started = time.process_time()
         question = analyse(vocabulary, row["question"])
         found = Search(vocabulary, question, weights, Effort()).run()
-        answerable = "answer" in row
-        right = [answerable and is_exact(answer_of(vocabulary.graph, f.result), row["answer"]) for f in found]
-        options = [*(f.features for f in found), refusal_features(question)]
-        programs = [*(f.draft.program.text for f in found), "refusal"]
-        cases.append(
-            Case(suite.name, row["question"], options, [*right, not any(right)], programs, answerable)
-        )
+        seconds, answerable = time.process_time() - started, "answer" in row
+        options = [
+            Option(
+                item.draft.program.text,
+                item.features,
+                answer_key(graph, item),
+                answerable and is_exact(answer_of(graph, item.result), row["answer"]),
+            )
+            for item in found
+        ]
+        refusal = Option("refusal", refusal_features(question), None, not any(o.right for o in options))
+        cases.append(Case(suite.name, row["question"], [*options, refusal], answerable, seconds))
     return cases
 
 
-def fit(cases: list[Case]) -> dict[str, float]:
-    names = sorted({*PRIOR, *(name for case in cases for option in case.options for name in option)})
+def fit(cases: list[Case]) -> Weights:
+    """Maximises the likelihood of the right answers, whichever programs give them."""
+    options = [option for case in cases for option in case.options]
+    names = sorted({*PRIOR, *(name for option in options for name in option.features)})
     prior = np.array([PRIOR.get(name, 0.0) for name in names])
-    sizes = {case.family: sum(other.family == case.family for other in cases) for case in cases}
-    width = max(len(case.options) for case in cases)
-    table = np.zeros((len(cases), width, len(names)))
-    real, right = np.zeros((2, len(cases), width), dtype=bool)
-    for n, case in enumerate(cases):
-        table[n, : len(case.options)] = [[option.get(name, 0.0) for name in names] for option in case.options]
-        real[n, : len(case.options)], right[n, : len(case.options)] = True, case.right
-    importance = np.array([min(1.0, PER_FAMILY / sizes[case.family]) for case in cases])
+    table = csr_array(np.array([[option.features.get(name, 0.0) for name in names] for option in options]))
+    right = np.array([option.right for option in options])
+    sizes = np.array([len(case.options) for case in cases])
+    starts, families = np.cumsum(sizes) - sizes, Counter(case.family for case in cases)
+    importance = np.array([min(1.0, PER_FAMILY / families[case.family]) for case in cases])
+    # A search that missed says little about when to refuse, and must not teach the ranker to give up.
+    importance *= [0.3 if case.answerable and case.options[-1].right else 1.0 for case in cases]
+
+    def totals(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        total = np.logaddexp.reduceat(scores, starts)
+        return total, np.exp(scores - np.repeat(total, sizes))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = table @ weights
-        every, good = np.where(real, scores, -np.inf), np.where(right, scores, -np.inf)
-        total, wanted = logsumexp(every, axis=1), logsumexp(good, axis=1)
-        shift = (np.exp(every - total[:, None]) - np.exp(good - wanted[:, None])) * importance[:, None]
-        away = weights - prior
-        return importance @ (total - wanted) + PULL * away @ away, np.einsum(
-            "co,cof->f", shift, table
-        ) + 2 * PULL * away
+        scores, away = table @ weights, weights - prior
+        (total, every), (wanted, good) = totals(scores), totals(np.where(right, scores, -np.inf))
+        slope = table.T @ ((every - good) * np.repeat(importance, sizes))
+        return importance @ (total - wanted) + PULL * away @ away, slope + 2 * PULL * away
 
     best = minimize(loss, prior, jac=True, method="L-BFGS-B").x
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def choice(case: Case, weights: dict[str, float]) -> int:
-    return int(np.argmax([weigh(option, weights) for option in case.options]))
+def ranked(case: Case, weights: Weights) -> list[tuple[Option, float]]:
+    """The distinct answers with their pooled probabilities, as a survey gives them."""
+    shares = softmax([weigh(option.features, weights) for option in case.options])
+    pooled: dict[object, tuple[Option, float]] = {}
+    for n in np.argsort(-shares):
+        best, total = pooled.get(case.options[n].answer, (case.options[n], 0.0))
+        pooled[best.answer] = best, total + shares[n]
+    return sorted(pooled.values(), key=lambda pair: -pair[1])
 
 
-def is_right(case: Case, weights: dict[str, float]) -> bool:
-    chosen = choice(case, weights)
-    return case.right[chosen] and case.answerable != (chosen == len(case.options) - 1)
+def is_right(case: Case, option: Option) -> bool:
+    return option.right and case.answerable != (option is case.options[-1])
+
+
+def report(cases: list[Case], weights: Weights, held_out: bool) -> None:
+    groups, outcomes = defaultdict(list), []
+    for case in cases:
+        groups[case.suite, case.answerable].append(case)
+    families = {case.family for case in cases} if held_out else ()
+    without = {family: fit([case for case in cases if case.family != family]) for family in families}
+    for (name, answerable), group in groups.items():
+        lists = [ranked(case, weights) for case in group]
+        line = f"{name:16} {'solved' if answerable else 'unanswerable':12} n={len(group):3}"
+        line += f" right={sum(is_right(c, r[0][0]) for c, r in zip(group, lists, strict=True)):3}"
+        if held_out:
+            firsts = [(case, *ranked(case, without[case.family])[0]) for case in group]
+            line += f" held out={sum(is_right(case, option) for case, option, _ in firsts):3}"
+            outcomes += [(p, option.right) for case, option, p in firsts if option is not case.options[-1]]
+        if answerable:
+            offered = [[option for option, _ in r if option.answer is not None] for r in lists]
+            line += f" in {READINGS}={sum(any(o.right for o in r[:READINGS]) for r in offered):3}"
+            line += f" median={1000 * statistics.median(case.seconds for case in group):.0f} ms"
+        print(line)
+    for low, high in ((0.0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.01)):
+        if band := [right for p, right in outcomes if low <= p < high]:
+            print(f"held-out answers with probability {low} to {high:.1f}: {sum(band)} of {len(band)} right")
+
+
+def explain(case: Case, weights: Weights) -> None:
+    """Prints a miss, with the features that favoured the wrong choice."""
+    order = ranked(case, weights)
+    got, probability = order[0]
+    if is_right(case, got):
+        return
+    wanted = next(option for option, _ in order if option.right)
+    print(f"[{case.suite}] {case.question}\n  got {probability:.2f} {got.program}")
+    if case.answerable and wanted is case.options[-1]:
+        print(f"  not listed; best {case.options[0].program if got is wanted else 'as above'}")
+        return
+    gaps = {
+        name: weights.get(name, 0.0) * (got.features.get(name, 0.0) - wanted.features.get(name, 0.0))
+        for name in {*got.features, *wanted.features}
+    }
+    largest = sorted(gaps.items(), key=lambda gap: -abs(gap[1]))[:6]
+    print(f"  want {wanted.program}\n  {' '.join(f'{name}={gap:+.1f}' for name, gap in largest)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of public benchmark data")
-    parser.add_argument("--held-out", action="store_true")
+    parser.add_argument("--held-out", action="store_true", help="score each set without fitting on it")
     parser.add_argument("--failures", action="store_true", help="print the solved questions that are missed")
+    parser.add_argument("--only", nargs="+", metavar="SET", help="score these sets, and fit nothing")
+    parser.add_argument("--limit", type=int, help="use only this many solved questions of each set")
     arguments = parser.parse_args()
     weights = PRIOR | json.loads(WEIGHTS.read_text())
-    cases = [case for suite in suites(arguments.data) for case in collect(suite, weights)]
-    weights = fit(cases)
-    WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
-    groups = defaultdict(list)
-    for case in cases:
-        groups[case.suite, case.answerable].append(case)
-    for (name, answerable), group in groups.items():
-        line = f"{name:16} {'solved' if answerable else 'unanswerable':12} n={len(group):3}"
-        line += f" right={sum(is_right(case, weights) for case in group):3}"
-        if answerable:
-            line += f" listed={sum(not case.right[-1] for case in group):3}"
-        if arguments.held_out:
-            others = fit([case for case in cases if case.family != group[0].family])
-            line += f" held out={sum(is_right(case, others) for case in group):3}"
-        print(line)
+    chosen = [suite for suite in suites(arguments.data) if suite.name in (arguments.only or [suite.name])]
+    cases = [case for suite in chosen for case in collect(suite, weights, arguments.limit)]
+    if not arguments.only:
+        weights = fit(cases)
+        WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
+    report(cases, weights, arguments.held_out and not arguments.only)
     for case in cases if arguments.failures else ():
-        if not is_right(case, weights):
-            good = [n for n in range(len(case.options) - 1) if case.right[n]]
-            wanted = case.programs[good[0]] if good else "not listed" if case.answerable else "refusal"
-            print(
-                f"[{case.suite}] {case.question}\n    got  {case.programs[choice(case, weights)]}\n    want {wanted}"
-            )
+        explain(case, weights)
 
 
 if __name__ == "__main__":

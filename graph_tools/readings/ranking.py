@@ -18,10 +18,10 @@ from graphwright.graph_tools.readings.features import refusal_features
 from graphwright.graph_tools.readings.question import Question, analyse
 from graphwright.graph_tools.readings.search import Effort, Found, Search, weigh
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
-from graphwright.graph_tools.results import Nodes, answer_of
+from graphwright.graph_tools.results import Nodes, answer_of, nodes_behind
 from graphwright.graph_tools.store import Graph
 
-_READINGS = 5
+READINGS = 5
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,17 @@ def default_weights() -> dict[str, float]:
     return weights
 
 
+def answer_key(graph: Graph, item: Found) -> object:
+    """Equal for programs that agree."""
+    result = item.result
+    if not len(nodes_behind(result)) and "exists" not in item.draft.traits:
+        # There are many wrong ways to find nothing, and their agreement is no evidence.
+        return item.draft.program
+    if isinstance(result, Nodes):
+        return np.sort(result.members).astype(np.int64).tobytes()
+    return frozenset(answer_of(graph, result))
+
+
 class Ranker:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -73,9 +84,9 @@ class Ranker:
         )
         pooled: dict[object, tuple[Found, float]] = {}
         for item, share in zip(found, shares, strict=True):
-            best, total = pooled.get(key := self._answer_key(item), (item, 0.0))
+            best, total = pooled.get(key := answer_key(self.graph, item), (item, 0.0))
             pooled[key] = best, total + float(share)
-        ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:_READINGS]
+        ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:READINGS]
         if ranked and ranked[0][1] >= refusal:
             unresolved = self._ambiguity(ranked[0][0], found)
         else:
@@ -87,17 +98,6 @@ class Ranker:
             [(m.text, m.nodes, m.exact) for m in question.mentions if m.nodes and m.strength >= 0.5],
             unresolved,
             dict(zip(self.vocabulary.row, fits, strict=True)),
-        )
-
-    def _answer_key(self, item: Found) -> object:
-        result = item.result
-        if not len(result if isinstance(result, Nodes) else result.of) and "exists" not in item.draft.traits:
-            # There are many wrong ways to find nothing, and their agreement is no evidence.
-            return item.draft.program
-        return (
-            np.sort(result.members).astype(np.int64).tobytes()
-            if isinstance(result, Nodes)
-            else frozenset(answer_of(self.graph, result))
         )
 
     def _ambiguity(self, best: Found, found: list[Found]) -> Unresolved | None:
@@ -116,7 +116,7 @@ class Ranker:
                     and other
                     and other != meant
                     and close
-                    and self._answer_key(rival) != self._answer_key(best)
+                    and answer_key(self.graph, rival) != answer_key(self.graph, best)
                 ):
                     return Unresolved(self.graph, mention.text, np.array(mention.nodes), ambiguous=True)
         return None
