@@ -7,14 +7,15 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.home import home_folder
 from graphwright.graph_tools.progress import log, progress
 
@@ -32,7 +33,7 @@ _ENCODING = threading.Lock()
 def embed(texts: Sequence[str]) -> Vectors:
     """A unit vector for each text. Each batch is stored as it is made, so an interrupted job resumes."""
     keys = {text: _key(text) for text in texts}
-    with closing(_connect()) as db:
+    with _database() as db:
         known = _stored(db, list(keys.values()))
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         if len(missing) > 4 * _BATCH:
@@ -51,10 +52,17 @@ def _key(text: str) -> bytes:
     return hashlib.blake2b(f"{EMBEDDER}\0{text}".encode(errors="replace"), digest_size=16).digest()
 
 
-def _connect() -> sqlite3.Connection:
-    db = sqlite3.connect(home_folder() / CACHE_FILE, timeout=60)
-    db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
-    return db
+@contextmanager
+def _database() -> Iterator[sqlite3.Connection]:
+    path = home_folder() / CACHE_FILE
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
+            yield db
+    except sqlite3.Error as error:
+        raise InputError(
+            f"Cannot use the embeddings cache {path}: {error}. Delete it, or set GRAPHWRIGHT_HOME."
+        ) from error
 
 
 def _stored(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:

@@ -130,8 +130,10 @@ class NameIndex:
         """Nodes whose names hold these whole words, as a full name holds a surname."""
         if len(key) < 3:
             return NO_INDICES
-        holds = pc.match_substring_regex(self.plain_names, f"(^| ){key}( |$)")
-        return np.flatnonzero(holds.to_numpy(zero_copy_only=False))
+        # A plain search first: it is faster, and a long passage is too large for a regular expression.
+        nodes = np.flatnonzero(pc.match_substring(self.plain_names, key).to_numpy(zero_copy_only=False))
+        names = self.plain_names.take(nodes).to_pylist()
+        return nodes[np.array([f" {key} " in f" {name} " for name in names], dtype=bool)]
 
     def meaning(self, key: str) -> Indices:
         """Nodes whose names mean the same."""

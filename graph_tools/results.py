@@ -71,6 +71,8 @@ class Values:
     values: pa.Array
     of: Nodes
     owners: Indices | None = None
+    edges: Indices | None = None
+    """For an edge attribute, the edge that each value was read on."""
 
     def __len__(self) -> int:
         return len(self.values)

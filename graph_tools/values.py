@@ -72,9 +72,22 @@ def compare(values: pa.Array, comparison: str, wanted: Any) -> NDArray[np.bool_]
     return _mask(pc.call_function(_ORDERINGS[comparison], [values, pa.scalar(wanted)]))
 
 
+def among(values: pa.Array, wanted: pa.Array) -> NDArray[np.bool_]:
+    """Which of the values equal any of the wanted ones."""
+    if kind_of(values) == kind_of(wanted) == "text":
+        return _mask(pc.is_in(pc.utf8_lower(values), value_set=pc.utf8_lower(wanted).cast(values.type)))
+    if values.type == wanted.type:
+        return _mask(pc.is_in(values, value_set=wanted))
+    found = np.zeros(len(values), dtype=bool)
+    for one in wanted.to_pylist():
+        found |= compare(values, "=", one)
+    return found
+
+
 def _alike(values: pa.Array, comparison: str, wanted: Any) -> tuple[pa.Array, Any]:
     kind, text = kind_of(values), spell(wanted).strip()
-    number = _number(text)
+    # A float is taken as it is, because its spelling is rounded.
+    number = wanted if isinstance(wanted, float) else _number(text)
     if kind == "text":
         if number is not None and (comparison != "=" or not isinstance(wanted, str)):
             return _numbers_in(values), float(number)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.operations.base import OF, Operation, Parameter, listed, need_nodes, quoted
-from graphwright.graph_tools.results import Nodes, Read, Result, Values, answer_of
+from graphwright.graph_tools.results import Nodes, Read, Result, Values
 from graphwright.graph_tools.schema import EDGE_PREFIX
 from graphwright.graph_tools.store import Graph, Indices
-from graphwright.graph_tools.values import COMPARISONS, compare, numbers_if_possible, present
+from graphwright.graph_tools.values import COMPARISONS, among, compare, numbers_if_possible, present
 
 BUILT_IN = ("name", "id", "type")
 
@@ -26,12 +27,13 @@ def attribute_names(graph: Graph) -> list[str]:
 
 def feature(graph: Graph, of: Result, attribute: str) -> Values:
     nodes = need_nodes(of)
-    owners = nodes.members
+    owners, edges = nodes.members, None
     if _on_edges(graph, attribute):
         if not nodes.links:
             raise ProgramError(f"{quoted(attribute)} is on edges: read it from a result of neighbors.")
         name = attribute.removeprefix(EDGE_PREFIX)
-        column = graph.edge_attributes[name].take(np.concatenate([link.edges for link in nodes.links]))
+        edges = np.concatenate([link.edges for link in nodes.links])
+        column = graph.edge_attributes[name].take(edges)
         owners = np.concatenate([link.nodes for link in nodes.links])
         nodes = replace(nodes, links=tuple(replace(link, read=(*link.read, name)) for link in nodes.links))
     elif attribute in graph.node_attributes and _fits(graph, nodes, attribute):
@@ -52,7 +54,7 @@ def feature(graph: Graph, of: Result, attribute: str) -> Values:
             f"The choices are {listed(choices, attribute)}."
         )
     positions, values = present(column)
-    return Values(values, nodes, owners[positions])
+    return Values(values, nodes, owners[positions], None if edges is None else edges[positions])
 
 
 def filter_nodes(
@@ -60,22 +62,31 @@ def filter_nodes(
 ) -> Nodes:
     if (value is None) == (value_of is None):
         raise ProgramError("Give exactly one of value and value_of.")
-    wanted = [value] if value_of is None else answer_of(graph, value_of)
-    if len(wanted) > 1 and comparison not in ("=", "!="):
-        raise ProgramError(f"{quoted(comparison)} needs one value, but value_of holds {len(wanted):,}.")
     keys, owners = _keys(graph, of, attribute)
-    passing = np.zeros(len(keys), dtype=bool)
-    for one in wanted:
-        passing |= compare(keys.values, "=" if comparison == "!=" else comparison, one)
+    passing = _passing(graph, keys.values, "=" if comparison == "!=" else comparison, value, value_of)
     nodes = keys.of
-    if attribute is not None and _on_edges(graph, attribute):
+    if keys.edges is not None:
         # The test is on each edge, so edges that fail it are no longer evidence and no longer counted.
         passing = ~passing if comparison == "!=" else passing
-        nodes = _only_edges(graph, nodes, attribute, passing)
+        nodes = _only_edges(nodes, keys.edges[passing])
     elif comparison == "!=":
         passing = ~np.isin(owners, owners[passing])
     kept = nodes.only(nodes.members[np.isin(nodes.members, owners[passing])])
     return kept if value_of is None else replace(kept, context=(*kept.context, value_of))
+
+
+def _passing(
+    graph: Graph, values: pa.Array, comparison: str, value: Any, value_of: Result | None
+) -> NDArray[np.bool_]:
+    if value_of is None:
+        return compare(values, comparison, value)
+    wanted = graph.names.take(value_of.members) if isinstance(value_of, Nodes) else value_of.values
+    wanted = pc.unique(wanted)
+    if comparison == "=" or not len(wanted):
+        return among(values, wanted)
+    if len(wanted) > 1:
+        raise ProgramError(f"{quoted(comparison)} needs one value, but value_of holds {len(wanted):,}.")
+    return compare(values, comparison, wanted[0].as_py())
 
 
 def sort(graph: Graph, of: Result, attribute: str | None, order: str, limit: int | None) -> Nodes:
@@ -114,10 +125,7 @@ def _fits(graph: Graph, nodes: Nodes, attribute: str) -> bool:
     return not types or any(a.name == attribute for a in graph.schema.attributes_of(types))
 
 
-def _only_edges(graph: Graph, nodes: Nodes, attribute: str, passing: Any) -> Nodes:
-    edges = np.concatenate([link.edges for link in nodes.links])
-    positions, _ = present(graph.edge_attributes[attribute.removeprefix(EDGE_PREFIX)].take(edges))
-    good = edges[positions[passing]]
+def _only_edges(nodes: Nodes, good: Indices) -> Nodes:
     return replace(
         nodes, links=tuple(link.rows(np.flatnonzero(np.isin(link.edges, good))) for link in nodes.links)
     )

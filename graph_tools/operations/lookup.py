@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.operations.base import TYPE, Operation, Parameter, quoted, type_code
+from graphwright.graph_tools.operations.base import TYPE, Operation, Parameter, listed, quoted, type_code
 from graphwright.graph_tools.results import Nodes
 from graphwright.graph_tools.store import Graph, Indices
 
@@ -15,9 +15,9 @@ _SHOWN = 8
 class Unresolved(ProgramError):
     """A text does not name exactly one node."""
 
-    def __init__(self, graph: Graph, text: str, nodes: Indices, *, ambiguous: bool) -> None:
+    def __init__(self, graph: Graph, text: str, nodes: Indices, *, ambiguous: bool, advice: str = "") -> None:
         self.status = "ambiguous" if ambiguous else "not_found"
-        shown = nodes[:_SHOWN]
+        shown, text = nodes[:_SHOWN], text if len(text) <= 200 else text[:199] + "…"
         self.suggestions = [
             {"id": node_id, "name": name, "type": graph.type_names[code]}
             for node_id, name, code in zip(
@@ -32,7 +32,7 @@ class Unresolved(ProgramError):
         else:
             nearest = ", ".join(quoted(option["name"][:100]) for option in self.suggestions)
             message = f"{quoted(text)} was not found in the graph. The nearest names are {nearest or 'none'}."
-        super().__init__(message)
+        super().__init__(message + advice)
 
 
 def _introduce(graph: Graph, node: int) -> str:
@@ -50,8 +50,17 @@ def retrieve(graph: Graph, text: str, node_type: str | None) -> Nodes:
     if len(nodes) > 1:
         raise Unresolved(graph, text, nodes, ambiguous=True)
     if not len(nodes):
-        raise Unresolved(graph, text, graph.name_index.nearest(text, node_type), ambiguous=False)
+        nearest = graph.name_index.nearest(text, node_type)
+        advice = "" if node_type is None else _other_types(graph, text)
+        raise Unresolved(graph, text, nearest, ambiguous=False, advice=advice)
     return Nodes(nodes)
+
+
+def _other_types(graph: Graph, text: str) -> str:
+    match = graph.name_index.find(text)
+    if not match.exact or not len(match.nodes):
+        return ""
+    return f" Only one type was searched; the name exists with type {listed(graph.types_of(match.nodes))}."
 
 
 def all_nodes(graph: Graph, node_type: str | None) -> Nodes:

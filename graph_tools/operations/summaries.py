@@ -7,13 +7,14 @@ import math
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.operations.attributes import feature, sort, top
 from graphwright.graph_tools.operations.base import OF, Operation, Parameter, need_nodes
 from graphwright.graph_tools.operations.edges import distinct_origins
 from graphwright.graph_tools.results import Nodes, Result, Values, nodes_behind
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.store import Graph, Indices
 from graphwright.graph_tools.values import kind_of, numbers_if_possible
 
 
@@ -31,6 +32,30 @@ def tally(graph: Graph, of: Result) -> Values:
     if not nodes.links:
         raise ProgramError("There are no links to count here. Use this on a result of neighbors.")
     return Values(pa.array(distinct_origins(graph, nodes.members, nodes.links)), nodes, nodes.members)
+
+
+def count_paths(graph: Graph, of: Result) -> Values:
+    nodes = need_nodes(of)
+    if not nodes.links:
+        raise ProgramError("There are no paths to count here. Use this on a result of neighbors.")
+    counts = _paths_to(graph, nodes, nodes.members)
+    if not np.isfinite(counts).all():
+        raise ProgramError("There are too many paths to count. Use fewer hops.")
+    exact = counts.max(initial=0) < 2**53
+    return Values(pa.array(counts.astype(np.int64) if exact else counts), nodes, nodes.members)
+
+
+def _paths_to(graph: Graph, nodes: Nodes | None, wanted: Indices) -> NDArray[np.float64]:
+    """Parallel edges are one step, as in `tally`. A node that no hop led to starts one path."""
+    distinct, places = np.unique(wanted, return_inverse=True)
+    counts = np.zeros(len(distinct))
+    for link in nodes.links if nodes is not None else ():
+        link = link.only(distinct)
+        pairs = np.unique(link.nodes.astype(np.int64) * graph.node_count + link.origins)
+        reached, origins = np.divmod(pairs, max(1, graph.node_count))
+        before = _paths_to(graph, link.parent, origins)
+        counts += np.bincount(np.searchsorted(distinct, reached), before, len(distinct))
+    return np.maximum(counts, 1)[places]
 
 
 def most_common(graph: Graph, of: Result, limit: int | None) -> Result:
@@ -79,6 +104,12 @@ OPERATIONS = (
         "For each node of a result of neighbors, how many nodes of the previous set lead to it.",
         (OF,),
         tally,
+    ),
+    Operation(
+        "count_paths",
+        "For each node at the end of several neighbors steps, how many paths through all of them lead to it.",
+        (OF,),
+        count_paths,
     ),
     Operation(
         "most_common",

@@ -65,7 +65,7 @@ def test_mistakes_are_replayed_and_failures_are_not(monkeypatch):
 
 def test_format_1_opens_and_a_hit_loads_no_weights(database):
     with closing(sqlite3.connect(database)) as connection:
-        connection.executescript(Path(__file__).with_name("replies-v1.sql").read_text())
+        connection.executescript((Path(__file__).parents[1] / "fixtures/replies-v1.sql").read_text())
     model = load_model("local:not a model", cache=True)
     assert model.write(PROMPT, SCHEMA, max_tokens=9) == Reply({"n": 7}, Usage(1, 10, 5))
     assert model.score(PROMPT, ["a", "b"]).value == [-1, -2]
