@@ -22,6 +22,8 @@ class Evidence:
     """The number of edges before the limit was applied."""
     values: list[dict[str, str | list[str]]]
     """`{"node": id}` or `{"edge": triple}`, with the `attribute` and the `value` that was read."""
+    names: dict[str, str]
+    """The name of each id above."""
 
 
 @dataclass
@@ -61,7 +63,11 @@ def evidence_of(graph: Graph, result: Result, limit: int = EVIDENCE_LIMIT) -> Ev
     while len(trace.edges()) > limit and answers:
         trace = _Trace().follow(nodes, nodes.members[:answers], width)
         width, answers = (width // 2, answers) if width > 1 else (1, answers // 2)
-    return Evidence(graph.triples(trace.edges()[:limit]), total, _values(graph, trace, limit))
+    edges = trace.edges()[:limit]
+    ends = [graph.sources[edges], graph.targets[edges], *(read.nodes[:limit] for read in trace.reads)]
+    named = np.unique(np.concatenate(ends))
+    names = dict(zip(graph.ids_of(named), graph.names_of(named), strict=True))
+    return Evidence(graph.triples(edges), total, _values(graph, trace, limit), names)
 
 
 def _first_few(nodes: Indices, width: int) -> Indices:

@@ -14,6 +14,7 @@ def home_folder(*parts: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
-            f"Cannot create {folder}: {error.strerror}. Set GRAPHWRIGHT_HOME to a folder that you can write to."
+            f"Cannot create {folder}: {error.strerror}. "
+            "Set GRAPHWRIGHT_HOME to a folder that you can write to."
         ) from error
     return folder

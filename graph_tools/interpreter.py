@@ -21,7 +21,8 @@ class Interpreter:
 
     def _run(self, program: Program) -> Result:
         arguments = [self.run(a) if isinstance(a, Program) else a for a in program.arguments]
-        return OPERATIONS[program.operation].run(self.graph, *arguments)
+        result: Result = OPERATIONS[program.operation].run(self.graph, *arguments)
+        return result
 
 
 def program_for(graph: Graph, node: int) -> Program:

@@ -131,9 +131,10 @@ class NameIndex:
         if len(key) < 3:
             return NO_INDICES
         # A plain search first: it is faster, and a long passage is too large for a regular expression.
-        nodes = np.flatnonzero(pc.match_substring(self.plain_names, key).to_numpy(zero_copy_only=False))
+        holds = pc.match_substring(self.plain_names, key)
+        nodes: Indices = np.flatnonzero(holds.to_numpy(zero_copy_only=False))
         names = self.plain_names.take(nodes).to_pylist()
-        return nodes[np.array([f" {key} " in f" {name} " for name in names], dtype=bool)]
+        return nodes.compress([f" {key} " in f" {name} " for name in names])
 
     def meaning(self, key: str) -> Indices:
         """Nodes whose names mean the same."""
@@ -141,7 +142,8 @@ class NameIndex:
         if not len(nodes) or scores[0] < _SAME_MEANING:
             return NO_INDICES
         close = nodes[scores >= scores[0] - 0.02]
-        return close[[_marks(key) == _marks(name) for name in self.plain_names.take(close).to_pylist()]]
+        names = self.plain_names.take(close).to_pylist()
+        return np.asarray(close[[_marks(key) == _marks(name) for name in names]])
 
     def nearest(self, text: str, node_type: str | None = None) -> Indices:
         """Suggestions for a text that names no node: the closest spellings, then the closest meanings."""
@@ -186,7 +188,7 @@ class NameIndex:
     def _of_type(self, nodes: Indices, node_type: str | None) -> Indices:
         if node_type is None:
             return nodes
-        return nodes[self._graph.node_types[nodes] == self._graph.type_names.index(node_type)]
+        return np.asarray(nodes[self._graph.node_types[nodes] == self._graph.type_names.index(node_type)])
 
 
 def _marks(key: str) -> list[str]:

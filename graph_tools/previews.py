@@ -44,7 +44,8 @@ def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
 
 def describe_type(node_type: NodeType) -> str:
     examples = ", ".join(quoted(clip(name, 50)) for name in node_type.examples[:2])
-    head = f"{quoted(node_type.name)}: {node_type.count:,} node{'s' * (node_type.count != 1)}, such as {examples}"
+    size = f"{node_type.count:,} node{'s' * (node_type.count != 1)}"
+    head = f"{quoted(node_type.name)}: {size}, such as {examples}"
     return head + _attributes(node_type.attributes, "")
 
 

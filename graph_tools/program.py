@@ -53,7 +53,8 @@ def call(name: str, /, *positional: Any, **named: Any) -> Program:
         raise ProgramError(f"{name} takes the arguments {', '.join(names)}, each at most once.")
     given |= named
     arguments = tuple(_checked(name, parameter, given.get(parameter.name)) for parameter in parameters)
-    parts, in_order = [], True
+    parts: list[str] = []
+    in_order = True
     for parameter, argument in zip(parameters, arguments, strict=True):
         if argument is None or (argument == parameter.default and parameter.name != "comparison"):
             in_order = False
@@ -123,7 +124,8 @@ class _Parser:
         name = self._name("(")
         if name is None:
             raise self.error('an operation, such as retrieve("...")')
-        positional, named = [], {}
+        positional: list[Any] = []
+        named: dict[str, Any] = {}
         while not self._take(")"):
             if (positional or named) and not self._take(","):
                 raise self.error('"," or ")"')

@@ -81,7 +81,8 @@ def _relations(graph: Graph) -> tuple[Relation, ...]:
     size = len(graph.type_names)
     for start in range(0, graph.edge_count, _CHUNK):
         rows = slice(start, start + _CHUNK)
-        keys = graph.relations[rows].astype(np.int64) * size + graph.node_types[graph.sources[rows]]
+        keys: Indices = graph.relations[rows].astype(np.int64)
+        keys = keys * size + graph.node_types[graph.sources[rows]]
         keys = keys * size + graph.node_types[graph.targets[rows]]
         for key, row, count in zip(*np.unique(keys, return_index=True, return_counts=True), strict=True):
             counts[int(key)] += int(count)

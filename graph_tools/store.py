@@ -107,4 +107,4 @@ def _ranges(offsets: Indices, nodes: Indices) -> Indices:
     ends = np.cumsum(sizes)
     if not len(ends):
         return NO_INDICES
-    return np.arange(ends[-1]) + np.repeat(starts - ends + sizes, sizes)
+    return np.asarray(np.arange(ends[-1]) + np.repeat(starts - ends + sizes, sizes))

@@ -115,6 +115,7 @@ class Toolbox:
             program = self._programs.get(reference.strip())
         if program is None:
             raise ProgramError(
-                f"{quoted(reference[:100])} is not a handle. Pass one that a tool returned; retrieve finds a node."
+                f"{quoted(reference[:100])} is not a handle. "
+                "Pass one that a tool returned; retrieve finds a node."
             )
         return program

@@ -131,7 +131,7 @@ class Engine:
             return Reply(scores, Usage(1, len(context) + sum(map(len, replies)), 0))
 
     def _score_packed(self, prompt: Prompt, context: list[int], replies: list[list[int]]) -> list[float]:
-        """One pass over the unread prompt and a trie of the replies, where a token sees only its ancestors."""
+        """One pass over the unread prompt and a trie of the replies, where tokens see only ancestors."""
         cache = self._resume(context)
         read, root = cache.get_seq_length(), len(context) - 1
         tokens, positions = list(context), list(range(len(context)))

@@ -134,7 +134,7 @@ def _only_edges(nodes: Nodes, good: Indices) -> Nodes:
 _BY = Parameter(
     "attribute",
     "attribute",
-    "Omit it to use the values of a result of feature, degree or tally.",
+    "Omit it to use the values of a result of feature, degree, tally or count_paths.",
     optional=True,
 )
 _ORDER = Parameter(
@@ -149,13 +149,15 @@ _ORDER = Parameter(
 OPERATIONS = (
     Operation(
         "feature",
-        'The values of an attribute for each node of a set. "edge.X" reads X on the edges that led to the set.',
+        "The values of an attribute for each node of a set. "
+        '"edge.X" reads X on the edges that led to the set.',
         (OF, Parameter("attribute", "attribute", "The attribute to read.")),
         feature,
     ),
     Operation(
         "filter",
-        "The nodes whose value passes a comparison. Text ignores case; a date compares with YYYY-MM-DD or a year.",
+        "The nodes whose value passes a comparison. "
+        "Text ignores case; a date compares with YYYY-MM-DD or a year.",
         (
             OF,
             _BY,

@@ -1,4 +1,4 @@
-"""How an operation is declared. Its program form, its LangChain tool and its typed action follow from this."""
+"""How an operation is declared. Its program form, LangChain tool and typed action follow from this."""
 
 from __future__ import annotations
 

@@ -77,7 +77,7 @@ def distinct_origins(graph: Graph, members: Indices, links: tuple[Links, ...]) -
 def _links(
     graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
 ) -> Links:
-    parts = []
+    parts: list[tuple[Indices, Indices, Indices]] = []
     for way, near, far in (("out", graph.sources, graph.targets), ("in", graph.targets, graph.sources)):
         if direction not in (way, "both") and graph.directed is not False:
             continue

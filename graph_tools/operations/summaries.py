@@ -113,7 +113,8 @@ OPERATIONS = (
     ),
     Operation(
         "most_common",
-        "The most frequent values, or the nodes with the highest tally. Without a limit, all that tie for first.",
+        "The most frequent values, or the nodes with the highest tally. "
+        "Without a limit, all that tie for first.",
         (OF, Parameter("limit", "count", "How many to keep.", optional=True)),
         most_common,
     ),

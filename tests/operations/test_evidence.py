@@ -79,6 +79,7 @@ def test_dead_ends_are_left_out_and_values_are_shown(studio):
     evidence = proof(studio, 'neighbors(filter(neighbors(retrieve("ana")), "year", "<", 1991), "issued_by")')
     assert evidence.edges == [["ana", "plays_on", "Record::R1"], ["Record::R1", "issued_by", "north"]]
     assert evidence.values == [{"node": "Record::R1", "attribute": "year", "value": "1990"}]
+    assert evidence.names == {"ana": "Ana Núñez", "Record::R1": "First Light", "north": "North Sound"}
 
 
 @pytest.mark.parametrize(
