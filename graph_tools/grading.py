@@ -25,8 +25,10 @@ def is_exact(answer: Sequence[str], gold: str | Sequence[str]) -> bool:
 
 def _plain(item: str) -> str:
     text = str(item).strip().casefold()
+    if "." not in text:
+        return text
     try:
         number = float(text)
     except ValueError:
         return text
-    return f"{number:.6f}".rstrip("0").removesuffix(".") if "." in text and math.isfinite(number) else text
+    return f"{number:.6f}".rstrip("0").removesuffix(".") if math.isfinite(number) else text

@@ -10,7 +10,19 @@ from typing import Literal
 from graphwright.graph_tools.readings.english import AUXILIARIES, QUESTION_WORDS, Token
 
 CueKind = Literal[
-    "count", "yes_no", "sum", "mean", "extreme", "not", "or", "other", "same", "path", "compare"
+    "count",
+    "yes_no",
+    "sum",
+    "mean",
+    "extreme",
+    "not",
+    "or",
+    "other",
+    "same",
+    "path",
+    "compare",
+    "link",
+    "quantity",
 ]
 
 
@@ -26,6 +38,8 @@ class Cue:
     limit: int | None = None
     tests: tuple[tuple[str, int | float | str | None], ...] = ()
     """For a comparison, each operator with its value. No value means that of the node named next."""
+    soft: bool = False
+    """These words often ask for nothing: "are there any" usually wants them listed."""
 
     @property
     def span(self) -> range:
@@ -68,12 +82,7 @@ _COMPARATORS = (
     ("until", "<=", "date"),
 )
 _PHRASES: tuple[tuple[CueKind, str], ...] = (
-    (
-        "path",
-        "(?:shortest|quickest) (?:path|route|chain|way|connection)|(?:path|route|chain)(?= from| between)",
-    ),
-    ("path", "degrees of separation|hops"),
-    ("count", "how many|(?:total )?(?:number|count|quantity) of|count"),
+    ("count", "how many|(?:total )?(?:number|count|quantity) of|(?:head)?count"),
     ("mean", "average|mean|avg|typical|usual"),
     ("sum", "total|sum|combined|altogether|add up"),
     ("not", r"not|never|without|no|none|nobody|except|excluding|\w+n t|neither"),
@@ -81,6 +90,24 @@ _PHRASES: tuple[tuple[CueKind, str], ...] = (
     ("same", "same|shares?|sharing|in common"),
     ("or", "or"),
 )
+_STEPS = "(?:links|steps|edges|hops|connections|degrees)"
+_PATH = "(?:shortest|quickest) (?:path|route|chain|way|connection)|(?:path|route|chain)(?= from| between)"
+_PATH_LENGTH = (
+    f"(?:fewest|least|minimum|smallest|shortest|how many)(?: number of)? {_STEPS}(?: apart| away| separate)?"
+    "|(?:degrees of )?separation|hops|how far apart"
+)
+_LINK = r"(?:connect|link|relat|correlat|associat)(?:ed|ions?|ionships?|s)?"
+_HOW = {
+    "big|large|small|wide": "size",
+    "long": "length",
+    "tall|high": "height",
+    "heavy": "weight",
+    "fast": "speed",
+    "far": "distance",
+    "old": "date",
+    "expensive|cheap": "price",
+    "much": "amount",
+}
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _MONTHS = {
@@ -133,20 +160,40 @@ def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
     scanner = _Scanner(tokens, named)
     cues = [Cue("yes_no", *span) for span in scanner.find("true (?:or )?false|yes (?:or )?no|whether")]
     if not cues and _opens_as_yes_no(tokens):
-        cues.append(Cue("yes_no", 0, 1))
-    cues += [Cue("path", *span) for _, pattern in _PHRASES[:2] for span in scanner.find(pattern)]
+        cues.append(Cue("yes_no", 0, 1, soft=scanner.keys[:2] in (["are", "there"], ["were", "there"])))
+    cues = cues[:1]
+    if cues:
+        cues += [Cue("link", *span) for span in scanner.find(f"{_LINK}(?: {_LINK})?")][:1]
+    cues += _paths(scanner)
+    for pattern, measure in _HOW.items():
+        cues += [Cue("quantity", *span, measure) for span in scanner.find(f"how (?:{pattern})")]
+    if "or" in scanner.keys and "than" not in scanner.keys and not literals:
+        # "Which is cheaper, A or B?" asks for the cheapest of the two.
+        for comparative, _, measure_of, up in _ADJECTIVES[::-1]:
+            cues += [Cue("extreme", *span, measure_of, up) for span in scanner.find(comparative)]
     comparisons, literals = _comparisons(scanner, literals)
     cues += comparisons
     for _, superlative, dimension, rising in sorted(_ADJECTIVES, key=lambda row: row[2] is None):
         for start, end in scanner.find(
             f"(?:{superlative})(?: common(?:ly)?| frequent(?:ly)?| often| number of)?"
         ):
-            cues.append(_with_limit(Cue("extreme", start, end, dimension, rising), literals, scanner.keys))
-    cues += [Cue(kind, *span) for kind, pattern in _PHRASES[2:] for span in scanner.find(pattern)]
+            soft = scanner.keys[start] in ("first", "last", "main") and end == start + 1
+            cue = Cue("extreme", start, end, dimension, rising, soft=soft)
+            cues.append(_with_limit(cue, literals, scanner.keys))
+    cues += [Cue(kind, *span) for kind, pattern in _PHRASES for span in scanner.find(pattern)]
     for literal in literals:
         if scanner.keys[literal.start] not in _NUMBER_WORDS or scanner.keys[literal.start - 1] == "exactly":
             cues.append(Cue("compare", literal.start, literal.end, tests=_tests("=", literal)))
     return _merge_extremes(sorted(cues, key=lambda cue: cue.start))
+
+
+def _paths(scanner: _Scanner) -> list[Cue]:
+    lengths = scanner.find(_PATH_LENGTH)
+    paths = scanner.find(_PATH) or lengths
+    if not paths:
+        return []
+    lengths += scanner.find("how long|length|how many")
+    return [Cue("path", *paths[0]), *(Cue("count", *span) for span in lengths[:1])]
 
 
 def _opens_as_yes_no(tokens: list[Token]) -> bool:
@@ -166,7 +213,11 @@ def _literals(text: str, tokens: list[Token]) -> list[_Literal]:
 
 def _bounds(match: re.Match[str]) -> tuple[int | float | str, int | float | str]:
     if match["month"]:
-        year, month, day = int(match["year"]), _MONTHS[match["month"].lower()], match["day"] or match["day2"]
+        year, month, day = (
+            max(1, int(match["year"])),
+            _MONTHS[match["month"].lower()],
+            match["day"] or match["day2"],
+        )
         first, last = (int(day), int(day)) if day else (1, calendar.monthrange(year, month)[1])
         return f"{year:04}-{month:02}-{first:02}", f"{year:04}-{month:02}-{last:02}"
     if match["decade"]:
@@ -216,7 +267,9 @@ def _comparisons(scanner: _Scanner, literals: list[_Literal]) -> tuple[list[Cue]
         for start, end in scanner.find(pattern):
             after = [literal for literal in free.values() if 0 <= literal.start - end <= 4]
             if not after:
-                cues.append(Cue("compare", start, end, dimension, tests=((operator, None),)))
+                soft = "than" not in keys[end:]
+                if not soft or dimension == "date":
+                    cues.append(Cue("compare", start, end, dimension, tests=((operator, None),), soft=soft))
                 continue
             literal = free.pop(after[0].start)
             # Words between the two, as in "more moons than 3", stay free to name what is compared.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from graphwright.graph_tools.program import Program
@@ -26,6 +27,8 @@ class Slot:
     """The token at which the name that the chain started from begins, or that a test belongs to."""
     depth: int = 0
     """The number of hops before this one in its chain."""
+    rarity: float = 0.0
+    """From 0 to 1, how much less travelled this hop is than the busiest one to the same type."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Draft:
     """The rows of the labels that describe its result."""
     origin: int = -1
     depth: int = 0
+    guesses: int = 0
+    """The number of its hops that no word calls for."""
 
     def then(self, program: Program, *traits: str, slot: Slot | None = None, cue: Cue | None = None) -> Draft:
         return replace(
@@ -52,7 +57,7 @@ class Draft:
             traits=self.traits + traits,
         )
 
-    @property
+    @cached_property
     def tokens(self) -> set[int]:
         """The tokens that its mentions and cues take up."""
         return {at for mention in self.mentions for at in mention.span} | {

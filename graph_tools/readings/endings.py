@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 
-from graphwright.graph_tools.interpreter import program_for
 from graphwright.graph_tools.program import call
 from graphwright.graph_tools.readings.cues import Cue
 from graphwright.graph_tools.readings.drafts import Draft, Slot
 from graphwright.graph_tools.readings.moves import Moves
 from graphwright.graph_tools.results import Nodes
+from graphwright.graph_tools.schema import EDGE_PREFIX
 
 _CALLED_FOR = 0.2
 
@@ -19,6 +19,8 @@ _CALLED_FOR = 0.2
 def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
     """Set operations on two drafts that account for different words. `second` is the one named later."""
     if not second.mentions or first.origin > second.origin >= 0 or not first.tokens.isdisjoint(second.tokens):
+        return
+    if not first.mentions and not moves.question.cues_of("not", "other") and not first.cues:
         return
     shared = {(slot.label, slot.direction, slot.depth) for slot in first.slots if slot.kind == "hop"}
     # In "made by A and B", one word calls for the hop from each name.
@@ -30,16 +32,22 @@ def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
         first.anchors + second.anchors,
         first.cues | second.cues,
         first.traits
-        + tuple(t for t in second.traits if own or t != "only_route")
+        + tuple(t for t in second.traits if own or t not in ("only_route", "only_way"))
         + ("parallel",) * (len(own) < len(second.slots)),
         tuple(dict.fromkeys(first.asks + second.asks)),
         first.origin if first.mentions else second.origin,
         max(first.depth, second.depth),
+        max(first.guesses, second.guesses),
     )
     starts = [mention.start for mention in second.mentions]
     bare = [draft for draft in (first, second) if draft.program.operation == "retrieve"]
     namesakes = any(len(mention.nodes) > 1 for draft in bare for mention in draft.mentions)
-    if first.mentions and len(bare) < 2 and (not bare or namesakes or moves.question.cues_of("yes_no")):
+    on_edges = any(
+        moves.fit[moves.row("attribute", EDGE_PREFIX + a)] >= 0.4 for a in moves.graph.edge_attributes
+    )
+    dated = bool(moves.graph.edge_attributes) and any(w.text == "date" for w in moves.question.words)
+    may_pin = namesakes or on_edges or dated or moves.question.cues_of("yes_no")
+    if first.mentions and len(bare) < 2 and (not bare or may_pin):
         yield both.then(
             call("intersect", first.program, second.program), "intersect", *("pinned",) * bool(bare)
         )
@@ -52,26 +60,31 @@ def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
 
 
 def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
-    if draft.program.operation != "retrieve":
+    if draft.slots or draft.program.operation not in ("retrieve", "union"):
         yield draft
         yield from _summaries(moves, draft)
     if not len(nodes):
         return
+    yield from _numeric_nodes(moves, draft, nodes)
+    quantities = moves.free_cues(draft, "quantity")
     for attribute in moves.attributes(draft, nodes):
         row = moves.row("attribute", attribute.name)
-        counted = attribute.kind == "number" and moves.free_cues(draft, "count", "sum", "mean")
+        counted = attribute.kind == "number" and moves.free_cues(draft, "count", "sum", "mean", "quantity")
         if moves.fit[row] < _CALLED_FOR and not counted:
             continue
         read = draft.then(
             call("feature", draft.program, attribute.name),
-            "read",
             slot=Slot("read", row, origin=draft.origin, depth=draft.depth),
         )
         read = replace(read, asks=(row,))
+        if any(slot.label == row for slot in draft.slots):
+            read = read.then(read.program, "reads_tested")
+        if attribute.kind in ("number", "date"):
+            read = replace(read, cues=read.cues | set(quantities))
         yield read
         for cue in moves.free_cues(draft, "yes_no") if attribute.kind == "boolean" else ():
             yield read.then(read.program, cue=cue)
-        yield from _value_summaries(moves, read, attribute.kind)
+        yield from _value_summaries(moves, read, attribute.kind, len(nodes))
     if moves.free_cues(draft, "sum", "mean") and len(nodes) > 1:
         for way in moves.ways(draft, nodes):
             numeric = moves.vocabulary.shapes[way.relation].numeric
@@ -96,7 +109,7 @@ def paths(moves: Moves) -> Iterator[Draft]:
             if first.end > second.start:
                 continue
             anchors = (first.nodes[0], second.nodes[0])
-            start, end = (program_for(graph, node) for node in anchors)
+            start, end = (moves.vocabulary.program_for(node) for node in anchors)
             base = Draft(start, mentions=frozenset({first, second}), anchors=anchors)
             for relation in (None, *relations):
                 slot = Slot("test", moves.row("relation", relation)) if relation else None
@@ -113,6 +126,21 @@ def paths(moves: Moves) -> Iterator[Draft]:
                     yield path.then(call("exists", path.program), "path_exists", cue=yes_no)
 
 
+def _numeric_nodes(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+    """In a file of triples, numbers are nodes, and following a relation to them is reading an attribute."""
+    if draft.program.operation != "neighbors":
+        return
+    _, relation, direction, _ = draft.program.arguments
+    if direction == "out" and moves.vocabulary.shapes[relation].numeric:
+        read = replace(draft, cues=draft.cues | set(moves.free_cues(draft, "quantity")))
+        yield read
+        for summary in _value_summaries(moves, read, "number", len(nodes)):
+            # A number that two nodes share is one node here, so it would be added only once.
+            adds = {"aggregate", "unsaid_sum", "sum_of_all"}.intersection(summary.traits)
+            if not adds or len(nodes.links[0].edges) == len(nodes):
+                yield summary
+
+
 def _summaries(moves: Moves, draft: Draft) -> Iterator[Draft]:
     for cue in moves.free_cues(draft, "count", "sum"):
         counted = draft.then(
@@ -120,15 +148,25 @@ def _summaries(moves: Moves, draft: Draft) -> Iterator[Draft]:
         )
         yield replace(counted, cues=counted.cues | set(moves.free_cues(draft, "sum")))
     for cue in moves.free_cues(draft, "yes_no"):
-        yield draft.then(call("exists", draft.program), "exists", cue=cue)
+        asked = draft.then(call("exists", draft.program), "exists", *("soft_yes_no",) * cue.soft, cue=cue)
+        yield asked
+        for link in moves.free_cues(draft, "link") if "pinned" in draft.traits else ():
+            yield asked.then(asked.program, *("link_hop",) * min(2, draft.depth), cue=link)
 
 
-def _value_summaries(moves: Moves, read: Draft, kind: str) -> Iterator[Draft]:
+def _value_summaries(moves: Moves, read: Draft, kind: str, size: int) -> Iterator[Draft]:
     counts = moves.free_cues(read, "count")
     for cue in counts:
         # "How many pages" asks for a number that is stored, and "how many colours" for one to be counted.
         program = read.program if kind == "number" else call("count", read.program)
         yield read.then(program, "stored_count" if kind == "number" else "count_values", cue=cue)
+    if kind == "number" and size > 1 and not moves.free_cues(read, "sum", "mean"):
+        every = any(
+            token.key in ("all", "every", "everything", "together") for token in moves.question.tokens
+        )
+        if every or counts:
+            total = read.then(call("aggregate", read.program, "sum"), "sum_of_all" if every else "unsaid_sum")
+            yield replace(total, cues=total.cues | set(counts))
     for cue in moves.free_cues(read, "sum", "mean") if kind == "number" else ():
         total = read.then(call("aggregate", read.program, cue.kind), "aggregate", cue=cue)
         yield replace(total, cues=total.cues | set(counts))

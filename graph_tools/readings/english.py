@@ -23,15 +23,30 @@ FUNCTION_WORDS = word_set(
     its itself just ll m many may me might much must my neither no nor not of on one ones only onto or other
     others our out re s same shall she should so some somebody someone something such t than that the their
     them then there these they this those through to too up upon us ve via was we were what whats when where
-    whether which while who whom whose why will with within without would you your among across per"""
+    whether which while who whom whose why will with within without would you your among across per
+    under over after before since around off directly still already yet together now"""
 )
 # Words that frame a request and say nothing about its subject.
 REQUEST_WORDS = word_set(
     """please kindly tell show give list find name names named called identify know want need like let say
     answer respond reply true false yes thanks thank hi hello help get provide exist exists kind kinds sort
-    currently exactly actually altogether overall able possible specify search look"""
+    currently exactly actually altogether overall able possible specify search look options thing things
+    stuff"""
 )
 PREPOSITIONS = word_set("by of to in on at for from with")
+PARTICLES = word_set("out off up around after over down for on with")
+"""With a verb they may mean something new, as in "carry out"."""
+# What an adjective measures, and the nouns that a graph may have for it.
+MEASURES = {
+    "size": ("size", "area", "diameter", "radius", "population", "capacity", "volume"),
+    "length": ("length", "duration", "minutes", "pages"),
+    "height": ("height", "elevation"),
+    "weight": ("weight", "mass"),
+    "price": ("price", "cost", "fee"),
+    "amount": ("amount", "price", "money"),
+    "date": ("date", "age"),
+    "place": ("place", "location", "country", "city"),
+}
 QUESTION_WORDS = word_set("what which who whom whose where when")
 AUXILIARIES = word_set("is are was were does do did has have had can could will would")
 
@@ -73,10 +88,10 @@ def tokenise(text: str) -> list[Token]:
     return tokens
 
 
-def label_words(label: str) -> list[str]:
-    """The words in the name of a relation, type or attribute, however it is cased or prefixed."""
-    tail = re.split(r"[/#]", label.rstrip("/#"))[-1] if "://" in label else label
-    return str(normalise([_CAMEL.sub(" ", tail)])[0].as_py()).split()
+def label_words(labels: list[str]) -> list[list[str]]:
+    """The words in the names of relations, types or attributes, however they are cased or prefixed."""
+    tails = [re.split(r"[/#]", label.rstrip("/#"))[-1] if "://" in label else label for label in labels]
+    return [text.split() for text in normalise([_CAMEL.sub(" ", tail) for tail in tails]).to_pylist()]
 
 
 @lru_cache(100_000)

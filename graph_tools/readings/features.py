@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from graphwright.graph_tools.readings.drafts import Draft, Slot
+from graphwright.graph_tools.readings.english import PREPOSITIONS
 from graphwright.graph_tools.readings.grammar import expected_direction, nesting_order
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
@@ -22,6 +23,7 @@ from graphwright.graph_tools.results import Nodes, Result
 Features = dict[str, float]
 
 _FAINT = 0.08
+_ALIEN = 0.45
 
 
 class Matcher:
@@ -32,6 +34,9 @@ class Matcher:
         self._best: list[float] = question.affinity.max(axis=0, initial=0).tolist()
         self._positions = np.array([word.at for word in question.words])
         self._typed = len(vocabulary.graph.type_names) > 1
+        self._roles = np.array([word.role for word in question.words], dtype=bool)
+        third = np.sort(question.affinity, axis=0)[-3:][:1].sum(axis=0) * (len(vocabulary.labels) > 4)
+        self._clarity: list[float] = (self._best - third).tolist()
         self._ranks = cache(self._ranks_from)
         self._gains = cache(self._gains_of)
 
@@ -45,6 +50,9 @@ class Matcher:
         self._support(draft, matched, found)
         self._coverage(draft, matched, free, found)
         self._leftovers(draft, taken, found)
+        if not draft.mentions:
+            found["unanchored_unexplained"] = found["unexplained"] + found["unexplained_untyped"]
+            found["unrestricted_hops"] = draft.depth * (not draft.cues)
         return found
 
     def _ranks_from(self, origin: int) -> list[int]:
@@ -58,7 +66,10 @@ class Matcher:
             gains -= 0.03 * np.abs(np.array(self._ranks(slot.origin)) - slot.depth)
         elif slot.origin >= 0:
             gains -= 0.015 * np.abs(self._positions - slot.origin)
-        return np.maximum(gains + 0.3, 0.001) * (self._affinity[row] > _FAINT)
+        is_step = row == slot.label and slot.kind in ("hop", "read")
+        gains += 0.15 * is_step * self._roles
+        possible = (self._affinity[row] > _FAINT) | (is_step & self._roles)
+        return np.asarray(np.maximum(gains + 0.3, 0.001) * possible)
 
     def _match(self, slots: tuple[Slot, ...], free: list[int]) -> dict[tuple[int, int], int]:
         """(slot number, label row) -> the word that calls for it. A word serves once."""
@@ -86,14 +97,25 @@ class Matcher:
             found[kind] += 1
             found[f"{kind}_fit"] += fit
             found["type_fit"] += type_fit
-            found[f"{kind}_uncalled"] += max(0.0, 1 - 2.5 * max(fit, type_fit))
+            uncalled = max(0.0, 1 - 2.5 * max(fit, type_fit))
+            found[f"{kind}_uncalled"] += uncalled
+            if kind == "hop":
+                found["rare_guess"] += slot.rarity * (1 - fit)
+                found["wordless_hop"] += word is None and type_word is None
+                found["untyped_hop"] += not self._typed
+                found["preposition"] += self._echoes_preposition(slot)
+            if word is not None and type_word is not None:
+                first, second = self._words[word], self._words[type_word]
+                found["two_roles"] += first.role and second.role and abs(first.at - second.at) > 1
             if word is not None:
+                found["clear_fit"] += fit * self._clarity[word]
+                found["first_choice"] += fit == self._best[word] > _FAINT
                 found["outbid"] += self._best[word] - fit
                 found["implied_fit"] += fit * self._words[word].implied
             if type_word is not None:
                 found["type_outbid"] += self._best[type_word] - type_fit
             if kind == "hop":
-                self._direction(slot, word if word is not None else type_word, found)
+                self._direction(slot, word if word is not None else type_word, fit, found)
             lead = word if type_word is None or fit >= min(type_fit, 0.4) else type_word
             if lead is None or slot.origin < 0:
                 continue
@@ -106,9 +128,18 @@ class Matcher:
             if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
                 found["distance"] += math.log1p(abs(self._words[lead].at - slot.origin))
 
-    def _direction(self, slot: Slot, word: int | None, found: Features) -> None:
+    def _echoes_preposition(self, slot: Slot) -> bool:
+        """ "People on X" leans towards a relation that ends in on."""
+        before = [t.key for t in self._question.tokens[max(0, slot.origin - 2) : max(0, slot.origin)]]
+        ending = self._vocabulary.labels[slot.label].words[-1]
+        return not slot.depth and slot.direction != "out" and ending in PREPOSITIONS and ending in before
+
+    def _direction(self, slot: Slot, word: int | None, fit: float, found: Features) -> None:
         label = self._vocabulary.labels[slot.label]
         shape = self._vocabulary.shapes[label.name]
+        is_role = word is not None and self._words[word].role
+        # A hop that leaves the type as it was can be slipped in anywhere, so it needs a word of its own.
+        found["detour"] += shape.recursive * max(0.0, 1 - 1.5 * fit) * (not is_role)
         if shape.mutual:
             found["mutual_one_way"] += slot.direction != "both"
         elif shape.recursive and slot.direction != "both":
@@ -118,8 +149,9 @@ class Matcher:
                 if word is None
                 else expected_direction(self._question, self._words[word], label, slot.origin)
             )
-            if expected:
-                found["direction_agrees" if expected == slot.direction else "direction_disagrees"] += 1
+            if expected and expected != slot.direction:
+                found["direction_disagrees"] += 1
+                found["direction_disagrees_fit"] += fit
 
     def _coverage(
         self, draft: Draft, matched: dict[tuple[int, int], int], free: list[int], found: Features
@@ -135,21 +167,34 @@ class Matcher:
             if words[n].implied:
                 continue
             cover = max((self._rows[row][n] for row in types), default=0.0)
+            placed = False
             for (_, row), word in matched.items():
                 # The other words of a phrase, as in "date of issue", count with the one that was matched.
                 gap = abs(words[word].at - words[n].at)
-                if word == n or gap == 1 or (gap == 2 and len(self._vocabulary.labels[row].content) > 1):
-                    cover = max(cover, self._rows[row][n])
+                if word == n or gap == 1 or (gap == 2 and self._continues(row, word, n)):
+                    cover, placed = max(cover, self._rows[row][n]), True
             echo = max((self._rows[row][n] for row in labels), default=0.0)
             missed = max(0.0, self._best[n] - cover)
             found["missed"] += missed
-            found["missed_clear"] += max(0.0, self._best[n] - max(cover, echo)) * (self._best[n] >= 0.7)
-            found["unexplained"] += max(0.0, 1 - 2 * max(cover, echo))
+            found["missed_clear"] += max(0.0, self._best[n] - max(cover, echo)) * self._clarity[n]
+            found["missed_repeat"] += missed * self._clarity[n]
+            found["role_missed"] += words[n].role and not placed
+            # Without types, the nouns for kinds of node have no label to be explained by.
+            unexplained = "unexplained" if self._typed else "unexplained_untyped"
+            found[unexplained] += max(0.0, 1 - 2 * max(cover, echo))
         self._focus(draft, free, found)
+
+    def _continues(self, row: int, first: int, second: int) -> bool:
+        long = len(self._vocabulary.labels[row].content) > 1
+        return long and self._words[first].text != self._words[second].text
 
     def _focus(self, draft: Draft, free: list[int], found: Features) -> None:
         """Is the result the kind of thing that was asked for?"""
-        focus, name = [n for n in self._question.focus if n in free], "focus"
+        question = self._question
+        focus = [n for n in question.focus or question.head if n in free]
+        name = "focus" if question.focus else "head"
+        if "exists" in draft.traits:
+            return
         if not focus:
             ranks = self._ranks(draft.origin)
             written = [n for n in free if not self._words[n].implied and self._best[n] >= 0.3]
@@ -161,10 +206,15 @@ class Matcher:
             focus, name = [] if outer is None else [outer], "outermost"
         if focus:
             fit = max((self._rows[row][n] for row in draft.asks for n in focus), default=0.0)
+            if name != "outermost" and self._best[focus[0]] >= 0.7:
+                # The second word may be a verb, as in "which firms own".
+                own = max((self._rows[row][focus[0]] for row in draft.asks), default=0.0)
+                found["first_noun_missed"] = self._best[focus[0]] - own
             found[f"{name}_missed"] = max(self._best[n] for n in focus) - fit
-            found[f"{name}_unknown"] = max(0.0, 1 - 2 * fit)
+            found[f"{name}_unknown" if self._typed else "untyped_unknown"] = max(0.0, 1 - 2 * fit)
         for n, word in enumerate(self._words):
             if word.implied and word.at == 0 and word.text in ("person", "place", "date"):
+                found["who_reads"] = word.text == "person" and draft.program.operation == "feature"
                 fit = max((self._rows[row][n] for row in draft.asks), default=0.0)
                 found[f"{word.text}_missed"] = self._best[n] - fit
 
@@ -179,15 +229,18 @@ class Matcher:
         found["unanchored"] = not draft.mentions
         for cue in question.cues:
             if cue not in draft.cues and taken.isdisjoint(cue.span):
-                found[f"unused_{cue.kind}"] += 1
+                found["unused_soft" if cue.soft else f"unused_{cue.kind}"] += 1
 
 
-def result_features(draft: Draft, result: Result) -> Features:
+def result_features(draft: Draft, result: Result, described: Features) -> Features:
     """What only running the program shows."""
     behind = result if isinstance(result, Nodes) else result.of
     if "exists" in draft.traits:
         return {"says_no": float(not len(behind))}
     found: Features = {"empty": float(not len(behind) or not len(result))}
+    # Nothing is a likelier answer to a question whose every word the program follows.
+    doubt = sum(described.get(name, 0.0) for name in ("missed", "outbid", "hop_uncalled", "test_uncalled"))
+    found["plainly_empty"] = found["empty"] * max(0.0, 1 - doubt)
     if isinstance(result, Nodes) and len(result):
         found["size"] = math.log(len(result))
         returns = (
@@ -200,4 +253,20 @@ def result_features(draft: Draft, result: Result) -> Features:
 
 def refusal_features(question: Question) -> Features:
     """The features of the choice to offer no program at all."""
-    return {"refusal": 1.0, "unknown_name": max((name.strength**2 for name in question.unknown), default=0.0)}
+    best = question.affinity.max(axis=0, initial=0)
+    named = {at for mention in question.mentions for at in mention.span}
+    fits = [float(best[n]) for n, w in enumerate(question.words) if not w.implied and w.at not in named]
+    asked = [float(best[n]) for n in question.focus or question.head]
+    unknown = max((name.strength for name in question.unknown), default=0.0)
+    return {
+        "refusal": 1.0,
+        "unknown_name": unknown**2,
+        "unknown_words": float(unknown > 0),
+        "refusal_no_names": 1 - max((mention.strength for mention in question.mentions), default=0.0),
+        "refusal_second_name": float(sum(mention.strength >= 0.7 for mention in question.mentions) > 1),
+        "refusal_best_fit": max(fits, default=0.7),
+        "refusal_words": float(min(len(fits), 6)),
+        "refusal_all_alien": float(bool(fits) and max(fits) < _ALIEN),
+        "refusal_asked_alien": max(0.0, 1 - max(asked, default=1.0) / 0.7),
+        "refusal_cues": float(min(2, sum(not cue.soft for cue in question.cues))),
+    }

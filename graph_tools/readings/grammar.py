@@ -51,13 +51,25 @@ def expected_direction(question: Question, word: Word, label: Label, origin: int
     if owned or after[:1] == ["of"] or before[-1:] == ["whose"] or (follows_name and "as" in before):
         # A role: "X's owner" and "the owner of X" ask who holds it; "X is the owner of" says that X does.
         asks_holder = owned or (not follows_name and before[-1:] != ["whose"])
-        names_a_verb = ending not in PREPOSITIONS and is_agent_noun(word.text) and not is_agent_noun(ending)
-        holder_is_source = ending == "of" or (names_a_verb and word.text[:4] == ending[:4])
-        return "in" if asks_holder == holder_is_source else "out"
+        return "in" if asks_holder == _holder_is_source(word.text, label) else "out"
     if {"have", "has"} & set(keys[word.at + 1 :]) and not follows_name:
         return "in" if ending == "of" else "out"
     passive = "by" in after
-    label_passive = ending == "by" or (
-        is_agent_noun(ending) and not is_agent_noun(word.text) and word.text[:-2] not in ending + "e"
-    )
+    label_passive = ending == "by" or (is_agent_noun(ending) and not _is_verb(label))
+    if passive and follows_name and "by" in keys[:origin]:
+        return None
     return "out" if follows_name ^ passive ^ label_passive else "in"
+
+
+def _is_verb(label: Label) -> bool:
+    ending = label.words[-1]
+    return not is_agent_noun(ending) or (label.among_verbs and len(label.words) == 1 and ending[-1] == "s")
+
+
+def _holder_is_source(role: str, label: Label) -> bool:
+    """An owner is the source of `owns` and of `owner_of`, and the target of `owned_by` and of `owner`."""
+    ending, verb = label.words[-1], label.content[0]
+    if ending in ("of", "by") or role[:4] != verb[:4] or label.words[0] == "has":
+        return ending == "of"
+    doer = is_agent_noun(role) or (ending in PREPOSITIONS and role.removesuffix("s").endswith("ent"))
+    return (doer and _is_verb(label)) or (ending in PREPOSITIONS and role == verb)

@@ -117,7 +117,7 @@ class Linker:
         elif names and all(name.isupper() for name in names) and not spelled:
             strength = 0.3
         else:
-            strength = 0.5 if plural or tokens[0].is_filler else SURE
+            strength = 0.5 if tokens[0].is_filler else SURE
         return self._mention(span, strength, nodes, values)
 
     def _is_spelled(self, name: str, span: range) -> bool:

@@ -8,11 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from graphwright.graph_tools.interpreter import program_for
 from graphwright.graph_tools.program import Program, call
 from graphwright.graph_tools.readings.cues import Cue
 from graphwright.graph_tools.readings.drafts import Draft, Slot
-from graphwright.graph_tools.readings.mentions import Mention
+from graphwright.graph_tools.readings.mentions import SURE, Mention
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
 from graphwright.graph_tools.results import Nodes
@@ -58,12 +57,15 @@ class Moves:
         self.vocabulary, self.question, self.graph = vocabulary, question, vocabulary.graph
         self.fit = question.affinity.max(axis=1, initial=0).tolist()
         self.typed = len(self.graph.type_names) > 1
+        self._anchored = any(mention.nodes and mention.strength > SURE for mention in question.mentions)
+        self._most_guesses = 2 if question.cues_of("link") or len(question.words) < 3 else 1
+        self._most_hops = min(MAX_HOPS, len(question.words) + 2)
 
     def starts(self) -> Iterator[Draft]:
         for mention in self.question.mentions:
             for node in mention.nodes[:_NAMESAKES]:
                 asks = (self.row("type", self.graph.type_names[self.graph.node_types[node]]),)
-                program = program_for(self.graph, node)
+                program = self.vocabulary.program_for(node)
                 yield Draft(
                     program, mentions=frozenset({mention}), anchors=(node,), asks=asks, origin=mention.start
                 )
@@ -80,21 +82,29 @@ class Moves:
                 yield Draft(program, (Slot("start", row),) * self.typed, traits=("from_all",), asks=(row,))
 
     def grow(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
-        ways = self.ways(draft, nodes)
-        if draft.depth < MAX_HOPS:
+        cues = self.free_cues(draft, "compare", "extreme", "not", "same")
+        adrift = self._anchored and not draft.mentions and not draft.cues
+        hops = draft.depth < self._most_hops and not adrift
+        ways = self.ways(draft, nodes) if hops or cues else []
+        if hops:
             for way in ways:
+                guesses = draft.guesses + (self._call_for(way.slot) < 0.15 and "only_way" not in way.traits)
+                if guesses > self._most_guesses:
+                    continue
                 grown = draft.then(way.apply("neighbors", draft.program), *way.traits, slot=way.slot)
                 asks = (way.slot.label, *([way.slot.reached] if way.slot.reached is not None else []))
-                yield replace(grown, asks=asks, depth=draft.depth + 1)
+                yield replace(grown, asks=asks, depth=draft.depth + 1, guesses=guesses)
         yield from self._by_value(draft, nodes)
         yield from self._without_anchor(draft, nodes)
-        cues = self.free_cues(draft, "compare", "extreme", "not", "same")
         measures = list(self.measures(draft, nodes, ways)) if cues else []
         for cue in cues:
             if cue.kind != "extreme":
                 yield from self._filtered(draft, cue, measures)
             elif len(nodes) > 1 or draft.depth:
                 yield from self._extreme(draft, nodes, cue, measures)
+
+    def _call_for(self, slot: Slot) -> float:
+        return float(max(self.fit[slot.label], 0 if slot.reached is None else self.fit[slot.reached]))
 
     def row(self, kind: str, name: str) -> int:
         return self.vocabulary.row[kind, name]
@@ -129,10 +139,10 @@ class Moves:
         live = self._live_ways(nodes)
         options = []
         for (relation, direction), types in reaches.items():
-            other_way = (relation, "in" if direction == "out" else "out") in live and not shapes[
-                relation
-            ].recursive
-            wanted = self.typed or (self.fit[self.row("relation", relation)] >= _CALLED_FOR and not other_way)
+            wanted = self.fit[self.row("relation", relation)] >= _CALLED_FOR and (
+                self.typed or not live.isdisjoint(self.vocabulary.companions.get((relation, direction), ()))
+            )
+            wanted = wanted or (self.typed and any(self.fit[self.row("type", t)] >= 0.6 for t in types))
             if (relation, direction) in live or wanted:
                 options.append((relation, direction, types))
             if direction == "out" and shapes[relation].mutual and (relation, "in") in reaches:
@@ -145,8 +155,17 @@ class Moves:
                 )
             )
         )
-        routes = [t for types in reaches.values() for t in types]
-        return [way for option in options[:_WAYS] for way in self._typed_ways(draft, *option, routes)]
+        routes: dict[str, list[int]] = {}
+        for (relation, direction), types in reaches.items():
+            for reached in types if self.typed or (relation, direction) in live else ():
+                routes.setdefault(reached, []).append(self.vocabulary.traffic[relation, direction, reached])
+        ways = [way for option in options[:_WAYS] for way in self._typed_ways(draft, *option, routes)]
+        if len(live) == 1 and not draft.depth:
+            # A name such as a category leads one way only, so no word has to say which.
+            return [
+                replace(w, traits=("only_way",)) if (w.relation, w.direction) in live else w for w in ways
+            ]
+        return ways
 
     def measures(self, draft: Draft, nodes: Nodes, ways: list[Way]) -> Iterator[Measure]:
         for attribute in self.attributes(draft, nodes):
@@ -165,27 +184,31 @@ class Moves:
 
     def _live_ways(self, nodes: Nodes) -> set[tuple[str, str]]:
         graph, live = self.graph, set()
-        sample = nodes.members[:: max(1, len(nodes) // (200 if self.typed else 5000))]
+        sample = nodes.members[:: max(1, len(nodes) // (60 if self.typed else 5000))]
         for direction in ("out", "in"):
             for code in np.flatnonzero(np.bincount(graph.relations[graph.edges_at(sample, direction)])):
                 live.add((graph.relation_names[code], "both" if graph.directed is False else direction))
         return live
 
     def _typed_ways(
-        self, draft: Draft, relation: str, direction: str, types: list[str], routes: list[str]
+        self, draft: Draft, relation: str, direction: str, types: list[str], routes: dict[str, list[int]]
     ) -> Iterator[Way]:
         slot = Slot("hop", self.row("relation", relation), None, direction, draft.origin, draft.depth)
+        rarities = {
+            t: max(0.0, 1 - self.vocabulary.traffic[relation, direction, t] / max(routes.get(t, [1])))
+            for t in types
+        }
         if len(types) > 1 or not self.typed:
-            yield Way(relation, direction, None, slot, ())
+            yield Way(relation, direction, None, replace(slot, rarity=min(rarities.values())), ())
         for reached in types if self.typed else ():
             row = self.row("type", reached)
-            if len(types) == 1 or self.fit[row] >= 0.3 or self.question.cues_of("yes_no") or len(types) == 2:
-                traits = ("only_route",) * (routes.count(reached) == 1) + ("narrowed",) * (len(types) > 1)
+            if len(types) == 1 or self.fit[row] >= 0.3 or self.question.cues_of("link"):
+                traits = ("only_route",) * (len(routes[reached]) == 1) + ("narrowed",) * (len(types) > 1)
                 yield Way(
                     relation,
                     direction,
                     reached if len(types) > 1 else None,
-                    replace(slot, reached=row),
+                    replace(slot, reached=row, rarity=rarities[reached]),
                     traits,
                 )
 
@@ -225,7 +248,7 @@ class Moves:
         for anchor in draft.anchors if draft.slots else ():
             if anchor in nodes.members:
                 cues = self.free_cues(draft, "other", "same")
-                program = call("difference", draft.program, program_for(self.graph, anchor))
+                program = call("difference", draft.program, self.vocabulary.program_for(anchor))
                 yield replace(
                     draft.then(program, "others" if cues else "others_unasked"), cues=draft.cues | set(cues)
                 )
@@ -253,7 +276,7 @@ class Moves:
             )
             for mention in self._free_mentions(draft):
                 for node in mention.nodes[:1] if mention.start >= cue.end or cue.kind == "same" else ():
-                    other = measure.values(program_for(self.graph, node))
+                    other = measure.values(self.vocabulary.program_for(node))
                     program = measure.choose("filter", draft.program, comparison=operator, value_of=other)
                     grown = draft.then(program, *traits, slot=slot, cue=cue)
                     yield replace(grown, mentions=draft.mentions | {mention}, anchors=(*draft.anchors, node))
@@ -269,6 +292,10 @@ class Moves:
                 )
                 trait = f"extreme_by_{'degree' if measure.trait == 'degree' else 'attribute'}"
                 yield draft.then(program, trait, *self._date_traits(measure, cue), slot=slot, cue=cue)
+                if self.question.tokens[cue.start].key in ("best", "worst"):
+                    # The best time is the lowest, and the worst risk is the highest.
+                    program = measure.choose(operation, draft.program, order=_order(not rising), **limit)
+                    yield draft.then(program, trait, "turned_round", slot=slot, cue=cue)
         if (
             nodes.links
             and draft.depth > 1 - (not draft.anchors)
@@ -283,7 +310,7 @@ class Moves:
     def _suits(self, measure: Measure, cue: Cue) -> bool:
         value = cue.tests[0][1] if cue.tests else None
         if cue.kind == "not":
-            return measure.trait == "degree"
+            return measure.trait == "degree" and self._call_for(measure.slot) >= 0.25
         if cue.kind == "same":
             return measure.trait != "degree" and self.fit[measure.slot.label] >= _CALLED_FOR
         if isinstance(value, str):

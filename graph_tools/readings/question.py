@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphwright.graph_tools.embeddings import Vectors
 from graphwright.graph_tools.readings.cues import Cue, find_cues
-from graphwright.graph_tools.readings.english import REQUEST_WORDS, Token, stem, tokenise
+from graphwright.graph_tools.readings.english import (
+    AUXILIARIES,
+    MEASURES,
+    PARTICLES,
+    PREPOSITIONS,
+    QUESTION_WORDS,
+    REQUEST_WORDS,
+    Token,
+    stem,
+    tokenise,
+)
 from graphwright.graph_tools.readings.mentions import SURE, Linker, Mention
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
 
 _ASKS_FOR = {"who": "person", "whom": "person", "where": "place", "when": "date"}
+_LIGHT_NOUNS = ("type", "types", "part", "parts", "form", "piece", "set")
+_BEFORE_NOUN = ("kind", "kinds", "sort", "of", "the", "other", "s", "different", *_LIGHT_NOUNS)
 _MAX_MENTIONS = 8
+_MAX_CUES = 8
+MAX_TOKENS = 80
+"""Of a longer text, only the end is read, which is where the question usually is."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +37,8 @@ class Word:
     text: str
     implied: bool = False
     """Not written but implied, as cheapest implies price. A program may use it, but need not."""
+    role: bool = False
+    """It is the A of "the A of X" or of "X's A", which is one step from X."""
 
 
 @dataclass(frozen=True)
@@ -37,22 +53,25 @@ class Question:
     """How well each word (a column) could stand for each of the vocabulary's labels (a row)."""
     focus: list[int]
     """The columns of the words that say what is asked for, as "city" does in "which city"."""
+    head: list[int]
+    """Failing those, the columns of an opening noun, as in "list the cities that"."""
 
     def cues_of(self, *kinds: str) -> list[Cue]:
         return [cue for cue in self.cues if cue.kind in kinds]
 
 
 def analyse(vocabulary: Vocabulary, text: str) -> Question:
-    tokens = tokenise(text)
+    text = text[-20 * MAX_TOKENS :]
+    tokens = tokenise(text)[-MAX_TOKENS:]
     linker = Linker(vocabulary, text, tokens)
     exact = linker.exact()
     cues = find_cues(text, tokens, _named(exact))
     words = _words(vocabulary, tokens, _named(exact), cues)
-    best = _affinity(vocabulary, words).max(axis=0, initial=0)
+    best = _affinity(vocabulary, tokens, words).max(axis=0, initial=0)
     explained = {
         word.at
         for word, fit in zip(words, best, strict=True)
-        if fit >= 0.75 or (fit >= 0.45 and tokens[word.at].raw.islower())
+        if fit >= 0.75 or (fit >= 0.5 and tokens[word.at].raw.islower())
     }
     inexact = linker.inexact(exact, explained | {at for cue in cues for at in cue.span})
     guessed = [mention for mention in inexact if mention.nodes]
@@ -62,11 +81,34 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
     kept = [m for m in exact if not any(o.start <= m.start and m.end <= o.end for o in longer)]
     mentions = sorted(kept + guessed, key=lambda mention: -mention.strength)[:_MAX_MENTIONS]
     named = _named(mentions + unknown)
-    cues = find_cues(text, tokens, named)
-    words = _words(vocabulary, tokens, named, cues)
-    return Question(
-        text, tokens, mentions, unknown, cues, words, _affinity(vocabulary, words), _focus(tokens, words)
-    )
+    cues = find_cues(text, tokens, named)[:_MAX_CUES]
+    mentions, titles = _titled(vocabulary, tokens, mentions)
+    words = _words(vocabulary, tokens, named | titles, cues)
+    focus, head = _focus(tokens, words, named), _head(tokens, words, mentions)
+    affinity = _affinity(vocabulary, tokens, words)
+    return Question(text, tokens, mentions, unknown, cues, words, affinity, focus, [] if focus else head)
+
+
+def _titled(
+    vocabulary: Vocabulary, tokens: list[Token], mentions: list[Mention]
+) -> tuple[list[Mention], set[int]]:
+    """In "the river Nile" the type belongs to the name: it picks among namesakes and calls for no step."""
+    graph, kept, titles = vocabulary.graph, [], set()
+    for mention in mentions:
+        for at in (mention.start - 1, mention.end) if mention.strength >= SURE else ():
+            if not 0 <= at < len(tokens) or (at and tokens[at - 1].key in ("which", "what", "many")):
+                continue
+            rows = [vocabulary.row["type", graph.type_names[graph.node_types[n]]] for n in mention.nodes]
+            fitting = tuple(
+                node
+                for node, row in zip(mention.nodes, rows, strict=True)
+                if vocabulary.labels[row].words[-1] == tokens[at].key
+            )
+            if fitting:
+                mention = replace(mention, nodes=fitting, values=())
+                titles.add(at)
+        kept.append(mention)
+    return kept, titles
 
 
 def _named(mentions: list[Mention]) -> set[int]:
@@ -76,9 +118,11 @@ def _named(mentions: list[Mention]) -> set[int]:
 def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: list[Cue]) -> list[Word]:
     cued = {at for cue in cues for at in cue.span}
     words = [Word(cue.start, cue.dimension, implied=True) for cue in cues if cue.dimension]
+    numbers = {cue.end for cue in cues if cue.kind == "compare" and cue.tests[0][1] is not None}
     for at, token in enumerate(tokens):
         in_schema = stem(token.key) in vocabulary.stems
-        if at in named or token.key.isdigit():
+        light = token.key in _LIGHT_NOUNS and not in_schema and _key(tokens, at + 1) == "of"
+        if at in named or token.key.isdigit() or light:
             continue
         if token.key in _ASKS_FOR:
             words.append(Word(at, _ASKS_FOR[token.key], implied=True))
@@ -87,41 +131,93 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
                 words.append(Word(at, token.key, implied=True))
         elif token.key.startswith("grand") and len(token.key) > 7 and not in_schema:
             # A grandparent is a parent's parent.
-            words += [Word(at, token.key.removeprefix("grand"))] * 2
+            words += [Word(at, token.key.removeprefix("grand"), role=True)] * 2
         else:
-            words.append(Word(at, token.key))
+            is_unit = at in numbers and not in_schema and len(token.key) <= 3
+            words.append(Word(at, token.key, implied=is_unit, role=_is_role(tokens, at)))
     return sorted(words, key=lambda word: word.at)
 
 
-def _affinity(vocabulary: Vocabulary, words: list[Word]) -> Vectors:
-    """Two words in a row are also tried as one phrase."""
-    pairs = [
-        n for n, (a, b) in enumerate(pairwise(words)) if b.at == a.at + 1 and not (a.implied or b.implied)
-    ]
-    phrases = [word.text for word in words] + [f"{words[n].text} {words[n + 1].text}" for n in pairs]
-    table = vocabulary.affinities(phrases)
+def _key(tokens: list[Token], at: int) -> str:
+    return tokens[at].key if 0 <= at < len(tokens) else ""
+
+
+def _is_role(tokens: list[Token], at: int) -> bool:
+    before = at - 1 - (_key(tokens, at - 1) in ("other", "own"))
+    owned = before >= 0 and tokens[before].possessive
+    return owned or _key(tokens, at + 1) == "of" or any(t.possessive for t in tokens[at + 1 : at + 2])
+
+
+def _phrases(tokens: list[Token], words: list[Word]) -> list[tuple[str, list[int]]]:
+    """Other ways to say each word, and the runs of words that may be one phrase, with their columns."""
+    found = []
+    for n, word in enumerate(words):
+        if word.implied:
+            found += [(noun, [n]) for noun in MEASURES.get(word.text, ())]
+            continue
+        after, following = _key(tokens, word.at + 1), words[n + 1 : n + 2]
+        if after in PARTICLES:
+            found.append((f"{word.text} {after}", [n]))
+        for other in following:
+            if not other.implied and other.at == word.at + 1 + (after == "of"):
+                found.append((" ".join(t.key for t in tokens[word.at : other.at + 1]), [n, n + 1]))
+    return found
+
+
+def _affinity(vocabulary: Vocabulary, tokens: list[Token], words: list[Word]) -> Vectors:
+    phrases = _phrases(tokens, words)
+    table = vocabulary.affinities([word.text for word in words] + [phrase for phrase, _ in phrases])
     single = table[:, : len(words)]
     affinity = single.copy()
-    for column, n in enumerate(pairs, len(words)):
-        gains = table[:, column] > single[:, n : n + 2].max(axis=1) + 0.02
-        affinity[gains, n : n + 2] = np.maximum(affinity[gains, n : n + 2], table[gains, column, None])
+    for column, (_, parts) in enumerate(phrases, len(words)):
+        fits = table[:, column] * (0.85 if words[parts[0]].implied else 1)
+        # Two words are a phrase only where they say more together than either does alone.
+        gains = fits > single[:, parts].max(axis=1) + 0.05 * (len(parts) - 1)
+        if len(parts) > 1:
+            gains &= fits >= single[:, parts].max(axis=0, initial=0).max() - 0.05
+        for n in parts:
+            affinity[gains, n] = np.maximum(affinity[gains, n], fits[gains])
     dates = list(vocabulary.dates)
     for n, word in enumerate(words):
-        if word.text in ("date", "year"):
+        if word.text in ("date", "year", "years"):
             affinity[dates, n] = np.maximum(affinity[dates, n], 0.8)
+    if len(vocabulary.graph.type_names) == 1:
+        # The one type of an untyped graph says nothing.
+        affinity[vocabulary.row["type", vocabulary.graph.type_names[0]]] = 0
     return affinity
 
 
-def _focus(tokens: list[Token], words: list[Word]) -> list[int]:
-    keys = [token.key for token in tokens]
+def _noun_at(words: list[Word], at: int) -> list[int]:
     written = {word.at: column for column, word in enumerate(words) if not word.implied}
-    for at, key in enumerate(keys):
-        if key in ("which", "what", "many") and (
-            key != "which" or not any(w < at for w in written) or keys[at - 1] in ("in", "of")
-        ):
+    return [written[n] for n in (at, at + 1) if n in written] if at in written else []
+
+
+def _focus(tokens: list[Token], words: list[Word], named: set[int]) -> list[int]:
+    for at, token in enumerate(tokens):
+        relative = (
+            token.key == "which"
+            and any(word.at < at and not word.implied for word in words)
+            and _key(tokens, at - 1) not in PREPOSITIONS
+        )
+        if token.key in ("which", "what", "many") and not relative:
             start = at + 1
-            while start < len(keys) and keys[start] in ("kind", "kinds", "sort", "of", "the", "other"):
+            while start in named or _key(tokens, start) in _BEFORE_NOUN:
                 start += 1
-            if start in written:
-                return [written[start], *([written[start + 1]] if start + 1 in written else [])]
+            if noun := _noun_at(words, start):
+                return noun
     return []
+
+
+def _head(tokens: list[Token], words: list[Word], mentions: list[Mention]) -> list[int]:
+    first = next((word for word in words if not word.implied), None)
+    if first is None or any(m.start <= first.at for m in mentions if m.nodes and m.strength >= 0.5):
+        return []
+    before = [token.key for token in tokens[: first.at]]
+    asking = [at for at, key in enumerate(before) if key in QUESTION_WORDS or key == "how"]
+    if asking:
+        copula = _key(tokens, asking[0] + 1) in ("is", "are", "was", "were", "s")
+        if not copula or before[asking[0]] not in ("what", "who") or tokens[-1].key in PREPOSITIONS:
+            return []
+    elif before and before[0] in AUXILIARIES and before[1:2] not in (["you"], ["there"]):
+        return []
+    return _noun_at(words, first.at)

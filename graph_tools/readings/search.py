@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.interpreter import Interpreter
+from graphwright.graph_tools.program import Program
 from graphwright.graph_tools.readings.drafts import Draft
 from graphwright.graph_tools.readings.endings import endings, joins, paths
 from graphwright.graph_tools.readings.features import Features, Matcher, result_features
@@ -21,11 +22,11 @@ ROUNDS = 6
 
 @dataclass(frozen=True)
 class Effort:
-    beam: int = 8
-    """Drafts kept in each round for each combination of names."""
-    margin: float = 9.0
+    beam: int = 5
+    """Drafts kept in each round for each combination of names and cues."""
+    margin: float = 7.0
     """A draft that scores this far below the best with the same names is dropped."""
-    finalists: int = 40
+    finalists: int = 30
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Search:
             for draft, nodes in fresh:
                 types = self._types(draft, nodes)
                 for other, other_types in joinable:
-                    if types & other_types:
+                    if types & other_types and draft.mentions.isdisjoint(other.mentions):
                         offered += (*joins(self._moves, draft, other), *joins(self._moves, other, draft))
                 if draft.depth <= 2:
                     joinable.append((draft, types))
@@ -94,13 +95,13 @@ class Search:
         kept = []
         filled: Counter[object] = Counter()
         for score, draft, _ in self._scored(unseen.values()):
-            group = draft.mentions
+            group = draft.mentions, draft.cues
             if (
                 filled[group] >= self._effort.beam
                 or score < self._best.get(group, score) - self._effort.margin
             ):
                 continue
-            if filled[group, "empty"] >= 4 * self._effort.beam or len(kept) >= 10 * self._effort.beam:
+            if filled[group, "empty"] >= 2 * self._effort.beam or len(kept) >= 8 * self._effort.beam:
                 continue
             result = self._try(draft)
             if isinstance(result, Nodes):
@@ -112,13 +113,24 @@ class Search:
                     kept.append((draft, result))
         return kept
 
+    def _idleness(self, program: Program) -> Features:
+        """People seldom exclude what was never there, or join a set to an empty one."""
+        idle, pending = 0, [program]
+        while pending:
+            step = pending.pop()
+            pending += step.inputs
+            if step.operation in ("union", "intersect", "difference"):
+                whole, *parts = (len(self._interpreter.run(part)) for part in (step, *step.inputs))
+                idle += 0 in parts or (step.operation == "difference" and whole == parts[0])
+        return {"idle_part": float(idle)}
+
     def _finalists(self, drafts: list[Draft]) -> list[Found]:
         found: dict[object, Found] = {}
         for score, draft, features in self._scored(drafts):
             if len(found) >= self._effort.finalists:
                 break
             if draft.program not in found and (result := self._try(draft)) is not None:
-                shown = result_features(draft, result)
+                shown = result_features(draft, result, features) | self._idleness(draft.program)
                 found[draft.program] = Found(
                     draft, result, {**features, **shown}, score + weigh(shown, self._weights)
                 )

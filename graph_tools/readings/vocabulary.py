@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from os.path import commonprefix
 from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from graphwright.graph_tools.embeddings import Vectors, embed
+from graphwright.graph_tools.interpreter import program_for
 from graphwright.graph_tools.names import normalise
-from graphwright.graph_tools.readings.english import FUNCTION_WORDS, label_words, stem
+from graphwright.graph_tools.readings.english import FUNCTION_WORDS, PREPOSITIONS, label_words, stem
 from graphwright.graph_tools.schema import EDGE_PREFIX
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.store import Graph, Indices
 from graphwright.graph_tools.values import kind_of, numbers_if_possible, present
 
 LabelKind = Literal["relation", "type", "attribute"]
@@ -30,6 +33,8 @@ _MUTUAL = (
     "borders",
     "knows",
 )
+_FRAMES = ("{}", "the {} of it", "what is their {}?")
+_FEW_TARGETS = 6
 _SAMPLE = 20_000
 _MAX_VALUES = 50_000
 
@@ -39,6 +44,8 @@ class Label:
     kind: LabelKind
     name: str
     words: tuple[str, ...]
+    among_verbs: bool = False
+    """The graph names its relations with verbs, so that `tutors` is an act and not some people."""
 
     @cached_property
     def content(self) -> tuple[str, ...]:
@@ -66,39 +73,100 @@ class Vocabulary:
             ("type", graph.type_names),
             ("attribute", attributes),
         ]
+        spelled = label_words([name.removeprefix(EDGE_PREFIX) for _, names in named for name in names])
+        verbs = [w for w in spelled[: len(graph.relation_names)] if w and _is_verbal(w)]
+        words = iter(spelled)
         self.labels = [
-            Label(kind, name, tuple(label_words(name.removeprefix(EDGE_PREFIX))) or (name,))
+            Label(kind, name, tuple(next(words)) or (name,), 3 * len(verbs) > len(graph.relation_names))
             for kind, names in named
             for name in names
         ]
         self.row = {(label.kind, label.name): row for row, label in enumerate(self.labels)}
         self.stems = {stem(word) for label in self.labels for word in label.content}
-        self._phrases = embed([" ".join(label.words) for label in self.labels])
+        self.program_for = lru_cache(4096)(partial(program_for, graph))
+        self._phrases = _meanings([" ".join(label.words) for label in self.labels])
         self._parts = [word for label in self.labels for word in label.content]
-        self._part_vectors = embed(self._parts)
+        self._part_vectors = _meanings(self._parts)
         self._part_stems = np.array([stem(word) for word in self._parts])
         self._sizes = np.array([len(label.content) for label in self.labels])
 
     def affinities(self, phrases: Sequence[str]) -> Vectors:
         """From 0 to 1, how well each phrase (a column) could stand for each label (a row)."""
-        if not phrases:
-            return np.zeros((len(self.labels), 0), dtype=np.float32)
-        vectors = embed(phrases)
-        parts = _rescale(self._part_vectors @ vectors.T)
+        if not phrases or not self.labels:
+            return np.zeros((len(self.labels), len(phrases)), dtype=np.float32)
+        vectors = _meanings(phrases)
+        whole, cosines = self._phrases @ vectors.T, self._part_vectors @ vectors.T
+        # A word on the graph's general topic is somewhat near every label, which says nothing about any.
+        floor = np.clip(np.median(whole, axis=0), 0.2, 0.4 if len(self.labels) > 5 else 0.25)
+        parts = _rescale(cosines, floor)
+        for part, phrase in zip(*np.nonzero(cosines > 0.3), strict=True):
+            if _same_root(self._parts[part], phrases[phrase]):
+                parts[part, phrase] = max(parts[part, phrase], 0.85)
         parts[self._part_stems[:, None] == np.array([stem(phrase) for phrase in phrases])] = 1
         best_part = np.maximum.reduceat(parts, np.cumsum(self._sizes) - self._sizes)
         best_part *= np.where(self._sizes > 1, 0.85, 1)[:, None]
-        return np.maximum(best_part, _rescale(self._phrases @ vectors.T))
+        found: Vectors = np.maximum(best_part, _rescale(whole, floor))
+        for row, targets in self._few_targets.items():
+            near = (targets @ vectors.T).max(axis=0)
+            found[row] = np.maximum(found[row], 0.8 * near * (near > 0.6))
+        return found
+
+    @cached_property
+    def _few_targets(self) -> dict[int, Vectors]:
+        """A relation with a handful of targets is also called for by naming one, as in "red or white?"."""
+        found = {}
+        for name, edges in self._samples.items():
+            targets = np.unique(self.graph.targets[edges])
+            if 0 < len(targets) <= min(_FEW_TARGETS, len(edges) / 5) and len(self.graph.type_names) == 1:
+                found[self.row["relation", name]] = _meanings(self.graph.names_of(targets))
+        return found
+
+    @cached_property
+    def _samples(self) -> dict[str, Indices]:
+        graph = self.graph
+        sample = np.arange(0, graph.edge_count, max(1, graph.edge_count // (50 * _SAMPLE)))
+        sample = sample[np.argsort(graph.relations[sample], kind="stable")]
+        ends = np.searchsorted(graph.relations[sample], np.arange(1, len(graph.relation_names)))
+        return dict(zip(graph.relation_names, np.split(sample, ends), strict=False))
+
+    @cached_property
+    def companions(self) -> dict[tuple[str, str], set[tuple[str, str]]]:
+        """For each (relation, direction), those that leave the same nodes. Stands in for missing types."""
+        graph = self.graph
+        ways = [(name, direction) for name in self._samples for direction in ("out", "in")]
+        ends = [np.unique(e[rows]) for rows in self._samples.values() for e in (graph.sources, graph.targets)]
+        if not ways:
+            return {}
+        columns = np.repeat(np.arange(len(ways)), [len(nodes) for nodes in ends])
+        table = csr_array(
+            (np.ones(len(columns)), (np.concatenate(ends), columns)), shape=(graph.node_count, len(ways))
+        )
+        found: dict[tuple[str, str], set[tuple[str, str]]] = {way: set() for way in ways}
+        for first, second in zip(*(table.T @ table).nonzero(), strict=True):
+            found[ways[first]].add(ways[second])
+        return found
+
+    @cached_property
+    def traffic(self) -> dict[tuple[str, str, str], int]:
+        """The number of edges of each (relation, direction, type reached)."""
+        found: dict[tuple[str, str, str], int] = defaultdict(int)
+        for r in self.graph.schema.relations:
+            for direction, end in (
+                ("out", r.target),
+                ("in", r.source),
+                ("both", r.target),
+                ("both", r.source),
+            ):
+                found[r.name, direction, end] += r.count
+        return dict(found)
 
     @cached_property
     def shapes(self) -> dict[str, Shape]:
         graph = self.graph
-        mutual = (self._phrases @ embed(_MUTUAL).T).max(axis=1) > 0.55
-        sample = np.arange(0, graph.edge_count, max(1, graph.edge_count // (50 * _SAMPLE)))
-        sample = sample[np.argsort(graph.relations[sample], kind="stable")]
-        ends = np.searchsorted(graph.relations[sample], np.arange(1, len(graph.relation_names)))
+        plain = embed([" ".join(label.words) for label in self.labels[: len(graph.relation_names)]])
+        mutual = (plain @ embed(_MUTUAL).T).max(axis=1) > 0.55
         shapes = {}
-        for name, edges in zip(graph.relation_names, np.split(sample, ends), strict=False):
+        for name, edges in self._samples.items():
             sources, targets = np.unique(graph.sources[edges]), np.unique(graph.targets[edges])
             if len(graph.type_names) > 1:
                 recursive = bool(
@@ -151,6 +219,26 @@ def _years(examples: Sequence[str]) -> bool:
     return all(len(text) == 4 and text.isdecimal() and 1400 <= int(text) <= 2100 for text in examples)
 
 
-def _rescale(cosines: Vectors) -> Vectors:
-    """Unrelated words have a cosine of about 0.2, and synonyms about 0.8."""
-    return np.clip((cosines - 0.2) / 0.65, 0, 1)
+def _is_verbal(words: list[str]) -> bool:
+    return words[-1] in PREPOSITIONS or words[0].endswith("ed")
+
+
+def _same_root(first: str, second: str) -> bool:
+    """Clipped and derived forms that a stemmer misses, such as config and configuration."""
+    shortest = min(len(first.removesuffix("s")), len(second.removesuffix("s")))
+    return " " not in second and len(commonprefix([first, second])) >= max(4, 0.8 * shortest)
+
+
+def _meanings(phrases: Sequence[str]) -> Vectors:
+    """The embedder was made for sentences: words are told apart better in a few frames than alone."""
+    texts = [frame.format(phrase) for phrase in ("thing", *phrases) for frame in _FRAMES]
+    framed = embed(texts).reshape(len(phrases) + 1, len(_FRAMES), -1).sum(axis=1)
+    vectors: Vectors = framed[1:] - 0.45 * framed[0]
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors
+
+
+def _rescale(cosines: Vectors, floor: Vectors) -> Vectors:
+    """Unrelated words have a cosine near the floor, and synonyms of about 0.8."""
+    scaled: Vectors = np.clip((cosines - floor) / (0.82 - floor), 0, 1)
+    return scaled
