@@ -1,1 +1,48 @@
-"""Language-model agents for your own graph, with answers that you can check."""
+"""Language-model agents for your own graph, with answers that you can check.
+
+The names in `__all__` are the public interface. Everything in the subpackages is internal.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from graphwright.agents.budget import Limits
+    from graphwright.api.counselor import graph_counselor, run, tools
+    from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
+    from graphwright.graph_tools.readers import load
+    from graphwright.graph_tools.store import Graph
+
+__all__ = [
+    "Graph",
+    "GraphwrightError",
+    "InputError",
+    "Limits",
+    "ModelError",
+    "graph_counselor",
+    "load",
+    "run",
+    "tools",
+]
+
+# Each name is imported on first use, so that `graphwright --help` waits for no library.
+_HOMES = {
+    "agents.budget": ("Limits",),
+    "api.counselor": ("graph_counselor", "run", "tools"),
+    "graph_tools.errors": ("GraphwrightError", "InputError", "ModelError"),
+    "graph_tools.readers": ("load",),
+    "graph_tools.store": ("Graph",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"graphwright.{module}"), name)
+    raise AttributeError(f"module 'graphwright' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

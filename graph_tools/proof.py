@@ -9,7 +9,6 @@ from graphwright.graph_tools.evidence import evidence_of
 from graphwright.graph_tools.results import Nodes, Result, answer_of
 from graphwright.graph_tools.store import Graph
 
-
 _SPOKEN = 25
 
 

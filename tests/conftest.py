@@ -12,3 +12,33 @@ def _isolated_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("GRAPHWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session")
+def space():
+    import graphwright as gw
+    from graphwright.cli.demo import EXAMPLES
+
+    return gw.load(EXAMPLES / "space")
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder, and returns (status, stdout, stderr)."""
+    from graphwright.cli import main
+    from graphwright.graph_tools.progress import log
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return (status, *capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    environment = dict(os.environ)
+    yield run
+    os.environ.clear()
+    os.environ.update(environment)
+    log.handlers, log.propagate = [], True
+    log.setLevel("NOTSET")

@@ -1,0 +1,1 @@
+"""Graph Counselor's roles: planner, thought, executor and reflector."""

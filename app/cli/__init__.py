@@ -1,0 +1,78 @@
+"""The `graphwright` command. Each command is one module, which imports what it needs only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from graphwright.cli import ask, demo, info, replay, serve
+from graphwright.cli.terminal import show_messages, tell
+from graphwright.graph_tools.errors import GraphwrightError, InputError
+
+COMMANDS = (demo, info, ask, replay, serve)
+
+_SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """0 when done, 2 for bad input or usage, and 1 for any other failure."""
+    arguments = _parser().parse_args(argv)
+    show_messages()
+    try:
+        _read_dotenv()
+        status: int = arguments.run(arguments) or 0
+        sys.stdout.flush()
+    except GraphwrightError as error:
+        tell(f"graphwright: {error}")
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        tell("graphwright: interrupted.")
+        return 130
+    except BrokenPipeError:
+        # The reader has seen enough. Without this, Python complains again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        tell(f"graphwright: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+        return 1
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="graphwright",
+        description="Language-model agents for your own graph, with answers that you can check.",
+        epilog="Example: graphwright demo",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        command.register(commands)
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"graphwright {version('graphwright')}")
+        parser.exit()
+
+
+def _read_dotenv() -> None:
+    """Only our own settings, and only from the working folder. The real environment wins."""
+    from pathlib import Path
+
+    if Path(".env").is_file():
+        from io import StringIO
+
+        from dotenv import dotenv_values
+
+        from graphwright.graph_tools.readers.decoding import read_utf8
+
+        for name, value in dotenv_values(stream=StringIO(read_utf8(Path(".env"))[0].decode())).items():
+            if value and name.startswith(_SETTINGS):
+                os.environ.setdefault(name, value)

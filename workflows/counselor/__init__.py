@@ -1,0 +1,1 @@
+"""Graph Counselor: answers a question about a graph."""

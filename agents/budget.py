@@ -1,0 +1,92 @@
+"""Limits on a run, checked before each model call."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
+
+from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
+from graphwright.graph_tools.errors import GraphwrightError, InputError
+
+T = TypeVar("T")
+
+_TRIES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What one run (a question, a node or a forecast) may spend."""
+
+    steps: int | None = None
+    """In each attempt. None means the method's own number."""
+    reflections: int = 2
+    calls: int = 100
+    tokens: int = 500_000
+    seconds: float = 1800
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value, least = getattr(self, field.name), int(field.name == "steps")
+            if not (value is None and least) and not (isinstance(value, int | float) and value >= least):
+                raise InputError(f"The limit on {field.name} must be {least} or more, not {value!r}.")
+
+
+class OverBudget(GraphwrightError):
+    def __init__(self, limit: str, value: float) -> None:
+        super().__init__(f"Stopped at the limit of {value:,g} {limit}.")
+        self.limit = limit
+
+
+class Meter:
+    """Makes model calls for one stretch of a run, and adds what they cost to what was spent before."""
+
+    def __init__(self, limits: Limits, usage: Usage, seconds: float) -> None:
+        self.usage = usage
+        self._limits = limits
+        self._started = time.monotonic() - seconds
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def write(
+        self, model: Model, prompt: Prompt, schema: JsonSchema, max_tokens: int, sampling: Sampling = GREEDY
+    ) -> dict[str, Any]:
+        return self._call(
+            model, prompt, lambda p: model.write(p, schema, max_tokens=max_tokens, sampling=sampling)
+        )
+
+    def score(self, model: Model, prompt: Prompt, options: Sequence[str]) -> list[float]:
+        return self._call(model, prompt, lambda p: model.score(p, options))
+
+    def _call(self, model: Model, prompt: Prompt, call: Callable[[Prompt], Reply[T]]) -> T:
+        """A model's own mistake goes back to it, and is raised only if it keeps making it."""
+        asked, tries = prompt, 0
+        while True:
+            self._check()
+            before = time.monotonic()
+            model.load()
+            self._started += time.monotonic() - before
+            try:
+                reply = call(asked)
+            except BadReply as error:
+                self.usage += error.usage
+                tries += 1
+                if tries == _TRIES:
+                    raise
+                asked = replace(prompt, user=f"{prompt.user}\n\nReply {tries} could not be used. {error}")
+            else:
+                self.usage += reply.usage
+                return reply.value
+
+    def _check(self) -> None:
+        spent = {
+            "calls": self.usage.calls,
+            "tokens": self.usage.input_tokens + self.usage.output_tokens,
+            "seconds": self.seconds,
+        }
+        for limit, amount in spent.items():
+            if amount >= getattr(self._limits, limit):
+                raise OverBudget(limit, getattr(self._limits, limit))

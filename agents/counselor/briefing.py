@@ -1,0 +1,50 @@
+"""What a writing model is told about the graph and the case. It does not grow with the graph's size."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from graphwright.agents.counselor.case import Case, Proposal, known
+from graphwright.agents.counselor.desk import Desk
+from graphwright.agents.counselor.opening import SHOWN_LABELS
+from graphwright.agents.models.base import Prompt
+from graphwright.agents.templates import render
+from graphwright.graph_tools.operations import OPERATIONS
+from graphwright.graph_tools.operations.base import quoted
+from graphwright.graph_tools.previews import describe_relation, describe_type
+
+
+def brief(role: str, template: str, case: Case, desk: Desk, **extra: Any) -> Prompt:
+    schema = desk.graph.schema
+    place = {name: rank for rank, name in enumerate(case["labels"])}
+    types = sorted(schema.types, key=lambda t: place.get(t.name, len(place)))
+    relations = sorted(schema.relations, key=lambda r: place.get(r.name, len(place)))
+    attempt = case["steps"][case["start"] :]
+    return render(
+        role,
+        f"counselor/{template}",
+        case=case,
+        paper=desk.paper,
+        directed=schema.directed is not False,
+        types=[describe_type(node_type) for node_type in types[:SHOWN_LABELS]],
+        relations=[describe_relation(relation) for relation in relations[:SHOWN_LABELS]],
+        unlisted=max(0, len(relations) - SHOWN_LABELS) + max(0, len(types) - SHOWN_LABELS),
+        operations=[OPERATIONS[name] for name in desk.operations],
+        earlier=[
+            fact
+            for fact in case["facts"]
+            if not any(step["text"].startswith(f"{fact['handle']} = ") for step in attempt)
+        ],
+        attempt=attempt,
+        steps_left=desk.steps - case["turns"],
+        **extra,
+    )
+
+
+def describe(proposal: Proposal, case: Case) -> str:
+    if proposal["status"] != "answered":
+        return f"no answer ({proposal['status']}): {proposal['text']}"
+    for fact in known(case).values():
+        if fact["program"] == proposal["program"]:
+            return f"{fact['handle']} = {fact['program'].partition(': ')[2]} -> {fact['preview']}"
+    return f"{', '.join(map(quoted, proposal['answer'][:100]))} (written out, not computed)"

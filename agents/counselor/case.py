@@ -1,0 +1,110 @@
+"""What the roles know about a question. All of it is plain data, so that a run can be stored and resumed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from graphwright.agents.trace import Step
+
+Status = Literal["answered", "not_found", "ambiguous", "gave_up", "over_budget", "error"]
+
+SURE = 0.9
+"""Below this probability the best candidate is in doubt, and all four roles work."""
+
+
+class Fact(TypedDict):
+    """A handle: a name for a program. Facts outlive the attempt that found them."""
+
+    handle: str
+    program: str
+    call: str
+    preview: str
+
+
+class Candidate(Fact):
+    probability: float
+
+
+class Suggestion(TypedDict):
+    id: str
+    name: str
+    type: str
+
+
+class Proposal(TypedDict):
+    """How a role would end the run."""
+
+    status: Status
+    reason: str | None
+    text: str
+    program: str | None
+    answer: list[str]
+    """Written by a model. With a program, the answer is computed instead."""
+    suggestions: list[Suggestion]
+
+
+class Lesson(TypedDict):
+    """A reflection in its three stages, with what was rejected."""
+
+    rejected: str
+    recap: str
+    analysis: str
+    refinement: str
+
+
+class Case(TypedDict, total=False):
+    question: str
+    steps: list[Step]
+    labels: list[str]
+    """In a schema too large to show whole, the relations and types that the question comes nearest to."""
+    candidates: list[Candidate]
+    refusal: float
+    """The probability that no candidate is what was asked."""
+    obstacle: Proposal | None
+    """What the cheap evidence says instead of an answer, when it has none."""
+    doubt: bool
+    facts: list[Fact]
+    handles: int
+    lessons: list[Lesson]
+    rejected: list[str]
+    # The rest belongs to the current attempt.
+    start: int
+    """Where the attempt begins in `steps`."""
+    turns: int
+    actions: list[str]
+    repeats: int
+    proposal: Proposal | None
+    settled: bool
+
+
+def new_attempt(case: Case) -> Case:
+    return {"start": len(case["steps"]), "turns": 0, "actions": [], "repeats": 0, "proposal": None}
+
+
+def said(case: Case, role: str, *texts: str) -> list[Step]:
+    return [*case["steps"], *(Step(role=role, text=text) for text in texts)]
+
+
+def answering(program: str | None, written: Sequence[str] = ()) -> Proposal:
+    return Proposal(
+        status="answered", reason=None, text="", program=program, answer=list(written), suggestions=[]
+    )
+
+
+def declining(status: Status, reason: str, text: str, suggestions: Sequence[Suggestion] = ()) -> Proposal:
+    return Proposal(
+        status=status, reason=reason, text=text, program=None, answer=[], suggestions=list(suggestions)
+    )
+
+
+def known(case: Case) -> dict[str, Fact]:
+    return {fact["handle"]: fact for fact in (*case["candidates"], *case["facts"])}
+
+
+def leading(case: Case) -> Candidate | None:
+    """The likeliest candidate that has not been rejected."""
+    open_ones = [c for c in case["candidates"] if c["program"] not in case["rejected"]]
+    return max(open_ones, key=lambda candidate: candidate["probability"], default=None)

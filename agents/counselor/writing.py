@@ -1,0 +1,167 @@
+"""The four roles as a capable model plays them: it is in charge, and the candidates are only hints."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from graphwright.agents.budget import Meter
+from graphwright.agents.counselor.actions import HANDLE, MAX_CALLS, call_schema, run_calls
+from graphwright.agents.counselor.briefing import brief, describe
+from graphwright.agents.counselor.case import (
+    Case,
+    Lesson,
+    Proposal,
+    answering,
+    declining,
+    known,
+    leading,
+    said,
+)
+from graphwright.agents.counselor.desk import Desk
+from graphwright.agents.counselor.opening import unresolved
+from graphwright.agents.models.base import JsonSchema
+from graphwright.agents.schemas import BOOLEAN, many, one_of, optional, record, text
+from graphwright.graph_tools.grading import is_exact
+from graphwright.graph_tools.operations.base import quoted
+from graphwright.graph_tools.operations.lookup import Unresolved
+from graphwright.graph_tools.previews import clip
+from graphwright.graph_tools.results import answer_of
+
+_NOTE = text(400)
+_KEPT_CHARACTERS = 2000
+
+
+def plan(case: Case, desk: Desk, meter: Meter) -> Case:
+    # Doubtful candidates are not taken on trust: the executor looks at the graph first.
+    may_answer = not case["doubt"] or case["turns"] > 0 or bool(case["lessons"])
+    decisions = ["continue", *["answer"] * may_answer, "unknown_name", "cannot_answer"]
+    handles = list(known(case))
+    schema = record(
+        plan=_NOTE,
+        decision=one_of(decisions),
+        handle=optional(one_of(handles)) if handles else {"type": "null"},
+        written=many(text(300), 200),
+    )
+    reply = _ask("planner", "planner", schema, 600, case, desk, meter, may_answer=may_answer)
+    proposal = _decided(reply, case, desk)
+    agrees = proposal is not None and _agrees(proposal, case)
+    return {
+        "steps": said(case, "planner", _note(reply["plan"])),
+        "proposal": proposal,
+        "doubt": case["doubt"] or not agrees,
+    }
+
+
+def think(case: Case, desk: Desk, meter: Meter) -> Case:
+    reply = _ask("thought", "thought", record(needed=_NOTE), 200, case, desk, meter)
+    return {"steps": said(case, "thought", _note(reply["needed"]))}
+
+
+def execute(case: Case, desk: Desk, meter: Meter) -> Case:
+    fields = {"calls": many(call_schema(desk), MAX_CALLS)} | (
+        {} if desk.paper else {"answer": optional(HANDLE)}
+    )
+    reply = _ask("executor", "executor", record(**fields), 800, case, desk, meter, most=MAX_CALLS)
+    update = run_calls(reply["calls"][:MAX_CALLS], case, desk)
+    now = case | update
+    if fact := known(now).get(reply.get("answer") or ""):
+        steps = said(now, "executor", f"{fact['handle']} is the answer.")
+        return update | {"steps": steps, "proposal": answering(fact["program"])}
+    if update["actions"] == case["actions"]:
+        steps = said(
+            now, "executor", "That step found nothing new. Use the results at hand, or try another way."
+        )
+        return update | {"steps": steps, "repeats": case["repeats"] + 1}
+    return update
+
+
+def judge(case: Case, desk: Desk, meter: Meter) -> Case:
+    """Sees the question and the trace, and never a gold answer."""
+    assert case["proposal"] is not None
+    schema = record(check=_NOTE, correct=BOOLEAN)
+    proposed = describe(case["proposal"], case)
+    reply = _ask("reflector", "judge", schema, 250, case, desk, meter, proposed=proposed)
+    verdict = "Accepted" if reply["correct"] else "Rejected"
+    return {
+        "steps": said(case, "reflector", f"{verdict}. {_note(reply['check'])}"),
+        "settled": reply["correct"],
+    }
+
+
+def reflect(case: Case, desk: Desk, meter: Meter) -> Lesson:
+    assert case["proposal"] is not None
+    proposed = describe(case["proposal"], case)
+    schema = record(recap=_NOTE, analysis=_NOTE, refinement=_NOTE)
+    reply = _ask("reflector", "reflection", schema, 600, case, desk, meter, proposed=proposed)
+    return Lesson(
+        rejected=proposed,
+        recap=_note(reply["recap"]),
+        analysis=_note(reply["analysis"]),
+        refinement=_note(reply["refinement"]),
+    )
+
+
+def _ask(
+    role: str,
+    template: str,
+    schema: JsonSchema,
+    tokens: int,
+    case: Case,
+    desk: Desk,
+    meter: Meter,
+    **extra: Any,
+) -> dict[str, Any]:
+    model = desk.seats[role].model
+    assert model is not None
+    return meter.write(model, brief(role, template, case, desk, **extra), schema, tokens)
+
+
+def _note(written: str) -> str:
+    """On one line, so that a model's words cannot pass for a result in the next prompt."""
+    return clip(" ".join(written.split()), _KEPT_CHARACTERS)
+
+
+def _decided(reply: dict[str, Any], case: Case, desk: Desk) -> Proposal | None:
+    match reply["decision"]:
+        case "answer" if reply["handle"]:
+            return answering(known(case)[reply["handle"]]["program"])
+        case "answer" if reply["written"]:
+            return _grounded(reply["written"], case, desk)
+        case "unknown_name":
+            return _unknown(reply["written"], case, desk)
+        case "cannot_answer":
+            return declining("gave_up", "cannot_express", f"The graph does not say. {_note(reply['plan'])}")
+    return None
+
+
+def _grounded(written: list[str], case: Case, desk: Desk) -> Proposal:
+    """A written answer is grounded only if it is exactly what some result holds."""
+    for fact in reversed(known(case).values()):
+        if is_exact(answer_of(desk.graph, desk.result(fact["program"])), written):
+            return answering(fact["program"])
+    return answering(None, written)
+
+
+def _unknown(written: list[str], case: Case, desk: Desk) -> Proposal:
+    obstacle = case["obstacle"]
+    if not written:
+        if obstacle is not None and obstacle["status"] != "gave_up":
+            return obstacle
+        return declining("not_found", "no_such_entity", "Something that the question names was not found.")
+    name, index = clip(written[0], 300), desk.graph.name_index
+    match = index.find(name)
+    if len(match.nodes) == 1 and match.exact:
+        return declining(
+            "gave_up", "cannot_express", f"The graph has {quoted(name)}, but not what was asked."
+        )
+    several = len(match.nodes) > 1
+    return unresolved(
+        Unresolved(desk.graph, name, match.nodes if several else index.nearest(name), ambiguous=several)
+    )
+
+
+def _agrees(proposal: Proposal, case: Case) -> bool:
+    if case["obstacle"] is not None:
+        return proposal["status"] == case["obstacle"]["status"]
+    best = leading(case)
+    return best is not None and proposal["program"] == best["program"]

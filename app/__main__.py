@@ -1,0 +1,5 @@
+import sys
+
+from graphwright.cli import main
+
+sys.exit(main())

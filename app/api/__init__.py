@@ -1,0 +1,1 @@
+"""The factories behind the public names."""

@@ -1,0 +1,99 @@
+"""Question answering from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from graphwright.agents.budget import Limits
+from graphwright.agents.models import ModelSpec, load_model, resolve_spec
+from graphwright.api.settings import Mode, check_weight, is_paper, is_small_default
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.interpreter import Interpreter
+from graphwright.graph_tools.program import parse
+from graphwright.graph_tools.proof import prove
+from graphwright.graph_tools.readers import load
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+    from graphwright.agents.counselor.desk import Desk
+    from graphwright.workflows.bound import Workflow
+
+SMALL_MODEL_WEIGHT = 0.1
+"""What the small local default has earned on solved questions. See docs/benchmarks.md."""
+
+_PAPER_PREVIEW = 100
+
+
+def graph_counselor(
+    graph: Any,
+    model: ModelSpec = None,
+    *,
+    mode: Mode = "auto",
+    roles: Mapping[str, ModelSpec] | None = None,
+    model_weight: float | None = None,
+    limits: Limits | None = None,
+    cache: bool = False,
+    show_prompts: bool = False,
+    checkpointer: Any = None,
+) -> Workflow:
+    """A compiled LangGraph that takes `{"question": ...}` and returns the answer with its evidence.
+
+    `graph` is anything that `load` takes. `model` is a `--model` string or a LangChain chat model, and
+    `roles` gives the planner, thought, executor or reflector its own. At `model_weight` 1 the model is in
+    charge; below that it only scores the candidate programs. `cache` keeps model replies on disk.
+    """
+    from graphwright.workflows.counselor.graph import build
+
+    desk = counselor_desk(graph, model, mode, roles or {}, model_weight, limits, cache, show_prompts)
+    return build(desk, checkpointer)
+
+
+def counselor_desk(
+    graph: Any,
+    model: ModelSpec,
+    mode: Mode,
+    roles: Mapping[str, ModelSpec],
+    weight: float | None,
+    limits: Limits | None,
+    cache: bool,
+    show_prompts: bool,
+) -> Desk:
+    from graphwright.agents.counselor.desk import PAPER_OPERATIONS, ROLES, Desk, Seat
+    from graphwright.graph_tools.readings.ranking import Ranker
+    from graphwright.graph_tools.tools import Toolbox
+
+    paper = is_paper(mode)
+    check_weight(weight)
+    if strangers := set(roles) - set(ROLES):
+        raise InputError(f"There is no role {min(strangers)!r}. The roles are {', '.join(ROLES)}.")
+
+    def seat(spec: ModelSpec) -> Seat:
+        spec = resolve_spec(spec)
+        earned = SMALL_MODEL_WEIGHT if is_small_default(spec) else 1.0
+        loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
+        if paper and loaded is None:
+            raise InputError("Paper mode needs a language model. Name one, or use auto mode with none.")
+        return Seat(loaded, 1.0 if paper else earned if weight is None else weight)
+
+    seats = {role: seat(spec) for role, spec in roles.items()}
+    if len(seats) < len(ROLES):
+        seats = dict.fromkeys(ROLES, seat(model)) | seats
+    graph = load(graph)
+    toolbox = Toolbox(graph, _PAPER_PREVIEW) if paper else Toolbox(graph)
+    operations = PAPER_OPERATIONS if paper else tuple(toolbox.tools)
+    return Desk(toolbox, Ranker(graph).survey, seats, operations, limits or Limits(), paper)
+
+
+def run(graph: Any, program: str) -> dict[str, Any]:
+    """Replay an answer's `program`, with no model. The result has `answer` and `evidence` as answers do."""
+    parsed, graph = parse(program), load(graph)
+    return {"program": parsed.versioned, **prove(graph, Interpreter(graph).run(parsed))}
+
+
+def tools(graph: Any) -> list[BaseTool]:
+    """The LangChain tools that the workflows use, for an agent of your own."""
+    from graphwright.graph_tools.tools import Toolbox
+
+    return list(Toolbox(load(graph)).tools.values())

@@ -1,0 +1,26 @@
+"""Arguments that mean the same in every workflow."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from graphwright.agents.models import DEFAULT_LOCAL
+from graphwright.graph_tools.errors import InputError
+
+Mode = Literal["auto", "paper"]
+
+
+def is_paper(mode: str) -> bool:
+    if mode not in ("auto", "paper"):
+        raise InputError(f'The mode must be "auto" or "paper", not {mode!r}.')
+    return mode == "paper"
+
+
+def is_small_default(spec: object) -> bool:
+    """Any other model was chosen by the user, and so counts as capable."""
+    return isinstance(spec, str) and spec in ("local", f"local:{DEFAULT_LOCAL}")
+
+
+def check_weight(weight: float | None) -> None:
+    if weight is not None and not (isinstance(weight, int | float) and 0 <= weight <= 1):
+        raise InputError(f"The model's weight must be from 0 to 1, not {weight!r}.")

@@ -1,0 +1,57 @@
+"""An answer and its steps on the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from graphwright.cli.terminal import one_line, show, tell
+
+if TYPE_CHECKING:
+    from graphwright.workflows.bound import Workflow
+
+_LINES = 30
+
+
+def follow(workflow: Workflow, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Run a workflow, and print each step as it happens."""
+    printed = 0
+    state: dict[str, Any] = {}
+    keys = workflow.output_channels
+    for state in workflow.stream(inputs, stream_mode="values", output_keys=keys):
+        for step in state.get("steps", [])[printed:]:
+            tell(f"  {step['role']:<9}  {one_line(step['text'])}")
+            printed += 1
+    return state
+
+
+def show_answer(answer: Mapping[str, Any]) -> None:
+    status = answer.get("status", "answered")
+    if status != "answered":
+        show(f"No answer ({status}). {one_line(answer['text'])}")
+        return
+    show(f"Answer: {one_line(answer['text'])}")
+    if "confidence" in answer:
+        show(f"Confidence: {answer['confidence']:.2f}, decided by the {answer['decided_by']}")
+    if answer["program"]:
+        show(f"Program: {answer['program']}")
+
+    def edge(triple: list[str]) -> str:
+        source, relation, target = triple
+        return f"{answer['names'][source]} --{relation}--> {answer['names'][target]}"
+
+    values = []
+    for read in answer["values"]:
+        holder = answer["names"][read["node"]] if "node" in read else edge(read["edge"])
+        values.append(f"{holder}: {read['attribute']} = {read['value'][:300]}")
+    _section("Evidence", [edge(triple) for triple in answer["evidence"]], answer["evidence_total"])
+    _section("Values read", values, len(values))
+
+
+def _section(title: str, lines: list[str], total: int) -> None:
+    if lines:
+        show(f"{title}:")
+    for line in lines[:_LINES]:
+        show(f"  {one_line(line)}")
+    if total > _LINES:
+        show(f"  and {total - _LINES:,} more (see --json)")

@@ -1,0 +1,75 @@
+"""`graphwright ask`: one question, or a file of them."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from graphwright.cli import options
+from graphwright.cli.answers import follow, show_answer
+from graphwright.cli.terminal import json_line, show, tell
+from graphwright.graph_tools.errors import InputError
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.command(
+        commands,
+        "ask",
+        _run,
+        "answer questions, with the edges that prove it",
+        'ask space/ "Which moons orbit Mars?"',
+    )
+    options.add_graph(parser)
+    parser.add_argument("question", metavar="QUESTION", nargs="?", help="a question in English")
+    parser.add_argument("--questions", metavar="FILE", help="JSON Lines with qid and question")
+    parser.add_argument("--out", metavar="FILE", help="where to write the answers, as JSON Lines")
+    options.add_json(parser)
+    options.add_counselor(parser)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if (arguments.question is None) == (arguments.questions is None):
+        raise InputError("Give either a question or --questions FILE.")
+    return _ask_one(arguments) if arguments.questions is None else _ask_many(arguments)
+
+
+def _ask_one(arguments: argparse.Namespace) -> int:
+    from graphwright.api.counselor import graph_counselor
+    from graphwright.workflows.counselor.state import complaint_about
+
+    if complaint := complaint_about(arguments.question):
+        raise InputError(complaint)
+    if arguments.out:
+        raise InputError("--out goes with --questions. For one question, use --json and redirect the output.")
+    counselor = graph_counselor(options.open_graph(arguments), **options.counselor_settings(arguments))
+    answer = follow(counselor, {"question": arguments.question})
+    if arguments.json:
+        show(json_line(answer))
+    if answer["status"] == "error":
+        tell(f"graphwright: {answer['text']}")
+        return 1
+    if not arguments.json:
+        show_answer(answer)
+    return 0
+
+
+def _ask_many(arguments: argparse.Namespace) -> int:
+    from graphwright.api.counselor import graph_counselor
+    from graphwright.graph_tools.progress import progress
+    from graphwright.jobs.questions import read_questions
+
+    questions = read_questions(arguments.questions)
+    if arguments.out and Path(arguments.out).resolve() == Path(arguments.questions).resolve():
+        raise InputError(f"{arguments.out}: the answers would overwrite the questions.")
+    counselor = graph_counselor(options.open_graph(arguments), **options.counselor_settings(arguments))
+    statuses: Counter[str] = Counter()
+    with ExitStack() as stack:
+        out = stack.enter_context(Path(arguments.out).open("w", encoding="utf-8")) if arguments.out else None
+        for asked in progress(questions, "Answering"):
+            answer = counselor.invoke({"qid": asked.qid, "question": asked.question})
+            print(json_line(answer), file=out, flush=True)
+            statuses[answer["status"]] += 1
+    tell(", ".join(f"{count:,} {status}" for status, count in statuses.most_common()) + ".")
+    return int("error" in statuses)

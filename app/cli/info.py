@@ -1,0 +1,35 @@
+"""`graphwright info`: a graph's size and schema."""
+
+from __future__ import annotations
+
+import argparse
+
+from graphwright.cli import options
+from graphwright.cli.terminal import json_line, one_line, show
+
+_DIRECTION = {True: "directed", False: "undirected", None: "direction not stated"}
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.command(
+        commands, "info", _run, "show a graph's types, relations and attributes", "info space/"
+    )
+    options.add_graph(parser)
+    options.add_json(parser)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from dataclasses import asdict
+
+    from graphwright.graph_tools.previews import describe_relation, describe_type
+
+    schema = options.open_graph(arguments).schema
+    if arguments.json:
+        show(json_line(asdict(schema)))
+        return
+    show(f"{schema.nodes:,} nodes, {schema.edges:,} edges, {_DIRECTION[schema.directed]}\n\nTypes:")
+    for node_type in schema.types:
+        show(f"  {one_line(describe_type(node_type))}")
+    show("\nRelations:")
+    for relation in schema.relations:
+        show(f"  {one_line(describe_relation(relation))}")

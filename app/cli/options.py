@@ -1,0 +1,128 @@
+"""Flags that mean the same in every command."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from graphwright.graph_tools.store import Graph
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Runner = Callable[[argparse.Namespace], int | None]
+
+_LIMITS = {
+    "steps": "steps in one attempt (default: the paper's)",
+    "calls": "model calls for one item (default: 100)",
+    "tokens": "tokens for one item (default: 500000)",
+    "seconds": "seconds for one item, checked before each model call (default: 1800)",
+}
+
+
+def command(
+    commands: Commands, name: str, run: Runner | None, summary: str, example: str
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"Example:\n  graphwright {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    if run is not None:
+        parser.set_defaults(run=run)
+    return parser
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
+        return int(text)
+
+    return whole_number
+
+
+def amount(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
+    return float(text)
+
+
+def add_graph(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="GRAPH", help="a graph file, or a folder with nodes.* and edges.*")
+    add_reading(parser)
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--directed", action="store_true", default=None, help="a plain edge table's edges go one way only"
+    )
+
+
+def open_graph(arguments: argparse.Namespace) -> Graph:
+    from graphwright.graph_tools.readers import load
+
+    return load(arguments.graph, directed=arguments.directed)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_model(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("model")
+    group.add_argument(
+        "--model",
+        help="openai:NAME, local, local:HF_ID_OR_FOLDER or none (default: GRAPHWRIGHT_MODEL, or local)",
+    )
+    group.add_argument(
+        "--mode", choices=("auto", "paper"), default="auto", help="paper runs the method as published"
+    )
+    group.add_argument(
+        "--cache", action="store_true", help="keep model replies on disk, so that a rerun is free"
+    )
+    group.add_argument("--show-prompts", action="store_true", help="print what the model sees, on stderr")
+    for name, meaning in _LIMITS.items():
+        kind = amount if name == "seconds" else at_least(int(name == "steps"))
+        group.add_argument(f"--max-{name}", type=kind, metavar="N", help=meaning)
+    return group
+
+
+def add_weight(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--model-weight",
+        type=float,
+        metavar="W",
+        help="from 0 (the cheap evidence decides) to 1 (the model is in charge)",
+    )
+
+
+def add_counselor(parser: argparse.ArgumentParser) -> None:
+    group = add_model(parser)
+    add_weight(group)
+    group.add_argument(
+        "--max-reflections", type=at_least(0), metavar="N", help="new attempts allowed (default: 2)"
+    )
+    for role in ("planner", "thought", "executor", "reflector"):
+        group.add_argument(f"--{role}-model", metavar="MODEL", help=f"a model for the {role} role alone")
+
+
+def model_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments that every workflow's factory takes."""
+    from graphwright.agents.budget import Limits
+
+    given = {name: getattr(arguments, f"max_{name}", None) for name in (*_LIMITS, "reflections")}
+    chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    shared = {name: getattr(arguments, name) for name in ("model", "mode", "cache", "show_prompts")}
+    return shared | {"limits": Limits(**chosen)}
+
+
+def counselor_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    from graphwright.agents.counselor.desk import ROLES
+
+    roles = {role: spec for role in ROLES if (spec := getattr(arguments, f"{role}_model"))}
+    return model_settings(arguments) | {"roles": roles, "model_weight": arguments.model_weight}

@@ -1,0 +1,42 @@
+"""Results go to stdout and messages to stderr. No text from a graph or a model can act on the terminal."""
+
+from __future__ import annotations
+
+import io
+import json
+import logging
+import sys
+
+from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.text import printable
+
+
+def show(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def json_line(value: object) -> str:
+    """Readable where that is safe, and otherwise all escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if printable(text) == text else json.dumps(value)
+
+
+def one_line(text: str) -> str:
+    return text.replace("\n", "\\n")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def show_messages() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    log.handlers = [_Messages()]
+    log.setLevel(logging.INFO)
+    log.propagate = False

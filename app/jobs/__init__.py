@@ -1,0 +1,1 @@
+"""Jobs over files: their inputs, their outputs and running many items."""

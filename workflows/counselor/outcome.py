@@ -1,0 +1,57 @@
+"""The last node: from the settled proposal to an answer with its evidence."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from langgraph.runtime import Runtime
+
+from graphwright.agents.counselor.desk import Desk
+from graphwright.graph_tools.grading import is_exact
+from graphwright.graph_tools.proof import prove, sentence
+from graphwright.graph_tools.results import answer_of
+from graphwright.workflows.counselor.state import State
+
+_TRUST = 0.75
+"""How often a model in charge is assumed to be right where the ranker is of no help."""
+_UNGROUNDED = 0.3
+
+
+def finish(state: State, runtime: Runtime[Desk]) -> dict[str, Any]:
+    desk, proposal = runtime.context, state["proposal"]
+    assert proposal is not None
+    in_charge = any(seat.writes for seat in desk.seats.values())
+    result: dict[str, Any] = {
+        "qid": state.get("qid"),
+        **proposal,
+        "evidence": [],
+        "evidence_total": 0,
+        "names": {},
+        "values": [],
+        "grounded": False,
+        "confidence": 0.0,
+        "decided_by": "model" if in_charge else "ranker and model" if state["usage"]["calls"] else "ranker",
+    }
+    if proposal["program"] is not None:
+        result |= prove(desk.graph, desk.result(proposal["program"]))
+        support = _support(result["answer"], state, desk)
+        confidence = 1 - (1 - support) * (1 - _TRUST) if in_charge else support
+        result |= {"grounded": True, "confidence": round(confidence, 4)}
+    elif proposal["status"] == "answered":
+        text = f"{sentence(proposal['answer'])} (written by the model, not computed from the graph)"
+        result |= {"text": text, "confidence": _UNGROUNDED}
+    return result
+
+
+def _support(answer: list[str], state: State, desk: Desk) -> float:
+    """The probability of the candidate that gives this answer."""
+    assert state["proposal"] is not None
+    for candidate in state["candidates"]:
+        if candidate["program"] == state["proposal"]["program"]:
+            return candidate["probability"]
+    agreeing = [
+        candidate["probability"]
+        for candidate in state["candidates"]
+        if is_exact(answer_of(desk.graph, desk.result(candidate["program"])), answer)
+    ]
+    return max(agreeing, default=0.0)
