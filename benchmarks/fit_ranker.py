@@ -106,7 +106,9 @@ def fit(cases: list[Case]) -> Weights:
         slope = table.T @ ((every - good) * np.repeat(importance, sizes))
         return importance @ (total - wanted) + PULL * away @ away, slope + 2 * PULL * away
 
-    best = minimize(loss, prior, jac=True, method="L-BFGS-B").x
+    # A few hundred questions may say how much a fault matters, but not that it is a virtue.
+    bounds = [(None, 0.25 * w) if w < 0 else (0.25 * w, None) if w else (None, None) for w in prior]
+    best = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 

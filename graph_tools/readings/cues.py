@@ -85,8 +85,8 @@ _PHRASES: tuple[tuple[CueKind, str], ...] = (
     ("count", "how many|(?:total )?(?:number|count|quantity) of|(?:head)?count"),
     ("mean", "average|mean|avg|typical|usual"),
     ("sum", "total|sum|combined|altogether|add up"),
-    ("not", r"not|never|without|no|none|nobody|except|excluding|\w+n t|neither"),
-    ("other", "other than|apart from|besides|others?|else|another|fellow"),
+    ("not", r"not|never|without|no|none|nobody|except|excluding|\w+n t|neither|nor"),
+    ("other", "other than|apart from|besides|others?|else|another|fellow|co"),
     ("same", "same|shares?|sharing|in common"),
     ("or", "or"),
 )

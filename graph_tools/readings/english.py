@@ -31,11 +31,13 @@ REQUEST_WORDS = word_set(
     """please kindly tell show give list find name names named called identify know want need like let say
     answer respond reply true false yes thanks thank hi hello help get provide exist exists kind kinds sort
     currently exactly actually altogether overall able possible specify search look options thing things
-    stuff"""
+    stuff node nodes vertex vertices graph common mutual"""
 )
 PREPOSITIONS = word_set("by of to in on at for from with")
 PARTICLES = word_set("out off up around after over down for on with")
 """With a verb they may mean something new, as in "carry out"."""
+# What people call the edges of any graph.
+EDGE_WORDS = word_set("neighbor neighbour connect link edg degre adjac friend contact")
 # What an adjective measures, and the nouns that a graph may have for it.
 MEASURES = {
     "size": ("size", "area", "diameter", "radius", "population", "capacity", "volume"),

@@ -35,8 +35,10 @@ class Matcher:
         self._positions = np.array([word.at for word in question.words])
         self._typed = len(vocabulary.graph.type_names) > 1
         self._roles = np.array([word.role for word in question.words], dtype=bool)
+        self._written = np.array([not word.implied for word in question.words], dtype=bool)
         third = np.sort(question.affinity, axis=0)[-3:][:1].sum(axis=0) * (len(vocabulary.labels) > 4)
         self._clarity: list[float] = (self._best - third).tolist()
+        self._type_rows = [vocabulary.row["type", name] for name in vocabulary.graph.type_names]
         self._ranks = cache(self._ranks_from)
         self._gains = cache(self._gains_of)
 
@@ -52,6 +54,7 @@ class Matcher:
         self._leftovers(draft, taken, found)
         if not draft.mentions:
             found["unanchored_unexplained"] = found["unexplained"] + found["unexplained_untyped"]
+            found["unanchored_depth"] = max(0, draft.depth - 1)
             found["unrestricted_hops"] = draft.depth * (not draft.cues)
         return found
 
@@ -63,7 +66,7 @@ class Matcher:
         gains = self._affinity[row].astype(float)
         gains += 0.3 * (gains - self._best) * (gains > 0)
         if slot.origin >= 0 and slot.kind in ("hop", "read"):
-            gains -= 0.03 * np.abs(np.array(self._ranks(slot.origin)) - slot.depth)
+            gains -= 0.03 * np.abs(np.array(self._ranks(slot.origin)) - slot.depth) * self._written
         elif slot.origin >= 0:
             gains -= 0.015 * np.abs(self._positions - slot.origin)
         is_step = row == slot.label and slot.kind in ("hop", "read")
@@ -106,7 +109,9 @@ class Matcher:
                 found["preposition"] += self._echoes_preposition(slot)
             if word is not None and type_word is not None:
                 first, second = self._words[word], self._words[type_word]
-                found["two_roles"] += first.role and second.role and abs(first.at - second.at) > 1
+                found["two_roles"] += (
+                    (first.role or fit > 0.7) and second.role and abs(first.at - second.at) > 1
+                )
             if word is not None:
                 found["clear_fit"] += fit * self._clarity[word]
                 found["first_choice"] += fit == self._best[word] > _FAINT
@@ -125,8 +130,15 @@ class Matcher:
                     not self._words[lead].implied
                 )
                 last_rank[slot.origin] = rank
+                found["skipped_role"] += not slot.depth and self._has_nearer_role(slot.origin, lead)
             if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
                 found["distance"] += math.log1p(abs(self._words[lead].at - slot.origin))
+
+    def _has_nearer_role(self, origin: int, lead: int) -> bool:
+        """In "the A of X's B", a chain that starts with A has passed over B."""
+        tokens, at = self._question.tokens, self._words[lead].at
+        end = next((mention.end for mention in self._question.mentions if mention.start == origin), origin)
+        return end < len(tokens) and tokens[end].possessive and not end < at <= end + 2
 
     def _echoes_preposition(self, slot: Slot) -> bool:
         """ "People on X" leans towards a relation that ends in on."""
@@ -195,7 +207,16 @@ class Matcher:
         name = "focus" if question.focus else "head"
         if "exists" in draft.traits:
             return
+        last = draft.slots[-1] if draft.slots else None
+        if question.resemblance and last and last.kind == "hop":
+            way = last.label, "out" if last.direction == "both" else last.direction
+            found["end_resembles"] = question.resemblance.get(way, 0.0)
         if not focus:
+            # In "the most awards", the awards are counted and not asked for.
+            counted = {
+                cue.end for cue in draft.cues if question.tokens[cue.end - 1].key in ("most", "fewest")
+            }
+            free = [n for n in free if self._words[n].at not in counted]
             ranks = self._ranks(draft.origin)
             written = [n for n in free if not self._words[n].implied and self._best[n] >= 0.3]
             outer = (
@@ -215,8 +236,10 @@ class Matcher:
         for n, word in enumerate(self._words):
             if word.implied and word.at == 0 and word.text in ("person", "place", "date"):
                 found["who_reads"] = word.text == "person" and draft.program.operation == "feature"
-                fit = max((self._rows[row][n] for row in draft.asks), default=0.0)
-                found[f"{word.text}_missed"] = self._best[n] - fit
+                # A relation named author is about people, but leads to people in one direction only.
+                rows = self._type_rows if word.text == "person" and self._typed else range(len(self._rows))
+                fit = max((self._rows[row][n] for row in draft.asks if row in rows), default=0.0)
+                found[f"{word.text}_missed"] = max(self._rows[row][n] for row in rows) - fit
 
     def _leftovers(self, draft: Draft, taken: set[int], found: Features) -> None:
         question = self._question
@@ -257,9 +280,12 @@ def refusal_features(question: Question) -> Features:
     named = {at for mention in question.mentions for at in mention.span}
     fits = [float(best[n]) for n, w in enumerate(question.words) if not w.implied and w.at not in named]
     asked = [float(best[n]) for n in question.focus or question.head]
+    if resembles := max(question.resemblance.values(), default=0.0) * bool(asked):
+        fits, asked = [*fits, 0.7 * resembles], [*asked, 0.7 * resembles]
     unknown = max((name.strength for name in question.unknown), default=0.0)
     return {
         "refusal": 1.0,
+        "beyond": float(question.beyond),
         "unknown_name": unknown**2,
         "unknown_words": float(unknown > 0),
         "refusal_no_names": 1 - max((mention.strength for mention in question.mentions), default=0.0),

@@ -16,6 +16,7 @@ from graphwright.graph_tools.store import Indices
 SURE = 0.7
 _MAX_NAMESAKES = 50
 _MAX_VALUE_WORDS = 8
+_SMALL_GRAPH = 2000
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,18 @@ class Linker:
             rare = any(self._is_rare(self._tokens[at].key) for at in span)
             beside_name = span.start - 1 in covered or span.stop in covered
             slip = self._slip(span, exact) if rare or not anchored else None
-            if slip or not anchored:
+            if slip or not (anchored or self._is_verb(span)):
                 found.append(slip or self._guess(span, unknown=0.6 if rare else 0.3))
             elif rare:
                 found.append(self._mention(span, 0.3 if beside_name else 0.2))
         return found
+
+    def _is_verb(self, span: range) -> bool:
+        after = [token.key for token in self._tokens[span.stop : span.stop + 1]]
+        word = self._tokens[span.start].key
+        return len(span) == 1 and (
+            word.endswith("ed") or after in (["a"], ["an"], ["the"], ["by"], ["their"])
+        )
 
     def _starting_at(self, start: int) -> Iterator[Mention]:
         index, words = self._index, []
@@ -109,7 +117,11 @@ class Linker:
             strength = 0.8 if marked and tokens[0].key != "i" else 0.2 * (len(tokens) > 1 and bool(spelled))
             strength *= not {"true", "false"} & {token.key for token in tokens}
         elif all(token.key.isdigit() for token in tokens):
-            strength = 0.2 if by_code else 0.5
+            titled = span.start and self._tokens[span.start - 1].key in ("node", "nodes", "vertex", "id")
+            numbered = all(name.isdigit() for name in self._graph.names[:50].to_pylist())
+            strength = (
+                1.0 if titled or (numbered and not self._graph.node_attributes) else 0.5 - 0.3 * by_code
+            )
         elif all(token.is_filler or stem(token.key) in self._vocabulary.stems for token in tokens):
             strength = 0.8 if marked else 0.2
         elif marked or (sum(not token.is_filler for token in tokens) > 1) or self._is_rare(tokens[0].key):
@@ -190,7 +202,9 @@ class Linker:
 
     def _guess(self, span: range, unknown: float) -> Mention:
         """Part of a name, or another name for the same thing; failing that, a name that the graph lacks."""
-        for search in (self._index.containing, self._index.meaning):
+        # Searching by meaning first embeds every name, which ordinary words are not worth in a large graph.
+        by_meaning = unknown > 0.5 or self._graph.node_count <= _SMALL_GRAPH
+        for search in (self._index.containing, *(self._index.meaning,) * by_meaning):
             nodes = search(self._key(span))
             if 0 < len(nodes) <= _MAX_NAMESAKES:
                 return self._mention(span, 0.8 if unknown > 0.5 else 0.4, nodes, exact=False)

@@ -145,7 +145,8 @@ class Moves:
             wanted = wanted or (self.typed and any(self.fit[self.row("type", t)] >= 0.6 for t in types))
             if (relation, direction) in live or wanted:
                 options.append((relation, direction, types))
-            if direction == "out" and shapes[relation].mutual and (relation, "in") in reaches:
+            leads = wanted or (relation, "out") in live or (relation, "in") in live
+            if direction == "out" and shapes[relation].mutual and (relation, "in") in reaches and leads:
                 options.append((relation, "both", list(dict.fromkeys(types + reaches[relation, "in"]))))
         options.sort(
             key=lambda o: (
@@ -159,12 +160,13 @@ class Moves:
         for (relation, direction), types in reaches.items():
             for reached in types if self.typed or (relation, direction) in live else ():
                 routes.setdefault(reached, []).append(self.vocabulary.traffic[relation, direction, reached])
+        both = {relation for relation, direction, _ in options if direction == "both"}
+        if not graph.directed:
+            options = [option for option in options if option[0] not in both or option[1] == "both"]
         ways = [way for option in options[:_WAYS] for way in self._typed_ways(draft, *option, routes)]
-        if len(live) == 1 and not draft.depth:
+        if len(live) == 1 and not draft.depth and len(graph.relation_names) > 1:
             # A name such as a category leads one way only, so no word has to say which.
-            return [
-                replace(w, traits=("only_way",)) if (w.relation, w.direction) in live else w for w in ways
-            ]
+            return [replace(w, traits=("only_way",)) if w.relation == min(live)[0] else w for w in ways]
         return ways
 
     def measures(self, draft: Draft, nodes: Nodes, ways: list[Way]) -> Iterator[Measure]:
@@ -263,17 +265,15 @@ class Moves:
                 f"{cue.kind}_by_{'degree' if measure.trait == 'degree' else 'attribute'}",
                 *self._date_traits(measure, cue),
             )
+            turn = str.maketrans("<>", "><" if measure.reversed and cue.dimension == "date" else "<>")
             if tests[0][1] is not None:
                 program = draft.program
-                for operator, value in tests:
+                for written, value in tests:
+                    operator = written.translate(turn)
                     program = measure.choose("filter", program, comparison=operator, value=value)
                 yield draft.then(program, *traits, slot=slot, cue=cue)
                 continue
-            operator = (
-                tests[0][0].translate(str.maketrans("<>", "><"))
-                if measure.reversed and cue.dimension == "date"
-                else tests[0][0]
-            )
+            operator = tests[0][0].translate(turn)
             for mention in self._free_mentions(draft):
                 for node in mention.nodes[:1] if mention.start >= cue.end or cue.kind == "same" else ():
                     other = measure.values(self.vocabulary.program_for(node))

@@ -10,6 +10,7 @@ from graphwright.graph_tools.embeddings import Vectors
 from graphwright.graph_tools.readings.cues import Cue, find_cues
 from graphwright.graph_tools.readings.english import (
     AUXILIARIES,
+    EDGE_WORDS,
     MEASURES,
     PARTICLES,
     PREPOSITIONS,
@@ -25,6 +26,18 @@ from graphwright.graph_tools.readings.vocabulary import Vocabulary
 _ASKS_FOR = {"who": "person", "whom": "person", "where": "place", "when": "date"}
 _LIGHT_NOUNS = ("type", "types", "part", "parts", "form", "piece", "set")
 _BEFORE_NOUN = ("kind", "kinds", "sort", "of", "the", "other", "s", "different", *_LIGHT_NOUNS)
+_ORDINALS = ("second", "third", "fourth", "fifth", "2nd", "3rd", "4th", "5th")
+_BEYOND = (
+    "percentage",
+    "proportion",
+    "fraction",
+    "ratio",
+    "median",
+    "variance",
+    "deviation",
+    "why",
+    "predict",
+)
 _MAX_MENTIONS = 8
 _MAX_CUES = 8
 MAX_TOKENS = 80
@@ -55,6 +68,10 @@ class Question:
     """The columns of the words that say what is asked for, as "city" does in "which city"."""
     head: list[int]
     """Failing those, the columns of an opening noun, as in "list the cities that"."""
+    resemblance: dict[tuple[int, str], float]
+    """How much the nodes at the end of each (row, direction) look like what is asked for."""
+    beyond: bool
+    """It asks for a computation that no candidate program does, such as a ratio."""
 
     def cues_of(self, *kinds: str) -> list[Cue]:
         return [cue for cue in self.cues if cue.kind in kinds]
@@ -82,11 +99,25 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
     mentions = sorted(kept + guessed, key=lambda mention: -mention.strength)[:_MAX_MENTIONS]
     named = _named(mentions + unknown)
     cues = find_cues(text, tokens, named)[:_MAX_CUES]
+    degrees = [at for at, t in enumerate(tokens) if t.key == "degree" and _key(tokens, at + 1) == "of"]
+    if degrees and not cues and len(vocabulary.graph.relation_names) == 1:
+        cues = [Cue("count", degrees[0] + 1, degrees[0] + 2)]
     mentions, titles = _titled(vocabulary, tokens, mentions)
     words = _words(vocabulary, tokens, named | titles, cues)
     focus, head = _focus(tokens, words, named), _head(tokens, words, mentions)
     affinity = _affinity(vocabulary, tokens, words)
-    return Question(text, tokens, mentions, unknown, cues, words, affinity, focus, [] if focus else head)
+    head = [] if focus else head
+    asked = [words[n].text for n in focus or head] or [_ASKS_FOR.get(_key(tokens, 0), "")]
+    resemblance = vocabulary.resemblances(asked[0]) if asked[0] else {}
+    beyond = _is_beyond(vocabulary, tokens, named, cues)
+    return Question(text, tokens, mentions, unknown, cues, words, affinity, focus, head, resemblance, beyond)
+
+
+def _is_beyond(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: list[Cue]) -> bool:
+    free = {t.key for at, t in enumerate(tokens) if at not in named and stem(t.key) not in vocabulary.stems}
+    ordinal = any(cue.kind == "extreme" and _key(tokens, cue.start - 1) in _ORDINALS for cue in cues)
+    grouped = "each" in free and "other" not in free and any(cue.kind in ("count", "sum") for cue in cues)
+    return ordinal or grouped or not free.isdisjoint(_BEYOND)
 
 
 def _titled(
@@ -127,8 +158,11 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
         if token.key in _ASKS_FOR:
             words.append(Word(at, _ASKS_FOR[token.key], implied=True))
         elif at in cued or token.is_filler:
-            if in_schema and (at in cued or token.key in REQUEST_WORDS):
+            if in_schema and (at in cued or token.key in REQUEST_WORDS) and token.key != "node":
                 words.append(Word(at, token.key, implied=True))
+        elif _key(tokens, at - 1) == "co":
+            # A co-owner is an owner of what one owns.
+            words += [Word(at, token.key, role=True)] * 2
         elif token.key.startswith("grand") and len(token.key) > 7 and not in_schema:
             # A grandparent is a parent's parent.
             words += [Word(at, token.key.removeprefix("grand"), role=True)] * 2
@@ -181,6 +215,8 @@ def _affinity(vocabulary: Vocabulary, tokens: list[Token], words: list[Word]) ->
     for n, word in enumerate(words):
         if word.text in ("date", "year", "years"):
             affinity[dates, n] = np.maximum(affinity[dates, n], 0.8)
+        if len(vocabulary.graph.relation_names) == 1 and stem(word.text) in EDGE_WORDS:
+            affinity[vocabulary.row["relation", vocabulary.graph.relation_names[0]], n] = 1
     if len(vocabulary.graph.type_names) == 1:
         # The one type of an untyped graph says nothing.
         affinity[vocabulary.row["type", vocabulary.graph.type_names[0]]] = 0

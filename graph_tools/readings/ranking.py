@@ -123,7 +123,7 @@ class Ranker:
 
     def _missing_name(self, question: Question) -> Unresolved | None:
         name = max(question.unknown, key=lambda mention: (mention.strength, mention.start), default=None)
-        if name is None:
+        if name is None or question.beyond:
             return None
         written = [n for n, word in enumerate(question.words) if not word.implied]
         on_topic = question.affinity[:, written].max(initial=0) >= 0.4

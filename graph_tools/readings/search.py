@@ -96,10 +96,9 @@ class Search:
         filled: Counter[object] = Counter()
         for score, draft, _ in self._scored(unseen.values()):
             group = draft.mentions, draft.cues
-            if (
-                filled[group] >= self._effort.beam
-                or score < self._best.get(group, score) - self._effort.margin
-            ):
+            # A first hop may leave most of a long question still to be explained.
+            margin = self._effort.margin * (2 if draft.depth <= 1 and filled[group] < 3 else 1)
+            if filled[group] >= self._effort.beam or score < self._best.get(group, score) - margin:
                 continue
             if filled[group, "empty"] >= 2 * self._effort.beam or len(kept) >= 8 * self._effort.beam:
                 continue

@@ -32,9 +32,12 @@ _MUTUAL = (
     "interacts with",
     "borders",
     "knows",
+    "linked to",
 )
 _FRAMES = ("{}", "the {} of it", "what is their {}?")
 _FEW_TARGETS = 6
+_EXAMPLES = 8
+_MAX_PORTRAYED = 100
 _SAMPLE = 20_000
 _MAX_VALUES = 50_000
 
@@ -109,6 +112,26 @@ class Vocabulary:
         for row, targets in self._few_targets.items():
             near = (targets @ vectors.T).max(axis=0)
             found[row] = np.maximum(found[row], 0.8 * near * (near > 0.6))
+        return found
+
+    def resemblances(self, noun: str) -> dict[tuple[int, str], float]:
+        """In a graph without types, how much the nodes that each (row, direction) reaches look like a noun."""
+        if not self._portraits:
+            return {}
+        cosines = np.array(list(self._portraits.values())) @ embed([noun])[0]
+        return dict(zip(self._portraits, np.clip((cosines - 0.35) / 0.3, 0, 1).tolist(), strict=True))
+
+    @cached_property
+    def _portraits(self) -> dict[tuple[int, str], Vectors]:
+        graph, found = self.graph, {}
+        if len(graph.type_names) > 1 or len(graph.relation_names) > _MAX_PORTRAYED:
+            return {}
+        for name, edges in self._samples.items():
+            for direction, ends in (("out", graph.targets), ("in", graph.sources)) if len(edges) else ():
+                nodes, counts = np.unique(ends[edges], return_counts=True)
+                names = graph.names_of(nodes[np.argsort(-counts, kind="stable")[:_EXAMPLES]])
+                total = embed([text.replace("_", " ")[:80] for text in names]).sum(axis=0)
+                found[self.row["relation", name], direction] = total / np.linalg.norm(total)
         return found
 
     @cached_property
