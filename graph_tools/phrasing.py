@@ -59,7 +59,7 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
             return f"the number of {of.removeprefix('the ')}"
         case "exists", [of]:
             return f"whether anything is {of}"
-        case "tally", [of]:
+        case (("tally" | "count_paths"), [of]):
             return f"how often each occurs among {of}"
         case "most_common", [of, limit]:
             return f"the {f'{limit} ' if limit else ''}most common among {of}"
@@ -103,4 +103,4 @@ def _hop(noun: str, of: str, relation: str | None, direction: str) -> str:
 
 
 def _words(label: str) -> str:
-    return clip(" ".join(label_words(label.removeprefix(EDGE_PREFIX))) or label.strip() or "link", 60)
+    return clip(" ".join(label_words([label.removeprefix(EDGE_PREFIX)])[0]) or label.strip() or "link", 60)

@@ -13,8 +13,9 @@ REJECT = {"check": "That is the wrong relation.", "correct": False}
 REFLECTION = {"recap": "We want the finder.", "analysis": "We took orbits.", "refinement": "Take discovered."}
 
 
-def planning(decision="continue", handle=None, written=()):
-    return {"plan": "Follow the path.", "decision": decision, "handle": handle, "written": list(written)}
+def planning(kind="continue", handle=None, **details):
+    decision = {"kind": kind, **details, **({"handle": handle} if handle else {})}
+    return {"plan": "Follow the path.", "decision": decision}
 
 
 def op(operation, **arguments):

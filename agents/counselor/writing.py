@@ -34,14 +34,16 @@ _KEPT_CHARACTERS = 2000
 def plan(case: Case, desk: Desk, meter: Meter) -> Case:
     # Doubtful candidates are not taken on trust: the executor looks at the graph first.
     may_answer = not case["doubt"] or case["turns"] > 0 or bool(case["lessons"])
-    decisions = ["continue", *["answer"] * may_answer, "unknown_name", "cannot_answer"]
-    handles = list(known(case))
-    schema = record(
-        plan=_NOTE,
-        decision=one_of(decisions),
-        handle=optional(one_of(handles)) if handles else {"type": "null"},
-        written=many(text(300), 200),
-    )
+    decisions = [record(kind=one_of(["continue"]))]
+    if may_answer and (handles := list(known(case))):
+        decisions.append(record(kind=one_of(["answer"]), handle=one_of(handles)))
+    if may_answer:
+        decisions.append(record(kind=one_of(["write"]), items=many(text(300), 200)))
+    decisions += [
+        record(kind=one_of(["unknown_name"]), name=text(100)),
+        record(kind=one_of(["cannot_answer"])),
+    ]
+    schema = record(plan=_NOTE, decision={"anyOf": decisions})
     reply = _ask("planner", "planner", schema, 600, case, desk, meter, may_answer=may_answer)
     proposal = _decided(reply, case, desk)
     agrees = proposal is not None and _agrees(proposal, case)
@@ -122,13 +124,14 @@ def _note(written: str) -> str:
 
 
 def _decided(reply: dict[str, Any], case: Case, desk: Desk) -> Proposal | None:
-    match reply["decision"]:
-        case "answer" if reply["handle"]:
-            return answering(known(case)[reply["handle"]]["program"])
-        case "answer" if reply["written"]:
-            return _grounded(reply["written"], case, desk)
+    decision = reply["decision"]
+    match decision["kind"]:
+        case "answer":
+            return answering(known(case)[decision["handle"]]["program"])
+        case "write":
+            return _grounded(decision["items"], case, desk)
         case "unknown_name":
-            return _unknown(reply["written"], case, desk)
+            return _unknown(decision["name"], desk)
         case "cannot_answer":
             return declining("gave_up", "cannot_express", f"The graph does not say. {_note(reply['plan'])}")
     return None
@@ -142,13 +145,8 @@ def _grounded(written: list[str], case: Case, desk: Desk) -> Proposal:
     return answering(None, written)
 
 
-def _unknown(written: list[str], case: Case, desk: Desk) -> Proposal:
-    obstacle = case["obstacle"]
-    if not written:
-        if obstacle is not None and obstacle["status"] != "gave_up":
-            return obstacle
-        return declining("not_found", "no_such_entity", "Something that the question names was not found.")
-    name, index = clip(written[0], 300), desk.graph.name_index
+def _unknown(name: str, desk: Desk) -> Proposal:
+    name, index = clip(name, 300), desk.graph.name_index
     match = index.find(name)
     if len(match.nodes) == 1 and match.exact:
         return declining(

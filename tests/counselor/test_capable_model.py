@@ -64,7 +64,7 @@ def test_a_wrong_direction_comes_back_with_the_valid_choices(space):
 @pytest.mark.parametrize(("written", "grounded"), [("Christiaan Huygens", True), ("A Dutchman", False)])
 def test_paper_mode_has_four_tools_no_candidates_and_marks_unproven_answers(space, written, grounded):
     calls = {"calls": [op("retrieve", text="Titan"), op("neighbors", of="r1", relation="discovered")]}
-    with scripted(planning(), THOUGHT, calls, planning("answer", None, [written]), ACCEPT) as (model, server):
+    with scripted(planning(), THOUGHT, calls, planning("write", items=[written]), ACCEPT) as (model, server):
         result = gw.graph_counselor(space, model=model, mode="paper").invoke(FINDER)
     assert (result["answer"], result["grounded"]) == ([written], grounded)
     offered = server.requests[2]["response_format"]["json_schema"]["schema"]["properties"]["calls"]["items"]
@@ -74,7 +74,7 @@ def test_paper_mode_has_four_tools_no_candidates_and_marks_unproven_answers(spac
 
 
 def test_the_model_can_say_that_a_name_is_unknown(space):
-    with scripted(planning("unknown_name", None, ["Saturnalia IX"]), ACCEPT) as (model, _):
+    with scripted(planning("unknown_name", name="Saturnalia IX"), ACCEPT) as (model, _):
         result = gw.graph_counselor(space, model=model).invoke(FINDER)
     assert result["status"] == "not_found"
     assert "Saturn" in [node["name"] for node in result["suggestions"]]

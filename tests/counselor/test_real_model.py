@@ -1,4 +1,4 @@
-"""The whole workflow with the smallest real model. It is too small to be right, so only soundness is checked."""
+"""The whole workflow with the smallest real model. It is too small for accuracy to be checked."""
 
 import graphwright as gw
 
