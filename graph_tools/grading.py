@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 
 def gold_items(gold: str | Sequence[str], answer: Sequence[str] = ()) -> set[str]:
-    """A gold answer as a set. One string is a list joined with ", ", which a name in the answer may also hold."""
+    """A gold answer as a set. One string is a list joined with ", ", which names may also hold."""
     if not isinstance(gold, str):
         return {_plain(item) for item in gold}
     given, parts, items = {_plain(item) for item in answer}, gold.split(", ") if gold else [], set()

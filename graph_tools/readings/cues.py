@@ -207,7 +207,8 @@ def _literals(text: str, tokens: list[Token]) -> list[_Literal]:
         inside = [
             at for at, token in enumerate(tokens) if token.start < match.end() and token.end > match.start()
         ]
-        found.append(_Literal(inside[0], inside[-1] + 1, *_bounds(match)))
+        if inside:
+            found.append(_Literal(inside[0], inside[-1] + 1, *_bounds(match)))
     return found
 
 
@@ -221,7 +222,8 @@ def _bounds(match: re.Match[str]) -> tuple[int | float | str, int | float | str]
         first, last = (int(day), int(day)) if day else (1, calendar.monthrange(year, month)[1])
         return f"{year:04}-{month:02}-{first:02}", f"{year:04}-{month:02}-{last:02}"
     if match["decade"]:
-        return int(match["decade"]), int(match["decade"]) + 9
+        year = int(match["decade"])
+        return year, year + (99 if year % 100 == 0 and year < 2000 else 9)
     if match["number"]:
         number = float(match["number"].replace(",", "")) * _SCALES.get((match["scale"] or "").lower(), 1)
         return (int(number),) * 2 if number.is_integer() else (number, number)

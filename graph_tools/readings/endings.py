@@ -20,7 +20,8 @@ def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
     """Set operations on two drafts that account for different words. `second` is the one named later."""
     if not second.mentions or first.origin > second.origin >= 0 or not first.tokens.isdisjoint(second.tokens):
         return
-    if not first.mentions and not moves.question.cues_of("not", "other") and not first.cues:
+    subtracts = first.slots and moves.question.cues_of("not", "other")
+    if not first.mentions and not subtracts and not first.cues:
         return
     shared = {(slot.label, slot.direction, slot.depth) for slot in first.slots if slot.kind == "hop"}
     # In "made by A and B", one word calls for the hop from each name.
@@ -55,8 +56,12 @@ def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
         if cue.kind == "or" and first.mentions and first.origin < cue.start < min(starts) and len(bare) != 1:
             yield both.then(call("union", first.program, second.program), "union", cue=cue)
         elif cue.kind != "or" and first not in bare and first.origin < cue.start < min(starts):
-            if cue.kind == "not" or second in bare:
-                yield both.then(call("difference", first.program, second.program), "difference", cue=cue)
+            negated = any(other.kind == "not" for other in second.cues)
+            if (cue.kind == "not" or second in bare) and not negated:
+                all_but = ("all_but",) * (not first.mentions and cue.kind == "not")
+                yield both.then(
+                    call("difference", first.program, second.program), "difference", *all_but, cue=cue
+                )
 
 
 def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:

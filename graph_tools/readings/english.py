@@ -19,8 +19,8 @@ def word_set(words: str) -> frozenset[str]:
 FUNCTION_WORDS = word_set(
     """a about all also am an and another any anybody anyone anything are as at be been being between both but
     by can could d did do does doing don doesn didn each either else ever every everybody everyone everything
-    for from had has have having he her hers here him his how i if in into is isn aren wasn weren hasn haven it
-    its itself just ll m many may me might much must my neither no nor not of on one ones only onto or other
+    for from had has have having he her hers here him his how i if in into is isn aren wasn weren hasn haven
+    it its itself just ll m many may me might much must my neither no nor not of on one ones only onto or other
     others our out re s same shall she should so some somebody someone something such t than that the their
     them then there these they this those through to too up upon us ve via was we were what whats when where
     whether which while who whom whose why will with within without would you your among across per

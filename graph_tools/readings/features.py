@@ -39,6 +39,17 @@ class Matcher:
         third = np.sort(question.affinity, axis=0)[-3:][:1].sum(axis=0) * (len(vocabulary.labels) > 4)
         self._clarity: list[float] = (self._best - third).tolist()
         self._type_rows = [vocabulary.row["type", name] for name in vocabulary.graph.type_names]
+        opening = [token.key for token in question.tokens[:2]]
+        self._has_subject = opening[1:] in (["do"], ["does"], ["did"]) and opening[0] in (
+            "what",
+            "where",
+            "when",
+        )
+        self._asks_by_pronoun = (
+            opening[:1] in (["who"], ["what"])
+            and opening[-1] not in ("is", "are", "was", "were", "s")
+            and not question.focus
+        )
         self._ranks = cache(self._ranks_from)
         self._gains = cache(self._gains_of)
 
@@ -130,6 +141,9 @@ class Matcher:
                     not self._words[lead].implied
                 )
                 last_rank[slot.origin] = rank
+                # In "what does X's A do", the A is the subject and cannot be the answer.
+                ends_on_role = self._words[lead].role and slot is draft.slots[-1] and not self._question.focus
+                found["subject_as_answer"] += self._has_subject and ends_on_role
                 found["skipped_role"] += not slot.depth and self._has_nearer_role(slot.origin, lead)
             if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
                 found["distance"] += math.log1p(abs(self._words[lead].at - slot.origin))
@@ -183,7 +197,12 @@ class Matcher:
             for (_, row), word in matched.items():
                 # The other words of a phrase, as in "date of issue", count with the one that was matched.
                 gap = abs(words[word].at - words[n].at)
-                if word == n or gap == 1 or (gap == 2 and self._continues(row, word, n)):
+                spelled = (
+                    n not in matched.values() and self._rows[row][n] >= 0.7 and self._continues(row, word, n)
+                )
+                found["both_words"] += spelled and gap > 1
+                nearby = gap == 2 and self._rows[row][n] >= 0.5 and self._continues(row, word, n)
+                if word == n or gap == 1 or spelled or nearby:
                     cover, placed = max(cover, self._rows[row][n]), True
             echo = max((self._rows[row][n] for row in labels), default=0.0)
             missed = max(0.0, self._best[n] - cover)
@@ -208,9 +227,17 @@ class Matcher:
         if "exists" in draft.traits:
             return
         last = draft.slots[-1] if draft.slots else None
-        if question.resemblance and last and last.kind == "hop":
-            way = last.label, "out" if last.direction == "both" else last.direction
-            found["end_resembles"] = question.resemblance.get(way, 0.0)
+        if question.resemblance and last:
+            if last.kind == "hop":
+                side = "in" if last.direction == "in" else "out"
+            else:
+                side = "out" if last.direction == "in" else "in"
+            found["end_resembles"] = question.resemblance.get((last.label, side), 0.0) * (1 if focus else 0.5)
+        if self._asks_by_pronoun and last and last.kind == "hop" and last.reached is not None:
+            # "Who made the maps?" and "What did the sailors make?" do not ask for maps or sailors.
+            nouns = [n for n in free if self._question.tokens[self._words[n].at - 1].key != "who"]
+            fits = [self._rows[last.reached][n] for n in nouns if not self._words[n].implied]
+            found["end_is_given"] = max(fits, default=0.0) >= 0.9 and draft.depth == 1
         if not focus:
             # In "the most awards", the awards are counted and not asked for.
             counted = {
@@ -231,6 +258,11 @@ class Matcher:
                 # The second word may be a verb, as in "which firms own".
                 own = max((self._rows[row][focus[0]] for row in draft.asks), default=0.0)
                 found["first_noun_missed"] = self._best[focus[0]] - own
+            if name != "outermost":
+                earlier = [slot.reached for slot in draft.slots[:-1] if slot.reached is not None]
+                passed = max((self._rows[row][focus[0]] for row in earlier), default=0.0)
+                own = max((self._rows[row][focus[0]] for row in draft.asks), default=0.0)
+                found["passed_focus"] = max(0.0, passed - own)
             found[f"{name}_missed"] = max(self._best[n] for n in focus) - fit
             found[f"{name}_unknown" if self._typed else "untyped_unknown"] = max(0.0, 1 - 2 * fit)
         for n, word in enumerate(self._words):
@@ -265,7 +297,7 @@ def result_features(draft: Draft, result: Result, described: Features) -> Featur
     doubt = sum(described.get(name, 0.0) for name in ("missed", "outbid", "hop_uncalled", "test_uncalled"))
     found["plainly_empty"] = found["empty"] * max(0.0, 1 - doubt)
     if isinstance(result, Nodes) and len(result):
-        found["size"] = math.log(len(result))
+        found["size"] = math.log1p(len(result) / 10)
         returns = (
             any(anchor in result.members for anchor in draft.anchors)
             and draft.program.operation != "shortest_path"

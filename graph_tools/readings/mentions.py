@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+import pyarrow.compute as pc
 
 from graphwright.graph_tools.embeddings import common_words
 from graphwright.graph_tools.readings.english import Token, singulars, stem
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.store import NO_INDICES, Indices
 
 SURE = 0.7
 _MAX_NAMESAKES = 50
@@ -51,7 +52,7 @@ class Linker:
         return [m for m in found if m.strength and not any(_swallows(other, m) for other in found)]
 
     def inexact(self, exact: list[Mention], explained: set[int]) -> list[Mention]:
-        """Misspelled, partial and unknown names. `explained` holds tokens that the schema or a cue accounts for."""
+        """Misspelled, partial and unknown names. The schema or a cue accounts for `explained` tokens."""
         covered = {at for mention in exact if mention.strength >= 0.5 for at in mention.span}
         loose = [
             at
@@ -61,13 +62,14 @@ class Linker:
         found: list[Mention] = []
         for span in self._name_like_runs(explained - covered):
             if any(at in loose for at in span):
-                found.append(self._slip(span, exact) or self._guess(span, unknown=1.0))
+                found.append(self._slip(span, exact) or self._demonym(span) or self._guess(span, unknown=1.0))
         rest = [at for at in loose if not any(at in mention.span for mention in found)]
         anchored = any(m.strength >= SURE for m in (*exact, *found))
         for span in _runs(rest):
             rare = any(self._is_rare(self._tokens[at].key) for at in span)
             beside_name = span.start - 1 in covered or span.stop in covered
             slip = self._slip(span, exact) if rare or not anchored else None
+            slip = self._demonym(span) or slip
             if slip or not (anchored or self._is_verb(span)):
                 found.append(slip or self._guess(span, unknown=0.6 if rare else 0.3))
             elif rare:
@@ -123,7 +125,7 @@ class Linker:
                 1.0 if titled or (numbered and not self._graph.node_attributes) else 0.5 - 0.3 * by_code
             )
         elif all(token.is_filler or stem(token.key) in self._vocabulary.stems for token in tokens):
-            strength = 0.8 if marked else 0.2
+            strength = 0.8 if marked else 0.2 * (not plural)
         elif marked or (sum(not token.is_filler for token in tokens) > 1) or self._is_rare(tokens[0].key):
             strength = 1.0
         elif names and all(name.isupper() for name in names) and not spelled:
@@ -200,15 +202,43 @@ class Linker:
                 return self._mention(window, 0.3 if ordinary else 0.9, nodes, exact=False)
         return None
 
+    def _demonym(self, span: range) -> Mention | None:
+        """An adjective made from a name, as Peruvian is from Peru."""
+        word, alone = self._tokens[span.start].key, range(span.start, span.start + 1)
+        endings = ("vian", "ians", "ian", "ans", "an", "ese", "ish", "i")
+        roots = [word.removesuffix(ending) for ending in endings if word.endswith(ending)]
+        if len(span) > 1 and self._looks_like_name(span.start + 1):
+            return None
+        for form in (
+            root + end for root in roots if len(root) > 3 for end in ("", "a", "y", "e", "ia", "any")
+        ):
+            nodes, values = self._index.by_name.rows(form), tuple(self._vocabulary.values.get(form, ()))
+            if len(nodes) or values:
+                return self._mention(alone, 0.8, nodes, values, exact=False)
+        return None
+
     def _guess(self, span: range, unknown: float) -> Mention:
         """Part of a name, or another name for the same thing; failing that, a name that the graph lacks."""
         # Searching by meaning first embeds every name, which ordinary words are not worth in a large graph.
         by_meaning = unknown > 0.5 or self._graph.node_count <= _SMALL_GRAPH
-        for search in (self._index.containing, *(self._index.meaning,) * by_meaning):
+        for search in (self._index.containing, self._abbreviated, *(self._index.meaning,) * by_meaning):
             nodes = search(self._key(span))
             if 0 < len(nodes) <= _MAX_NAMESAKES:
                 return self._mention(span, 0.8 if unknown > 0.5 else 0.4, nodes, exact=False)
         return self._mention(span, unknown)
+
+    def _abbreviated(self, key: str) -> Indices:
+        """The one name that has these initials or clipped words. In a large graph, some name always has."""
+        words = key.split()
+        initials = len(words) == 1 and 2 <= len(key) <= 5 and key.upper() in self._text
+        clipped = len(words) > 1 and all(2 <= len(word) <= 4 for word in words)
+        if self._graph.node_count > _SMALL_GRAPH or not "".join(words).isalpha() or not (initials or clipped):
+            return NO_INDICES
+        pattern = (
+            "^" + " (?:of |and |the )*".join(rf"{part}\w+" for part in (key if initials else words)) + "$"
+        )
+        nodes = np.flatnonzero(pc.match_substring_regex(self._index.plain_names, pattern))
+        return nodes if len(nodes) == 1 else NO_INDICES
 
     def _key(self, span: range) -> str:
         return " ".join(self._tokens[at].key for at in span)

@@ -13,7 +13,7 @@ from graphwright.graph_tools.readings.cues import Cue
 from graphwright.graph_tools.readings.drafts import Draft, Slot
 from graphwright.graph_tools.readings.mentions import SURE, Mention
 from graphwright.graph_tools.readings.question import Question
-from graphwright.graph_tools.readings.vocabulary import Vocabulary
+from graphwright.graph_tools.readings.vocabulary import LabelKind, Vocabulary
 from graphwright.graph_tools.results import Nodes
 from graphwright.graph_tools.schema import EDGE_PREFIX, Attribute
 
@@ -41,7 +41,7 @@ class Way:
 
 @dataclass(frozen=True)
 class Measure:
-    """Something to compare nodes by: an attribute, a count of neighbours, or a relation that leads to numbers."""
+    """What nodes are compared by: an attribute, a count of neighbours, or a relation to numbers."""
 
     slot: Slot
     trait: str
@@ -106,7 +106,7 @@ class Moves:
     def _call_for(self, slot: Slot) -> float:
         return float(max(self.fit[slot.label], 0 if slot.reached is None else self.fit[slot.reached]))
 
-    def row(self, kind: str, name: str) -> int:
+    def row(self, kind: LabelKind, name: str) -> int:
         return self.vocabulary.row[kind, name]
 
     def free_cues(self, draft: Draft, *kinds: str) -> list[Cue]:
@@ -257,6 +257,11 @@ class Moves:
 
     def _filtered(self, draft: Draft, cue: Cue, measures: list[Measure]) -> Iterator[Draft]:
         tests = {"not": (("=", 0),), "same": (("=", None),)}.get(cue.kind, cue.tests)
+        # In "but not X", the name is what is ruled out.
+        if cue.kind == "not" and any(
+            m.start == cue.end and m.strength >= SURE for m in self.question.mentions
+        ):
+            return
         for measure in measures:
             if not self._suits(measure, cue):
                 continue

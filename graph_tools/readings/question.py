@@ -38,6 +38,7 @@ _BEYOND = (
     "why",
     "predict",
 )
+_OPENERS = QUESTION_WORDS | AUXILIARIES | {"how"}
 _MAX_MENTIONS = 8
 _MAX_CUES = 8
 MAX_TOKENS = 80
@@ -79,7 +80,7 @@ class Question:
 
 def analyse(vocabulary: Vocabulary, text: str) -> Question:
     text = text[-20 * MAX_TOKENS :]
-    tokens = tokenise(text)[-MAX_TOKENS:]
+    tokens = _without_preamble(vocabulary, text, tokenise(text)[-MAX_TOKENS:])
     linker = Linker(vocabulary, text, tokens)
     exact = linker.exact()
     cues = find_cues(text, tokens, _named(exact))
@@ -91,8 +92,8 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
         if fit >= 0.75 or (fit >= 0.5 and tokens[word.at].raw.islower())
     }
     inexact = linker.inexact(exact, explained | {at for cue in cues for at in cue.span})
-    guessed = [mention for mention in inexact if mention.nodes]
-    unknown = [mention for mention in inexact if not mention.nodes]
+    guessed = [mention for mention in inexact if mention.nodes or mention.values]
+    unknown = [mention for mention in inexact if mention not in guessed]
     # A name within a longer one that was misspelled, or that the graph lacks, is not what was meant.
     longer = [other for other in inexact if other.strength >= SURE]
     kept = [m for m in exact if not any(o.start <= m.start and m.end <= o.end for o in longer)]
@@ -111,6 +112,17 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
     resemblance = vocabulary.resemblances(asked[0]) if asked[0] else {}
     beyond = _is_beyond(vocabulary, tokens, named, cues)
     return Question(text, tokens, mentions, unknown, cues, words, affinity, focus, head, resemblance, beyond)
+
+
+def _without_preamble(vocabulary: Vocabulary, text: str, tokens: list[Token]) -> list[Token]:
+    """Drops the sentences before a question that names something, if they name nothing themselves."""
+    starts = [at for at, t in enumerate(tokens) if at and t.opens_sentence and t.key in _OPENERS]
+    if not starts or "?" in text[: tokens[starts[0]].start]:
+        return tokens
+    names = [
+        mention.start for mention in Linker(vocabulary, text, tokens).exact() if mention.strength >= SURE
+    ]
+    return tokens[starts[0] :] if names and min(names) > starts[0] else tokens
 
 
 def _is_beyond(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: list[Cue]) -> bool:
@@ -168,7 +180,8 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
             words += [Word(at, token.key.removeprefix("grand"), role=True)] * 2
         else:
             is_unit = at in numbers and not in_schema and len(token.key) <= 3
-            words.append(Word(at, token.key, implied=is_unit, role=_is_role(tokens, at)))
+            text = "person" if token.key == "people" and not in_schema else token.key
+            words.append(Word(at, text, implied=is_unit, role=_is_role(tokens, at)))
     return sorted(words, key=lambda word: word.at)
 
 

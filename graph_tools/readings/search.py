@@ -18,6 +18,16 @@ from graphwright.graph_tools.readings.vocabulary import Vocabulary
 from graphwright.graph_tools.results import Nodes, Result
 
 ROUNDS = 6
+_ABOUT_THE_END = (
+    "focus_",
+    "head_",
+    "outermost_",
+    "first_noun_",
+    "untyped_unknown",
+    "end_",
+    "person_",
+    "place_",
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,8 @@ class Search:
         self._moves, self._matcher = Moves(vocabulary, question), Matcher(vocabulary, question)
         self._interpreter = Interpreter(vocabulary.graph, remember=1024)
         self._weights, self._effort = weights, effort
+        # A draft that can still grow is judged less by what it ends on.
+        self._early = {k: w * (0.35 if k.startswith(_ABOUT_THE_END) else 1) for k, w in weights.items()}
         self._best: dict[object, float] = {}
         self._seen: set[object] = set()
 
@@ -78,9 +90,11 @@ class Search:
         known = graph.types_of(nodes.members) or [label.name for label in labels if label.kind == "type"]
         return set(known or graph.type_names)
 
-    def _scored(self, drafts: Iterable[Draft]) -> list[tuple[float, Draft, Features]]:
+    def _scored(
+        self, drafts: Iterable[Draft], weights: Mapping[str, float]
+    ) -> list[tuple[float, Draft, Features]]:
         described = [(draft, self._matcher.features(draft)) for draft in drafts]
-        scored = [(weigh(features, self._weights), draft, features) for draft, features in described]
+        scored = [(weigh(features, weights), draft, features) for draft, features in described]
         return sorted(scored, key=lambda item: -item[0])
 
     def _try(self, draft: Draft) -> Result | None:
@@ -92,9 +106,9 @@ class Search:
     def _prune(self, drafts: list[Draft]) -> list[tuple[Draft, Nodes]]:
         unseen = {key: d for d in drafts if (key := (d.program, d.mentions, d.cues)) not in self._seen}
         self._seen.update(unseen)
-        kept = []
+        kept: list[tuple[Draft, Nodes]] = []
         filled: Counter[object] = Counter()
-        for score, draft, _ in self._scored(unseen.values()):
+        for score, draft, _ in self._scored(unseen.values(), self._early):
             group = draft.mentions, draft.cues
             # A first hop may leave most of a long question still to be explained.
             margin = self._effort.margin * (2 if draft.depth <= 1 and filled[group] < 3 else 1)
@@ -125,7 +139,7 @@ class Search:
 
     def _finalists(self, drafts: list[Draft]) -> list[Found]:
         found: dict[object, Found] = {}
-        for score, draft, features in self._scored(drafts):
+        for score, draft, features in self._scored(drafts, self._weights):
             if len(found) >= self._effort.finalists:
                 break
             if draft.program not in found and (result := self._try(draft)) is not None:

@@ -1,12 +1,12 @@
-"""A graph's own words (relations, types, attributes, values), and how near a question's words come to them."""
+"""A graph's own words (relations, types, attributes, values), and how near a question's come to them."""
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from os.path import commonprefix
 from typing import Literal
 
 import numpy as np
@@ -115,7 +115,7 @@ class Vocabulary:
         return found
 
     def resemblances(self, noun: str) -> dict[tuple[int, str], float]:
-        """In a graph without types, how much the nodes that each (row, direction) reaches look like a noun."""
+        """Without types: how much the nodes that each (row, direction) reaches look like a noun."""
         if not self._portraits:
             return {}
         cosines = np.array(list(self._portraits.values())) @ embed([noun])[0]
@@ -249,7 +249,8 @@ def _is_verbal(words: list[str]) -> bool:
 def _same_root(first: str, second: str) -> bool:
     """Clipped and derived forms that a stemmer misses, such as config and configuration."""
     shortest = min(len(first.removesuffix("s")), len(second.removesuffix("s")))
-    return " " not in second and len(commonprefix([first, second])) >= max(4, 0.8 * shortest)
+    size = max(4, math.ceil(0.8 * shortest))
+    return " " not in second and len(first) >= size and first[:size] == second[:size]
 
 
 def _meanings(phrases: Sequence[str]) -> Vectors:

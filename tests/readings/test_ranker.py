@@ -99,7 +99,13 @@ def test_answers_on_the_example_graph(space):
 
 def test_follows_possessives_in_order_without_types(tmp_path):
     path = tmp_path / "pets.tsv"
-    rows = ["Rex owner Ilse", "Tibbs owner Noor", "Ilse employer Acme", "Noor employer Zenit", "Ilse car Volvo"]
+    rows = [
+        "Rex owner Ilse",
+        "Tibbs owner Noor",
+        "Ilse employer Acme",
+        "Noor employer Zenit",
+        "Ilse car Volvo",
+    ]
     path.write_text("".join(row.replace(" ", "\t") + "\n" for row in rows))
     assert answer(Ranker(load(path)), "Who is Rex's owner's employer?") == ["Acme"]
 
@@ -123,7 +129,11 @@ def test_namesakes_are_ambiguous(tmp_path):
 
 @pytest.mark.parametrize(
     "question",
-    ["Will it snow on Friday?", "What percentage of dishes contain Tomato?", "Who is the second oldest chef?"],
+    [
+        "Will it snow on Friday?",
+        "What percentage of dishes contain Tomato?",
+        "Who is the second oldest chef?",
+    ],
 )
 def test_declines_what_no_candidate_answers(kitchen, question):
     assert kitchen.survey(question).refusal > 0.5
@@ -137,7 +147,9 @@ def test_odd_text_on_odd_graphs_gives_probabilities(kitchen):
 
 
 def test_every_reading_of_shuffled_words_runs(kitchen):
-    words = "who how many most cheapest not or than over 10 2020 same 's of Paella Tomato chef cooks age path is"
+    words = (
+        "who how many most cheapest not or than over 10 2020 same 's of Paella Tomato chef cooks age path is"
+    )
     rng = random.Random(0)
     for _ in range(40):
         for reading in kitchen.survey(" ".join(rng.sample(words.split(), rng.randint(1, 8)))).readings:
