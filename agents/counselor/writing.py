@@ -39,12 +39,12 @@ def plan(case: Case, desk: Desk, meter: Meter) -> Case:
         decisions.append(record(kind=one_of(["answer"]), handle=one_of(handles)))
     if may_answer:
         decisions.append(record(kind=one_of(["write"]), items=many(text(300), 200)))
-    decisions += [
-        record(kind=one_of(["unknown_name"]), name=text(100)),
-        record(kind=one_of(["cannot_answer"])),
-    ]
+    if may_decline := may_answer or case["obstacle"] is not None:
+        decisions.append(record(kind=one_of(["unknown_name"]), name=text(100)))
+        decisions.append(record(kind=one_of(["cannot_answer"])))
     schema = record(plan=_NOTE, decision={"anyOf": decisions})
-    reply = _ask("planner", "planner", schema, 600, case, desk, meter, may_answer=may_answer)
+    allowed = {"may_answer": may_answer, "may_decline": may_decline}
+    reply = _ask("planner", "planner", schema, 600, case, desk, meter, **allowed)
     proposal = _decided(reply, case, desk)
     agrees = proposal is not None and _agrees(proposal, case)
     return {
