@@ -17,21 +17,22 @@ def word_set(words: str) -> frozenset[str]:
 
 
 FUNCTION_WORDS = word_set(
-    """a about all also am an and another any anybody anyone anything are as at be been being between both but
-    by can could d did do does doing don doesn didn each either else ever every everybody everyone everything
-    for from had has have having he her hers here him his how i if in into is isn aren wasn weren hasn haven
-    it its itself just ll m many may me might much must my neither no nor not of on one ones only onto or other
-    others our out re s same shall she should so some somebody someone something such t than that the their
-    them then there these they this those through to too up upon us ve via was we were what whats when where
-    whether which while who whom whose why will with within without would you your among across per
-    under over after before since around off directly still already yet together now"""
+    """a about all also am an and another any anybody anyone anything are as at be been being between both
+    but by can could d did do does doing don doesn didn each either else ever every everybody everyone
+    everything for from had has have having he her hers here him his how i if in into is isn aren wasn
+    weren hasn haven it its itself just ll m many may me might much must my neither no nor not of on one
+    ones only onto or other others our out re s same shall she should so some somebody someone something
+    such t than that the their them then there these they this those through to too up upon us ve via
+    was we were what whats when where whether which while who whom whose why will with within without
+    would you your among across per under over after before since around off directly still already yet
+    together now"""
 )
 # Words that frame a request and say nothing about its subject.
 REQUEST_WORDS = word_set(
     """please kindly tell show give list find name names named called identify know want need like let say
-    answer respond reply true false yes thanks thank hi hello help get provide exist exists kind kinds sort
-    currently exactly actually altogether overall able possible specify search look options thing things
-    stuff node nodes vertex vertices graph common mutual"""
+    answer respond reply true false yes thanks thank hi hello help get provide exist exists kind kinds
+    sort currently exactly actually altogether overall able possible specify search look options thing
+    things stuff node nodes vertex vertices graph common mutual"""
 )
 PREPOSITIONS = word_set("by of to in on at for from with")
 PARTICLES = word_set("out off up around after over down for on with")
