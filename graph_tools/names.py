@@ -16,9 +16,10 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.embeddings import DIMENSIONS, embed
 from graphwright.graph_tools.store import NO_INDICES, Graph, Indices
 
-SEMANTIC_LIMIT = 200_000
-"""Larger graphs are not searched by meaning: embedding every name would take too long."""
+SEMANTIC_LIMIT = 3_000
+"""In a larger graph only the names that share most letters with a text are embedded, or it would stall."""
 
+_SHORTLIST = 100
 _SAME_MEANING = 0.85
 _NEAREST = 5
 _CHUNK = 500_000
@@ -168,8 +169,17 @@ class NameIndex:
         return np.concatenate([np.empty(0), *parts])
 
     def _by_meaning(self, key: str) -> tuple[Any, Indices]:
-        if not 0 < self._graph.node_count <= SEMANTIC_LIMIT:
+        if not self._graph.node_count:
             return np.empty(0), NO_INDICES
+        if self._graph.node_count > SEMANTIC_LIMIT:
+            from rapidfuzz.fuzz import token_sort_ratio
+
+            alike = self._compare(key, np.arange(self._graph.node_count), token_sort_ratio)
+            listed = np.argsort(-alike, kind="stable")[:_SHORTLIST]
+            vectors = embed([key, *self.plain_names.take(listed).to_pylist()])
+            cosines = vectors[1:] @ vectors[0]
+            order = np.argsort(-cosines, kind="stable")
+            return cosines[order], listed[order]
         scores, nodes = self._vectors.search(embed([key]), min(20, self._graph.node_count))
         return scores[0], nodes[0]
 
