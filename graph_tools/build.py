@@ -43,7 +43,9 @@ class Edges:
     attributes: Mapping[str, Column] = field(default_factory=dict)
 
 
-def build_graph(nodes: Nodes | None, edges: Edges, *, directed: bool | None, origin: str) -> Graph:
+def build_graph(
+    nodes: Nodes | None, edges: Edges, *, directed: bool | None, origin: str, name: str | None = None
+) -> Graph:
     """The graph of these columns. `origin` names the source in messages.
 
     The first row of a duplicate id is kept, an exactly repeated edge is kept once, and a node that only
@@ -78,6 +80,7 @@ def build_graph(nodes: Nodes | None, edges: Edges, *, directed: bool | None, ori
         in_offsets=_offsets(targets, size),
         in_edges=_stable_order(targets),
         directed=directed,
+        name=name,
     )
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -48,6 +50,8 @@ class Graph:
     in_edges: Indices
     directed: bool | None
     """None when the source does not say, as in a plain edge table."""
+    name: str | None = None
+    """The resolved path, or a NetworkX graph's own name. Memory is kept under it, and so outlives edits."""
 
     @property
     def node_count(self) -> int:
@@ -87,6 +91,20 @@ class Graph:
         return np.diff(self.out_offsets) + np.diff(self.in_offsets)
 
     @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything but the name, the same in every process. Caches are keyed by it."""
+        nodes, edges = self.node_attributes, self.edge_attributes
+        labels = [self.directed, self.type_names, self.relation_names, list(nodes), list(edges)]
+        digest = hashlib.sha256(json.dumps([self.node_count, self.edge_count, labels]).encode())
+        # The offsets and `in_edges` follow from these.
+        for codes in (self.node_types, self.sources, self.targets, self.relations):
+            digest.update(np.ascontiguousarray(codes, "<i4").data)
+        for column in (self.ids, self.names, *nodes.values(), *edges.values()):
+            for part in _content(column):
+                digest.update(part)
+        return digest.hexdigest()[:32]
+
+    @cached_property
     def schema(self) -> Schema:
         """The types, relations and attributes, as discovered from the data."""
         from graphwright.graph_tools.schema import discover_schema
@@ -98,6 +116,29 @@ class Graph:
         from graphwright.graph_tools.names import NameIndex
 
         return NameIndex(self)
+
+
+def _content(column: pa.Array) -> Iterator[Any]:
+    """A column's values as bytes. Raw buffers would also hold what lies under nulls and outside a slice."""
+    import pyarrow.compute as pc
+
+    yield f"{column.type} {len(column)} {column.null_count};".encode()
+    if column.null_count:
+        yield column.is_null().to_numpy(zero_copy_only=False)
+        column = column.drop_null()
+    if not len(column):
+        return
+    if pa.types.is_nested(column.type):
+        yield pc.list_value_length(column).to_numpy()
+        yield from _content(column.flatten())
+    elif pa.types.is_large_string(column.type) or pa.types.is_string(column.type):
+        column = column.cast(pa.large_string())
+        _, offsets, text = column.buffers()
+        ends = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset)
+        yield np.diff(ends)
+        yield text[int(ends[0]) : int(ends[-1])]
+    else:
+        yield column.to_numpy(zero_copy_only=False).view(np.uint8)
 
 
 def _ranges(offsets: Indices, nodes: Indices) -> Indices:

@@ -15,7 +15,7 @@ from graphwright.graph_tools.readers import graph_tables, networkx
 from graphwright.graph_tools.readers.contents import Contents
 from graphwright.graph_tools.store import Graph
 
-__all__ = ["load"]
+__all__ = ["load", "path_name"]
 
 # Whether a path is in the format, and its reader. The first that fits is used, so the general ones are last.
 FORMATS: tuple[tuple[Callable[[Path], bool], Callable[[Path], Contents]], ...] = (
@@ -32,16 +32,22 @@ def load(source: str | os.PathLike[str] | Graph | Any, *, directed: bool | None 
     if isinstance(source, Graph):
         if directed in (None, source.directed):
             return source
-        origin, contents = "The graph", _contents_of(source)
+        origin, contents, name = "The graph", _contents_of(source), source.name
     elif isinstance(source, str | os.PathLike):
         origin = os.fspath(source)
-        contents = _read_path(origin)
+        contents, name = _read_path(origin), path_name(origin)
     else:
         origin, contents = "The NetworkX graph", networkx.read_networkx(source)
+        name = None if source.name is None else str(source.name) or None
     if directed and contents.directed is False:
         raise InputError(f"{origin} is undirected, so its edges have no direction to follow.")
     directed = contents.directed if directed is None else directed
-    return build_graph(contents.nodes, contents.edges, directed=directed, origin=origin)
+    return build_graph(contents.nodes, contents.edges, directed=directed, origin=origin, name=name)
+
+
+def path_name(path: str | os.PathLike[str]) -> str:
+    """The name of the graph at this path, however the path is spelt. Nothing is read."""
+    return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (as below)
 
 
 def _read_path(name: str) -> Contents:
