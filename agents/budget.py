@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
-from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
 
 T = TypeVar("T")
 
@@ -37,6 +37,18 @@ class OverBudget(GraphwrightError):
     def __init__(self, limit: str, value: float) -> None:
         super().__init__(f"Stopped at the limit of {value:,g} {limit}.")
         self.limit = limit
+
+
+FAILURES = (OverBudget, BadReply, ModelError)
+
+
+def ending(error: GraphwrightError) -> tuple[Literal["over_budget", "error"], str, str]:
+    """The status, the reason and the message for one of the FAILURES."""
+    if isinstance(error, OverBudget):
+        return "over_budget", error.limit, str(error)
+    if isinstance(error, BadReply):
+        return "error", "bad_reply", f"The model's replies could not be used. {error}"
+    return "error", "model_failed", str(error)
 
 
 class Meter:

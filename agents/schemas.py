@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from graphwright.agents.models.base import JsonSchema
+from graphwright.graph_tools.previews import clip
 
 BOOLEAN: JsonSchema = {"type": "boolean"}
 
@@ -33,3 +34,8 @@ def optional(schema: JsonSchema) -> JsonSchema:
 
 def many(items: JsonSchema, most: int) -> JsonSchema:
     return {"type": "array", "items": items, "maxItems": most}
+
+
+def note(written: str) -> str:
+    """A model's free text on one line, so that it cannot pass for a result in the next prompt."""
+    return clip(" ".join(written.split()), 2000)

@@ -10,17 +10,21 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from graphwright.agents.budget import Limits
+    from graphwright.agents.labeller.options import AgentOptions
     from graphwright.api.counselor import graph_counselor, run, tools
+    from graphwright.api.labelling import graph_agent
     from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
     from graphwright.graph_tools.readers import load
     from graphwright.graph_tools.store import Graph
 
 __all__ = [
+    "AgentOptions",
     "Graph",
     "GraphwrightError",
     "InputError",
     "Limits",
     "ModelError",
+    "graph_agent",
     "graph_counselor",
     "load",
     "run",
@@ -30,6 +34,8 @@ __all__ = [
 # Each name is imported on first use, so that `graphwright --help` waits for no library.
 _HOMES = {
     "agents.budget": ("Limits",),
+    "agents.labeller.options": ("AgentOptions",),
+    "api.labelling": ("graph_agent",),
     "api.counselor": ("graph_counselor", "run", "tools"),
     "graph_tools.errors": ("GraphwrightError", "InputError", "ModelError"),
     "graph_tools.readers": ("load",),

@@ -20,7 +20,7 @@ from graphwright.agents.counselor.case import (
 from graphwright.agents.counselor.desk import Desk
 from graphwright.agents.counselor.opening import unresolved
 from graphwright.agents.models.base import JsonSchema
-from graphwright.agents.schemas import BOOLEAN, many, one_of, optional, record, text
+from graphwright.agents.schemas import BOOLEAN, many, note, one_of, optional, record, text
 from graphwright.graph_tools.grading import is_exact
 from graphwright.graph_tools.operations.base import quoted
 from graphwright.graph_tools.operations.lookup import Unresolved
@@ -28,7 +28,6 @@ from graphwright.graph_tools.previews import clip
 from graphwright.graph_tools.results import answer_of
 
 _NOTE = text(400)
-_KEPT_CHARACTERS = 2000
 
 
 def plan(case: Case, desk: Desk, meter: Meter) -> Case:
@@ -48,7 +47,7 @@ def plan(case: Case, desk: Desk, meter: Meter) -> Case:
     proposal = _decided(reply, case, desk)
     agrees = proposal is not None and _agrees(proposal, case)
     return {
-        "steps": said(case, "planner", _note(reply["plan"])),
+        "steps": said(case, "planner", note(reply["plan"])),
         "proposal": proposal,
         "doubt": case["doubt"] or not agrees,
     }
@@ -56,7 +55,7 @@ def plan(case: Case, desk: Desk, meter: Meter) -> Case:
 
 def think(case: Case, desk: Desk, meter: Meter) -> Case:
     reply = _ask("thought", "thought", record(needed=_NOTE), 200, case, desk, meter)
-    return {"steps": said(case, "thought", _note(reply["needed"]))}
+    return {"steps": said(case, "thought", note(reply["needed"]))}
 
 
 def execute(case: Case, desk: Desk, meter: Meter) -> Case:
@@ -85,7 +84,7 @@ def judge(case: Case, desk: Desk, meter: Meter) -> Case:
     reply = _ask("reflector", "judge", schema, 250, case, desk, meter, proposed=proposed)
     verdict = "Accepted" if reply["correct"] else "Rejected"
     return {
-        "steps": said(case, "reflector", f"{verdict}. {_note(reply['check'])}"),
+        "steps": said(case, "reflector", f"{verdict}. {note(reply['check'])}"),
         "settled": reply["correct"],
     }
 
@@ -97,9 +96,9 @@ def reflect(case: Case, desk: Desk, meter: Meter) -> Lesson:
     reply = _ask("reflector", "reflection", schema, 600, case, desk, meter, proposed=proposed)
     return Lesson(
         rejected=proposed,
-        recap=_note(reply["recap"]),
-        analysis=_note(reply["analysis"]),
-        refinement=_note(reply["refinement"]),
+        recap=note(reply["recap"]),
+        analysis=note(reply["analysis"]),
+        refinement=note(reply["refinement"]),
     )
 
 
@@ -118,11 +117,6 @@ def _ask(
     return meter.write(model, brief(role, template, case, desk, **extra), schema, tokens)
 
 
-def _note(written: str) -> str:
-    """On one line, so that a model's words cannot pass for a result in the next prompt."""
-    return clip(" ".join(written.split()), _KEPT_CHARACTERS)
-
-
 def _decided(reply: dict[str, Any], case: Case, desk: Desk) -> Proposal | None:
     decision = reply["decision"]
     match decision["kind"]:
@@ -133,7 +127,7 @@ def _decided(reply: dict[str, Any], case: Case, desk: Desk) -> Proposal | None:
         case "unknown_name":
             return _unknown(decision["name"], desk)
         case "cannot_answer":
-            return declining("gave_up", "cannot_express", f"The graph does not say. {_note(reply['plan'])}")
+            return declining("gave_up", "cannot_express", f"The graph does not say. {note(reply['plan'])}")
     return None
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.models import ModelSpec, load_model, resolve_spec
-from graphwright.api.settings import Mode, check_weight, is_paper, is_small_default
+from graphwright.api.settings import Mode, check_weight, is_paper, is_small_default, need_model
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.interpreter import Interpreter
 from graphwright.graph_tools.program import parse
@@ -73,8 +73,7 @@ def counselor_desk(
         spec = resolve_spec(spec)
         earned = SMALL_MODEL_WEIGHT if is_small_default(spec) else 1.0
         loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
-        if paper and loaded is None:
-            raise InputError("Paper mode needs a language model. Name one, or use auto mode with none.")
+        need_model(loaded, paper=paper)
         return Seat(loaded, 1.0 if paper else earned if weight is None else weight)
 
     seats = {role: seat(spec) for role, spec in roles.items()}

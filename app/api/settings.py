@@ -24,3 +24,13 @@ def is_small_default(spec: object) -> bool:
 def check_weight(weight: float | None) -> None:
     if weight is not None and not (isinstance(weight, int | float) and 0 <= weight <= 1):
         raise InputError(f"The model's weight must be from 0 to 1, not {weight!r}.")
+
+
+def need_model(model: object, *, paper: bool) -> None:
+    if paper and model is None:
+        raise InputError("Paper mode needs a language model. Name one, or use auto mode with none.")
+
+
+def is_slow(spec: object) -> bool:
+    """An in-process model answers one call at a time, so default budgets are smaller."""
+    return isinstance(spec, str) and spec.partition(":")[0] == "local"

@@ -126,3 +126,9 @@ def counselor_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
     roles = {role: spec for role in ROLES if (spec := getattr(arguments, f"{role}_model"))}
     return model_settings(arguments) | {"roles": roles, "model_weight": arguments.model_weight}
+
+
+def add_memory(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--memory", metavar="DIR", help="the experience memory (default: one for each graph path)"
+    )

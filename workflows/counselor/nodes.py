@@ -8,12 +8,12 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphwright.agents.budget import Meter, OverBudget
+from graphwright.agents.budget import FAILURES, Meter, OverBudget, ending
 from graphwright.agents.counselor import scoring, writing
 from graphwright.agents.counselor.case import Case, Proposal, declining, new_attempt, said
 from graphwright.agents.counselor.desk import Desk
 from graphwright.agents.counselor.opening import open_case
-from graphwright.agents.models.base import BadReply, Usage
+from graphwright.agents.models.base import Usage
 from graphwright.graph_tools.errors import ModelError
 from graphwright.workflows.counselor.state import State, complaint_about
 
@@ -36,7 +36,7 @@ def prepare(state: State, runtime: Runtime[Desk]) -> Update:
     try:
         return blank | {**open_case(text, runtime.context), "question": text}
     except ModelError as error:
-        return blank | {**_ended(declining("error", "model_failed", str(error)))}
+        return blank | {**_ended(declining(*ending(error)))}
 
 
 def planner(state: State, runtime: Runtime[Desk]) -> Update:
@@ -59,7 +59,7 @@ def reflector(state: State, runtime: Runtime[Desk]) -> Update:
 def _plan(case: Case, desk: Desk, meter: Meter) -> Case:
     update = (writing.plan if desk.seats["planner"].writes else scoring.plan)(case, desk, meter)
     if update.get("proposal") is None and case["turns"] >= desk.steps:
-        update["proposal"] = declining("over_budget", "steps", str(OverBudget("steps", desk.steps)))
+        update["proposal"] = declining(*ending(OverBudget("steps", desk.steps)))
     return update
 
 
@@ -98,12 +98,8 @@ def _metered(role: Role, state: State, desk: Desk) -> Update:
     meter = Meter(desk.limits, Usage(**state["usage"]), state["seconds"])
     try:
         update = role(state, desk, meter)
-    except OverBudget as error:
-        update = _ended(declining("over_budget", error.limit, str(error)))
-    except BadReply as error:
-        update = _ended(declining("error", "bad_reply", f"The model's replies could not be used. {error}"))
-    except ModelError as error:
-        update = _ended(declining("error", "model_failed", str(error)))
+    except FAILURES as error:
+        update = _ended(declining(*ending(error)))
     return {**update, "usage": asdict(meter.usage), "seconds": meter.seconds}
 
 

@@ -1,0 +1,1 @@
+"""GraphAgent: one ReAct agent that labels a node, with its demonstrations and its earned trust."""

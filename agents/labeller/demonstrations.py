@@ -1,0 +1,109 @@
+"""Trajectories on labelled nodes, kept in the experience memory and chosen as examples for other nodes."""
+
+from __future__ import annotations
+
+import json
+import random
+from typing import Any
+
+from graphwright.agents.labeller.agent import LESSON_PARTS
+from graphwright.agents.labeller.bench import Bench
+from graphwright.agents.labeller.path import Path
+from graphwright.agents.memory import Experience
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.labelling.task import HIDDEN, Task
+from graphwright.graph_tools.operations.base import quoted
+from graphwright.graph_tools.previews import clip
+
+ALPHA = 20
+_FORMAT = 1
+
+
+def remember(bench: Bench, path: Path, lesson: dict[str, str] | None) -> Experience:
+    """Failures are kept too: they measure trust, and they need not be paid for again."""
+    task, row = bench.task, bench.task.node(path["node"])
+    truth = task.classes[task.labels[row]]
+    data = {
+        "format": _FORMAT,
+        "agent": _agent(bench),
+        "node": path["node"],
+        "title": task.title(row),
+        "classes": list(task.classes),
+        "truth": truth,
+        "label": path["label"],
+        "scores": path["scores"],
+        "turns": path["turns"],
+        "lesson": lesson,
+        "rests_on": path["rests_on"] | {path["node"]: truth},
+    }
+    text = task.title(row) or path["node"] if path["turns"] else ""
+    return bench.memory.add(_scope(task), _key(bench, path["node"]), text, data, len(path["turns"]) / ALPHA)
+
+
+def recall(bench: Bench, node: str) -> Experience | None:
+    found = bench.memory.get(_scope(bench.task), _key(bench, node))
+    return found if found is not None and _holds(bench, found.data) else None
+
+
+def examples_for(bench: Bench, node: str) -> list[str]:
+    options, scope = bench.options, _scope(bench.task)
+    if not options.examples or options.single_prompt or not bench.writes:
+        return []
+
+    def usable(experience: Experience) -> bool:
+        data = experience.data
+        if not _holds(bench, data) or node in data["rests_on"] or not data["turns"]:
+            return False
+        return options.failures or data["label"] == data["truth"]
+
+    if options.selection in ("score", "similarity"):
+        title = bench.task.title(bench.task.node(node)) or node
+        found = bench.memory.search(
+            scope, title, options.examples, keep=usable, bonus=options.selection == "score"
+        )
+        chosen = [experience for experience, _ in found]
+    else:
+        chosen = list(filter(usable, bench.memory.all(scope)))
+        random.Random(node if options.selection == "random" else 0).shuffle(chosen)
+    return [_shown(experience.data, options.long_term) for experience in chosen[: options.examples]]
+
+
+def _scope(task: Task) -> str:
+    return f"classify:{task.column}"
+
+
+def _agent(bench: Bench) -> list[object]:
+    """One agent's record says nothing of another's."""
+    assert bench.model is not None
+    style = "auto" if not bench.paper else "paper" if bench.options.short_term else "paper, unsummarised"
+    return [bench.model.name, style if bench.writes else "scores"]
+
+
+def _key(bench: Bench, node: str) -> str:
+    return json.dumps([*_agent(bench), node])
+
+
+def _holds(bench: Bench, data: dict[str, Any]) -> bool:
+    """Every label that it rests on is still visible, and unchanged."""
+    task = bench.task
+    if (data.get("format"), data.get("agent")) != (_FORMAT, _agent(bench)):
+        return False
+    try:
+        rows = [(task.labels[task.node(node)], label) for node, label in data["rests_on"].items()]
+        same_classes = (
+            data["classes"] == list(task.classes) if data["scores"] else data["label"] in task.classes
+        )
+        return same_classes and all(code != HIDDEN and task.classes[code] == label for code, label in rows)
+    except (InputError, KeyError):
+        return False
+
+
+def _shown(data: dict[str, Any], distilled: bool) -> str:
+    wrong = f", wrongly answered as {quoted(data['label'])}" * (data["label"] != data["truth"])
+    lines = [f"{quoted(data['title'])} is {quoted(data['truth'])}{wrong}."]
+    if distilled and data["lesson"]:
+        return "\n".join([*lines, *(f"{part.capitalize()}: {data['lesson'][part]}" for part in LESSON_PARTS)])
+    for turn in data["turns"]:
+        lines += [f"Thought: {turn['thought']}", f"Action: {turn['action']}[{quoted(turn['argument'])}]"]
+        lines += [f"Observation: {clip(turn['observation'], 1500)}"] * bool(turn["observation"])
+    return "\n".join(lines)

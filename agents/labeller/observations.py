@@ -1,0 +1,85 @@
+"""The agent's actions, on the shared tools. The label of the node in question is never shown."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from graphwright.agents.labeller.bench import Bench
+from graphwright.graph_tools.embeddings import embed
+from graphwright.graph_tools.labelling.task import HIDDEN
+from graphwright.graph_tools.operations.base import quoted
+from graphwright.graph_tools.previews import clip
+from graphwright.graph_tools.program import call, parse
+from graphwright.graph_tools.results import Result, Values, nodes_behind
+
+NEIGHBOURS = 10
+_COMPARED = 200
+_GUESSES = 3
+
+
+@dataclass(frozen=True)
+class Observation:
+    text: str
+    nodes: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+
+
+def get_feature(bench: Bench, node: str, length: int = 2000) -> Observation:
+    result = _use(bench, "feature", node, attribute="text")
+    assert isinstance(result, Values)
+    text = " ".join(result.values.to_pylist())
+    return Observation(f"Text of {quoted(node)}: {quoted(clip(text, length))}" if text else "It has no text.")
+
+
+def get_neighbors(bench: Bench, node: str, target: str, most: int = NEIGHBOURS) -> Observation:
+    """The most related first: by title, and in auto mode those with a known label before the rest."""
+    task, row, hidden = bench.task, bench.task.node(node), bench.task.node(target)
+    members = nodes_behind(_use(bench, "neighbors", node)).members
+    members = members[members != row]
+    if not len(members):
+        return Observation("It has no neighbours.")
+    known = (task.labels[members] != HIDDEN) & (members != hidden)
+    first = np.argsort(~known, kind="stable") if not bench.paper else np.arange(len(members))
+    first = first[:_COMPARED]
+    vectors = embed([task.title(row), *task.graph.names_of(members[first])])
+    chosen = first[
+        np.argsort(-(vectors[1:] @ vectors[0]) - 2 * known[first] * (not bench.paper), kind="stable")
+    ]
+    outgoing = task.graph.targets[task.graph.edges_at(np.array([row]), "out")]
+    lines, ids, labels = [], [], {}
+    for at in chosen[:most]:
+        other = int(members[at])
+        ids.append(task.id_of(other))
+        line = f"- {quoted(ids[-1])}: {quoted(clip(task.title(other), 120))}"
+        if task.directed:
+            line += " (outgoing link)" if other in outgoing else " (incoming link)"
+        if known[at]:
+            labels[ids[-1]] = task.classes[task.labels[other]]
+            line += f", labelled {quoted(labels[ids[-1]])}"
+        lines.append(line)
+    head = f"Neighbours of {quoted(node)} ({len(lines)} of {len(members):,}):"
+    return Observation("\n".join([head, *lines]), ids, labels)
+
+
+def overview(bench: Bench, node: str) -> Observation:
+    """The text, the neighbours and the prior in one observation. A small model gets less, and no prior."""
+    feature = get_feature(bench, node, 2000 if bench.writes else 400)
+    around = get_neighbors(bench, node, node, NEIGHBOURS if bench.writes else 4)
+    parts = [feature.text, around.text]
+    if bench.writes and not bench.paper:
+        shares = bench.prior.probabilities[bench.task.node(node)]
+        best = np.argsort(-shares, kind="stable")[:_GUESSES]
+        guesses = ", ".join(f"{quoted(bench.task.classes[c])} {shares[c]:.2f}" for c in best)
+        parts.append(f"A statistical prior from the text, the links and the known labels gives: {guesses}.")
+    return Observation("\n".join(parts), around.nodes, around.labels)
+
+
+def _use(bench: Bench, tool: str, node: str, **arguments: Any) -> Result:
+    arguments["of"] = call("retrieve", node).text
+    reply = bench.toolbox.tools[tool].invoke(
+        {"type": "tool_call", "id": tool, "name": tool, "args": arguments}
+    )
+    return bench.toolbox.interpreter.run(parse(reply.artifact["program"]))

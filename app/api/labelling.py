@@ -1,0 +1,139 @@
+"""Node labelling from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphwright.agents.budget import Limits
+from graphwright.agents.labeller.bench import Bench
+from graphwright.agents.labeller.options import AgentOptions
+from graphwright.agents.memory import open_memory
+from graphwright.agents.models import ModelSpec, load_model, resolve_spec
+from graphwright.agents.models.base import Usage
+from graphwright.api.settings import Mode, check_weight, is_paper, is_slow, is_small_default, need_model
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.labelling.task import Task, make_task
+from graphwright.graph_tools.progress import progress
+from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.tools import Toolbox
+from graphwright.workflows.bound import Workflow
+from graphwright.workflows.labeller.graph import build
+from graphwright.workflows.labeller.outcome import Row, by_prior, unlabelled
+from graphwright.workflows.labeller.practice import EASY, Coach
+
+_BUDGET, _SLOW_BUDGET = 500, 30
+
+
+def graph_agent(
+    graph: Any,
+    model: ModelSpec = None,
+    *,
+    mode: Mode = "auto",
+    label: str = "label",
+    text: Sequence[str] | None = None,
+    classes: Mapping[str, str] | Sequence[str] | None = None,
+    memory: str | Path | bool | None = None,
+    options: AgentOptions | None = None,
+    model_weight: float | None = None,
+    limits: Limits | None = None,
+    cache: bool = False,
+    show_prompts: bool = False,
+    checkpointer: Any = None,
+) -> Workflow:
+    """A compiled LangGraph that takes `{"node": id}` and returns its label, a confidence and the reason.
+
+    `label` and `text` name node attributes. `classes` names the classes, or maps them to descriptions; with
+    it, no node needs a label. `memory` is a folder, or False to keep nothing. `model_weight` replaces the
+    trust that the agent would earn on labelled nodes.
+    """
+    labeller = labeller_for(
+        make_task(load(graph), label, text, classes),
+        model,
+        mode=mode,
+        memory=memory,
+        options=options,
+        model_weight=model_weight,
+        limits=limits,
+        cache=cache,
+        show_prompts=show_prompts,
+    )
+    return build(labeller.coach, checkpointer)
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """Labels many nodes, and spends the agent's budget on those where the prior is least sure."""
+
+    coach: Coach
+    workflow: Workflow
+    budget: int | None
+
+    @property
+    def preparation(self) -> Usage:
+        return self.coach.usage
+
+    def for_agent(self, nodes: Sequence[int]) -> list[int]:
+        """The nodes that the agent would take, in order, if it is trusted."""
+        bench = self.coach.bench
+        if bench.paper or bench.model is None:
+            return list(nodes[: self.budget]) if bench.paper else []
+        budget = (_SLOW_BUDGET if bench.slow else _BUDGET) if self.budget is None else self.budget
+        sureness = bench.prior.probabilities[list(nodes)].max(axis=1)
+        return [nodes[at] for at in np.argsort(sureness, kind="stable")[:budget] if sureness[at] < EASY]
+
+    def without_agent(self, nodes: Sequence[int]) -> list[Row]:
+        bench = self.coach.bench
+        if bench.paper:
+            return [
+                unlabelled(bench.task.id_of(n), "over_budget", "Beyond the agent's budget.") for n in nodes
+            ]
+        return by_prior(bench, nodes) if len(nodes) else []
+
+    def label(self, chosen: Iterable[int]) -> list[Row]:
+        nodes, task = list(map(int, chosen)), self.coach.bench.task
+        hard = self.for_agent(nodes)
+        if hard:
+            self.coach.prepare()
+        rows = {n: self.workflow.invoke({"node": task.id_of(n)}) for n in progress(hard, "Labelling")}
+        rest = [node for node in nodes if node not in rows]
+        rows |= dict(zip(rest, self.without_agent(rest), strict=True))
+        return [{"id": task.id_of(node), **rows[node]} for node in nodes]
+
+
+def labeller_for(
+    task: Task,
+    model: ModelSpec = None,
+    *,
+    mode: Mode = "auto",
+    memory: str | Path | bool | None = None,
+    options: AgentOptions | None = None,
+    model_weight: float | None = None,
+    limits: Limits | None = None,
+    cache: bool = False,
+    show_prompts: bool = False,
+    budget: int | None = None,
+) -> Labeller:
+    paper, spec, options = is_paper(mode), resolve_spec(model), options or AgentOptions()
+    check_weight(model_weight)
+    if options.single_prompt and not paper:
+        raise InputError("The single-prompt baseline belongs to paper mode.")
+    loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
+    need_model(loaded, paper=paper)
+    bench = Bench(
+        task,
+        Toolbox(task.graph),
+        open_memory(task.graph, memory),
+        loaded,
+        options,
+        limits or Limits(),
+        paper=paper,
+        writes=paper or model_weight is not None or not is_small_default(spec),
+        slow=is_slow(spec),
+    )
+    coach = Coach(bench, model_weight)
+    return Labeller(coach, build(coach), budget)

@@ -1,0 +1,114 @@
+"""`graphwright classify`: labels the unlabelled nodes, explains one, or reviews the labels."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from graphwright.cli import options
+from graphwright.cli.answers import follow
+from graphwright.cli.labelling import add_labeller, labeller_settings, open_task
+from graphwright.cli.terminal import json_line, one_line, show, tell
+from graphwright.graph_tools.errors import GraphwrightError
+
+if TYPE_CHECKING:
+    from graphwright.api.labelling import Labeller
+
+COLUMNS = ("id", "label", "confidence", "decided_by", "reason")
+
+
+def register(commands: options.Commands) -> None:
+    summary, example = (
+        "label nodes from their text and links, with reasons",
+        "classify papers/ --out labels.csv",
+    )
+    parser = options.command(commands, "classify", _run, summary, example)
+    options.add_graph(parser)
+    parser.add_argument("--out", metavar="FILE", help="where to write the CSV (default: stdout)")
+    parser.add_argument("--probabilities", action="store_true", help="add a column p_CLASS for each class")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--explain", metavar="NODE", help="run the agent on one node, and show all the grounds"
+    )
+    count = options.at_least(1)
+    instead.add_argument(
+        "--suggest", type=count, metavar="N", help="list the nodes most worth labelling next"
+    )
+    instead.add_argument("--suspects", type=count, metavar="N", help="list the given labels that look wrong")
+    options.add_json(parser)
+    add_labeller(parser)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from graphwright.api.labelling import labeller_for
+    from graphwright.jobs.outputs import check_output
+
+    check_output(arguments.out, arguments.graph, arguments.classes)
+    task = open_task(options.open_graph(arguments), arguments)
+    labeller = labeller_for(task, **labeller_settings(arguments))
+    if arguments.explain is not None:
+        explain(labeller, arguments.explain, as_json=arguments.json)
+    elif arguments.suggest or arguments.suspects:
+        _review(labeller, arguments)
+    else:
+        return _label_all(labeller, arguments)
+    return 0
+
+
+def _label_all(labeller: Labeller, arguments: argparse.Namespace) -> int:
+    from graphwright.jobs.outputs import write_csv
+
+    task = labeller.coach.bench.task
+    if not len(task.unlabelled):
+        tell("Every node has a label already. --suspects N lists those that look wrong.")
+    rows = labeller.label(task.unlabelled.tolist())
+    classes = task.classes if arguments.probabilities else ()
+    cells = ([*(row[c] for c in COLUMNS), *(row["probabilities"].get(c) for c in classes)] for row in rows)
+    write_csv(arguments.out, [*COLUMNS, *(f"p_{name}" for name in classes)], cells)
+    deciders = Counter(row["decided_by"] for row in rows).most_common()
+    tell(f"Labelled {len(rows):,} nodes" + "".join(f"; {name}: {count:,}" for name, count in deciders) + ".")
+    return int(any(row["status"] == "error" for row in rows))
+
+
+def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> None:
+    bench = labeller.coach.bench
+    node = bench.task.node(node_id)
+    result = follow(labeller.workflow, {"node": node_id, "explain": True})
+    if result["status"] == "error":
+        raise GraphwrightError(result["reason"])
+    grounds = {} if bench.paper else bench.prior.grounds(node)
+    if as_json:
+        show(json_line(result | {"grounds": grounds}))
+        return
+    show(f"Node {one_line(node_id)}: {one_line(bench.task.title(node))}")
+    show(f"Label: {one_line(str(result['label']))}")
+    show(f"Confidence: {result['confidence']:.2f}, decided by the {result['decided_by']}")
+    show(f"Reason: {one_line(result['reason'])}")
+    likeliest = sorted(result["probabilities"].items(), key=lambda pair: -pair[1])[:5]
+    show("Probabilities: " + ", ".join(f"{one_line(name)} {share:.2f}" for name, share in likeliest))
+    for key, title in (("neighbours", "Neighbours"), ("similar", "Similar labelled nodes")):
+        if grounds.get(key):
+            show(f"{title}:")
+        for other in grounds.get(key, []):
+            show(one_line(f"  {other['id']}  [{other['label'] or 'no label'}]  {other['title']}"))
+
+
+def _review(labeller: Labeller, arguments: argparse.Namespace) -> None:
+    from dataclasses import astuple, fields
+
+    from graphwright.graph_tools.labelling.review import Suggestion, Suspect, suspect_labels, worth_labelling
+    from graphwright.jobs.outputs import write_csv
+
+    bench = labeller.coach.bench
+    if arguments.suggest:
+        kind, rows = (
+            fields(Suggestion),
+            map(astuple, worth_labelling(bench.task, bench.prior, arguments.suggest)),
+        )
+    else:
+        kind, rows = (
+            fields(Suspect),
+            map(astuple, suspect_labels(bench.task, bench.prior, arguments.suspects)),
+        )
+    write_csv(arguments.out, [field.name for field in kind], rows)

@@ -1,0 +1,91 @@
+"""The flags of the commands that label nodes."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from graphwright.cli import options
+
+if TYPE_CHECKING:
+    from graphwright.graph_tools.labelling.task import Task
+    from graphwright.graph_tools.store import Graph
+
+
+def add_task(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("labels")
+    group.add_argument(
+        "--label", default="label", metavar="COLUMN", help="the labels' column (default: label)"
+    )
+    group.add_argument(
+        "--text", nargs="+", action="extend", metavar="COLUMN", help="the columns of node text, title first"
+    )
+    group.add_argument("--classes", metavar="FILE", help="class names, with optional descriptions")
+
+
+def add_labeller(parser: argparse.ArgumentParser) -> None:
+    add_task(parser)
+    options.add_weight(options.add_model(parser))
+    options.add_memory(parser)
+    group, count = parser.add_argument_group("agent"), options.at_least(0)
+    group.add_argument(
+        "--budget",
+        type=count,
+        metavar="N",
+        help="nodes for the agent (auto: 500, or 30 if local; paper: all)",
+    )
+    group.add_argument("--practice", type=count, metavar="N", help="labelled nodes to run the agent on first")
+    group.add_argument(
+        "--examples", type=count, default=3, metavar="K", help="demonstrations shown (default: 3)"
+    )
+    group.add_argument(
+        "--paths", type=options.at_least(1), default=1, metavar="P", help="sampled paths that vote"
+    )
+    group.add_argument(
+        "--selection",
+        choices=("score", "similarity", "random", "rigid"),
+        default="score",
+        help="how demonstrations are chosen (default: title similarity + steps/20)",
+    )
+    group.add_argument(
+        "--no-short-term", action="store_true", help="paper mode: do not summarise observations"
+    )
+    group.add_argument("--no-long-term", action="store_true", help="paper mode: do not distil demonstrations")
+    group.add_argument(
+        "--with-failures", action="store_true", help="wrong trajectories are demonstrations too"
+    )
+    group.add_argument("--icl", action="store_true", help="the paper's single-prompt baseline")
+
+
+def labeller_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    from graphwright.agents.labeller.options import AgentOptions
+
+    chosen = AgentOptions(
+        examples=arguments.examples,
+        paths=arguments.paths,
+        selection=arguments.selection,
+        short_term=not arguments.no_short_term,
+        long_term=not arguments.no_long_term,
+        failures=arguments.with_failures,
+        single_prompt=arguments.icl,
+        practice=arguments.practice,
+    )
+    own = {name: getattr(arguments, name) for name in ("budget", "memory", "model_weight")}
+    return (
+        options.model_settings(arguments)
+        | own
+        | {"options": chosen}
+        | ({"mode": "paper"} if arguments.icl else {})
+    )
+
+
+def read_classes(arguments: argparse.Namespace) -> dict[str, str] | None:
+    from graphwright.jobs.classes import read_class_file
+
+    return read_class_file(arguments.classes) if arguments.classes else None
+
+
+def open_task(graph: Graph, arguments: argparse.Namespace) -> Task:
+    from graphwright.graph_tools.labelling.task import make_task
+
+    return make_task(graph, arguments.label, arguments.text, read_classes(arguments))

@@ -1,0 +1,61 @@
+"""Output files: written whole or not at all, and safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from graphwright.graph_tools.cells import guarded
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.text import printable
+
+
+def check_output(path: str | None, *inputs: str | None) -> None:
+    """Before the work starts, so that hours of it are not lost to a typing mistake."""
+    if path is None:
+        return
+    target = Path(path).resolve()
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError(f"{path}: give a file in a folder that exists.")
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise InputError(f"{path}: you may not write there.")
+    for source in (Path(name).resolve() for name in inputs if name):
+        if target == source or (
+            target.parent == source and target.name.lower().startswith(("nodes.", "edges."))
+        ):
+            raise InputError(f"{path}: that would overwrite an input. Choose another name.")
+
+
+@contextmanager
+def writing(path: str | Path | None) -> Iterator[TextIO]:
+    """None means stdout."""
+    if path is None:
+        yield sys.stdout
+        return
+    if Path(path).exists() and not Path(path).is_file():
+        with Path(path).open("w", encoding="utf-8", newline="") as device:
+            yield device
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_csv(path: str | Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with writing(path) as file:
+        clean = printable if file.isatty() else str
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([clean(guarded(name)) for name in header])
+        writer.writerows([clean(guarded(c)) if isinstance(c, str) else c for c in row] for row in rows)

@@ -1,0 +1,1 @@
+"""GraphAgent: labels a node and explains why."""
