@@ -1,0 +1,15 @@
+"""`graphwright flow`: spreads on a network. Each module here adds its own subcommands."""
+
+from __future__ import annotations
+
+from graphwright.cli import options
+
+SUBCOMMANDS = ()
+
+
+def register(commands: options.Commands) -> None:
+    example = "flow forward net.csv --train train.csv --test test.csv --out forecast.csv"
+    parser = options.command(commands, "flow", None, "predict a spread, or trace it back", example)
+    inner = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in SUBCOMMANDS:
+        module.register(inner)

@@ -1,0 +1,1 @@
+"""Spreading processes: the simulator, and the search for seeds and for sources."""
