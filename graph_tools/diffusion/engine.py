@@ -1,0 +1,250 @@
+"""One seeded engine for every model. It advances 64 runs with each machine word."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, RECOVERED, SUSCEPTIBLE, Dynamics
+from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.store import Indices
+
+States: TypeAlias = NDArray[np.int8]
+_Words: TypeAlias = NDArray[np.uint64]
+_Planes: TypeAlias = dict[int, _Words]
+_Spread: TypeAlias = Callable[[_Words, _Words, np.uint64, _Words, _Words], None]
+
+MAX_STEPS = 10_000
+MAX_BYTES = 2**31
+# Runs are batched until a plane has this many words: enough to hide Python, and few enough for the cache.
+_PLANE_WORDS = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What the runs came to. Step 0 is the start; `at` lists the steps that `counts` and `history` hold."""
+
+    at: tuple[int, ...]
+    counts: NDArray[np.int32]
+    """(len(at), nodes): in how many runs the node is infected."""
+    sizes: NDArray[np.int32]
+    """(runs, steps + 1): how many nodes are infected."""
+    reached: NDArray[np.int32]
+    """(runs,): how many nodes were ever exposed or infected, those at the start included."""
+    history: States | None
+    """(runs, len(at), nodes): the states."""
+    infections: NDArray[np.int32] | None
+    """Rows of (run, step, source, target), sorted by run, step and target. The target has changed at `step`."""
+
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        return self.counts / len(self.sizes)
+
+
+def start_from(size: int, infected: Indices) -> States:
+    start = np.zeros(size, np.int8)
+    start[infected] = INFECTED
+    return start
+
+
+def check_count(name: str, value: object, least: int, most: int | None = None) -> None:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (whole and least <= int(str(value)) and (most is None or int(str(value)) <= most)):
+        allowed = f"of {least:,} or more" if most is None else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be a whole number {allowed}, not {value!r}.")
+
+
+def simulate(
+    network: Network,
+    dynamics: Dynamics,
+    start: States,
+    steps: int,
+    *,
+    runs: int = 1,
+    seed: int = 0,
+    at: Sequence[int] | None = None,
+    history: bool = False,
+    infections: bool = False,
+) -> Outcome:
+    """Runs the model from `start`, which has the shape (nodes,) or, with a row for each run, (runs, nodes).
+
+    Steps are synchronous: a node still transmits in the step in which it recovers, and a newly infected one
+    waits a step. `at` chooses the steps to keep for each node (default: all). What is kept never changes
+    the runs. Without `history` and `infections`, memory does not grow with runs times nodes.
+    """
+    start = np.asarray(start)
+    runs = len(start) if start.ndim == 2 and runs == 1 else runs
+    check_count("The number of steps", steps, 0, MAX_STEPS)
+    check_count("The number of runs", runs, 1)
+    check_count("The seed", seed, 0)
+    kept = tuple(range(steps + 1)) if at is None else tuple(map(int, at))
+    _check(network, dynamics, start, steps, runs, kept, history)
+
+    from graphwright.graph_tools.diffusion import kernels
+
+    slots = {step: slot for slot, step in enumerate(kept)}
+    counts = np.zeros((len(kept), network.size), np.int32)
+    sizes, reached = np.zeros((runs, steps + 1), np.int32), np.zeros(runs, np.int32)
+    states = np.zeros((runs, len(kept), network.size), np.int8) if history else None
+    events = [np.empty((0, 4), np.int32)]
+    random, ties = np.random.default_rng(seed).spawn(2)
+    spread = _spreader(network, dynamics)
+    batch = 64 * max(1, _PLANE_WORDS // max(1, network.size))
+    for first in range(0, runs, batch):
+        these = slice(first, min(first + batch, runs))
+        width = these.stop - first
+        planes = _pack(start[these] if start.ndim == 2 else start, width, dynamics)
+        ever = _shown(planes, dynamics)[INFECTED] | planes.get(EXPOSED, np.uint64(0))
+        fired = np.zeros((len(ever), len(network.targets) if infections else 0), np.uint64)
+        for step in _advance(planes, ever, fired, dynamics, spread, steps, random):
+            shown = _shown(planes, dynamics)
+            sizes[these, step] = _run_sizes(shown[INFECTED])[:width]
+            if step in slots:
+                counts[slots[step]] += np.bitwise_count(shown[INFECTED]).sum(axis=0, dtype=np.int32)
+                if states is not None:
+                    for state in shown.keys() - {SUSCEPTIBLE}:
+                        kernels.unpack(shown[state], state, slots[step], states[these])
+            if infections:
+                events.append(_infections(network, fired, first, step, ties))
+        reached[these] = _run_sizes(ever)[:width]
+    rows = np.concatenate(events)
+    rows = rows[np.lexsort((rows[:, 3], rows[:, 1], rows[:, 0]))]
+    return Outcome(kept, counts, sizes, reached, states, rows if infections else None)
+
+
+def _check(
+    network: Network,
+    dynamics: Dynamics,
+    start: States,
+    steps: int,
+    runs: int,
+    at: Sequence[int],
+    history: bool,
+) -> None:
+    if start.shape not in ((network.size,), (runs, network.size)):
+        raise InputError(f"The start has the shape {start.shape}, for {runs} runs on {network.size} nodes.")
+    if sum(np.count_nonzero(start == state) for state in dynamics.rules.states) != start.size:
+        raise InputError(f"The start holds a state that the {dynamics.model} model does not have.")
+    if len(set(at)) < len(at) or not all(0 <= step <= steps for step in at):
+        raise InputError(f"The steps to keep must be distinct, and from 0 to {steps}.")
+    needed = len(at) * network.size * (4 + runs * history) + 4 * runs * (steps + 2)
+    if needed > MAX_BYTES:
+        raise InputError(
+            f"The results would take {needed / 2**30:,.1f} GB, and the limit is {MAX_BYTES >> 30}. "
+            "Ask for fewer runs or steps."
+        )
+
+
+def _advance(
+    planes: _Planes,
+    ever: _Words,
+    fired: _Words,
+    dynamics: Dynamics,
+    spread: _Spread,
+    steps: int,
+    random: np.random.Generator,
+) -> Iterator[int]:
+    """Changes the planes in place, and yields the number of each step once they show it."""
+    from graphwright.graph_tools.diffusion import kernels
+
+    rules = dynamics.rules
+    keys = random.integers(2**64, size=(steps + 1, 1 + len(rules.moves)), dtype=np.uint64)
+    # A later move out of a state is tried only on the nodes that the earlier ones left.
+    left, odds = dict.fromkeys(planes, 1.0), []
+    for move in rules.moves:
+        rate = dynamics.rates[move.rate]
+        odds.append(_odds(np.array([rate / max(left[move.before], rate, 1e-300)]))[0])
+        left[move.before] -= rate
+    yield 0
+    for step in range(1, steps + 1):
+        hit = np.zeros_like(ever)
+        # A node's threshold lasts for the whole run.
+        key = keys[0 if rules.spread == "threshold" else step, 0]
+        fired.fill(0)
+        spread(planes[INFECTED], planes[SUSCEPTIBLE], key, hit, fired)
+        arrivals = [(rules.caught, hit)]
+        for move, chance, key in zip(rules.moves, odds, keys[step, 1:], strict=True):
+            moved = np.empty_like(ever)
+            kernels.thin(planes[move.before], chance, key, moved)
+            planes[move.before] ^= moved
+            arrivals.append((move.after, moved))
+        if rules.spread != "contact":
+            planes[RECOVERED] |= planes[INFECTED]
+            planes[INFECTED].fill(0)
+        planes[SUSCEPTIBLE] ^= hit
+        ever |= hit
+        for state, moved in arrivals:
+            planes[state] |= moved
+        yield step
+
+
+def _shown(planes: _Planes, dynamics: Dynamics) -> _Planes:
+    if dynamics.rules.spread == "contact":
+        return planes
+    return {INFECTED: planes[INFECTED] | planes[RECOVERED]}
+
+
+def _spreader(network: Network, dynamics: Dynamics) -> _Spread:
+    from graphwright.graph_tools.diffusion import kernels
+
+    offsets, targets = unsigned(network.offsets), unsigned(network.targets)
+    if dynamics.rules.spread == "threshold":
+        low, high = network.shares(dynamics.rates["beta"])
+        return lambda *planes: kernels.persuade(offsets, targets, low, high, *planes)
+    odds = _odds(network.chances(dynamics.rates["beta"]))
+    return lambda *planes: kernels.transmit(offsets, targets, odds, *planes)
+
+
+def unsigned(rows: Indices) -> NDArray[np.uint32]:
+    """One type, so that a kernel is compiled once; unsigned, so that it does not test for negative indices."""
+    return np.require(rows, np.int32, ["C", "W"]).view(np.uint32)
+
+
+def _odds(chances: NDArray[np.float64]) -> _Words:
+    """Chances as fractions of 2**64. Certainty falls short by one part in 2**53."""
+    return (np.minimum(chances, 1 - 2.0**-53) * 2.0**64).astype(np.uint64)
+
+
+def _pack(start: States, runs: int, dynamics: Dynamics) -> _Planes:
+    """A plane for each state. The spare bits of the last word are in none of them."""
+    blocks, planes = -(-runs // 64), {}
+    for state in dynamics.rules.states:
+        if start.ndim == 1:
+            used = np.packbits(np.arange(64 * blocks) < runs, bitorder="little").view(np.uint64)
+            planes[state] = used[:, None] * (start == state)
+        else:
+            octets = np.zeros((8 * blocks, start.shape[1]), np.uint8)
+            for bit in range(8):
+                rows = (start[bit::8] == state).view(np.uint8)
+                octets[: len(rows)] |= rows * np.uint8(1 << bit)
+            by_node = octets.reshape(blocks, 8, start.shape[1]).transpose(0, 2, 1).copy()
+            planes[state] = by_node.view(np.uint64).reshape(blocks, start.shape[1])
+    return planes
+
+
+def _run_sizes(plane: _Words) -> NDArray[np.int64]:
+    from graphwright.graph_tools.diffusion import kernels
+
+    sizes = np.zeros(64 * len(plane), np.int64)
+    kernels.count_runs(plane, sizes)
+    return sizes
+
+
+def _infections(
+    network: Network, fired: _Words, first_run: int, step: int, ties: np.random.Generator
+) -> NDArray[Any]:
+    """One row for each node that was hit. Of several contacts that transmitted, a random one is credited."""
+    blocks, edges = np.nonzero(fired)
+    which, bits = np.nonzero(np.unpackbits(fired[blocks, edges, None].view(np.uint8), 1, bitorder="little"))
+    order = ties.permutation(len(which))
+    runs, edges = (first_run + 64 * blocks[which] + bits)[order], edges[which][order]
+    _, chosen = np.unique(runs * network.size + network.targets[edges], return_index=True)
+    runs, edges = runs[chosen], edges[chosen]
+    sources = np.searchsorted(network.offsets, edges, side="right") - 1
+    return np.column_stack([runs, np.full(len(runs), step), sources, network.targets[edges]]).astype(np.int32)
