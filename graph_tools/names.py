@@ -90,6 +90,13 @@ class NameIndex:
         tails = pc.replace_substring_regex(ids, r"^.*[:/#]", "")
         return SortedKeys(normalise(pa.concat_arrays([ids, tails])), np.tile(np.arange(len(ids)), 2))
 
+    def rows_of_ids(self, ids: Sequence[str]) -> Indices:
+        """The row of each id, or -1."""
+        if len(ids) * 2000 < self._graph.node_count:
+            return np.array([next(iter(self.by_id.rows(node_id)), -1) for node_id in ids], dtype=np.int32)
+        rows = pc.index_in(pa.array(ids, pa.large_string()), self._graph.ids)
+        return np.asarray(rows.fill_null(-1).to_numpy())
+
     def find(self, text: str, node_type: str | None = None) -> Match:
         """The nodes that a text names, by the first kind of search that finds any."""
         text = text.encode(errors="replace").decode()
