@@ -9,54 +9,49 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from graphwright.graph_tools.embeddings import embed
-from graphwright.graph_tools.labelling.links import Links, Matrix, links_of, one_hot, unit
-from graphwright.graph_tools.labelling.task import HIDDEN, Task
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.labelling.features import features_of
+from graphwright.graph_tools.labelling.fitting import evidence_of
+from graphwright.graph_tools.labelling.links import Links, Matrix
+from graphwright.graph_tools.labelling.reasons import Explainer
+from graphwright.graph_tools.labelling.task import Task
 from graphwright.graph_tools.store import Indices
+
+MAX_CELLS = 50_000_000
+"""Nodes times classes."""
+MAX_NODES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    task: Task
     probabilities: Matrix
+    """Nodes x classes. A labelled node's row is out of fold: its own label is not among its evidence."""
     vectors: Matrix
+    """Unit text embeddings, and zeros for a node without text."""
     links: Links
+    _explainer: Explainer
 
     def reason(self, node: int, label: int) -> str:
         return self.reasons([node], [label])[0]
 
     def reasons(self, nodes: Sequence[int] | Indices, labels: Sequence[int] | Indices) -> list[str]:
-        return [
-            f"Its text and its neighbours' give {self.task.classes[c]} {self.probabilities[n, c]:.0%}."
-            for n, c in zip(nodes, labels, strict=True)
-        ]
+        """For each node, the evidence that counted most for that label, and what speaks against it."""
+        return self._explainer.reasons(np.asarray(nodes, dtype=np.intp), np.asarray(labels, dtype=np.intp))
 
     def grounds(self, node: int) -> dict[str, Any]:
-        task = self.task
-        known = task.labelled[task.labelled != node]
-        similar = known[np.argsort(-(self.vectors[known] @ self.vectors[node]))[:5]]
-        found = {"neighbours": np.intersect1d(self.links.around(node), known)[:10], "similar": similar}
-        return {
-            key: [
-                {"id": task.id_of(n), "title": task.title(n), "label": task.classes[task.labels[n]]}
-                for n in ns
-            ]
-            for key, ns in found.items()
-        }
+        """The node's labelled neighbours, the most similar labelled nodes, and each kind of evidence's weight."""
+        return self._explainer.grounds(node)
 
 
 def fit_prior(task: Task) -> Prior:
-    vectors = embed(task.texts) * np.array([[bool(text)] for text in task.texts])
-    links = links_of(task)
-    smoothed = unit(links.smooth(vectors))
-    names = embed([name.replace("_", " ") for name in task.classes])
-
-    def scores(labels: Indices) -> Matrix:
-        return smoothed @ unit(names + one_hot(labels, len(names)).T @ smoothed).T
-
-    found = scores(task.labels)
-    for fold in range(5):
-        labels, held = task.labels.copy(), task.labelled[fold::5]
-        labels[held] = HIDDEN
-        found[held] = scores(labels)[held]
-    return Prior(task, softmax(20 * found, axis=1), vectors, links)
+    nodes, classes = len(task.labels), len(task.classes)
+    if nodes > MAX_NODES or nodes * classes > MAX_CELLS:
+        raise InputError(
+            f"The graph has {nodes:,} nodes and {classes:,} classes. Labelling takes up to {MAX_NODES:,} nodes, "
+            f"and {MAX_CELLS:,} nodes times classes. Label a part of the graph, or merge classes."
+        )
+    features = features_of(task)
+    evidence = evidence_of(task, features)
+    probabilities = softmax(sum(evidence.values()), axis=1).astype(np.float32)
+    explainer = Explainer(task, features.links, features.vectors, evidence, probabilities)
+    return Prior(probabilities, features.vectors, features.links, explainer)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import heapq
 from dataclasses import dataclass
 
 import numpy as np
 
+from graphwright.graph_tools.labelling.links import Matrix, unit
 from graphwright.graph_tools.labelling.prior import Prior
 from graphwright.graph_tools.labelling.task import Task
+
+_POOL = 4000
 
 
 @dataclass(frozen=True)
@@ -31,14 +35,58 @@ class Suspect:
 
 
 def worth_labelling(task: Task, prior: Prior, k: int) -> list[Suggestion]:
-    doubt = 1 - prior.probabilities.max(axis=1)
-    nodes = task.unlabelled[np.argsort(-doubt[task.unlabelled])[:k]]
-    return [
-        Suggestion(
-            task.id_of(n), task.classes[prior.probabilities[n].argmax()], float(doubt[n]), "Uncertain."
+    """At most k unlabelled nodes, each standing for many uncertain ones that no earlier choice stands for.
+
+    This is greedy facility location over the text, smoothed along the links.
+    """
+    # The most uncertain nodes alone would be the outliers, so a large graph is sampled evenly.
+    pool = np.sort(np.random.default_rng(0).permutation(task.unlabelled)[: max(_POOL, k)])
+    places = _places(prior)
+    targets = pool[:: max(1, len(pool) // _POOL)]
+    doubt = 1 - prior.probabilities[targets].max(axis=1)
+    closeness = _closeness(places[pool], places[targets])
+    covered = np.zeros(len(targets), dtype=np.float32)
+    for start in range(0, len(task.labelled), _POOL):
+        known = places[task.labelled[start : start + _POOL]]
+        covered = np.maximum(covered, _closeness(known, places[targets]).max(axis=0))
+
+    def gain(row: int) -> float:
+        return float(np.maximum(closeness[row] - covered, 0) @ doubt)
+
+    # Gains only fall, so a stale one is an upper bound and most need no second look.
+    queue = sorted((-gain(row), row) for row in range(len(pool)))
+    chosen: list[Suggestion] = []
+    scale = len(task.unlabelled) / max(len(targets), 1)
+    while queue and len(chosen) < k:
+        row = heapq.heappop(queue)[1]
+        fresh = (-gain(row), row)
+        if queue and fresh > queue[0]:
+            heapq.heappush(queue, fresh)
+            continue
+        node, guess = int(pool[row]), prior.probabilities[pool[row]]
+        served = round(scale * np.count_nonzero((closeness[row] > covered) & (targets != node)))
+        covered = np.maximum(covered, closeness[row])
+        label = task.classes[guess.argmax()]
+        reason = (
+            f"It would be the closest labelled node for about {served:,} others, and it has "
+            f"{len(prior.links.around(node)):,} linked to it. The best guess is {label} ({guess.max():.0%})."
         )
-        for n in nodes
-    ]
+        chosen.append(Suggestion(task.id_of(node), label, round(-fresh[0] * scale, 4), reason))
+    return chosen
+
+
+def _places(prior: Prior) -> Matrix:
+    written = prior.vectors.any(axis=1, keepdims=True)
+    if written.any():
+        rows = (prior.vectors - prior.vectors.sum(axis=0) / np.float32(written.sum())) * written
+    else:
+        # Smoothed noise is alike for nodes that are close in the graph.
+        rows = np.random.default_rng(0).standard_normal((len(written), 64), dtype=np.float32)
+    return unit(prior.links.smooth(rows))
+
+
+def _closeness(some: Matrix, others: Matrix) -> Matrix:
+    return np.maximum(some @ others.T, np.float32(0))
 
 
 def suspect_labels(task: Task, prior: Prior, k: int) -> list[Suspect]:

@@ -1,0 +1,1 @@
+"""Scoring the jobs against known answers, beside simple baselines."""
