@@ -20,6 +20,7 @@ from graphwright.agents.memory.database import Database
 from graphwright.agents.memory.experience import MAX_BONUS, Experience, new_experience
 from graphwright.graph_tools import embeddings
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.home import home_path
 
 if TYPE_CHECKING:
     from graphwright.agents.memory.index import Index
@@ -44,9 +45,7 @@ def default_folder(name: str) -> Path:
     """A readable stem, and a digest that tells apart names which share it."""
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", re.split(r"[/\\]", name)[-1]).strip("-")[:40] or "graph"
     digest = hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=8).hexdigest()
-    # This is `home_folder("memory")`, which cannot be called here because it creates the folder.
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "graphwright"
-    return Path(os.environ.get("GRAPHWRIGHT_HOME") or cache).expanduser() / "memory" / f"{stem}-{digest}"
+    return home_path("memory", f"{stem}-{digest}")
 
 
 class Memory:

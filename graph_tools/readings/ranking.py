@@ -78,7 +78,10 @@ class Ranker:
 
     def survey(self, text: str) -> Survey:
         weights, question = default_weights(), analyse(self.vocabulary, text)
-        found = Search(self.vocabulary, question, weights, Effort()).run()
+        return self.conclude(question, Search(self.vocabulary, question, weights, Effort()).run(), weights)
+
+    def conclude(self, question: Question, found: list[Found], weights: Mapping[str, float]) -> Survey:
+        """`found` is best first."""
         *shares, refusal = softmax(
             [*(item.score for item in found), weigh(refusal_features(question), weights)]
         )
