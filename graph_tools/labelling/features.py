@@ -69,14 +69,14 @@ def standardised(scores: Matrix) -> Matrix:
 
 
 def _centred(rows: Matrix) -> Matrix:
-    present = rows.any(axis=1)
+    present = np.asarray(rows.any(axis=1))
     if not present.any():
         return rows
     return unit((rows - rows[present].mean(axis=0)) * present[:, None])
 
 
 def _word_vectors(texts: list[str], names: list[str]) -> tuple[Matrix, Matrix]:
-    """TF-IDF keeps jargon that the embedder blurs. Gives its main components, and its match with each name."""
+    """TF-IDF keeps jargon that the embedder blurs. Gives its main components and name matches."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.utils.extmath import randomized_svd
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from graphwright.graph_tools.labelling.features import Features, standardised
-from graphwright.graph_tools.labelling.links import Matrix, one_hot
+from graphwright.graph_tools.labelling.links import Mask, Matrix, one_hot
 from graphwright.graph_tools.labelling.sources import Kind, Source, sources_of
 from graphwright.graph_tools.labelling.stacking import combined, fit_weights, log_shares
 from graphwright.graph_tools.labelling.task import HIDDEN, Task
@@ -24,8 +24,8 @@ _FEW = 50
 _ROUNDS = 2
 _SELF_WEIGHT = 0.7
 _SELF_RIDGE = 0.01
-_SOFT = 1.0
-_LEND = 1.0
+_SOFT = 0.6
+"""Self-training on sharper guesses entrenches their mistakes."""
 _TELLING_NAMES = 0.5
 """Names that agree with the labels' evidence this well (a correlation) get full trust."""
 
@@ -47,7 +47,7 @@ def evidence_of(task: Task, features: Features) -> dict[Kind, Matrix]:
         np.log(_shares(sizes)[seen]),
         np.searchsorted(seen, labels[taught]),
         panel.gate[:, taught],
-        panel.usual,
+        panel.cautious(scores, sizes, len(taught)),
     )
 
     evidence = panel.lent_names(scores, weights, sizes)
@@ -56,8 +56,6 @@ def evidence_of(task: Task, features: Features) -> dict[Kind, Matrix]:
     logits = np.sum([part[task.unlabelled] for part in evidence.values()], axis=0)
     evidence["shares"] = np.log(_shares(sizes - one_hot(labels, classes)))
     evidence["shares"][task.unlabelled] = log_shares(logits, _shares(sizes))
-    global W
-    W = weights
     return evidence
 
 
@@ -112,25 +110,38 @@ class _Panel:
             found.append(self._self_train(np.stack(found), shown))
         return np.stack([score if held is None else score[held] for score in found])
 
+    def cautious(self, scores: Matrix, sizes: Matrix, taught: int) -> Matrix:
+        """The usual weights suit several examples a class. With fewer, names count more, the rest less."""
+        weights = self.usual * np.float32((taught + 5) / (taught + 10))
+        if sizes.all():
+            trust = self._name_trust(scores, weights, sizes > 0, self.features.nearby_names)
+            weights[self.kinds.index("nearby name")] += trust * self.classes / (taught + self.classes)
+        return weights
+
     def lent_names(self, scores: Matrix, weights: Matrix, sizes: Matrix) -> dict[Kind, Matrix]:
         """For a class with no example, its name stands in for the evidence that labels give the others."""
         seen, features = sizes > 0, self.features
         if seen.all():
             return {}
-        text, nearby = (
-            weights[[k == kind for k in self.kinds[: len(weights)]]].sum() for kind in ("text", "nearby text")
-        )
+        kinds = np.array(self.kinds[: len(weights)])
+        text, nearby = weights[kinds == "text"].sum(), weights[kinds == "nearby text"].sum()
         own = float((text + 0.01) / (text + nearby + 0.02))
-        strength = 0.7
+        strength = 1.0
         if seen.sum() > 1:
-            logits = combined(scores, weights, self.gate)[:, seen]
-            match = standardised((own * features.names + (1 - own) * features.nearby_names)[:, seen])
-            agreement = float((standardised(logits) * match).mean())
-            strength = _LEND * float(logits.std()) * min(max(agreement / _TELLING_NAMES, 0), 1)
+            match = own * features.names + (1 - own) * features.nearby_names
+            spread = float(combined(scores, weights, self.gate)[:, seen].std())
+            strength = spread * self._name_trust(scores, weights, seen, match)
         return {
             "name": features.names * ~seen * np.float32(strength * own),
             "nearby name": features.nearby_names * ~seen * np.float32(strength * (1 - own)),
         }
+
+    def _name_trust(self, scores: Matrix, weights: Matrix, seen: Mask, match: Matrix) -> float:
+        """From 0 to 1. Codes such as "A" and "B" do not agree with what the labels say, and get none."""
+        taught = ~np.isin(self.kinds[: len(weights)], ["name", "nearby name", "group"])
+        logits = combined(scores, weights * taught[:, None], self.gate)
+        agreement = float((standardised(logits[:, seen]) * standardised(match[:, seen])).mean())
+        return min(max(agreement / _TELLING_NAMES, 0), 1)
 
     @cached_property
     def _whitener(self) -> Matrix:

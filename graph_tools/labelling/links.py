@@ -13,6 +13,7 @@ from graphwright.graph_tools.labelling.task import Task
 from graphwright.graph_tools.store import Indices
 
 Matrix: TypeAlias = NDArray[np.float32]
+Mask: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any
 
 
@@ -24,11 +25,11 @@ class Links:
     ways: tuple[Sparse, ...]
     """Outgoing and incoming links in a directed graph, and otherwise `either` alone."""
     spread: Sparse
-    """`either` with each link divided by the root of both ends' degrees, so that hubs do not drown the rest."""
+    """`either` with each link divided by the root of both ends' degrees, so that hubs do not dominate."""
 
     @property
     def degrees(self) -> Indices:
-        return np.diff(self.either.indptr)
+        return np.asarray(np.diff(self.either.indptr))
 
     def around(self, node: int) -> Indices:
         return row_of(self.either, node)
@@ -60,7 +61,7 @@ def row_of(matrix: Sparse, node: int) -> Indices:
 def unit(rows: Matrix) -> Matrix:
     """Rows of length one. A row of zeros, or of rounding errors, comes out as zeros."""
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.divide(rows, lengths, out=np.zeros_like(rows), where=lengths > 1e-6)
+    return np.asarray(np.divide(rows, lengths, out=np.zeros_like(rows), where=lengths > 1e-6))
 
 
 def one_hot(labels: Indices, classes: int) -> Matrix:

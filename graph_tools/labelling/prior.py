@@ -39,7 +39,7 @@ class Prior:
         return self._explainer.reasons(np.asarray(nodes, dtype=np.intp), np.asarray(labels, dtype=np.intp))
 
     def grounds(self, node: int) -> dict[str, Any]:
-        """The node's labelled neighbours, the most similar labelled nodes, and each kind of evidence's weight."""
+        """Labelled neighbours, the most similar labelled nodes, and the log-odds by kind of evidence."""
         return self._explainer.grounds(node)
 
 
@@ -47,7 +47,7 @@ def fit_prior(task: Task) -> Prior:
     nodes, classes = len(task.labels), len(task.classes)
     if nodes > MAX_NODES or nodes * classes > MAX_CELLS:
         raise InputError(
-            f"The graph has {nodes:,} nodes and {classes:,} classes. Labelling takes up to {MAX_NODES:,} nodes, "
+            f"The graph has {nodes:,} nodes and {classes:,} classes. The limits are {MAX_NODES:,} nodes "
             f"and {MAX_CELLS:,} nodes times classes. Label a part of the graph, or merge classes."
         )
     features = features_of(task)

@@ -168,7 +168,7 @@ class Explainer:
         return bool(self._sizes[label] > (self.task.labels[node] == label))
 
     def _labelled(self, nodes: Indices) -> Indices:
-        return nodes[self.task.labels[nodes] != HIDDEN]
+        return np.asarray(nodes[self.task.labels[nodes] != HIDDEN])
 
     def _cited(self, node: int) -> str:
         title = " ".join(self.task.title(node).split())

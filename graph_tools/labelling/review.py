@@ -81,12 +81,12 @@ def _places(prior: Prior) -> Matrix:
         rows = (prior.vectors - prior.vectors.sum(axis=0) / np.float32(written.sum())) * written
     else:
         # Smoothed noise is alike for nodes that are close in the graph.
-        rows = np.random.default_rng(0).standard_normal((len(written), 64), dtype=np.float32)
+        rows = np.random.default_rng(0).standard_normal((len(prior.vectors), 64), dtype=np.float32)
     return unit(prior.links.smooth(rows))
 
 
 def _closeness(some: Matrix, others: Matrix) -> Matrix:
-    return np.maximum(some @ others.T, np.float32(0))
+    return np.asarray(np.maximum(some @ others.T, np.float32(0)))
 
 
 def suspect_labels(task: Task, prior: Prior, k: int) -> list[Suspect]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import solve
 
 from graphwright.graph_tools.labelling.features import Features, standardised
-from graphwright.graph_tools.labelling.links import Links, Matrix, Sparse, one_hot
+from graphwright.graph_tools.labelling.links import Links, Mask, Matrix, Sparse, one_hot
 from graphwright.graph_tools.labelling.task import HIDDEN
 from graphwright.graph_tools.store import Indices
 
@@ -18,8 +19,10 @@ Kind = Literal[
     "text", "nearby text", "name", "nearby name", "neighbours", "paths", "pattern", "group", "shares"
 ]
 Scorer = Callable[[Indices], Matrix]
+_Sums = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+"""The Gram matrix, and each class's total and size."""
 
-_SHRINKAGE = 2.0
+_SHRINKAGE = 6.0
 _RIDGE = 2.0
 _FAINT = 0.1
 
@@ -56,15 +59,16 @@ class _Linear:
 
     def __init__(self, rows: Matrix, labels: Indices, classes: int) -> None:
         self._rows, self._labels, self._classes = rows, labels, classes
+        self._present = rows.any(axis=1, keepdims=True)
         self._whole = self._sums(labels != HIDDEN)
         self._last = (labels, self._whole)
 
-    def _sums(self, chosen: Indices) -> tuple[Matrix, Matrix, Matrix]:
+    def _sums(self, chosen: Mask) -> _Sums:
         rows = self._rows[chosen].astype(np.float64)
         known = one_hot(self._labels[chosen], self._classes)
         return rows.T @ rows, known.T @ rows, known.sum(axis=0)
 
-    def _shown(self, labels: Indices) -> tuple[Matrix, Matrix, Matrix]:
+    def _shown(self, labels: Indices) -> _Sums:
         if labels is not self._last[0]:
             gram, totals, sizes = self._sums(labels != self._labels)
             self._last = (labels, (self._whole[0] - gram, self._whole[1] - totals, self._whole[2] - sizes))
@@ -89,10 +93,10 @@ class _Linear:
 
     def _scores(self, slopes: Matrix, offsets: Matrix, sizes: Matrix) -> Matrix:
         scores = self._rows @ slopes.astype(np.float32) + offsets.astype(np.float32)
-        return standardised(_neutral(scores, sizes > 0) * self._rows.any(axis=1)[:, None])
+        return standardised(_neutral(scores, sizes > 0) * self._present)
 
 
-def _neutral(scores: Matrix, seen: Indices) -> Matrix:
+def _neutral(scores: Matrix, seen: Mask) -> Matrix:
     """Labels say nothing for or against a class with no example, so it gets the row's mean."""
     if not seen.all():
         scores[:, ~seen] = scores[:, seen].mean(axis=1, keepdims=True) if seen.any() else 0
@@ -110,7 +114,7 @@ def _neighbours(way: Sparse, classes: int) -> Source:
 def _paths(links: Links, known: Matrix) -> Matrix:
     """Label spreading, with every class given the same mass."""
     reached = links.smooth(known / np.maximum(known.sum(axis=0), 1), restart=0.1) * len(known)
-    return _centred(_neutral(np.log(reached + np.float32(_FAINT)), known.any(axis=0)))
+    return _centred(_neutral(np.log(reached + np.float32(_FAINT)), known.sum(axis=0) > 0))
 
 
 def _pattern(way: Sparse, classes: int) -> Source:

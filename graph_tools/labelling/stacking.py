@@ -12,7 +12,7 @@ from graphwright.graph_tools.store import Indices
 
 _PULL = 4.0
 _SHARE_ROUNDS = 20
-_SHARE_TRUST = 0.8
+_SHARE_TRUST = 0.85
 
 
 def fit_weights(scores: Matrix, offsets: Matrix, truth: Indices, gate: Matrix, usual: Matrix) -> Matrix:
