@@ -1,0 +1,241 @@
+"""The ways to turn a snapshot into probabilities. To add one, add a method to `Predictors` and an entry below."""
+
+from __future__ import annotations
+
+import threading
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from graphwright.graph_tools.diffusion.engine import simulate, start_from
+from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, RECOVERED
+from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.forecasting import examples, learning
+from graphwright.graph_tools.forecasting.examples import Example
+from graphwright.graph_tools.forecasting.features import Describer
+from graphwright.graph_tools.forecasting.fitting import Fit, plausible_rates
+from graphwright.graph_tools.forecasting.learning import INCUBATING, REMOVED, Learner, size_and_scale
+from graphwright.graph_tools.forecasting.perceptron import Floats
+from graphwright.graph_tools.forecasting.records import History
+from graphwright.graph_tools.store import Indices
+
+T = TypeVar("T")
+
+# In order of preference, where backtests tie.
+PREDICTORS: Mapping[str, str] = {
+    "simulate": "infers who has already recovered, then simulates the diffusion model many times (forward only)",
+    "trained": "a neural network on each node's neighbourhood, trained on simulations of the diffusion model",
+    "blend": "the average of trained and learned",
+    "learned": "the same network trained on the recorded runs alone, with no diffusion model",
+    "copy": "the known set stays as it is",
+}
+
+# One network answers every gap up to this, in both directions.
+_NEAR = 8
+_MIN_HORIZON, _DRAWS = 20, 4
+# Contacts and nodes visited in describing the snapshots for one network.
+_WORK = 300_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    probabilities: Floats
+    # The mean size and its 90% bounds at some offsets up to the target's, which is always there.
+    sizes: Mapping[int, tuple[float, float, float]]
+
+
+class Cache:
+    """Makes each value once, however many threads ask."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._values:
+            with self._lock:
+                if key not in self._values:
+                    self._values[key] = make()
+        return cast(T, self._values[key])
+
+
+def offsets_for(offset: int) -> tuple[int, ...]:
+    if abs(offset) <= _NEAR:
+        return tuple(k for k in range(-_NEAR, _NEAR + 1) if k)
+    return tuple(round(offset * part / _NEAR) for part in range(1, _NEAR + 1))
+
+
+class Predictors:
+    """Every predictor, fitted to one history. An offset is the target's interval minus the known one's."""
+
+    def __init__(
+        self, network: Network, describe: Describer, history: History, fits: Iterable[Fit], seed: int
+    ) -> None:
+        self._network, self._describe, self._history, self._seed = network, describe, history, seed
+        self._fits = {fit.model: fit for fit in fits}
+        self._cache = Cache()
+        self.horizon = max([_MIN_HORIZON, *(t for run in history for t in run.snapshots)])
+        self.budget = int(np.clip(_WORK // (len(network.targets) + 10 * network.size), 24, 1200))
+
+    def choices(self, offset: int) -> list[tuple[str, str | None]]:
+        """The predictors that can answer, each with its diffusion model."""
+        recorded = bool(examples.recorded(self._history, [offset]))
+        names = ["simulate"] * (offset > 0) + ["trained"] + ["blend"] * recorded
+        free: list[tuple[str, str | None]] = [(name, None) for name in ["learned"] * recorded + ["copy"]]
+        return [(name, model) for name in names for model in self._fits] + free
+
+    def outlook(
+        self,
+        predictor: str,
+        model: str | None,
+        nodes: Indices,
+        interval: int,
+        offset: int,
+        sizes: bool = True,
+    ) -> Outlook:
+        """Without `sizes`, which take a calibration, only the probabilities are sure to be there."""
+        if predictor == "copy":
+            return self._copy(nodes, offset, sizes)
+        if predictor == "simulate" and model is not None:
+            return self._simulate(model, nodes, interval, offset)
+        if predictor != "blend":
+            return self._read(model, nodes, interval, offset, sizes)
+        one, two = (self._read(source, nodes, interval, offset, sizes) for source in (model, None))
+        both = {k: np.add(one.sizes[k], two.sizes[k]) / 2 for k in one.sizes if k in two.sizes}
+        return Outlook((one.probabilities + two.probabilities) / 2, {k: tuple(v) for k, v in both.items()})
+
+    def hidden(self, model: str, nodes: Indices, interval: int) -> tuple[Floats, Floats]:
+        """Each node's chance of having recovered, and of incubating."""
+        rules = self._fits[model].dynamics.rules
+        removed, incubating = np.zeros((2, self._network.size), dtype=np.float32)
+        if interval > 0 and RECOVERED in rules.states:
+            chances = self._learner(model, offsets_for(1), self._horizon_for(interval))(nodes, interval)
+            infected = start_from(self._network.size, nodes) == INFECTED
+            removed = chances[:, REMOVED] * (~infected if rules.spread == "contact" else infected)
+            if EXPOSED in rules.states:
+                incubating = np.minimum(chances[:, INCUBATING] * ~infected, 1 - removed)
+        return removed, incubating
+
+    def simulations(
+        self, purpose: str, model: str, offsets: tuple[int, ...], horizon: int, count: int
+    ) -> Iterator[Example]:
+        """Each purpose gets runs of its own."""
+        fit, rng = self._fits[model], self._random(purpose, model, offsets, horizon)
+        origin = self._cache.get(
+            ("origin", model),
+            lambda: examples.origin_of(self._network, fit.dynamics, self._history, self._random("origin")),
+        )
+        draws = plausible_rates(fit, 2 * _DRAWS, rng)
+        return examples.simulated(self._network, draws, origin, horizon, offsets, count, rng)
+
+    def _simulate(self, model: str, nodes: Indices, interval: int, offset: int) -> Outlook:
+        size = self._network.size
+        removed, incubating = self.hidden(model, nodes, interval)
+        rng = self._random("simulate", model, interval, zlib.crc32(np.asarray(nodes, np.int64).tobytes()))
+        runs = 128 if size <= 10_000 else 64 if size <= 200_000 else 16
+        counts, sizes = np.zeros(size, dtype=np.float32), []
+        for dynamics in plausible_rates(self._fits[model], _DRAWS, rng):
+            start = np.tile(start_from(size, nodes), (runs, 1))
+            for rows in np.array_split(start, min(runs, 1 + start.size // 2**22)):
+                luck = rng.random(rows.shape, dtype=np.float32)
+                # Sums, because masked assignment is several times slower.
+                rows += (luck < removed) * (RECOVERED - rows)
+                if incubating.any():
+                    rows += (1 - luck < incubating) * (EXPOSED - rows)
+            seed = int(rng.integers(2**62))
+            outcome = simulate(self._network, dynamics, start, offset, seed=seed, at=[offset])
+            counts += outcome.counts[0]
+            sizes.append(outcome.sizes[:, 1:])
+        every = np.concatenate(sizes)
+        curve = zip(every.mean(axis=0), *np.quantile(every, [0.05, 0.95], axis=0), strict=True)
+        return Outlook(counts / len(every), dict(enumerate(curve, 1)))
+
+    def _read(self, model: str | None, nodes: Indices, interval: int, offset: int, sizes: bool) -> Outlook:
+        offsets = offsets_for(offset)
+        if offset > 0 and not len(nodes) and model and EXPOSED not in self._fits[model].dynamics.rules.states:
+            nobody = np.zeros(self._network.size, dtype=np.float32)
+            return Outlook(nobody, {k: (0, 0, 0) for k in offsets if 0 < k <= offset})
+        horizon = self._horizon_for(max(interval, -2 * offset)) if model else 0
+        chances = self._learner(model, offsets, horizon)(nodes, interval)
+        curve = {}
+        if sizes:
+            key = (model, offsets, horizon)
+            for k, (low, high) in self._cache.get(("bounds", key), lambda: self._bounds(*key)).items():
+                if 0 < k / offset <= 1:
+                    mean, scale = size_and_scale(chances[:, offsets.index(k)])
+                    curve[k] = (mean, mean + low * scale, mean + high * scale)
+            if offset not in curve:
+                mean = size_and_scale(chances[:, offsets.index(offset)])[0]
+                curve[offset] = (mean, 0, self._network.size)
+        return Outlook(chances[:, offsets.index(offset)].copy(), curve)
+
+    def _copy(self, nodes: Indices, offset: int, sizes: bool) -> Outlook:
+        offsets = offsets_for(offset)
+
+        def bounds() -> dict[int, tuple[float, float]]:
+            known: Iterable[Example] = examples.recorded(self._history, offsets)
+            if self._fits and not any(offset in example.others for example in known):
+                horizon = max(self.horizon, -2 * offset)
+                known = self.simulations("copy", next(iter(self._fits)), offsets, horizon, self.budget // 4)
+            errors = defaultdict(list)
+            for example in known:
+                for k, other in example.others.items():
+                    errors[k].append((len(other) - len(example.nodes)) / np.sqrt(len(example.nodes) + 1))
+            return learning.error_bounds(errors)
+
+        size, scale = len(nodes), np.sqrt(len(nodes) + 1)
+        curve: dict[int, tuple[float, float, float]] = {offset: (size, 0, self._network.size)}
+        if sizes:
+            for k, (low, high) in self._cache.get(("copy", offset), bounds).items():
+                if 0 < k / offset <= 1:
+                    curve[k] = (size, size + low * scale, size + high * scale)
+        return Outlook((start_from(self._network.size, nodes) == INFECTED).astype(np.float32), curve)
+
+    def _learner(self, model: str | None, offsets: tuple[int, ...], horizon: int) -> Learner:
+        def make() -> Learner:
+            known: Iterable[Example]
+            if model is None:
+                known = self._recorded(offsets, self.budget)
+                count = len(known)
+            else:
+                known, count = self.simulations("train", model, offsets, horizon, self.budget), self.budget
+            return learning.learn(
+                self._describe, known, count, offsets, self._random("learn", model, offsets)
+            )
+
+        return self._cache.get(("learner", model, offsets, horizon), make)
+
+    def _bounds(
+        self, model: str | None, offsets: tuple[int, ...], horizon: int
+    ) -> dict[int, tuple[float, float]]:
+        """How far the true size strays from a network's: on fresh simulations, or else on the records."""
+        learner, count = self._learner(model, offsets, horizon), max(self.budget // 4, 12)
+        errors = defaultdict(list)
+        for example in (
+            self.simulations("bounds", model, offsets, horizon, count)
+            if model
+            else self._recorded(offsets, count)
+        ):
+            chances = learner(example.nodes, example.interval)
+            for k, other in example.others.items():
+                mean, scale = size_and_scale(chances[:, offsets.index(k)])
+                errors[k].append((len(other) - mean) / scale)
+        return learning.error_bounds(errors)
+
+    def _recorded(self, offsets: tuple[int, ...], most: int) -> list[Example]:
+        known = examples.recorded(self._history, offsets)
+        return [known[index] for index in self._random("recorded").permutation(len(known))[:most]]
+
+    def _horizon_for(self, interval: int) -> int:
+        """Doubling keeps the number of networks small, and makes each depend on its own query alone."""
+        horizon = self.horizon
+        while horizon < interval:
+            horizon *= 2
+        return horizon
+
+    def _random(self, *purpose: object) -> np.random.Generator:
+        return np.random.default_rng([self._seed, zlib.crc32(repr(purpose).encode())])
