@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from graphwright.cli import eval_classify, options
+from graphwright.cli import eval_classify, eval_flow, options
 
-JOBS = (eval_classify,)
+JOBS = (eval_classify, eval_flow)
 
 
 def register(commands: options.Commands) -> None:

@@ -1,4 +1,4 @@
-"""Snapshots whose past and future are known, from records or from simulations, to learn from and to test on."""
+"""Snapshots whose past and future are known, from records or simulations, to learn from and test on."""
 
 from __future__ import annotations
 

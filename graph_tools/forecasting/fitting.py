@@ -85,7 +85,7 @@ class Fit:
 
 
 def usable(history: History) -> History:
-    """The runs that say something about rates, from their first infection and for at most MAX_SPAN intervals."""
+    """The runs that say something about rates, for at most MAX_SPAN intervals from their first case."""
     runs = []
     for run in history:
         first = min((t for t, nodes in run.snapshots.items() if len(nodes)), default=None)
@@ -107,7 +107,7 @@ def contenders(fits: Sequence[Fit]) -> list[Fit]:
 
 
 def fit_models(network: Network, history: History, earlier: History, seed: int) -> list[Fit]:
-    """Every model in FITTED, best first. `earlier` is the part of the history that backtests may learn from."""
+    """Every model in FITTED, best first. `earlier` is the part of the history that backtests learn from."""
     everything = _Problem(network, history, seed)
     optima = {model: everything.optimum(model) for model in FITTED}
     fits = sorted((everything.fit(model, optima[model], False) for model in FITTED), key=lambda f: f.bic or 0)

@@ -76,7 +76,7 @@ def size_and_scale(probabilities: Floats) -> tuple[float, float]:
 
 
 def error_bounds(errors: Mapping[int, Sequence[float]]) -> dict[int, tuple[float, float]]:
-    """For each offset, the range that holds 90% of the errors. Too few errors give their whole range, or more."""
+    """For each offset, the range that holds 90% of the errors. With too few, at least the normal range."""
     bounds = {}
     for offset, values in errors.items():
         low, high = np.quantile(values, [0.05, 0.95], method="weibull")

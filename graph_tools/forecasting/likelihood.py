@@ -34,7 +34,7 @@ class Panel:
     """Runs side by side, each counted from its own first snapshot."""
 
     first: NDArray[np.int64]
-    # For each interval since the first: the runs that were seen, and who was infected in them (nodes by runs).
+    # For each interval since the first: the runs that were seen, and who was infected (nodes by runs).
     seen: Mapping[int, tuple[NDArray[np.intp], NDArray[np.bool_]]]
     outcomes: NDArray[np.bool_]
 

@@ -1,4 +1,4 @@
-"""The ways to turn a snapshot into probabilities. To add one, add a method to `Predictors` and an entry below."""
+"""The ways to turn a snapshot into probabilities. A new one needs a method and an entry in PREDICTORS."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 # In order of preference, where backtests tie.
 PREDICTORS: Mapping[str, str] = {
-    "simulate": "infers who has already recovered, then simulates the diffusion model many times (forward only)",
+    "simulate": "infers who has already recovered, then runs the diffusion model many times (forward only)",
     "trained": "a neural network on each node's neighbourhood, trained on simulations of the diffusion model",
     "blend": "the average of trained and learned",
     "learned": "the same network trained on the recorded runs alone, with no diffusion model",

@@ -26,7 +26,7 @@ History = tuple[Run, ...]
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """`nodes` are infected at `interval`. Who is infected `steps` intervals later, or was that much earlier?"""
+    """`nodes` are infected at `interval`. Who is infected `steps` intervals later, or earlier?"""
 
     direction: Direction
     nodes: Indices

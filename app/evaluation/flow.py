@@ -1,0 +1,215 @@
+"""FlowGPT's experiment: SIR on a small world, predicted forward and backward at pure and mixed gaps."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import product
+from statistics import fmean
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from graphwright.evaluation import flow_baselines
+from graphwright.graph_tools.diffusion.engine import States, simulate, start_from
+from graphwright.graph_tools.diffusion.generators import generate
+from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
+from graphwright.graph_tools.diffusion.network import Network, network_of
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.forecaster import Forecaster
+from graphwright.graph_tools.forecasting.records import History, Query, Run
+from graphwright.graph_tools.forecasting.scoring import Score, score
+from graphwright.graph_tools.progress import progress
+from graphwright.graph_tools.store import Graph, Indices
+
+INTERVALS = 20
+# beta, gamma, and the share of the nodes that is infected at interval 0.
+SETTINGS = {"slow": (0.035, 0.0175, 0.035), "medium": (0.1, 0.01, 0.1), "fast": (0.35, 0.2, 0.005)}
+# The offsets of each configuration's rows: the target's interval minus the known one's.
+CONFIGURATIONS = {
+    prefix + "_".join(map(str, gaps)): tuple(sign * gap for gap in gaps)
+    for prefix, sign in (("FW", 1), ("BW", -1))
+    for gaps in ((1,), (2,), (4,), (8,), (1, 2), (1, 4), (1, 8))
+}
+OURS = "graphwright"
+
+
+@dataclass(frozen=True)
+class Protocol:
+    settings: tuple[str, ...] = tuple(SETTINGS)
+    configurations: tuple[str, ...] = tuple(CONFIGURATIONS)
+    nodes: int = 1000
+    replications: int = 3
+    training_runs: int = 10
+    test_runs: int = 10
+    # For each configuration and replication; None scores them all.
+    rows: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for names, known in ((self.settings, SETTINGS), (self.configurations, CONFIGURATIONS)):
+            if unknown := [name for name in names if name not in known]:
+                raise InputError(f"There is no {unknown[0]!r}. Choose from {', '.join(known)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    nodes: Indices
+    predictor: str | None = None
+    size_interval: tuple[float, float] | None = None
+
+
+Method: TypeAlias = Callable[[Graph, History], Callable[[Query], Answer]]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One method in one configuration: a score for each row of every replication."""
+
+    setting: str
+    configuration: str
+    method: str
+    scores: tuple[Score, ...]
+    # Whether each size interval held the true size, and how many rows each predictor answered.
+    covered: tuple[bool, ...]
+    predictors: Mapping[str, int]
+
+    def summary(self) -> dict[str, Any]:
+        names = {"setting": self.setting, "configuration": self.configuration, "method": self.method}
+        means = {
+            name: _mean(getattr(each, name) for each in self.scores)
+            for name in ("precision", "recall", "f1", "change_f1", "predicted", "actual")
+        }
+        rest = {"covered": _mean(self.covered), "predictors": dict(self.predictors)}
+        return names | {"rows": len(self.scores)} | means | rest
+
+
+def best_backtest(graph: Graph, history: History) -> Callable[[Query], Answer]:
+    """Auto mode without a language model."""
+    forecaster = Forecaster(network_of(graph), history)
+
+    def answer(query: Query) -> Answer:
+        best = forecaster.backtests(query.direction, query.steps)[0]
+        forecast = forecaster.predict(query, best)
+        return Answer(forecast.nodes, best.predictor, forecast.size_interval)
+
+    return answer
+
+
+def with_model(settings: Mapping[str, Any]) -> Method:
+    """The whole workflow. It gets no memory, or the score would depend on what was run before."""
+
+    def method(graph: Graph, history: History) -> Callable[[Query], Answer]:
+        from graphwright.api.flow import flow_predictor
+
+        workflow = flow_predictor(graph, history, **settings, memory=False)
+
+        def answer(query: Query) -> Answer:
+            # A generated graph's node "7" is row 7.
+            nodes = [str(row) for row in query.nodes]
+            asked = {"direction": query.direction, "interval": query.interval, "steps": query.steps}
+            reply = workflow.invoke(asked | {"nodes": nodes})
+            return Answer(np.unique(np.array([int(node) for node in reply["nodes"]], dtype=np.int32)))
+
+        return answer
+
+    return method
+
+
+def evaluate(protocol: Protocol, method: Method = best_backtest) -> list[Result]:
+    """The replications share the graph, and each has training and test runs of its own."""
+    graph = generate("ws", protocol.nodes, 10, 0.1, seed=protocol.seed)
+    pooled: dict[tuple[str, str, str], list[tuple[Score, Answer]]] = defaultdict(list)
+    trials = list(product(dict.fromkeys(protocol.settings), range(protocol.replications)))
+    for setting, replication in progress(trials, "Replications"):
+        for configuration, name, scored, answer in _replicate(graph, protocol, setting, replication, method):
+            pooled[setting, configuration, name].append((scored, answer))
+    return [
+        Result(
+            *key,
+            scores=tuple(scored for scored, _ in rows),
+            covered=tuple(
+                a.size_interval[0] <= s.actual <= a.size_interval[1] for s, a in rows if a.size_interval
+            ),
+            predictors=Counter(answer.predictor for _, answer in rows if answer.predictor),
+        )
+        for key, rows in pooled.items()
+    ]
+
+
+def spreads(network: Network, dynamics: Dynamics, first: int, runs: int, rng: np.random.Generator) -> States:
+    """The states of each run at intervals 0 to INTERVALS, from `first` random nodes."""
+    size = network.size
+    start = np.stack([start_from(size, rng.choice(size, first, replace=False)) for _ in range(runs)])
+    states = simulate(
+        network, dynamics, start, INTERVALS, seed=int(rng.integers(2**62)), history=True
+    ).history
+    assert states is not None
+    return states
+
+
+def observed(states: States, every: int = 1) -> History:
+    """What a predictor may see of the runs: who is infected, and not who has recovered."""
+    return tuple(
+        Run(str(index), {t: np.flatnonzero(run[t] == INFECTED) for t in range(0, len(run), every)})
+        for index, run in enumerate(states)
+    )
+
+
+def _replicate(
+    graph: Graph, protocol: Protocol, setting: str, replication: int, method: Method
+) -> Iterator[tuple[str, str, Score, Answer]]:
+    beta, gamma, share = SETTINGS[setting]
+    network, dynamics = network_of(graph), Dynamics("sir", {"beta": beta, "gamma": gamma})
+    key = [protocol.seed, list(SETTINGS).index(setting), replication]
+    rng, first = np.random.default_rng(key), max(1, round(share * network.size))
+    # Rows at any one gap show every interval of a run, so all configurations have the same history.
+    history = observed(spreads(network, dynamics, first, protocol.training_runs, rng))
+    truth = spreads(network, dynamics, first, protocol.test_runs, rng)
+    tests, predict = observed(truth), method(graph, history)
+    trees = cache(partial(flow_baselines.boosted_trees, network, history))
+    everyone = np.arange(network.size)
+
+    @cache
+    def ceiling(run: int, t: int) -> dict[int, Indices]:
+        seed = int(np.random.default_rng([*key, 1 + run, t]).integers(2**62))
+        return flow_baselines.ceiling(network, dynamics, truth[run, t], (1, 2, 4, 8), seed)
+
+    @cache
+    def answers(run: int, t: int, offset: int) -> dict[str, Answer]:
+        known = tests[run].snapshots[t]
+        ours = predict(Query("forward" if offset > 0 else "backward", known, t, abs(offset)))
+        peer = (
+            {"ceiling": ceiling(run, t)[offset]} if offset > 0 else {"boosted trees": trees(offset)(known, t)}
+        )
+        others = peer | {"copy": known, "every node": everyone}
+        return {OURS: ours} | {name: Answer(nodes) for name, nodes in others.items()}
+
+    for configuration in dict.fromkeys(protocol.configurations):
+        for run, t, offset in _rows(tests, CONFIGURATIONS[configuration], protocol.rows, key):
+            known, actual = tests[run].snapshots[t], tests[run].snapshots[t + offset]
+            for name, answer in answers(run, t, offset).items():
+                yield configuration, name, score(known, answer.nodes, actual), answer
+
+
+def _rows(
+    tests: History, offsets: Sequence[int], most: int | None, key: Sequence[int]
+) -> list[tuple[int, int, int]]:
+    """Rows whose true set is empty are left out: recall means nothing there."""
+    rows = [
+        (index, t, offset)
+        for offset in offsets
+        for index, run in enumerate(tests)
+        for t in run.snapshots
+        if len(run.snapshots.get(t + offset, ()))
+    ]
+    return [
+        rows[index] for index in sorted(np.random.default_rng([*key, 0, 1]).permutation(len(rows))[:most])
+    ]
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None

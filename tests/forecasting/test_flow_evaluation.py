@@ -1,0 +1,43 @@
+import json
+
+import pytest
+
+from graphwright.cli import main
+from graphwright.evaluation.flow import Answer, Protocol, evaluate
+from graphwright.graph_tools.forecasting import learning, predictors
+
+
+def test_a_method_that_copies_scores_as_copy_does():
+    protocol = Protocol(("fast",), ("FW1", "FW4", "FW1_4"), nodes=200, replications=1, test_runs=2)
+    results = evaluate(protocol, lambda graph, history: lambda query: Answer(query.nodes))
+    found = {(result.configuration, result.method): result for result in results}
+    assert found["FW4", "graphwright"].scores == found["FW4", "copy"].scores
+    assert found["FW1_4", "copy"].scores == found["FW1", "copy"].scores + found["FW4", "copy"].scores
+    assert found["FW4", "ceiling"].summary()["f1"] > found["FW4", "copy"].summary()["f1"] + 0.1
+    assert found["FW4", "every node"].summary()["recall"] == 1
+
+
+def test_the_command_scores_and_draws(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(learning, "_UPDATES", 200)
+    monkeypatch.setattr(predictors, "_WORK", 500_000)
+    flags = "--model none --json --nodes 100 --settings fast --configurations bw4 --replications 1 --rows 20"
+    assert main(["eval", "flow", *flags.split(), "--plot", str(tmp_path / "boxes.svg")]) == 0
+    rows = {row["method"]: row for row in json.loads(capsys.readouterr().out)["results"]}
+    assert list(rows) == ["graphwright", "boosted trees", "copy", "every node"]
+    assert rows["graphwright"]["rows"] == 20
+    assert rows["graphwright"]["f1"] > rows["copy"]["f1"]
+    assert "<svg" in (tmp_path / "boxes.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--model none --configurations FW3", "FW1_8"),
+        ("--model none --plot boxes.txt", ".png"),
+        ("--model none --nodes 1000000", "at most"),
+        ("--model local", "--rows"),
+    ],
+)
+def test_bad_flags_are_refused(flags, message, capsys):
+    assert main(["eval", "flow", *flags.split()]) != 0
+    assert message in capsys.readouterr().err
