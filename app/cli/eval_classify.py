@@ -68,8 +68,8 @@ def _run(arguments: argparse.Namespace) -> int:
     methods, settings = dict(WITHOUT_MODEL), labelling.labeller_settings(arguments)
     if (model := resolve_spec(settings["model"])) != "none":
         # Experience from earlier runs would make the score depend on what was run before.
-        settings["memory"] = getattr(arguments, "memory", None) or False
-        methods[f"{settings['mode']}, {model}"] = with_model(settings)
+        settings["memory"] = arguments.memory or False
+        methods[f"{'ICL' if arguments.icl else arguments.mode}, {model}"] = with_model(settings)
     graph, classes = options.open_graph(arguments), labelling.read_classes(arguments)
     report = evaluate(trials(graph, protocol, arguments.label, arguments.text, classes), protocol, methods)
     show(json_line(asdict(report)) if arguments.json else _table(report))

@@ -30,6 +30,8 @@ _NOTABLE = 0.1
 """In log-odds."""
 _CLOSE = 0.5
 """A runner-up with this share of the winner's probability is mentioned."""
+_POSSIBLE = 0.1
+"""So is one this likely, if some evidence favours it."""
 _TITLE = 60
 _LISTED = 10
 _SIMILAR = 5
@@ -48,10 +50,14 @@ class Explainer:
         rows, others = np.arange(len(nodes)), self.probabilities[nodes]
         others[rows, labels] = -1
         rivals = others.argmax(axis=1)
-        margins = np.stack(
-            [part[nodes, labels] - part[nodes, rivals] for part in self.evidence.values()], axis=1
+        margins = np.stack([p[nodes, labels] - p[nodes, rivals] for p in self.evidence.values()], axis=1)
+        # Against the runner-up alone, whatever ruled out all the other classes would go unmentioned.
+        field = np.sqrt(np.maximum(others, 0))
+        field /= np.maximum(field.sum(axis=1, keepdims=True), 1e-30)
+        support = np.stack(
+            [p[nodes, labels] - (p[nodes] * field).sum(1) for p in self.evidence.values()], axis=1
         )
-        columns = (nodes, labels, rivals, margins, self._examples(nodes, labels))
+        columns = (nodes, labels, rivals, support, margins, self._examples(nodes, labels))
         return [self._reason(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
     def grounds(self, node: int) -> dict[str, Any]:
@@ -76,23 +82,38 @@ class Explainer:
             },
         }
 
-    def _reason(self, node: int, label: int, rival: int, margins: Sequence[float], example: int) -> str:
-        linked = len(self.links.around(node)) > 0
-        weighed: dict[Kind, float] = {}
-        for kind, margin in zip(self.evidence, margins, strict=True):
-            kind = kind if linked else _WITHOUT_LINKS.get(kind, kind)
-            weighed[kind] = weighed.get(kind, 0) + margin
+    def _reason(
+        self,
+        node: int,
+        label: int,
+        rival: int,
+        support: Sequence[float],
+        margins: Sequence[float],
+        example: int,
+    ) -> str:
+        weighed, versus = self._by_kind(node, support), self._by_kind(node, margins)
+        del weighed["shares"]
         ranked = sorted(weighed, key=lambda kind: -weighed[kind])
         clauses: dict[str, str] = {}
         for kind in ranked:
             if len(clauses) == 2 or weighed[kind] < max(_NOTABLE, weighed[ranked[0]] / 4):
                 break
-            topic, clause = self._clause(kind, node, label, example)
-            clauses.setdefault(topic, clause)
-        said = "; ".join(clauses.values()) or f"little speaks for {self.task.classes[label]}"
-        return (
-            f"{said[0].upper()}{said[1:]}.{self._doubt(node, label, rival, ranked[-1], weighed[ranked[-1]])}"
-        )
+            clauses.setdefault(*self._clause(kind, node, label, example))
+        name = self.task.classes[label]
+        said = "; ".join(clauses.values()) or f"little speaks for {name}"
+        if 0 < sum(margins) < versus["shares"]:
+            said += f"; {name} beats {self.task.classes[rival]} by being more common"
+        against = min(versus, key=versus.__getitem__)
+        return f"{said[0].upper()}{said[1:]}.{self._doubt(node, label, rival, against, versus[against])}"
+
+    def _by_kind(self, node: int, values: Sequence[float]) -> dict[Kind, float]:
+        """The text around a node without links is just its own."""
+        merged = {} if len(self.links.around(node)) else _WITHOUT_LINKS
+        found: dict[Kind, float] = {}
+        for kind, value in zip(self.evidence, values, strict=True):
+            kind = merged.get(kind, kind)
+            found[kind] = found.get(kind, 0) + value
+        return found
 
     def _doubt(self, node: int, label: int, rival: int, against: Kind, margin: float) -> str:
         row, other = self.probabilities[node], self.task.classes[rival]
@@ -102,7 +123,7 @@ class Explainer:
         why = f", going by {_MEANINGS[against]}" if margin < -_NOTABLE else ""
         if row[rival] > row[label]:
             return f" {other} is likelier ({row[rival]:.0%}){why}."
-        if row[rival] > _CLOSE * row[label] or margin < -1:
+        if row[rival] > _CLOSE * row[label] or (why and row[rival] > _POSSIBLE):
             return f" It could also be {other} ({row[rival]:.0%}){why}."
         return "" if written else " It has no text of its own."
 
@@ -121,8 +142,6 @@ class Explainer:
             return "name", f"{whose} matches the {what} of {name}"
         if kind == "group":
             return kind, f"it resembles the other nodes that look like {name}"
-        if kind == "shares":
-            return kind, f"{name} is a more common class than the next best"
         return "links", self._by_links(kind, node, label)
 
     def _by_links(self, kind: Kind, node: int, label: int) -> str:

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
+from standins import openai_server
 
 import graphwright as gw
 from graphwright.evaluation.classify import Protocol, trials
@@ -73,3 +74,16 @@ def test_seeds_draw_new_splits_and_leave_unassigned_nodes_out(tmp_path):
 def test_bad_usage_is_explained(cli, tmp_path, flags, message):
     status, _, err = cli("eval", "classify", write_graph(tmp_path), "--model", "none", *flags)
     assert status == 2 and message in err
+
+
+def test_a_models_row_counts_its_answers_and_tokens(cli, tmp_path, monkeypatch):
+    graph = write_graph(tmp_path)
+    with openai_server(
+        lambda _: {"thought": "So.", "action": {"name": "answer", "label": "music"}}
+    ) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "key")
+        status, out, _ = cli("eval", "classify", graph, "--model", "openai:m", "--icl", "--json")
+    row = json.loads(out)["rows"][-1]
+    assert (status, row["accuracy"]["mean"], row["by_model"]) == (0, 0.5, 20)
+    assert (row["calls"], row["tokens"]) == (len(server.requests), 15 * len(server.requests))
