@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+from typing import Any
 
+from graphwright.cli.options import at_least
 from graphwright.graph_tools.diffusion.models import MODELS, RATES, Dynamics
 
 
@@ -32,3 +34,13 @@ def dynamics_of(arguments: argparse.Namespace) -> Dynamics | None:
     """None if no rate is given."""
     rates = rates_of(arguments)
     return Dynamics.of(arguments.diffusion, rates) if rates else None
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=at_least(0), default=0, metavar="N", help="for the random numbers")
+
+
+def spread_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments that the functions of `api.spread` share."""
+    shared = {name: getattr(arguments, name) for name in ("diffusion", "steps", "weight", "seed")}
+    return shared | rates_of(arguments)

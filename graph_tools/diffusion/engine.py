@@ -40,7 +40,7 @@ class Outcome:
     history: States | None
     """(runs, len(at), nodes): the states."""
     infections: NDArray[np.int32] | None
-    """Rows of (run, step, source, target), sorted by run, step and target. The target has changed at `step`."""
+    """Rows of (run, step, source, target), by run, step and target. The target has changed at `step`."""
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
@@ -95,7 +95,7 @@ def simulate(
     events = [np.empty((0, 4), np.int32)]
     random, ties = np.random.default_rng(seed).spawn(2)
     spread = _spreader(network, dynamics)
-    batch = 64 * max(1, _PLANE_WORDS // max(1, network.size))
+    batch = _batch(network)
     for first in range(0, runs, batch):
         these = slice(first, min(first + batch, runs))
         width = these.stop - first
@@ -116,6 +116,67 @@ def simulate(
     rows = np.concatenate(events)
     rows = rows[np.lexsort((rows[:, 3], rows[:, 1], rows[:, 0]))]
     return Outcome(kept, counts, sizes, reached, states, rows if infections else None)
+
+
+def follow(
+    network: Network,
+    dynamics: Dynamics,
+    origins: Indices,
+    steps: int,
+    random: np.random.Generator,
+    *,
+    abandon_above: int,
+) -> Iterator[tuple[int, NDArray[np.int64], _Words]]:
+    """Runs from each row of origins. Yields the step, each run's size and the plane of the infected.
+
+    A run is emptied once it has more infected nodes than `abandon_above`. It all ends when none can spread.
+    """
+    runs = np.arange(len(origins))
+    planes = _pack(np.zeros(network.size, np.int8), len(runs), dynamics)
+    bits = np.uint64(1) << (runs % 64).astype(np.uint64)
+    np.bitwise_or.at(planes[INFECTED], (runs[:, None] // 64, origins), bits[:, None])
+    planes[SUSCEPTIBLE] ^= planes[INFECTED]
+    ever, unrecorded = planes[INFECTED].copy(), np.zeros((len(planes[INFECTED]), 0), np.uint64)
+    for step in _advance(planes, ever, unrecorded, dynamics, _spreader(network, dynamics), steps, random):
+        infected = _shown(planes, dynamics)[INFECTED]
+        sizes = _run_sizes(infected)
+        yield step, sizes[: len(runs)], infected
+        if sizes.max() > abandon_above:
+            for plane in planes.values():
+                plane &= run_mask(sizes <= abandon_above)
+        if _is_over(planes):
+            return
+
+
+def final_reach(
+    network: Network, dynamics: Dynamics, start: States, steps: int, *, runs: int, seed: int
+) -> NDArray[np.int64]:
+    """`Outcome.reached` alone, which need not wait for the last step once the spread is over."""
+    random, spread, reached = np.random.default_rng(seed), _spreader(network, dynamics), []
+    for first in range(0, runs, _batch(network)):
+        width = min(_batch(network), runs - first)
+        planes = _pack(start, width, dynamics)
+        ever, unrecorded = planes[INFECTED].copy(), np.zeros((len(planes[INFECTED]), 0), np.uint64)
+        for _ in _advance(planes, ever, unrecorded, dynamics, spread, steps, random):
+            if _is_over(planes):
+                break
+        reached.append(_run_sizes(ever)[:width])
+    return np.concatenate(reached)
+
+
+def run_mask(chosen: NDArray[np.bool_]) -> _Words:
+    """A column of words that selects the chosen runs in a plane."""
+    padded = np.zeros(-(-len(chosen) // 64) * 64, bool)
+    padded[: len(chosen)] = chosen
+    return np.packbits(padded, bitorder="little").view(np.uint64)[:, None]
+
+
+def _batch(network: Network) -> int:
+    return 64 * max(1, _PLANE_WORDS // max(1, network.size))
+
+
+def _is_over(planes: _Planes) -> bool:
+    return not any(planes[state].any() for state in (INFECTED, EXPOSED) if state in planes)
 
 
 def _check(
@@ -202,7 +263,7 @@ def _spreader(network: Network, dynamics: Dynamics) -> _Spread:
 
 
 def unsigned(rows: Indices) -> NDArray[np.uint32]:
-    """One type, so that a kernel is compiled once; unsigned, so that it does not test for negative indices."""
+    """One type, so that a kernel is compiled once; unsigned, so that no index is tested for sign."""
     return np.require(rows, np.int32, ["C", "W"]).view(np.uint32)
 
 
@@ -216,8 +277,7 @@ def _pack(start: States, runs: int, dynamics: Dynamics) -> _Planes:
     blocks, planes = -(-runs // 64), {}
     for state in dynamics.rules.states:
         if start.ndim == 1:
-            used = np.packbits(np.arange(64 * blocks) < runs, bitorder="little").view(np.uint64)
-            planes[state] = used[:, None] * (start == state)
+            planes[state] = run_mask(np.ones(runs, bool)) * (start == state)
         else:
             octets = np.zeros((8 * blocks, start.shape[1]), np.uint8)
             for bit in range(8):

@@ -53,7 +53,7 @@ def transmit(
     hit: Words,
     fired: Words,
 ) -> None:
-    """Marks in `hit` the takers that a giver reaches, and in `fired`, unless it is empty, by which contacts."""
+    """Marks in `hit` the takers that a giver reaches, and the contacts in `fired` unless that is empty."""
     weighted, recording = len(odds) > 1, fired.size > 0
     for block in range(givers.shape[0]):
         for node in range(givers.shape[1]):

@@ -116,8 +116,9 @@ def _weights(graph: Graph, name: str | None) -> Floats | None:
     if len(wrong):
         source, _, target = graph.triples(wrong[:1])[0]
         value = column[int(wrong[0])].as_py()
+        shown = "missing" if value is None else value
         raise InputError(
-            f"The edge from {source!r} to {target!r}: its {name!r} is {'missing' if value is None else value}. "
+            f"The edge from {source!r} to {target!r}: its {name!r} is {shown}. "
             "A weight must be a finite number of 0 or more."
         )
     return weights

@@ -1,0 +1,165 @@
+"""Simulates a spread, finds where one began, or chooses where to start one, with no language model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from graphwright.graph_tools.diffusion import engine, seeds
+from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
+from graphwright.graph_tools.diffusion.network import network_of
+from graphwright.graph_tools.diffusion.sources import Locator
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.readers.spreads import rows_of
+from graphwright.graph_tools.store import Graph, Indices
+
+
+def simulate(
+    graph: Any,
+    infected: Iterable[object],
+    *,
+    diffusion: str | None = None,
+    steps: int = 20,
+    runs: int = 1,
+    record: bool = False,
+    weight: str | None = None,
+    seed: int = 0,
+    **rates: float,
+) -> dict[str, Any]:
+    """Simulates a spread from the `infected` node ids, as in `simulate(graph, ["7"], beta=0.1, gamma=0.05)`.
+
+    `graph` is anything that `load` takes. The rates are beta, gamma, sigma, xi and mu; with no `diffusion`,
+    the model is the first that takes them all. `weight` names an edge attribute.
+
+    The result has `sizes` (for each run, the number infected at each step from 0), `reached` (for each run,
+    the number ever infected) and `probabilities` (for each node that is infected at the last step of any
+    run, the share of such runs). `record` adds, for each run, `infected` (the ids at each step) and
+    `infections` (who infected whom, as `[step, source, target]`).
+    """
+    graph, dynamics = load(graph), Dynamics.of(diffusion, rates)
+    engine.check_count("The number of steps", steps, 0, engine.MAX_STEPS)
+    start = engine.start_from(graph.node_count, _rows(graph, infected))
+    outcome = engine.simulate(
+        network_of(graph, weight),
+        dynamics,
+        start,
+        steps,
+        runs=runs,
+        seed=seed,
+        at=None if record else [steps],
+        history=record,
+        infections=record,
+    )
+    last = np.flatnonzero(outcome.counts[-1])
+    result = _described(dynamics) | {
+        "sizes": outcome.sizes.tolist(),
+        "reached": outcome.reached.tolist(),
+        "probabilities": dict(
+            zip(graph.ids_of(last), (outcome.counts[-1, last] / runs).tolist(), strict=True)
+        ),
+    }
+    if outcome.history is not None and outcome.infections is not None:
+        result["infected"] = [
+            [graph.ids_of(np.flatnonzero(s == INFECTED)) for s in run] for run in outcome.history
+        ]
+        result["infections"] = [[] for _ in range(runs)]
+        events = zip(
+            outcome.infections[:, :2].tolist(), _pairs(graph, outcome.infections[:, 2:]), strict=True
+        )
+        for (run, step), pair in events:
+            result["infections"][run].append([step, *pair])
+    return result
+
+
+def find_sources(
+    graph: Any,
+    infected: Iterable[object],
+    *,
+    count: int = 1,
+    top: int = 10,
+    diffusion: str | None = None,
+    steps: int | None = None,
+    weight: str | None = None,
+    seed: int = 0,
+    **rates: float,
+) -> dict[str, Any]:
+    """Ranks the likely origins of a snapshot: the ids of the nodes that are `infected` now.
+
+    `count` is the number of origins. The model, its rates and the spread's age in `steps` help if they are
+    known; with none, the spread is taken to be SI or SIR.
+
+    The result has `origins` (the best guesses, which weigh being right against being near), `candidates`
+    (the `top` likeliest for each origin and its best guess, with `node`, `probability`, `origin` as a
+    position in `origins`, and `infected`), `paths` (the likeliest way from the origins to every infected
+    node, as `[source, target]` contacts from the origins outwards) and `unexplained` (infected nodes that
+    no origin can reach).
+    """
+    graph = load(graph)
+    engine.check_count("The number of candidates", top, 1)
+    rows, dynamics = _rows(graph, infected), Dynamics.of(diffusion, rates) if rates else None
+    locator = Locator(network_of(graph, weight), dynamics or diffusion, count, steps, seed)
+    ranking = locator.rank(rows)
+    candidates = []
+    for number, guess in enumerate(ranking.origins):
+        places = np.flatnonzero(ranking.groups == number)[:top]
+        places = np.union1d(places, np.flatnonzero(ranking.nodes == guess))
+        nodes = ranking.nodes[places]
+        columns = (graph.ids_of(nodes), ranking.probabilities[places].tolist(), np.isin(nodes, rows).tolist())
+        candidates += [
+            {"node": node, "probability": chance, "origin": number, "infected": sick}
+            for node, chance, sick in zip(*columns, strict=True)
+        ]
+    paths, unexplained = locator.paths(ranking.origins, rows)
+    return (_described(dynamics) if dynamics else {"diffusion": diffusion, "rates": None}) | {
+        "origins": graph.ids_of(ranking.origins),
+        "candidates": candidates,
+        "paths": _pairs(graph, paths),
+        "unexplained": graph.ids_of(unexplained),
+    }
+
+
+def choose_seeds(
+    graph: Any,
+    k: int,
+    *,
+    diffusion: str | None = None,
+    steps: int | None = None,
+    runs: int = 512,
+    weight: str | None = None,
+    seed: int = 0,
+    **rates: float,
+) -> dict[str, Any]:
+    """Chooses the `k` nodes from which a spread reaches the most nodes within `steps`.
+
+    With no `steps`, the spread runs to its end, or for 20 steps in a model that has none.
+
+    The result has `seeds` (ids, in the order chosen), `gains` (about what each adds to those before it),
+    `expected_spread` (the mean number of nodes ever reached, seeds included, over `runs` fresh simulations),
+    its `standard_error`, and the `steps` that were used.
+    """
+    graph, dynamics = load(graph), Dynamics.of(diffusion, rates)
+    chosen = seeds.choose(network_of(graph, weight), dynamics, k, steps=steps, runs=runs, seed=seed)
+    return _described(dynamics) | {
+        "seeds": graph.ids_of(chosen.nodes),
+        "gains": chosen.gains.tolist(),
+        "expected_spread": chosen.spread,
+        "standard_error": chosen.error,
+        "steps": chosen.steps,
+    }
+
+
+def _rows(graph: Graph, ids: Iterable[object]) -> Indices:
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise InputError(f"The infected nodes must be a list of ids, such as [{ids!r}].")
+    return rows_of(graph, ids, "The infected nodes")
+
+
+def _pairs(graph: Graph, rows: Indices) -> list[list[str]]:
+    return [list(pair) for pair in zip(graph.ids_of(rows[:, 0]), graph.ids_of(rows[:, 1]), strict=True)]
+
+
+def _described(dynamics: Dynamics) -> dict[str, Any]:
+    return {"diffusion": dynamics.model, "rates": dict(dynamics.rates)}

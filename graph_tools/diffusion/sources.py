@@ -1,0 +1,270 @@
+"""Ranks the likely origins of a snapshot, by learning from spreads simulated on the same network."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graphwright.graph_tools.diffusion.clues import DEPTH, IS_INFECTED, NEARNESS, Clues, clues_of
+from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, follow, run_mask
+from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, Dynamics, Model, model_named
+from graphwright.graph_tools.diffusion.network import Floats, Network
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.store import Indices
+
+MAX_ORIGINS = 50
+_EXAMPLES, _FEWEST_EXAMPLES = 700, 32
+# Contacts read over all the examples. Large snapshots get fewer examples, so that the time stays bounded.
+_WORK = 30_000_000
+_RIDGE = 3.0
+# When no candidate stands out, the likeliest is often far from the rest and so from the truth. The best
+# guess gives up this much probability to be one hop nearer on average.
+_PRICE_OF_A_HOP = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Candidates, likeliest first. A group stands for one origin, and its probabilities add up to 1."""
+
+    nodes: Indices
+    probabilities: Floats
+    groups: Indices
+    origins: Indices
+    """The best guess in each group."""
+
+
+@dataclass(frozen=True, eq=False)
+class Locator:
+    """Finds `count` origins. `dynamics` is a model with rates, a model's name, or None for SI or SIR.
+
+    `steps` is the age of the spread, if known. What is learned is kept for snapshots of a similar size.
+    """
+
+    network: Network
+    dynamics: Dynamics | str | None = None
+    count: int = 1
+    steps: int | None = None
+    seed: int = 0
+    _learned: dict[int, _Ranker] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        check_count("The number of origins", self.count, 1, MAX_ORIGINS)
+        check_count("The seed", self.seed, 0)
+        if self.steps is not None:
+            check_count("The number of steps", self.steps, 1, MAX_STEPS)
+
+    @property
+    def recovers(self) -> bool:
+        if isinstance(self.dynamics, Dynamics):
+            return self.dynamics.leaving(INFECTED) > 0
+        return any(move.before == INFECTED for move in model_named(self.dynamics or "sir").moves)
+
+    def rank(self, infected: Indices) -> Ranking:
+        infected = np.unique(infected)
+        if not len(infected):
+            raise InputError("The snapshot is empty. Give the nodes that are infected.")
+        if len(infected) < self.count:
+            raise InputError(f"{self.count} origins cannot be told from {len(infected)} infected nodes.")
+        size = 2 ** round(math.log2(len(infected)))
+        if size not in self._learned:
+            self._learned[size] = self._learn(size)
+        random = np.random.default_rng(self.seed)
+        clues = clues_of(self.network, infected, self.count, random, recovers=self.recovers)
+        scores = self._learned[size].scores(clues)
+        chances, guesses = np.zeros(len(scores)), []
+        for group in range(self.count):
+            own = np.where(clues.groups == group, scores, -np.inf)
+            odds = np.exp(own - own.max())
+            odds /= odds.sum()
+            chances += odds
+            merits = odds - _PRICE_OF_A_HOP * clues.expected_hops(odds)
+            guesses.append(np.where(odds > 0, merits, -np.inf).argmax())
+        order = np.argsort(-chances, kind="stable")
+        return Ranking(
+            clues.candidates[order], chances[order], clues.groups[order], clues.candidates[guesses]
+        )
+
+    def paths(self, origins: Indices, infected: Indices) -> tuple[Indices, Indices]:
+        """The likeliest way to each infected node, as (source, target) rows from the origins outwards;
+        and the infected nodes to which there is no way."""
+        from scipy.sparse.csgraph import dijkstra
+
+        network, healthy = self.network, np.ones(self.network.size, bool)
+        healthy[infected] = False
+        costs = network.matrix.copy()
+        beta = self.dynamics.rates["beta"] if isinstance(self.dynamics, Dynamics) else _even_beta(network)
+        # A step costs its surprise. One through a node that shows no infection must also assume a recovery.
+        surprise = 0.1 - np.log(np.maximum(network.chances(beta), 1e-300))
+        costs.data = surprise * np.where(healthy[network.targets], 3.0 if self.recovers else 0.0, 1.0)
+        costs.eliminate_zeros()
+        lengths, parents, _ = dijkstra(costs, indices=origins, min_only=True, return_predecessors=True)
+        used, ends = np.zeros(network.size, bool), infected
+        while len(ends := ends[(parents[ends] >= 0) & ~used[ends]]):
+            used[ends] = True
+            ends = parents[ends]
+        targets = np.flatnonzero(used)
+        targets = targets[np.argsort(lengths[targets], kind="stable")]
+        return np.column_stack([parents[targets], targets]), infected[np.isinf(lengths[infected])]
+
+    def _learn(self, size: int) -> _Ranker:
+        random = np.random.default_rng([self.seed, size])
+        degree = max(1.0, len(self.network.targets) / self.network.size)
+        read = degree * min(self.network.size, 6 * size if self.recovers else size)
+        wanted = int(np.clip(_WORK / read, _FEWEST_EXAMPLES, _EXAMPLES))
+        choices = []
+        for origins, infected in progress(self._examples(size, wanted, random), "Simulating", wanted):
+            clues = clues_of(self.network, infected, self.count, random, recovers=self.recovers)
+            choices += [
+                _choice(clues, int(true), random)
+                for true in np.flatnonzero(np.isin(clues.candidates, origins))[:3]
+            ]
+        if len(choices) < _FEWEST_EXAMPLES / 2:
+            log.warning(
+                "Simulated spreads seldom come to a snapshot of this size, so the ranking rests mostly on "
+                "distances and its probabilities are rough. Check the rates and the number of steps."
+            )
+        return _fit(choices)
+
+    def _examples(
+        self, size: int, wanted: int, random: np.random.Generator
+    ) -> Iterator[tuple[Indices, Indices]]:
+        """Origins, each with a snapshot within a factor of two of `size`."""
+        nodes = self.network.size
+        blocks = 1 if nodes > 20_000 else 2
+        runs = 64 * blocks
+        # Unknown rates are drawn afresh for each batch, so no batch may supply too many.
+        share = runs if isinstance(self.dynamics, Dynamics) else max(4, wanted // 40)
+        for _ in range(int(np.clip(2e7 / nodes, 12, 160))):
+            dynamics = self._draw_dynamics(random)
+            origins = np.array([random.choice(nodes, self.count, replace=False) for _ in range(runs)])
+            best, chosen = np.full(runs, -np.inf), np.zeros((blocks, nodes), np.uint64)
+            # Where nodes recover, a snapshot may also be from after the peak, unless that was far larger.
+            limit = max(4 * size, 2_000) if dynamics.leaving(INFECTED) else 2 * size
+            steps, before = self.steps or _patience(self.network, dynamics, size), np.zeros(runs, np.int64)
+            for step, sizes, plane in follow(
+                self.network, dynamics, origins, steps, random, abandon_above=limit
+            ):
+                fits = (sizes >= max(size / 2, self.count)) & (sizes <= 2 * size)
+                # A spread that stands still for ever would otherwise crowd out the moments before.
+                fits &= step == self.steps if self.steps else sizes != before
+                # The largest of uniform draws picks evenly among the steps that fit.
+                draws, before = np.where(fits, random.random(runs), -np.inf), sizes
+                if (better := draws > best).any():
+                    best = np.maximum(best, draws)
+                    chosen ^= (chosen ^ plane) & run_mask(better)
+            for run in np.flatnonzero(best >= 0)[: min(share, wanted)]:
+                wanted -= 1
+                yield origins[run], np.flatnonzero(chosen[run // 64] >> np.uint64(run % 64) & np.uint64(1))
+            if not wanted:
+                return
+
+    def _draw_dynamics(self, random: np.random.Generator) -> Dynamics:
+        if isinstance(self.dynamics, Dynamics):
+            return self.dynamics
+        name = self.dynamics or ("si" if random.random() < 0.35 else "sir")
+        return Dynamics(name, _plausible_rates(self.network, model_named(name), random))
+
+
+def _even_beta(network: Network) -> float:
+    """The rate at which a typical infected node infects about one other in a step."""
+    strengths = network.matrix.sum(axis=1)
+    typical = strengths[network.targets].mean() if len(network.targets) else 1.0
+    return float(-np.expm1(-1 / max(typical, 1e-9)))
+
+
+def _plausible_rates(network: Network, rules: Model, random: np.random.Generator) -> dict[str, float]:
+    def between(low: float, high: float) -> float:
+        return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+    pace = between(0.3, 4) if rules.spread == "contact" else between(1, 4)
+    rates = {name: between(0.05, 0.5) for name in rules.rates}
+    rates |= {name: min(0.5, pace * between(0.02, 0.4)) for name in ("gamma", "mu") if name in rates}
+    return rates | {"beta": 1 - (1 - _even_beta(network)) ** pace} | dict(rules.defaults)
+
+
+def _patience(network: Network, dynamics: Dynamics, size: int) -> int:
+    """Steps enough for most spreads to pass this size."""
+    chance = network.chances(dynamics.rates["beta"]).mean() if len(network.targets) else 1.0
+    generation = 1 / max(chance, 1e-9)
+    if dynamics.rules.caught == EXPOSED:
+        generation += 1 / max(dynamics.leaving(EXPOSED), 1e-9)
+    hops = 3 + size / max(1.0, len(network.targets) / network.size) ** 2
+    return int(np.clip(generation * hops, 20, 2_000))
+
+
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    """A true origin, in row 0, among a sample of its rivals."""
+
+    values: Floats
+    shape: Floats
+    corrections: Floats
+
+
+def _choice(clues: Clues, true: int, random: np.random.Generator) -> _Choice:
+    """Strong rivals are all kept and weak ones sampled. Subtracting each one's log chance undoes that."""
+    rivals = np.flatnonzero(clues.groups == clues.groups[true])
+    ranks = np.argsort(np.argsort(-clues.values[rivals][:, [NEARNESS, DEPTH]], axis=0), axis=0).min(axis=1)
+    chances = np.minimum(1, 12 / (1 + ranks))
+    kept = np.flatnonzero((random.random(len(rivals)) < chances) & (rivals != true))
+    kept = np.append(np.searchsorted(rivals, true), kept)
+    return _Choice(clues.values[rivals[kept]], clues.shape, -np.log(chances[kept]))
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranker:
+    """A conditional logit whose weights vary linearly with the snapshot's shape."""
+
+    weights: Floats | None = None
+    shapes: Floats | None = None
+
+    def scores(self, clues: Clues) -> Floats:
+        scores = _first_guess(clues.values)
+        if self.weights is None or self.shapes is None:
+            return scores
+        # A shape beyond those seen in the simulations counts as the nearest that was.
+        shape = np.clip(clues.shape, self.shapes.min(axis=0), self.shapes.max(axis=0))
+        return np.asarray(scores + clues.values @ self.weights @ _context(shape[None], self.shapes)[0])
+
+
+def _first_guess(values: Floats) -> Floats:
+    return np.asarray(2 * values[:, NEARNESS] + values[:, IS_INFECTED] + values[:, DEPTH])
+
+
+def _context(shapes: Floats, seen: Floats) -> Floats:
+    standard = (shapes - seen.mean(axis=0)) / (seen.std(axis=0) + 0.02)
+    return np.column_stack([np.ones(len(shapes)), standard / 2])
+
+
+def _fit(choices: list[_Choice]) -> _Ranker:
+    if not choices:
+        return _Ranker()
+    from scipy.optimize import minimize
+
+    sizes = np.array([len(choice.values) for choice in choices])
+    starts, shapes = np.cumsum(sizes) - sizes, np.array([choice.shape for choice in choices])
+    values = np.vstack([choice.values - choice.values.mean(axis=0) for choice in choices])
+    base = _first_guess(values) + np.concatenate([choice.corrections for choice in choices])
+    context = np.repeat(_context(shapes, shapes), sizes, axis=0)
+    # The clues are strongly correlated. Whitening them makes the search converge in tens of steps.
+    spread, axes = np.linalg.eigh(values.T @ values / len(values))
+    basis = axes / np.sqrt(np.maximum(spread, 0) + 0.01)
+    values = values @ basis
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        scores = base + np.einsum("ij,ij->i", values @ flat.reshape(len(basis), -1), context)
+        scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
+        odds = np.exp(scores)
+        totals = np.add.reduceat(odds, starts)
+        errors = odds / np.repeat(totals, sizes)
+        errors[starts] -= 1
+        slope = (values.T @ (context * errors[:, None])).ravel() + _RIDGE * flat
+        return float((np.log(totals) - scores[starts]).sum() + _RIDGE * flat @ flat / 2), slope
+
+    start = np.zeros(len(basis) * context.shape[1])
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60, "ftol": 1e-6})
+    return _Ranker(basis @ found.x.reshape(len(basis), -1), shapes)
