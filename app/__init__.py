@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from graphwright.agents.budget import Limits
     from graphwright.agents.labeller.options import AgentOptions
     from graphwright.api.counselor import graph_counselor, run, tools
+    from graphwright.api.flow import flow_predictor
     from graphwright.api.labelling import graph_agent
+    from graphwright.api.teaching import teach
     from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
     from graphwright.graph_tools.readers import load
     from graphwright.graph_tools.store import Graph
@@ -24,10 +26,12 @@ __all__ = [
     "InputError",
     "Limits",
     "ModelError",
+    "flow_predictor",
     "graph_agent",
     "graph_counselor",
     "load",
     "run",
+    "teach",
     "tools",
 ]
 
@@ -35,6 +39,8 @@ __all__ = [
 _HOMES = {
     "agents.budget": ("Limits",),
     "agents.labeller.options": ("AgentOptions",),
+    "api.flow": ("flow_predictor",),
+    "api.teaching": ("teach",),
     "api.labelling": ("graph_agent",),
     "api.counselor": ("graph_counselor", "run", "tools"),
     "graph_tools.errors": ("GraphwrightError", "InputError", "ModelError"),

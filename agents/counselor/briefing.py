@@ -29,6 +29,7 @@ def brief(role: str, template: str, case: Case, desk: Desk, **extra: Any) -> Pro
         types=[describe_type(node_type) for node_type in types[:SHOWN_LABELS]],
         relations=[describe_relation(relation) for relation in relations[:SHOWN_LABELS]],
         unlisted=max(0, len(relations) - SHOWN_LABELS) + max(0, len(types) - SHOWN_LABELS),
+        glossary=[] if desk.paper else _glossary(case, desk),
         operations=[OPERATIONS[name] for name in desk.operations],
         earlier=[
             fact
@@ -48,3 +49,16 @@ def describe(proposal: Proposal, case: Case) -> str:
         if fact["program"] == proposal["program"]:
             return f"{fact['handle']} = {fact['program'].partition(': ')[2]} -> {fact['preview']}"
     return f"{', '.join(map(quoted, proposal['answer'][:100]))} (written out, not computed)"
+
+
+def _glossary(case: Case, desk: Desk) -> list[str]:
+    glossary, asked = desk.counsel.glossary(), case["question"].lower()
+    described = sorted(glossary.descriptions.items(), key=lambda pair: pair[0][1] not in case["labels"])
+    lines = [
+        f"The user describes the {kind} {quoted(name)} as {quoted(text[:300])}."
+        for (kind, name), text in described
+    ]
+    aliases = [
+        f"{quoted(alias)} means {quoted(name)}." for alias, name in glossary.aliases.items() if alias in asked
+    ]
+    return lines[:SHOWN_LABELS] + aliases[:10]

@@ -60,6 +60,8 @@ class Case(TypedDict, total=False):
     steps: list[Step]
     labels: list[str]
     """In a schema too large to show whole, the relations and types that the question comes nearest to."""
+    demonstrations: list[list[str]]
+    """Similar solved questions, each with its program."""
     candidates: list[Candidate]
     refusal: float
     """The probability that no candidate is what was asked."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from graphwright.agents.budget import Limits
+from graphwright.agents.counselor.experience import Counsel
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.program import parse
 from graphwright.graph_tools.readings.ranking import Survey
@@ -38,6 +39,7 @@ class Seat:
 class Desk:
     toolbox: Toolbox
     survey: Callable[[str], Survey]
+    counsel: Counsel
     seats: Mapping[str, Seat]
     operations: tuple[str, ...]
     limits: Limits

@@ -28,9 +28,11 @@ def open_case(question: str, desk: Desk) -> Case:
     named = list(dict.fromkeys(node for _, nodes, _ in survey.names for node in nodes[:3]))[:_NAMES]
     best = readings[0].probability if readings else 0.0
     obstacle = _obstacle(survey, best)
+    read = any(seat.writes for seat in desk.seats.values())
     sure = (survey.refusal if obstacle else best) >= SURE
     return {
         "labels": _nearest_labels(survey) if large else [],
+        "demonstrations": desk.counsel.demonstrations(question) if read else [],
         "candidates": candidates,
         "facts": [_fact(desk, f"n{n}", program_for(desk.graph, node)) for n, node in enumerate(named, 1)],
         "refusal": survey.refusal,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Limits
@@ -31,6 +32,7 @@ def graph_counselor(
     model: ModelSpec = None,
     *,
     mode: Mode = "auto",
+    memory: str | Path | bool | None = None,
     roles: Mapping[str, ModelSpec] | None = None,
     model_weight: float | None = None,
     limits: Limits | None = None,
@@ -43,46 +45,63 @@ def graph_counselor(
     `graph` is anything that `load` takes. `model` is a `--model` string or a LangChain chat model, and
     `roles` gives the planner, thought, executor or reflector its own. At `model_weight` 1 the model is in
     charge; below that it only scores the candidate programs. `cache` keeps model replies on disk.
+    `memory` is the folder that `teach` wrote to, or False to use no lessons.
     """
     from graphwright.workflows.counselor.graph import build
 
-    desk = counselor_desk(graph, model, mode, roles or {}, model_weight, limits, cache, show_prompts)
+    desk = counselor_desk(
+        graph,
+        model,
+        mode=mode,
+        memory=memory,
+        roles=roles,
+        model_weight=model_weight,
+        limits=limits,
+        cache=cache,
+        show_prompts=show_prompts,
+    )
     return build(desk, checkpointer)
 
 
 def counselor_desk(
     graph: Any,
-    model: ModelSpec,
-    mode: Mode,
-    roles: Mapping[str, ModelSpec],
-    weight: float | None,
-    limits: Limits | None,
-    cache: bool,
-    show_prompts: bool,
+    model: ModelSpec = None,
+    *,
+    mode: Mode = "auto",
+    memory: str | Path | bool | None = None,
+    roles: Mapping[str, ModelSpec] | None = None,
+    model_weight: float | None = None,
+    limits: Limits | None = None,
+    cache: bool = False,
+    show_prompts: bool = False,
 ) -> Desk:
     from graphwright.agents.counselor.desk import PAPER_OPERATIONS, ROLES, Desk, Seat
-    from graphwright.graph_tools.readings.ranking import Ranker
+    from graphwright.agents.counselor.experience import Counsel
+    from graphwright.agents.memory import open_memory
     from graphwright.graph_tools.tools import Toolbox
 
-    paper = is_paper(mode)
-    check_weight(weight)
+    paper, graph, roles = is_paper(mode), load(graph), roles or {}
+    check_weight(model_weight)
+    counsel = Counsel(graph, open_memory(graph, False if paper else memory))
     if strangers := set(roles) - set(ROLES):
         raise InputError(f"There is no role {min(strangers)!r}. The roles are {', '.join(ROLES)}.")
 
     def seat(spec: ModelSpec) -> Seat:
         spec = resolve_spec(spec)
-        earned = SMALL_MODEL_WEIGHT if is_small_default(spec) else 1.0
         loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
         need_model(loaded, paper=paper)
-        return Seat(loaded, 1.0 if paper else earned if weight is None else weight)
+        if paper or loaded is None:
+            return Seat(loaded, 1.0)
+        usual = SMALL_MODEL_WEIGHT if is_small_default(spec) else 1.0
+        weights = (model_weight, counsel.model_weight(loaded.name), usual)
+        return Seat(loaded, next(weight for weight in weights if weight is not None))
 
     seats = {role: seat(spec) for role, spec in roles.items()}
     if len(seats) < len(ROLES):
         seats = dict.fromkeys(ROLES, seat(model)) | seats
-    graph = load(graph)
     toolbox = Toolbox(graph, _PAPER_PREVIEW) if paper else Toolbox(graph)
     operations = PAPER_OPERATIONS if paper else tuple(toolbox.tools)
-    return Desk(toolbox, Ranker(graph).survey, seats, operations, limits or Limits(), paper)
+    return Desk(toolbox, counsel.survey, counsel, seats, operations, limits or Limits(), paper)
 
 
 def run(graph: Any, program: str) -> dict[str, Any]:

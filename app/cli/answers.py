@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 _LINES = 30
 
 
-def follow(workflow: Workflow, inputs: Mapping[str, Any]) -> dict[str, Any]:
+def follow(workflow: Workflow, inputs: Mapping[str, Any], field: str = "steps") -> dict[str, Any]:
     """Run a workflow, and print each step as it happens."""
     printed = 0
     state: dict[str, Any] = {}
     keys = workflow.output_channels
     for state in workflow.stream(inputs, stream_mode="values", output_keys=keys):
-        for step in state.get("steps", [])[printed:]:
+        for step in state.get(field, [])[printed:]:
             tell(f"  {step['role']:<9}  {one_line(step['text'])}")
             printed += 1
     return state

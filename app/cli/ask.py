@@ -58,7 +58,7 @@ def _ask_one(arguments: argparse.Namespace) -> int:
 def _ask_many(arguments: argparse.Namespace) -> int:
     from graphwright.api.counselor import graph_counselor
     from graphwright.graph_tools.progress import progress
-    from graphwright.jobs.questions import read_questions
+    from graphwright.workflows.counselor.questions import read_questions
 
     questions = read_questions(arguments.questions)
     if arguments.out and Path(arguments.out).resolve() == Path(arguments.questions).resolve():

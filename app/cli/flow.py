@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from graphwright.cli import flow_seeds, flow_simulate, flow_sources, options
+from graphwright.cli import flow_predict, flow_seeds, flow_simulate, flow_sources, options
 
-SUBCOMMANDS = (flow_simulate, flow_sources, flow_seeds)
+SUBCOMMANDS = (flow_predict, flow_simulate, flow_sources, flow_seeds)
 
 
 def register(commands: options.Commands) -> None:

@@ -102,6 +102,7 @@ def add_weight(group: argparse._ArgumentGroup) -> None:
 
 
 def add_counselor(parser: argparse.ArgumentParser) -> None:
+    add_memory(parser)
     group = add_model(parser)
     add_weight(group)
     group.add_argument(
@@ -125,7 +126,11 @@ def counselor_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     from graphwright.agents.counselor.desk import ROLES
 
     roles = {role: spec for role in ROLES if (spec := getattr(arguments, f"{role}_model"))}
-    return model_settings(arguments) | {"roles": roles, "model_weight": arguments.model_weight}
+    return model_settings(arguments) | {
+        "roles": roles,
+        "model_weight": arguments.model_weight,
+        "memory": arguments.memory,
+    }
 
 
 def add_memory(parser: argparse.ArgumentParser) -> None:

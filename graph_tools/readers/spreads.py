@@ -26,7 +26,14 @@ COLUMNS = ("run", "source_interval", "source_nodes", "target_interval", "target_
 _NODE = ("node", "id", "node_id", "case", "person", "name")
 _INFECTED = ("time_infected", "infected", "infected_at", "infection_time", "infection_date", "date_infected")
 _INFECTED += ("onset", "time", "date", "timestamp", "day", "start")
-_RECOVERED = ("time_recovered", "recovered", "recovered_at", "recovery_time", "recovery_date", "date_recovered")
+_RECOVERED = (
+    "time_recovered",
+    "recovered",
+    "recovered_at",
+    "recovery_time",
+    "recovery_date",
+    "date_recovered",
+)
 _RECOVERED += ("removed", "end")
 _USUAL_INTERVALS = 200
 _PYTHON_LIST = re.compile(r"\[\s*('[^'\"\\]*'\s*,?\s*)+\]")
@@ -45,7 +52,9 @@ class Records:
     def column(self, *usual: str) -> str:
         if found := find_name(self.columns, usual):
             return found
-        raise InputError(f"{self.origin}: there is no column {usual[0]}. The columns are: {', '.join(self.columns)}.")
+        raise InputError(
+            f"{self.origin}: there is no column {usual[0]}. The columns are: {', '.join(self.columns)}."
+        )
 
 
 def read_records(source: str | Path | Iterable[Mapping[str, Any]] | Any) -> Records:
@@ -55,12 +64,16 @@ def read_records(source: str | Path | Iterable[Mapping[str, Any]] | Any) -> Reco
         rows = [dict(zip(table.columns, row, strict=True)) for row in cells]
         return Records(str(source), list(table.columns), rows, table.where, table.decimal_comma)
     given = source.to_dict("records") if hasattr(source, "to_dict") else source
-    if not isinstance(given, Iterable) or not all(isinstance(row, Mapping) for row in (given := list(given))):
+    given = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(row, Mapping) for row in given):
         raise InputError("The history must be a file, a data frame or a list of rows as dictionaries.")
-    # Only a missing value, in any of its forms, is unequal to itself.
-    rows = [{str(k): None if np.isscalar(v) and v != v or str(v) == "NaT" else v for k, v in r.items()} for r in given]
+    rows = [{str(name): None if _is_missing(cell) else cell for name, cell in row.items()} for row in given]
     columns = list(dict.fromkeys(key for row in rows for key in row))
     return Records("The history", columns, rows, lambda row: f"The history, row {row + 1}")
+
+
+def _is_missing(cell: object) -> bool:
+    return (isinstance(cell, float) and math.isnan(cell)) or type(cell).__name__ in ("NaTType", "NAType")
 
 
 def node_list(graph: Graph, rows: Indices) -> str:
@@ -107,7 +120,9 @@ def _intervals(records: Records) -> list[tuple[int, int]]:
                 )
         first, last = map(int, cells)
         if last < first:
-            raise InputError(f"{records.place(number)}: the target interval, {last}, is before the source, {first}.")
+            raise InputError(
+                f"{records.place(number)}: the target interval, {last}, is before the source, {first}."
+            )
         pairs.append((first, last))
     return pairs
 
@@ -116,12 +131,16 @@ def _nodes(graph: Graph, records: Records, number: int, column: str) -> Indices:
     cell = records.rows[number].get(column)
     try:
         if isinstance(cell, str):
-            cell = json.loads(cell.replace("'", '"') if _PYTHON_LIST.fullmatch(cell) else cell, parse_float=str)
+            cell = json.loads(
+                cell.replace("'", '"') if _PYTHON_LIST.fullmatch(cell) else cell, parse_float=str
+            )
         if not isinstance(cell, list | tuple | set | np.ndarray):
             raise ValueError
     except (ValueError, RecursionError):
         cause = "is empty" if cell is None else "is not a JSON array"
-        raise InputError(f'{records.place(number)}: {column} {cause}. Write ["a", "b"], or [] for nobody.') from None
+        raise InputError(
+            f'{records.place(number)}: {column} {cause}. Write ["a", "b"], or [] for nobody.'
+        ) from None
     try:
         return rows_of(graph, cell, column)
     except InputError as error:
@@ -137,7 +156,7 @@ def _from_snapshots(graph: Graph, records: Records) -> History:
             nodes = _nodes(graph, records, number, column)
             if not np.array_equal(run.setdefault(interval, nodes), nodes):
                 raise InputError(
-                    f"{records.place(number)}: an earlier row of this run has other nodes at interval {interval}. "
+                    f"{records.place(number)}: this run already has other nodes at interval {interval}. "
                     "Give each spread its own run."
                 )
     return tuple(Run(name, dict(sorted(snapshots.items()))) for name, snapshots in runs.items())
@@ -155,7 +174,9 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
     for at in np.flatnonzero(rows < 0)[:1]:
         rows_of(graph, [ids[at]], records.place(cases[at]))
     kinds: set[str] = set()
-    starts, ends = (np.array([_time(records, n, name, kinds) for n in cases]) for name in (infected, recovered))
+    starts, ends = (
+        np.array([_time(records, n, name, kinds) for n in cases]) for name in (infected, recovered)
+    )
     for at in np.flatnonzero(ends < starts)[:1]:
         raise InputError(f"{records.place(cases[at])}: this node recovers before it is infected.")
     origin = starts.min()
@@ -163,12 +184,16 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
     if length is None:
         length = span / 20 if 0 < span < 1 else float(max(1, math.ceil(span / _USUAL_INTERVALS)))
     if not length > 0 or span / length > MAX_INTERVAL:
-        raise InputError(f"{records.origin}: intervals of {length:g} would be over {MAX_INTERVAL:,}. Make them longer.")
+        raise InputError(
+            f"{records.origin}: intervals of {length:g} would be over {MAX_INTERVAL:,}. Make them longer."
+        )
     first, last = (np.floor((times - origin) / length + 1e-9) for times in (starts, ends))
     last = np.maximum(last, first + 1)
     count = int(span / length + 1e-9) + 1
     unit = " days" if "date" in kinds else ""
-    log.info(f"{records.origin}: {len(cases):,} infections, in intervals 0 to {count - 1} of {length:g}{unit} each.")
+    log.info(
+        f"{records.origin}: {len(cases):,} infections, in intervals 0 to {count - 1} of {length:g}{unit}."
+    )
     return (Run("events", {k: np.unique(rows[(first <= k) & (k < last)]) for k in range(count)}),)
 
 
@@ -192,7 +217,9 @@ def _time(records: Records, number: int, column: str | None, kinds: set[str]) ->
             raise ValueError
     except ValueError:
         wanted = "a number or a date as YYYY-MM-DD"
-        raise InputError(f"{records.place(number)}: {column} must be {wanted}, not {quoted(text[:40])}.") from None
+        raise InputError(
+            f"{records.place(number)}: {column} must be {wanted}, not {quoted(text[:40])}."
+        ) from None
     kinds.add(kind)
     if len(kinds) > 1:
         raise InputError(f"{records.place(number)}: the times mix dates and plain numbers. Use one kind.")
@@ -202,6 +229,10 @@ def _time(records: Records, number: int, column: str | None, kinds: set[str]) ->
 def as_history(graph: Graph, source: Any, interval_length: float | None = None) -> History:
     if source is None:
         return ()
-    if isinstance(source, Sequence) and not isinstance(source, str) and all(isinstance(r, Run) for r in source):
+    if (
+        isinstance(source, Sequence)
+        and not isinstance(source, str)
+        and all(isinstance(r, Run) for r in source)
+    ):
         return tuple(source)
     return history_of(graph, read_records(source), interval_length)

@@ -57,7 +57,7 @@ def test_a_bad_question_is_an_error_in_the_state(space, question):
 
 
 def torn_between_two(space, model, weight):
-    desk = counselor_desk(space, model, "auto", {}, weight, None, False, False)
+    desk = counselor_desk(space, model, model_weight=weight)
     readings = [
         Reading(parse(f'neighbors(retrieve("Titan"), "{relation}")'), probability)
         for relation, probability in (("orbits", 0.6), ("discovered", 0.4))

@@ -27,7 +27,9 @@ _HALTS = ("steps", "repeated_action")
 def prepare(state: State, runtime: Runtime[Desk]) -> Update:
     """Sets every field, since a checkpointed thread still holds the last question's."""
     question = state.get("question")
-    blank: Update = {key: [] for key in ("steps", "labels", "candidates", "facts", "lessons", "rejected")}
+    blank: Update = {
+        key: [] for key in ("steps", "labels", "demonstrations", "candidates", "facts", "lessons", "rejected")
+    }
     blank |= {"refusal": 0.0, "obstacle": None, "doubt": False, "handles": 0, "settled": False}
     blank |= {**new_attempt({"steps": []}), "usage": asdict(Usage()), "seconds": 0.0}
     if complaint := complaint_about(question):

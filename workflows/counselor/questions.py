@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,19 @@ class Asked:
     question: str
     answer: str | list[str] | None
     """A list, or GRBench's string of items joined by commas. None if it is not given."""
+    program: str | None = None
+
+
+def as_questions(source: str | Path | Iterable[Mapping[str, Any]], *, solved: bool = False) -> list[Asked]:
+    if isinstance(source, str | Path):
+        return read_questions(source, solved=solved)
+    questions = []
+    for number, row in enumerate(source, 1):
+        try:
+            questions.append(_asked(row, number, solved))
+        except ValueError as error:
+            raise InputError(f"Question {number}: {error}") from None
+    return questions
 
 
 def read_questions(path: str | Path, *, solved: bool = False) -> list[Asked]:
@@ -41,7 +55,7 @@ def read_questions(path: str | Path, *, solved: bool = False) -> list[Asked]:
 
 
 def _asked(row: Any, number: int, solved: bool) -> Asked:
-    fields = {key.strip().lower(): value for key, value in row.items()} if isinstance(row, dict) else {}
+    fields = {key.strip().lower(): value for key, value in row.items()} if isinstance(row, Mapping) else {}
     if "question" not in fields:
         raise ValueError('expected an object with a "question".')
     if complaint := complaint_about(fields["question"]):
@@ -50,11 +64,14 @@ def _asked(row: Any, number: int, solved: bool) -> Asked:
     if not isinstance(qid, str | int | None):
         raise ValueError('"qid" must be text or a whole number.')
     answer = fields.get("answer", fields.get("answers")) if solved else None
-    if solved and answer is None:
+    program = fields.get("program") if solved and isinstance(fields.get("program"), str) else None
+    if solved and fields.get("status", "answered") != "answered":
+        raise ValueError("this is a run that gave no answer, and not a solved question.")
+    if solved and answer is None and not program:
         raise ValueError('this question has no "answer". Give a list; [] means that the graph holds none.')
     if answer is not None and not isinstance(answer, str):
         items = answer if isinstance(answer, list) else [answer]
         if not all(isinstance(item, str | int | float) for item in items):
             raise ValueError('"answer" must be text, a number, or a list of those.')
         answer = [spell(item) for item in items]
-    return Asked(str(number) if qid is None else qid, fields["question"].strip(), answer)
+    return Asked(str(number) if qid is None else qid, fields["question"].strip(), answer, program)

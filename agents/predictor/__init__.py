@@ -1,0 +1,1 @@
+"""FlowGPT: the predictor, in context as in the paper or with tools."""

@@ -1,0 +1,72 @@
+"""Paper mode: the model predicts from the graph and training rows alone, one part of the graph at a time."""
+
+from __future__ import annotations
+
+import json
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from graphwright.agents.budget import Meter, OverBudget
+from graphwright.agents.predictor.lab import Lab
+from graphwright.agents.schemas import many, one_of, record
+from graphwright.agents.templates import render
+from graphwright.graph_tools.forecasting.records import Query
+from graphwright.graph_tools.store import Indices
+
+_PART, _SLOW_PART = 250, 40
+_EXAMPLES, _SLOW_EXAMPLES = 6, 2
+_CONTACTS = 20
+
+
+def predict(query: Query, lab: Lab, meter: Meter) -> list[str]:
+    assert lab.model is not None
+    graph, size = lab.graph, _SLOW_PART if lab.slow else _PART
+    if graph.node_count > size * lab.limits.calls:
+        raise OverBudget("calls", lab.limits.calls)
+    # Forward, what matters is who can infect a node; backward, whom it may have infected.
+    contacts = (lab.network.reverse if query.direction == "forward" else lab.network).matrix
+    # This order keeps neighbours together, so that few contacts lead out of a part.
+    order, examples, predicted = reverse_cuthill_mckee(contacts), _examples(query, lab), []
+
+    def listed(nodes: Indices, within: Indices) -> str:
+        return json.dumps(
+            graph.ids_of(np.intersect1d(nodes, within)), ensure_ascii=False, separators=(",", ":")
+        )
+
+    for start in range(0, graph.node_count, size):
+        part = np.sort(order[start : start + size])
+        around = [contacts.indices[contacts.indptr[n] : contacts.indptr[n + 1]][:_CONTACTS] for n in part]
+        ids, in_view = graph.ids_of(part), np.unique(np.concatenate([part, *around]))
+        prompt = render(
+            "predictor",
+            "predictor/in_context",
+            forward=query.direction == "forward",
+            contacts=[(node, listed(others, in_view)) for node, others in zip(ids, around, strict=True)],
+            examples=[
+                (a, listed(known, in_view), b, listed(hidden, part)) for a, known, b, hidden in examples
+            ],
+            interval=query.interval,
+            known=listed(query.nodes, in_view),
+            wanted=query.interval + (query.steps if query.direction == "forward" else -query.steps),
+        )
+        # The choices are the part's own ids, so a reply with any other is refused and asked for again.
+        schema = record(infected=many(one_of(ids), len(ids)))
+        predicted += meter.write(lab.model, prompt, schema, len(ids) * (max(map(len, ids)) + 3))["infected"]
+    return list(dict.fromkeys(predicted))
+
+
+def _examples(query: Query, lab: Lab) -> list[tuple[int, Indices, int, Indices]]:
+    """From each run, the pair of snapshots nearest to the query in gap and then in time."""
+    found = []
+    for run in lab.history:
+        nearest = sorted(run.snapshots, key=lambda interval: abs(interval - query.interval))[:60]
+        pairs = [p if query.direction == "forward" else p[::-1] for p in combinations(sorted(nearest), 2)]
+        distances = [(abs(abs(b - a) - query.steps), abs(a - query.interval)) for a, b in pairs]
+        if pairs:
+            distance, (a, b) = min(zip(distances, pairs, strict=True))
+            found.append((distance, (a, run.snapshots[a], b, run.snapshots[b])))
+    return [row for _, row in sorted(found, key=lambda pair: pair[0])][
+        : _SLOW_EXAMPLES if lab.slow else _EXAMPLES
+    ]

@@ -1,0 +1,138 @@
+"""Teaching Graph Counselor a graph from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from graphwright.agents.counselor.case import SURE
+from graphwright.agents.counselor.desk import ROLES, Seat
+from graphwright.agents.counselor.experience import Counsel
+from graphwright.agents.memory import open_memory
+from graphwright.agents.models import ModelSpec
+from graphwright.api.counselor import SMALL_MODEL_WEIGHT, counselor_desk
+from graphwright.graph_tools.errors import InputError, ModelError
+from graphwright.graph_tools.grading import is_exact
+from graphwright.graph_tools.interpreter import Interpreter
+from graphwright.graph_tools.program import parse
+from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.results import answer_of
+from graphwright.graph_tools.teaching.explaining import Example, explain
+from graphwright.graph_tools.teaching.glossary import read_glossary
+from graphwright.graph_tools.teaching.lessons import Lesson, lesson_from
+from graphwright.graph_tools.teaching.tuning import FEWEST, folds, tune
+from graphwright.workflows.counselor.graph import build
+from graphwright.workflows.counselor.questions import Asked, as_questions
+from graphwright.workflows.counselor.state import complaint_about
+
+_TRIALS = 30
+_CLEAR_GAIN = 2
+
+
+def teach(
+    graph: Any,
+    solved: str | Path | Iterable[Mapping[str, Any]] = (),
+    *,
+    memory: str | Path | None = None,
+    glossary: str | Path | Mapping[str, Any] | None = None,
+    model: ModelSpec = "none",
+) -> dict[str, Any]:
+    """Learn from questions with answers: a JSON Lines file, or dictionaries with `question` and `answer`.
+
+    A row may also give the `program`. `glossary` describes relations and gives aliases. If a `model` is
+    given, held-out questions also set how much say it gets. Returns `learned`, `unexplained` (each with
+    its `qid`, `question` and `reason`), and how many of the `held_out` questions were answered `right`.
+    """
+    graph = load(graph)
+    counsel = Counsel(graph, open_memory(graph, memory))
+    if counsel.memory.folder is None:
+        raise InputError(
+            "This graph has no name or path, so say where to keep its lessons with memory=FOLDER."
+        )
+    questions = as_questions(solved, solved=True)
+    if glossary is not None:
+        counsel.keep_glossary(read_glossary(graph, glossary))
+    report = learn_from(counsel, questions)
+    if report["held_out"]:
+        _weigh_model(
+            counsel, [Example(q.question, q.answer or []) for q in questions if not q.program], model
+        )
+    return report
+
+
+def learn_from(counsel: Counsel, questions: Sequence[Asked]) -> dict[str, Any]:
+    report: dict[str, Any] = {"learned": 0, "unexplained": [], "held_out": 0, "right": 0}
+    if not questions:
+        return report
+    examples = [Example(q.question, [] if q.answer is None else q.answer) for q in questions if not q.program]
+    searched = iter(explain(counsel.ranker(), examples))
+    outcomes = [_as_given(counsel, asked) if asked.program else next(searched) for asked in questions]
+    lessons = [outcome for outcome in outcomes if isinstance(outcome, Lesson)]
+    counsel.keep_lessons(lessons)
+    report["learned"] = len(lessons)
+    report["unexplained"] = [
+        {"qid": asked.qid, "question": asked.question, "reason": outcome}
+        for asked, outcome in zip(questions, outcomes, strict=True)
+        if isinstance(outcome, str)
+    ]
+    if min(len(examples), len(lessons)) >= FEWEST:
+        tuning = tune(counsel.ranker(), examples)
+        counsel.keep_shifts(tuning.shifts)
+        report |= {"held_out": tuning.held_out, "right": tuning.right}
+    return report
+
+
+def give_feedback(
+    counsel: Counsel, question: str, answer: Sequence[str] | None, program: str | None
+) -> str | None:
+    """Confirm a program or correct an answer. Returns why it could not be learned, or None."""
+    if complaint := complaint_about(question):
+        raise InputError(complaint)
+    asked = Asked("1", question, None if answer is None else list(answer), program)
+    return next((str(row["reason"]) for row in learn_from(counsel, [asked])["unexplained"]), None)
+
+
+def _as_given(counsel: Counsel, asked: Asked) -> Lesson | str:
+    interpreter = Interpreter(counsel.graph)
+    try:
+        program = parse(asked.program or "")
+        answer = answer_of(counsel.graph, interpreter.run(program))
+    except InputError as error:
+        return f"Its program does not run. {error}"
+    if asked.answer is not None and not is_exact(answer, asked.answer):
+        return "Its program gives another answer."
+    return lesson_from(interpreter, counsel.ranker().analyse(asked.question), program)
+
+
+def _weigh_model(counsel: Counsel, examples: Sequence[Example], spec: ModelSpec) -> None:
+    """Tries the model at each weight on held-out questions that leave the ranker in doubt."""
+    desk = counselor_desk(counsel.graph, spec, memory=False, cache=True)
+    seat = desk.seats["planner"]
+    if seat.model is None:
+        return
+    trials = [
+        (ranker, example)
+        for ranker, held in folds(counsel.ranker(), examples)
+        for example in held
+        if max((reading.probability for reading in ranker.survey(example.question).readings), default=0)
+        < SURE
+    ][:_TRIALS]
+    right = dict.fromkeys([seat.weight, 0.0, SMALL_MODEL_WEIGHT, 0.3], 0)
+    for ranker, example in progress(trials, "Trying the model"):
+        for weight in right:
+            seats = dict.fromkeys(ROLES, Seat(seat.model, weight))
+            result = build(replace(desk, seats=seats, survey=ranker.survey)).invoke(
+                {"question": example.question}
+            )
+            if result["reason"] == "model_failed":
+                raise ModelError(f"The lessons are kept, but the model could not be tried. {result['text']}")
+            right[weight] += result["status"] == "answered" and is_exact(result["answer"], example.answer)
+    best = max(right, key=right.__getitem__)
+    best = best if right[best] >= right[seat.weight] + _CLEAR_GAIN else seat.weight
+    counsel.keep_model_weight(seat.model.name, best)
+    log.info(
+        f"On {len(trials)} doubtful questions, {seat.model.name} got {right[best]} right at weight {best:g}."
+    )

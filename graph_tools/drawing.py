@@ -1,0 +1,30 @@
+"""Which nodes of a graph to draw, and where."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphwright.graph_tools.store import Graph, Indices
+
+
+def nearest_nodes(graph: Graph, nodes: Indices, most: int) -> Indices:
+    """These nodes in their order, then their neighbours, up to a number. A small graph is taken whole."""
+    if graph.node_count <= most:
+        return np.arange(graph.node_count)
+    around = graph.targets[graph.edges_at(nodes, "out")], graph.sources[graph.edges_at(nodes, "in")]
+    return np.array(list(dict.fromkeys(np.concatenate([nodes, *(a[:most] for a in around)]).tolist()))[:most])
+
+
+def lay_out(graph: Graph, nodes: Indices) -> tuple[NDArray[np.float64], Indices]:
+    """A place from -1 to 1 for each node, and the edges among them as pairs of positions in `nodes`."""
+    import networkx as nx
+
+    edges = graph.edges_at(nodes, "out")
+    edges = edges[np.isin(graph.targets[edges], nodes)]
+    position = {node: at for at, node in enumerate(nodes.tolist())}
+    ends = zip(graph.sources[edges].tolist(), graph.targets[edges].tolist(), strict=True)
+    drawn = nx.empty_graph(len(nodes))
+    drawn.add_edges_from((position[a], position[b]) for a, b in ends if a != b)
+    places = nx.spring_layout(drawn, seed=0, method="force")
+    return np.array([places[at] for at in range(len(nodes))]), np.array(drawn.edges, dtype=int).reshape(-1, 2)

@@ -1,0 +1,1 @@
+"""Learning a graph from solved questions, with no language model and no training of one."""

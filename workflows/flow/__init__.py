@@ -1,0 +1,1 @@
+"""FlowGPT: predicts a spread, or traces it back."""

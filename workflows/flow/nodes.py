@@ -1,0 +1,129 @@
+"""The nodes. Bad input and failures end a run as state, since an exception would cut a stream."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from numbers import Integral
+from typing import Any
+
+from langgraph.runtime import Runtime
+
+from graphwright.agents.budget import FAILURES, Meter, ending
+from graphwright.agents.models.base import Usage
+from graphwright.agents.predictor import analyst, in_context
+from graphwright.agents.predictor.lab import Lab
+from graphwright.agents.trace import Step
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.flow_tools import describe_fit
+from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query
+from graphwright.graph_tools.operations.base import quoted
+from graphwright.graph_tools.readers.spreads import rows_of
+from graphwright.workflows.flow.state import State
+
+Update = dict[str, Any]
+
+MAX_STEPS = 1000
+
+
+def prepare(state: State, runtime: Runtime[Lab]) -> Update:
+    blank: Update = {key: [] for key in ("size_interval", "curve", "fits", "backtests", "trace")}
+    blank |= {key: {} for key in ("probabilities", "rates", "rate_intervals")}
+    blank |= dict.fromkeys(("reason", "diffusion", "predictor"))
+    blank |= {"status": "answered", "text": "", "expected_size": 0.0, "usage": asdict(Usage())}
+    try:
+        query = query_of(state, runtime.context)
+    except InputError as error:
+        return blank | {"direction": str(state.get("direction")), "target_interval": 0} | _refused(error)
+    target = query.interval + (query.steps if query.direction == "forward" else -query.steps)
+    given = {
+        "nodes": runtime.context.graph.ids_of(query.nodes),
+        "interval": query.interval,
+        "steps": query.steps,
+    }
+    return blank | given | {"direction": query.direction, "target_interval": target}
+
+
+def analyse(state: State, runtime: Runtime[Lab]) -> Update:
+    lab = runtime.context
+    try:
+        fitted, fits = lab.use("fit_rates")
+        tested, backtests = lab.use("backtest", direction=state["direction"], steps=max(1, state["steps"]))
+    except InputError as error:
+        return _refused(error)
+    trace = [Step(role="fit", text=line) for line in fitted.splitlines()]
+    trace += [Step(role="backtest", text=line) for line in tested.splitlines()]
+    return {"fits": fits, "backtests": backtests, "trace": trace}
+
+
+def predictor(state: State, runtime: Runtime[Lab]) -> Update:
+    lab = runtime.context
+    meter = Meter(lab.limits, Usage(), 0)
+    try:
+        update = _in_context(state, lab, meter) if lab.paper else _with_tools(state, lab, meter)
+    except FAILURES as error:
+        update = dict(zip(("status", "reason", "text"), ending(error), strict=True)) | {"nodes": []}
+    return update | {"usage": asdict(meter.usage)}
+
+
+def query_of(given: Mapping[str, Any], lab: Lab) -> Query:
+    direction, nodes = given.get("direction", "forward"), given.get("nodes")
+    if direction not in ("forward", "backward"):
+        raise InputError('direction must be "forward" or "backward".')
+    if isinstance(nodes, str | Mapping) or not hasattr(nodes, "__iter__") or nodes is None:
+        raise InputError("nodes must be a list of node ids.")
+    for name, most in (("interval", MAX_INTERVAL), ("steps", MAX_STEPS)):
+        if not isinstance(given.get(name), Integral) or not 0 <= given[name] <= most:
+            raise InputError(f"{name} must be a whole number from 0 to {most:,}.")
+    if direction == "backward" and given["steps"] > given["interval"]:
+        raise InputError(
+            f"Going back {given['steps']} from interval {given['interval']} passes the start, 0."
+        )
+    return Query(direction, rows_of(lab.graph, nodes, "nodes"), int(given["interval"]), int(given["steps"]))
+
+
+def _in_context(state: State, lab: Lab, meter: Meter) -> Update:
+    nodes = in_context.predict(query_of(state, lab), lab, meter)
+    text = f"The model predicts {len(nodes):,} infected nodes, from the graph and the training rows alone."
+    result = {"nodes": nodes, "expected_size": float(len(nodes)), "predictor": "in context", "text": text}
+    return result | {"trace": [Step(role="predictor", text=text)]}
+
+
+def _with_tools(state: State, lab: Lab, meter: Meter) -> Update:
+    direction, steps, backtests = state["direction"], state["steps"], state["backtests"]
+    name, why = analyst.choose(direction, steps, state["fits"], backtests, lab, meter)
+    asked = {"direction": direction, "nodes": state["nodes"], "interval": state["interval"], "steps": steps}
+    expected, result = lab.use("forecast", predictor=name, **asked)
+    chosen = next(backtest for backtest in backtests if backtest["name"] == name)
+    # The rates are of interest even when the predictor does not use them.
+    fit = next((f for f in state["fits"] if f["model"] == chosen["model"]), next(iter(state["fits"]), None))
+    text = _facts(state, result, expected, chosen, fit, why)
+    if lab.model is not None and lab.writes and state.get("explain", True):
+        text = f"{analyst.explain(text, lab, meter)}\n{text}"
+    if fit is not None:
+        result |= {"diffusion": fit["model"], "rates": fit["rates"], "rate_intervals": fit["intervals"]}
+    trace = [*state["trace"], Step(role="predictor", text=f"Using {name}. {why}")]
+    return {**result, "predictor": name, "text": text, "trace": trace}
+
+
+def _facts(state: State, result: Update, expected: str, chosen: Update, fit: Update | None, why: str) -> str:
+    known, shares, forward = set(state["nodes"]), result["probabilities"], state["direction"] == "forward"
+    new = sorted((node for node in shares if node not in known), key=lambda node: -shares[node])[:5]
+    likeliest = ", ".join(
+        f"{quoted(node[:60])} ({shares[node]:.2f})" for node in new if shares[node] >= 0.005
+    )
+    copying = next(backtest["f1"] for backtest in state["backtests"] if backtest["name"] == "copy")
+    target = state["interval"] + (state["steps"] if forward else -state["steps"])
+    lines = [
+        f"At interval {state['interval']}, {len(known):,} nodes are infected.",
+        f"At interval {target}, {expected}",
+        f"Likeliest among the others: {likeliest}." if likeliest else "",
+        f"The diffusion model is {describe_fit(fit)}." if fit else "",
+        f"The predictor is {chosen['name']}, with a backtest F1 of {chosen['f1']:.3f} against "
+        f"{copying:.3f} for copying the known set. {why}",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _refused(error: InputError) -> Update:
+    return {"status": "error", "reason": "bad_input", "text": str(error), "nodes": []}

@@ -1,0 +1,45 @@
+"""What goes into a run, what comes out, and the state between."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from graphwright.agents.trace import Spent, Step
+
+
+class Snapshot(TypedDict):
+    direction: Literal["forward", "backward"]
+    nodes: list[str | int]
+    """Who is infected at `interval`."""
+    interval: int
+    steps: int
+    explain: NotRequired[bool]
+    """False saves the model call that words the explanation."""
+
+
+class Prediction(TypedDict):
+    status: Literal["answered", "over_budget", "error"]
+    reason: str | None
+    direction: str
+    target_interval: int
+    nodes: list[str | int]
+    """Who is infected at `target_interval`: the set with the highest expected F1."""
+    probabilities: dict[str, float]
+    expected_size: float
+    size_interval: list[float]
+    curve: list[list[float]]
+    diffusion: str | None
+    rates: dict[str, float]
+    rate_intervals: dict[str, list[float]]
+    predictor: str | None
+    backtests: list[dict[str, Any]]
+    text: str
+    trace: list[Step]
+    usage: Spent
+
+
+class State(Snapshot):
+    status: Literal["answered", "over_budget", "error"]
+    fits: list[dict[str, Any]]
+    backtests: list[dict[str, Any]]
+    trace: list[Step]
