@@ -50,7 +50,7 @@ def _teach(arguments: argparse.Namespace) -> None:
     if arguments.glossary:
         show("Learned the glossary.")
     if arguments.solved:
-        show(f"Learned {report['learned']:,} examples, and could not explain {len(report['unexplained']):,}.")
+        show(f"Learned {report['learned']:,} examples; not explained: {len(report['unexplained']):,}.")
     if report["held_out"]:
         show(
             f"With each held out in turn, {report['right']:,} of {report['held_out']:,} were answered exactly."

@@ -28,6 +28,7 @@ _WALKED_EDGES = 5_000_000
 _BLIND = -8.0
 """How far below the best reading a program starts that was found with no help from the words."""
 _PLAUSIBLE = -5.0
+_CONTRADICTED = 15.0
 
 
 @dataclass(frozen=True)
@@ -79,19 +80,26 @@ def explain(ranker: TaughtRanker, examples: Sequence[Example]) -> list[Lesson | 
     """A lesson for each example, or why there is none. In a second round each half learns from the other."""
     options = [options_for(ranker, example) for example in progress(examples, "Explaining")]
     first = _agreed(options)
+    templates = defaultdict(set)
+    for lesson in first:
+        if isinstance(lesson, Lesson):
+            templates[lesson.pattern].add(lesson.template)
     for half in (0, 1) if len(examples) > 1 else ():
         others = [lesson for lesson in first[1 - half :: 2] if isinstance(lesson, Lesson)]
         taught = TaughtRanker(ranker.base, [*ranker.lessons, *others], ranker.glossary)
         for n in progress(range(half, len(examples), 2), "Checking"):
-            if len(options[n]) != 1 or options[n][0].merit < 0:
+            settled = len(options[n]) == 1 and options[n][0].merit >= 0
+            if not settled or len(templates[options[n][0].lesson.pattern]) > 1:
                 options[n] = options_for(taught, examples[n]) or options[n]
     return _agreed(options)
 
 
 def _agreed(options: Sequence[list[Option]]) -> list[Lesson | str]:
-    """A program gains from each similar question that the same template also answers."""
-    users = defaultdict(list)
+    """A template gains from similar questions that it also answers, and loses for like ones that it fails."""
+    users, alike = defaultdict(list), defaultdict(list)
     for n, choices in enumerate(options):
+        for pattern in {option.lesson.pattern for option in choices}:
+            alike[pattern].append({option.lesson.template for option in choices})
         for option in choices:
             users[option.lesson.template].append((n, option.lesson.pattern.split(), 1 / len(choices)))
 
@@ -102,13 +110,25 @@ def _agreed(options: Sequence[list[Option]]) -> list[Lesson | str]:
             Indel.normalized_similarity(words, other) ** 2 * math.sqrt(share) for other, share in others
         )
 
+    def failures(lesson: Lesson) -> float:
+        return sum(lesson.template not in others for others in alike[lesson.pattern]) / len(
+            alike[lesson.pattern]
+        )
+
     chosen: list[Lesson | str] = []
     for n, choices in enumerate(options):
         if not choices:
             chosen.append("No program was found that gives this answer.")
             continue
         agreed = [agreement(n, option.lesson) for option in choices]
-        at = int(np.argmax([o.merit + 3 * math.log1p(a) for o, a in zip(choices, agreed, strict=True)]))
+        at = int(
+            np.argmax(
+                [
+                    o.merit + 3 * math.log1p(a) - _CONTRADICTED * failures(o.lesson)
+                    for o, a in zip(choices, agreed, strict=True)
+                ]
+            )
+        )
         best = choices[at]
         believable = best.merit >= _PLAUSIBLE or agreed[at] >= 1 or (best.telling and len(choices) <= 4)
         chosen.append(
