@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -79,7 +79,7 @@ def flow_tools(graph: Graph, forecaster: Callable[[], Forecaster]) -> dict[str, 
     return {made.name: made for made in (fit_rates, backtest, forecast)}
 
 
-def describe_fit(fit: dict[str, Any]) -> str:
+def describe_fit(fit: Mapping[str, Any]) -> str:
     def described(name: str) -> str:
         low, high = fit["intervals"].get(name, (0, 0))
         return f"{name} {fit['rates'][name]:.3g}" + (f" ({low:.3g} to {high:.3g})" if high > low else "")

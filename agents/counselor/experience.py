@@ -94,7 +94,7 @@ class Counsel:
             return [lessons[entry.key] for entry, _ in found]
 
         # Shifts are relative to one release's weights, and mean nothing without the lessons behind them.
-        shifts = next(
+        shifts: dict[str, float] = next(
             (d["shifts"] for d in self._stored(SETTINGS) if d.get("ranker") == _ranker_digest()), {}
         )
         return TaughtRanker(

@@ -24,17 +24,14 @@ from graphwright.graph_tools.store import Graph, Indices
 COLUMNS = ("run", "source_interval", "source_nodes", "target_interval", "target_nodes")
 
 _NODE = ("node", "id", "node_id", "case", "person", "name")
-_INFECTED = ("time_infected", "infected", "infected_at", "infection_time", "infection_date", "date_infected")
-_INFECTED += ("onset", "time", "date", "timestamp", "day", "start")
-_RECOVERED = (
-    "time_recovered",
-    "recovered",
-    "recovered_at",
-    "recovery_time",
-    "recovery_date",
-    "date_recovered",
+_INFECTED = (
+    *("time_infected", "infected_at", "infection_time", "infection_date", "date_infected", "infected"),
+    *("onset", "time", "date", "timestamp", "day", "start"),
 )
-_RECOVERED += ("removed", "end")
+_RECOVERED = (
+    *("time_recovered", "recovered_at", "recovery_time", "recovery_date", "date_recovered", "recovered"),
+    *("removed", "end"),
+)
 _USUAL_INTERVALS = 200
 _PYTHON_LIST = re.compile(r"\[\s*('[^'\"\\]*'\s*,?\s*)+\]")
 

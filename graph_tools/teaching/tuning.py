@@ -75,10 +75,10 @@ def tune(ranker: TaughtRanker, examples: Sequence[Example]) -> Tuning:
     bounds = [(0, 0) if name in declines else (None, None) for name in names]
     best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
     firsts = [int(np.argmax(start[at : at + size])) for at, size in zip(starts, sizes, strict=True)]
-    right = sum(
+    hits = sum(
         marks[first] and first < len(marks) - 1 for first, (_, marks) in zip(firsts, cases, strict=True)
     )
     shifts = {
         name: round(float(shift), 3) for name, shift in zip(names, best, strict=True) if abs(shift) > 0.005
     }
-    return Tuning(shifts, len(cases), right)
+    return Tuning(shifts, len(cases), hits)
