@@ -53,7 +53,7 @@ def main() -> None:
         graph = nx.connected_watts_strogatz_graph(nodes, 6, 0.1, seed=0)
         infected = np.random.default_rng(0).choice(nodes, max(1, nodes // 100), replace=False)
         ours, our_size = our_rate(network_of(gw.load(graph)), infected, 64 * max(1, 500_000 // nodes))
-        theirs, their_size = ndlib_rate(graph, infected, max(2, 100_000 // nodes))
+        theirs, their_size = ndlib_rate(graph, infected, max(1, 100_000 // nodes))
         print(
             f"{nodes:,} nodes: {ours:,.0f} runs a second, NDlib {theirs:.3g}: {ours / theirs:,.0f} times. "
             f"Mean infected at the end: {our_size:,.0f} and {their_size:,.0f}.",

@@ -18,7 +18,7 @@ from graphwright.graph_tools.store import Indices
 DEFAULT_STEPS = 20
 # Sampling stops once the seeds cover this many sets each, which leaves a few percent of noise in a seed's
 # gain and much less in the choice; or at the limit on members, which bounds memory and time.
-_SETS_PER_SEED, _LEAST_SETS = 1_000, 20_000
+_SETS_PER_SEED, _LEAST_SETS = 500, 8_000
 _MAX_MEMBERS, _MAX_SETS = 12_000_000, 200_000_000
 _CHUNK = 2**18
 

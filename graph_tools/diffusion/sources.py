@@ -138,6 +138,8 @@ class Locator:
         runs = 64 * blocks
         # Unknown rates are drawn afresh for each batch, so no batch may supply too many.
         share = runs if isinstance(self.dynamics, Dynamics) else max(4, wanted // 40)
+        # Rates that never come to this size are given up on after this many steps in all.
+        steps_left = int(np.clip(2e8 / nodes, 1_000, 15_000))
         for _ in range(int(np.clip(2e7 / nodes, 12, 160))):
             dynamics = self._draw_dynamics(random)
             origins = np.array([random.choice(nodes, self.count, replace=False) for _ in range(runs)])
@@ -148,6 +150,7 @@ class Locator:
             for step, sizes, plane in follow(
                 self.network, dynamics, origins, steps, random, abandon_above=limit
             ):
+                steps_left -= 1
                 fits = (sizes >= max(size / 2, self.count)) & (sizes <= 2 * size)
                 # A spread that stands still for ever would otherwise crowd out the moments before.
                 fits &= step == self.steps if self.steps else sizes != before
@@ -159,7 +162,7 @@ class Locator:
             for run in np.flatnonzero(best >= 0)[: min(share, wanted)]:
                 wanted -= 1
                 yield origins[run], np.flatnonzero(chosen[run // 64] >> np.uint64(run % 64) & np.uint64(1))
-            if not wanted:
+            if not wanted or steps_left <= 0:
                 return
 
     def _draw_dynamics(self, random: np.random.Generator) -> Dynamics:
