@@ -26,5 +26,14 @@ def lay_out(graph: Graph, nodes: Indices) -> tuple[NDArray[np.float64], Indices]
     ends = zip(graph.sources[edges].tolist(), graph.targets[edges].tolist(), strict=True)
     drawn = nx.empty_graph(len(nodes))
     drawn.add_edges_from((position[a], position[b]) for a, b in ends if a != b)
-    places = nx.spring_layout(drawn, seed=0, method="force")
-    return np.array([places[at] for at in range(len(nodes))]), np.array(drawn.edges, dtype=int).reshape(-1, 2)
+    sprung = nx.spring_layout(drawn, seed=0, method="force")
+    places = np.array([sprung[at] for at in range(len(nodes))])
+    return _evened(places), np.array(drawn.edges, dtype=int).reshape(-1, 2)
+
+
+def _evened(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Springs fling loose nodes far out and crush the rest. This keeps directions and evens the density."""
+    offsets = places - np.median(places, axis=0)
+    radii = np.linalg.norm(offsets, axis=1)
+    even = np.sqrt((radii.argsort().argsort() + 0.5) / len(radii))
+    return np.asarray(offsets * (even / np.maximum(radii, 1e-9))[:, None])
