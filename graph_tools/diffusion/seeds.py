@@ -117,7 +117,7 @@ def reachable_sets(
     while True:
         done = sample(turns[turn : turn + _CHUNK], random.integers(2**64, dtype=np.uint64), members, ends)
         turn = (turn + done) % network.size
-        yield members[: ends[done - 1]].copy(), np.diff(ends[:done].astype(np.int64), prepend=0)
+        yield members[: ends[done - 1]].copy(), np.asarray(np.diff(ends[:done], prepend=0), np.int64)
 
 
 def _sampler(inward: Network, dynamics: Dynamics, horizon: float) -> _Sampler:
@@ -129,7 +129,9 @@ def _sampler(inward: Network, dynamics: Dynamics, horizon: float) -> _Sampler:
     if dynamics.rules.spread == "threshold":
         takers = inward.sources
         running = np.append(0.0, np.cumsum(weights / np.bincount(takers, weights)[takers]))
-        return lambda *chunk: searches.threshold_sets(offsets, givers, running, beta, horizon, *chunk, flags)
+        return lambda roots, key, members, ends: searches.threshold_sets(
+            offsets, givers, running, beta, horizon, roots, key, members, ends, flags
+        )
 
     leaving = 1.0 if dynamics.rules.spread == "cascade" else dynamics.leaving(INFECTED)
     hazards = _hazard(beta) * (np.ones(1) if inward.weights is None else weights)
@@ -142,7 +144,9 @@ def _sampler(inward: Network, dynamics: Dynamics, horizon: float) -> _Sampler:
     incubation = _hazard(dynamics.leaving(EXPOSED)) if dynamics.rules.caught == EXPOSED else -1.0
     fixed = (offsets, givers, hazards, ceilings, _hazard(leaving), incubation, horizon)
     scratch = (np.full(inward.size, -1.0), np.empty(inward.size, np.uint32), flags)
-    return lambda *chunk: searches.contact_sets(*fixed, *chunk, *scratch)
+    return lambda roots, key, members, ends: searches.contact_sets(
+        *fixed, roots, key, members, ends, *scratch
+    )
 
 
 def _hazard(rate: float) -> float:
