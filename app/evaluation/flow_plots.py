@@ -42,7 +42,7 @@ def box_plots(results: Sequence[Result], path: Path) -> None:
         _pairs(panels[-1], names, "Nodes", {side: _values(ours, side) for side in ("predicted", "actual")})
         panels[0].set_ylabel(f"{setting}, {'forward' if prefix == 'FW' else 'backward'}")
         for axes in (panels[0], panels[-1]):
-            axes.legend(fontsize=8, loc="lower left")
+            axes.legend(fontsize=8, loc="lower left" if axes is panels[0] else "upper left")
     try:
         figure.savefig(path, dpi=90)
     except OSError as error:

@@ -152,7 +152,7 @@ class Predictors:
             sizes.append(outcome.sizes[:, 1:])
         every = np.concatenate(sizes)
         curve = zip(every.mean(axis=0), *np.quantile(every, [0.05, 0.95], axis=0), strict=True)
-        return Outlook(counts / len(every), dict(enumerate(curve, 1)))
+        return Outlook(counts / np.float32(len(every)), dict(enumerate(curve, 1)))
 
     def _read(self, model: str | None, nodes: Indices, interval: int, offset: int, sizes: bool) -> Outlook:
         offsets = offsets_for(offset)
