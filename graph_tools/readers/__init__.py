@@ -1,44 +1,47 @@
-"""Opens a graph, whatever its source. A new file format is one module and one line in `FORMATS`."""
+"""Opens a graph, whatever its source."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
 
 from graphwright.graph_tools.build import Edges, Nodes, build_graph
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers import graph_tables, networkx
 from graphwright.graph_tools.readers.contents import Contents
+from graphwright.graph_tools.readers.formats import read_object, read_path
+from graphwright.graph_tools.readers.options import read_options
 from graphwright.graph_tools.store import Graph
 
 __all__ = ["load", "path_name"]
 
-# Whether a path is in the format, and its reader. The first that fits is used, so the general ones are last.
-FORMATS: tuple[tuple[Callable[[Path], bool], Callable[[Path], Contents]], ...] = (
-    (Path.is_dir, graph_tables.read_folder),
-    (Path.exists, graph_tables.read_edge_file),
-)
 
-
-def load(source: str | os.PathLike[str] | Graph | Any, *, directed: bool | None = None) -> Graph:
-    """A graph from a file, a folder with `edges.*` and optionally `nodes.*`, or a NetworkX graph.
+def load(
+    source: str | os.PathLike[str] | Graph | Any,
+    *,
+    directed: bool | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    format: str | None = None,
+    sheet: str | None = None,
+) -> Graph:
+    """A graph from a file, a folder, a NetworkX graph, data frames or LangChain's GraphDocuments.
 
     `directed` says what a plain table does not. Left out, it is whatever the source states.
+    `columns` names the column for any of source, target, relation, id, name and type. `format` overrides
+    what the file's name suggests, and `sheet` picks the edges' sheet in a workbook.
     """
+    options = read_options(columns, format, sheet)
     if isinstance(source, Graph):
         if directed in (None, source.directed):
             return source
         origin, contents, name = "The graph", _contents_of(source), source.name
     elif isinstance(source, str | os.PathLike):
         origin = os.fspath(source)
-        contents, name = _read_path(origin), path_name(origin)
+        contents, name = read_path(origin, options), path_name(origin)
     else:
-        origin, contents = "The NetworkX graph", networkx.read_networkx(source)
-        name = None if source.name is None else str(source.name) or None
+        origin, contents, name = read_object(source, options)
     if directed and contents.directed is False:
         raise InputError(f"{origin} is undirected, so its edges have no direction to follow.")
     directed = contents.directed if directed is None else directed
@@ -47,18 +50,7 @@ def load(source: str | os.PathLike[str] | Graph | Any, *, directed: bool | None 
 
 def path_name(path: str | os.PathLike[str]) -> str:
     """The name of the graph at this path, however the path is spelt. Nothing is read."""
-    return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (as below)
-
-
-def _read_path(name: str) -> Contents:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for a file named ~x)
-    try:
-        for fits, read in FORMATS:
-            if name and fits(path):
-                return read(path)
-    except OSError as error:
-        raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
-    raise InputError(f"{name or 'The empty path'}: no such file or folder.")
+    return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for a file named ~x)
 
 
 def _contents_of(graph: Graph) -> Contents:
