@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from graphwright.cli import labelling, options
-from graphwright.cli.terminal import json_line, show
+from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
@@ -94,9 +94,7 @@ def _table(report: Report) -> str:
                 f"\n{row.method}: {row.calls:,.0f} calls, {row.preparation_tokens:,.0f} of the tokens on "
                 f"preparation, {row.by_model:,.0f} nodes given to the agent, {row.errors:g} errors."
             )
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for name, *rest in cells]
-    return "\n".join([heading, "", *lines, *notes])
+    return "\n".join([heading, "", *aligned(cells), *notes])
 
 
 def _percent(value: Spread) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from graphwright.cli import eval_classify, eval_flow, options
+from graphwright.cli import eval_ask, eval_classify, eval_flow, options
 
-JOBS = (eval_classify, eval_flow)
+JOBS = (eval_ask, eval_classify, eval_flow)
 
 
 def register(commands: options.Commands) -> None:

@@ -6,6 +6,7 @@ import io
 import json
 import logging
 import sys
+from collections.abc import Sequence
 
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.text import printable
@@ -27,6 +28,12 @@ def json_line(value: object) -> str:
 
 def one_line(text: str) -> str:
     return text.replace("\n", "\\n")
+
+
+def aligned(cells: Sequence[Sequence[str]]) -> list[str]:
+    """A table's lines: names to the left, and figures to the right."""
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for name, *rest in cells]
 
 
 class _Messages(logging.Handler):

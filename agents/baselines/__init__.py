@@ -1,0 +1,1 @@
+"""What Graph Counselor is compared with, and the model that grades answers."""

@@ -1,0 +1,168 @@
+"""Scores question answering against known answers."""
+
+from __future__ import annotations
+
+import json
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean, median
+
+from graphwright.agents.baselines.grader import grade
+from graphwright.agents.budget import FAILURES
+from graphwright.agents.counselor.case import SURE
+from graphwright.agents.models.base import Model
+from graphwright.evaluation.ask_methods import Method
+from graphwright.evaluation.ask_metrics import MEASURES, Estimate, estimate, measure
+from graphwright.evaluation.metrics import calibration_error
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.readers.decoding import read_utf8
+from graphwright.workflows.counselor.questions import Asked, as_questions, read_questions
+
+VERSION = 1
+THRESHOLDS = (0.0, 0.5, 0.7, SURE)
+# A crash, a spent budget or a loop is no judgement that the question has no answer.
+_DECLINED = ("no_such_entity", "several_entities", "cannot_express", "rejected")
+
+
+@dataclass(frozen=True)
+class Scored:
+    qid: str | int
+    question: str
+    gold: str | list[str] | None
+    """None if the question is unanswerable."""
+    status: str
+    reason: str | None
+    answer: list[str]
+    program: str | None
+    confidence: float | None
+    scores: dict[str, float]
+    calls: int
+    tokens: int
+    seconds: float
+    cpu_seconds: float
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The share of answerable questions that are answered with at least this confidence."""
+
+    confidence: float
+    share: float
+    exact: Estimate | None
+
+
+@dataclass(frozen=True)
+class Row:
+    method: str
+    scores: dict[str, Estimate]
+    """MEASURES and `grade` over the answerable questions, and `declined` over the others."""
+    coverage: list[Coverage]
+    calibration_error: float | None
+    mean_calls: float
+    mean_tokens: float
+    median_seconds: float
+    median_cpu_seconds: float
+    errors: int
+
+
+def read_gold(path: str | Path) -> list[Asked]:
+    """A question with no `answer`, or with `"unanswerable": true`, has the answer None."""
+    questions, solved = read_questions(path), []
+    lines = enumerate(read_utf8(Path(path))[0].decode().split("\n"), 1)
+    for asked, (number, line) in zip(questions, ((n, x) for n, x in lines if x.strip()), strict=True):
+        row = {key.strip().lower(): value for key, value in json.loads(line).items()}
+        place, gold = f"{path}, line {number}", None
+        if row.get("unanswerable") is not True:
+            if row.get("answer", row.get("answers")) is not None:
+                try:
+                    gold = as_questions([row], solved=True)[0].answer
+                except InputError as error:
+                    raise InputError(place + str(error).removeprefix("Question 1")) from None
+            elif row.get("program"):
+                raise InputError(f'{place}: a "program" is not enough for scoring. Give its "answer".')
+        solved.append(replace(asked, answer=gold))
+    return solved
+
+
+def sample(questions: Sequence[Asked], size: int | None, seed: int = 0) -> list[Asked]:
+    """In the file's order. With one seed, a larger sample holds every smaller one."""
+    order = random.Random(seed).sample(range(len(questions)), len(questions))
+    return [questions[index] for index in sorted(order[:size])]
+
+
+def over_questions(
+    work: Callable[[Asked], Scored], questions: Sequence[Asked], name: str
+) -> Iterator[Scored]:
+    return map(work, progress(questions, f"Scoring {name}"))
+
+
+def score(method: Method, asked: Asked, grader: Model | None = None) -> Scored:
+    wall, cpu = time.perf_counter(), time.process_time()
+    reply = method(asked.question)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    answered, usage = reply["status"] == "answered", reply["usage"]
+    error = reply["text"] if reply["status"] == "error" else None
+    if asked.answer is None:
+        scores = {"declined": float(reply["reason"] in _DECLINED)}
+    else:
+        scores = measure(reply["answer"], asked.answer) if answered else dict.fromkeys(MEASURES, 0.0)
+        if grader is not None:
+            try:
+                scores["grade"] = float(
+                    answered and grade(grader, asked.question, reply["answer"], asked.answer)
+                )
+            except FAILURES as failure:
+                error = f"The grader failed. {failure}"
+    return Scored(
+        qid=asked.qid,
+        question=asked.question,
+        gold=asked.answer,
+        status=reply["status"],
+        reason=reply["reason"],
+        answer=reply["answer"],
+        program=reply.get("program"),
+        confidence=reply["confidence"],
+        scores=scores,
+        calls=usage["calls"],
+        tokens=usage["input_tokens"] + usage["output_tokens"],
+        seconds=wall,
+        cpu_seconds=cpu,
+        error=error,
+    )
+
+
+def summarise(method: str, results: Sequence[Scored]) -> Row:
+    scores = {
+        name: found
+        for name in (*MEASURES, "grade", "declined")
+        if (found := estimate([each.scores[name] for each in results if name in each.scores]))
+    }
+    answerable = [each for each in results if each.gold is not None]
+    stated = [
+        (each.confidence, bool(each.scores["exact"]))
+        for each in answerable
+        if each.status == "answered" and each.confidence is not None
+    ]
+    coverage = []
+    if any(each.confidence is not None for each in answerable):
+        for least in THRESHOLDS:
+            kept = [right for confidence, right in stated if confidence >= least]
+            coverage.append(Coverage(least, len(kept) / len(answerable), estimate(kept)))
+    if errors := [each for each in results if each.error]:
+        log.warning(f"{method}: {len(errors):,} failed. The first, {errors[0].qid}: {errors[0].error}")
+    return Row(
+        method,
+        scores,
+        coverage,
+        calibration_error(*zip(*stated, strict=True)) if stated else None,
+        fmean(each.calls for each in results),
+        fmean(each.tokens for each in results),
+        median(each.seconds for each in results),
+        median(each.cpu_seconds for each in results),
+        len(errors),
+    )

@@ -1,0 +1,106 @@
+"""The ways of answering that can be scored. Each is given the question's text and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from graphwright.agents.baselines.answerers import BASELINES, Baseline
+from graphwright.agents.budget import FAILURES, Meter, ending
+from graphwright.agents.counselor.desk import Desk
+from graphwright.agents.counselor.experience import Counsel
+from graphwright.agents.models.base import Usage
+from graphwright.agents.models.loading import resolve_spec
+from graphwright.api.counselor import counselor_desk
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.program import Program, parse
+from graphwright.graph_tools.readings.ranking import Survey
+from graphwright.graph_tools.store import Graph
+from graphwright.workflows.counselor.graph import build
+
+Method = Callable[[str], Mapping[str, Any]]
+"""Returns at least `status`, `reason`, `answer`, `confidence` and `usage`."""
+
+NO_MODEL = "counselor, no model"
+
+
+class _WithoutDegree(Counsel):
+    def survey(self, question: str) -> Survey:
+        survey = super().survey(question)
+        kept = [reading for reading in survey.readings if not _uses_degree(reading.program)]
+        # What only degree could say can no longer be expressed; it is no evidence for the other readings.
+        lost = sum(reading.probability for reading in survey.readings if reading not in kept)
+        return replace(survey, readings=kept, refusal=survey.refusal + lost)
+
+    def demonstrations(self, question: str) -> list[list[str]]:
+        return [pair for pair in super().demonstrations(question) if not _uses_degree(parse(pair[1]))]
+
+
+def _uses_degree(program: Program) -> bool:
+    return program.operation == "degree" or any(map(_uses_degree, program.inputs))
+
+
+def _no_degree(desk: Desk) -> Desk:
+    counsel = _WithoutDegree(desk.graph, desk.counsel.memory)
+    operations = tuple(name for name in desk.operations if name != "degree")
+    return replace(desk, survey=counsel.survey, counsel=counsel, operations=operations)
+
+
+VARIANTS: Mapping[str, Callable[[Desk], Desk]] = {
+    "counselor": lambda desk: desk,
+    "no-reflection": lambda desk: replace(desk, limits=replace(desk.limits, reflections=0)),
+    "no-degree": _no_degree,
+}
+
+
+def methods(graph: Graph, names: Sequence[str], settings: Mapping[str, Any]) -> Iterator[tuple[str, Method]]:
+    """Each is made in its turn and warmed up. With a model, the counselor without one comes last.
+
+    `settings` go to `counselor_desk`. Lessons are used only if `memory` names a folder, or the score would
+    depend on what was run before.
+    """
+    settings = {**settings, "model": resolve_spec(settings.get("model"))}
+    settings["memory"] = settings.get("memory") or False
+    for name in names:
+        if name not in VARIANTS and name not in BASELINES:
+            raise InputError(
+                f"There is no method {name!r}. Choose from {', '.join([*VARIANTS, *BASELINES])}."
+            )
+        if name in BASELINES and settings["model"] == "none":
+            raise InputError(f"The method {name} needs a language model. Name one with --model.")
+    for name in dict.fromkeys(names):
+        if name in BASELINES:
+            desk = _warm(counselor_desk(graph, **settings | {"mode": "paper", "roles": None}))
+            yield name, partial(_baseline, BASELINES[name], desk)
+        else:
+            yield name, _counselor(VARIANTS[name](counselor_desk(graph, **settings)))
+    if settings["model"] != "none" or settings.get("roles"):
+        yield NO_MODEL, _counselor(counselor_desk(graph, "none", memory=settings["memory"]))
+
+
+def _warm(desk: Desk) -> Desk:
+    for seat in desk.seats.values():
+        if seat.works and seat.model:
+            seat.model.load()
+    desk.survey("What is in this graph?")
+    return desk
+
+
+def _counselor(desk: Desk) -> Method:
+    workflow = build(_warm(desk))
+    return lambda question: dict(workflow.invoke({"question": question}))
+
+
+def _baseline(answerer: Baseline, desk: Desk, question: str) -> dict[str, Any]:
+    meter = Meter(desk.limits, Usage(), 0.0)
+    outcome: dict[str, Any]
+    try:
+        answer = answerer(question, desk, meter)
+    except FAILURES as error:
+        outcome = dict(zip(("status", "reason", "text"), ending(error), strict=True))
+    else:
+        declined = {"status": "gave_up", "reason": "cannot_express"}
+        outcome = declined if answer is None else {"status": "answered", "reason": None, "answer": answer}
+    return {"answer": [], **outcome, "confidence": None, "usage": asdict(meter.usage)}
