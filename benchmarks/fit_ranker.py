@@ -11,7 +11,7 @@ import json
 import statistics
 import time
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from suites import ROOT, Suite, suites
 
 from graphwright.graph_tools.grading import is_exact
 from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.readings.calibration import calibrated, doubts, second_look
 from graphwright.graph_tools.readings.features import Features, refusal_features
 from graphwright.graph_tools.readings.question import analyse
 from graphwright.graph_tools.readings.ranking import READINGS, answer_key
@@ -31,6 +32,9 @@ from graphwright.graph_tools.results import answer_of
 
 WEIGHTS = ROOT / "graph_tools" / "readings" / "weights.json"
 PRIOR = json.loads((ROOT / "benchmarks" / "ranker_prior.json").read_text())
+CALIBRATION = WEIGHTS.with_name("calibration.json")
+CALIBRATION_PRIOR = dict.fromkeys(doubts({}), 0.2) | {"sharpness": 1.0, "doubt": 0.0, "doubt_steps": 0.0}
+CALIBRATION_PRIOR |= {"doubt_gist": -0.2, "doubt_empty": 0.0}
 PULL = 0.2
 """How strongly the weights are held to the prior, which was set by reasoning and not from data."""
 PER_FAMILY = 70
@@ -83,18 +87,18 @@ def collect(suite: Suite, weights: Weights, limit: int | None) -> list[Case]:
     return cases
 
 
-def fit(cases: list[Case]) -> Weights:
+def fit(cases: list[Case], start: Weights = PRIOR, pull: float = PULL, misses: float = 0.3) -> Weights:
     """Maximises the likelihood of the right answers, whichever programs give them."""
     options = [option for case in cases for option in case.options]
-    names = sorted({*PRIOR, *(name for option in options for name in option.features)})
-    prior = np.array([PRIOR.get(name, 0.0) for name in names])
+    names = sorted({*start, *(name for option in options for name in option.features)})
+    prior = np.array([start.get(name, 0.0) for name in names])
     table = csr_array(np.array([[option.features.get(name, 0.0) for name in names] for option in options]))
     right = np.array([option.right for option in options])
     sizes = np.array([len(case.options) for case in cases])
     starts, families = np.cumsum(sizes) - sizes, Counter(case.family for case in cases)
     importance = np.array([min(1.0, PER_FAMILY / families[case.family]) for case in cases])
     # A search that missed says little about when to refuse, and must not teach the ranker to give up.
-    importance *= [0.3 if case.answerable and case.options[-1].right else 1.0 for case in cases]
+    importance *= [misses if case.answerable and case.options[-1].right else 1.0 for case in cases]
 
     def totals(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         total = np.logaddexp.reduceat(scores, starts)
@@ -104,7 +108,7 @@ def fit(cases: list[Case]) -> Weights:
         scores, away = table @ weights, weights - prior
         (total, every), (wanted, good) = totals(scores), totals(np.where(right, scores, -np.inf))
         slope = table.T @ ((every - good) * np.repeat(importance, sizes))
-        return importance @ (total - wanted) + PULL * away @ away, slope + 2 * PULL * away
+        return importance @ (total - wanted) + pull * away @ away, slope + 2 * pull * away
 
     # A few hundred questions may say how much a fault matters, but not that it is a virtue.
     bounds = [(None, 0.25 * w) if w < 0 else (0.25 * w, None) if w else (None, None) for w in prior]
@@ -112,51 +116,66 @@ def fit(cases: list[Case]) -> Weights:
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def ranked(case: Case, weights: Weights) -> list[tuple[Option, float]]:
-    """The distinct answers with their pooled probabilities, as a survey gives them."""
+def shortlist(case: Case, weights: Weights) -> list[tuple[Option, float]]:
+    """The best distinct answers with their pooled shares, and then the refusal."""
     shares = softmax([weigh(option.features, weights) for option in case.options])
     pooled: dict[object, tuple[Option, float]] = {}
-    for n in np.argsort(-shares):
+    for n in np.argsort(-shares[:-1]):
         best, total = pooled.get(case.options[n].answer, (case.options[n], 0.0))
         pooled[best.answer] = best, total + shares[n]
-    return sorted(pooled.values(), key=lambda pair: -pair[1])
+    return [*sorted(pooled.values(), key=lambda pair: -pair[1])[:READINGS], (case.options[-1], shares[-1])]
+
+
+def ranked(case: Case, weights: Weights, calibration: Weights) -> list[tuple[Option, float]]:
+    """The answers and the refusal with their probabilities, as a survey gives them."""
+    options, shares = zip(*shortlist(case, weights), strict=True)
+    pairs = zip(options, calibrated(shares, options[0].features, calibration), strict=True)
+    return sorted(pairs, key=lambda pair: -pair[1])
+
+
+def calibrate(cases: list[Case], without: dict[str, Weights]) -> Weights:
+    """Fits the second look to rankings by weights that never saw the question's graph."""
+    looks = []
+    for case in cases:
+        options, shares = zip(*shortlist(case, without[case.family]), strict=True)
+        rows = second_look(shares, options[0].features)
+        *answers, refusal = (replace(o, features=row) for o, row in zip(options, rows, strict=True))
+        refusal = replace(refusal, right=not any(option.right for option in answers))
+        looks.append(replace(case, options=[*answers, refusal]))
+    return fit(looks, CALIBRATION_PRIOR, misses=1.0)
 
 
 def is_right(case: Case, option: Option) -> bool:
     return option.right and case.answerable != (option is case.options[-1])
 
 
-def report(cases: list[Case], weights: Weights, held_out: bool) -> None:
+def report(cases: list[Case], weights: dict[str, Weights], calibration: Weights) -> None:
+    """`weights` has those to use for each family."""
     groups, outcomes = defaultdict(list), []
     for case in cases:
         groups[case.suite, case.answerable].append(case)
-    families = {case.family for case in cases} if held_out else ()
-    without = {family: fit([case for case in cases if case.family != family]) for family in families}
     for (name, answerable), group in groups.items():
-        lists = [ranked(case, weights) for case in group]
+        lists = [(case, ranked(case, weights[case.family], calibration)) for case in group]
         line = f"{name:16} {'solved' if answerable else 'unanswerable':12} n={len(group):3}"
-        line += f" right={sum(is_right(c, r[0][0]) for c, r in zip(group, lists, strict=True)):3}"
-        if held_out:
-            firsts = [(case, *ranked(case, without[case.family])[0]) for case in group]
-            line += f" held out={sum(is_right(case, option) for case, option, _ in firsts):3}"
-            outcomes += [(p, option.right) for case, option, p in firsts if option is not case.options[-1]]
+        line += f" right={sum(is_right(case, order[0][0]) for case, order in lists):3}"
+        outcomes += [(r[0][1], r[0][0].right) for case, r in lists if r[0][0] is not case.options[-1]]
         if answerable:
-            offered = [[option for option, _ in r if option.answer is not None] for r in lists]
-            line += f" in {READINGS}={sum(any(o.right for o in r[:READINGS]) for r in offered):3}"
+            line += f" in {READINGS}={sum(any(is_right(case, o) for o, _ in r) for case, r in lists):3}"
+            line += f" declined={sum(r[0][0] is case.options[-1] for case, r in lists):2}"
             line += f" median={1000 * statistics.median(case.seconds for case in group):.0f} ms"
         print(line)
     for low, high in ((0.0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.01)):
         if band := [right for p, right in outcomes if low <= p < high]:
-            print(f"held-out answers with probability {low} to {high:.1f}: {sum(band)} of {len(band)} right")
+            print(f"answers with probability {low} to {high:.1f}: {sum(band)} of {len(band)} right")
 
 
-def explain(case: Case, weights: Weights) -> None:
+def explain(case: Case, weights: Weights, calibration: Weights) -> None:
     """Prints a miss, with the features that favoured the wrong choice."""
-    order = ranked(case, weights)
+    order = ranked(case, weights, calibration)
     got, probability = order[0]
     if is_right(case, got):
         return
-    wanted = next(option for option, _ in order if option.right)
+    wanted = max((o for o in case.options if o.right), key=lambda o: weigh(o.features, weights))
     print(f"[{case.suite}] {case.question}\n  got {probability:.2f} {got.program}")
     if case.answerable and wanted is case.options[-1]:
         print(f"  not listed; best {case.options[0].program if got is wanted else 'as above'}")
@@ -180,12 +199,19 @@ def main() -> None:
     weights = PRIOR | json.loads(WEIGHTS.read_text())
     chosen = [suite for suite in suites(arguments.data) if suite.name in (arguments.only or [suite.name])]
     cases = [case for suite in chosen for case in collect(suite, weights, arguments.limit)]
+    calibration, families = json.loads(CALIBRATION.read_text()), {case.family for case in cases}
     if not arguments.only:
-        weights = fit(cases)
+        without = {family: fit([case for case in cases if case.family != family]) for family in families}
+        weights, calibration = fit(cases), calibrate(cases, without)
         WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
-    report(cases, weights, arguments.held_out and not arguments.only)
+        CALIBRATION.write_text(json.dumps(calibration, indent=1) + "\n")
+        if arguments.held_out:
+            print("Held out:")
+            report(cases, without, calibration)
+            print("Fitted:")
+    report(cases, dict.fromkeys(families, weights), calibration)
     for case in cases if arguments.failures else ():
-        explain(case, weights)
+        explain(case, weights, calibration)
 
 
 if __name__ == "__main__":

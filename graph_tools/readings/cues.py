@@ -23,6 +23,7 @@ CueKind = Literal[
     "compare",
     "link",
     "quantity",
+    "peer",
 ]
 
 
@@ -40,6 +41,8 @@ class Cue:
     """For a comparison, each operator with its value. No value means that of the node named next."""
     soft: bool = False
     """These words often ask for nothing: "are there any" usually wants them listed."""
+    rank: int = 1
+    """For an extreme, 2 in "second largest"."""
 
     @property
     def span(self) -> range:
@@ -82,14 +85,28 @@ _COMPARATORS = (
     ("until", "<=", "date"),
 )
 _PHRASES: tuple[tuple[CueKind, str], ...] = (
-    ("count", "how many|(?:total )?(?:number|count|quantity) of|(?:head)?count"),
+    ("count", "how many(?: times)?|how often|(?:total )?(?:number|count|quantity) of|(?:head)?count"),
     ("mean", "average|mean|avg|typical|usual"),
     ("sum", "total|sum|combined|altogether|add up"),
-    ("not", r"not|never|without|no|none|nobody|except|excluding|\w+n t|neither|nor"),
+    ("not", r"not|never|without|no|none|nobody|except|excluding|outside|lacks?|lacking|\w+n t|neither|nor"),
     ("other", "other than|apart from|besides|others?|else|another|fellow|co"),
     ("same", "same|shares?|sharing|in common"),
     ("or", "or"),
 )
+# Words for those who have something in common, and what that is if the word does not say.
+_PEERS = (
+    (r"colleagues?|co ?workers?", "employer"),
+    (r"siblings?|brothers?|sisters?", "parent"),
+    (r"\w{3,}mates?(?<!imate)(?<!imates)", None),
+    (r"co(?:author|star|found|own|writ|direct|produc|edit|host|sponsor|invent|occur)\w*", None),
+    (r"collaborat\w+|teamed up", "collaboration"),
+    (r"competitors?|rivals?|peers?|together with|alongside|jointly", None),
+)
+_RANKS = {
+    word: rank
+    for words in (("second", "third", "fourth", "fifth"), ("2nd", "3rd", "4th", "5th"))
+    for rank, word in enumerate(words, 2)
+}
 _STEPS = "(?:links|steps|edges|hops|connections|degrees)"
 _PATH = "(?:shortest|quickest) (?:path|route|chain|way|connection)|(?:path|route|chain)(?= from| between)"
 _PATH_LENGTH = (
@@ -162,6 +179,9 @@ def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
     if not cues and _opens_as_yes_no(tokens):
         cues.append(Cue("yes_no", 0, 1, soft=scanner.keys[:2] in (["are", "there"], ["were", "there"])))
     cues = cues[:1]
+    if not cues and len(tokens) > 2 and tokens[0].key in AUXILIARIES and tokens[1].key in ("i", "we"):
+        # "Can I see the list?" is a request, and "Can I get there by train?" is not.
+        cues.append(Cue("yes_no", 0, 1, soft=tokens[0].key in ("can", "could")))
     if cues:
         cues += [Cue("link", *span) for span in scanner.find(f"{_LINK}(?: {_LINK})?")][:1]
     cues += _paths(scanner)
@@ -179,12 +199,29 @@ def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
         ):
             soft = scanner.keys[start] in ("first", "last", "main") and end == start + 1
             cue = Cue("extreme", start, end, dimension, rising, soft=soft)
+            if start and scanner.keys[start - 1] in _RANKS and start - 1 not in named:
+                cue = replace(cue, start=start - 1, rank=_RANKS[scanner.keys[start - 1]], soft=False)
             cues.append(_with_limit(cue, literals, scanner.keys))
+    if any(cue.kind == "extreme" for cue in cues):
+        # "The largest by number of rooms" says what to compare, and asks for no count.
+        scanner.find("(?:by|of|on) (?:the |their )?(?:total )?(?:number|count) of")
+    for pattern, shared in _PEERS:
+        cues += [
+            Cue("peer", start, end, shared or _shared(scanner.keys[start]))
+            for start, end in scanner.find(pattern)
+        ]
     cues += [Cue(kind, *span) for kind, pattern in _PHRASES for span in scanner.find(pattern)]
+    cues += [Cue("count", *span, soft=True) for span in scanner.find("size of")]
     for literal in literals:
         if scanner.keys[literal.start] not in _NUMBER_WORDS or scanner.keys[literal.start - 1] == "exactly":
             cues.append(Cue("compare", literal.start, literal.end, tests=_tests("=", literal)))
     return _merge_extremes(sorted(cues, key=lambda cue: cue.start))
+
+
+def _shared(word: str) -> str | None:
+    """What shipmates or cofounders have in common."""
+    match = re.fullmatch(r"(\w+)mates?|co(?!mpet)(\w+)", word)
+    return match and (match[1] or match[2])
 
 
 def _paths(scanner: _Scanner) -> list[Cue]:
@@ -304,7 +341,7 @@ def _merge_extremes(cues: list[Cue]) -> list[Cue]:
     for cue in cues:
         last = merged[-1] if merged else None
         if last and last.kind == cue.kind == "extreme" and last.end >= cue.start:
-            merged[-1] = replace(cue, start=last.start, limit=last.limit or cue.limit)
+            merged[-1] = replace(cue, start=last.start, limit=last.limit or cue.limit, rank=last.rank)
         else:
             merged.append(cue)
     return merged

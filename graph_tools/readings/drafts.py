@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from graphwright.graph_tools.program import Program
+from graphwright.graph_tools.program import Program, call
 from graphwright.graph_tools.readings.cues import Cue
 from graphwright.graph_tools.readings.mentions import Mention
 
@@ -29,6 +29,23 @@ class Slot:
     """The number of hops before this one in its chain."""
     rarity: float = 0.0
     """From 0 to 1, how much less travelled this hop is than the busiest one to the same type."""
+    returns: bool = False
+    """The hop is followed there and back, to the nodes that have the same neighbour."""
+
+
+@dataclass(frozen=True)
+class Way:
+    relation: str
+    direction: str
+    narrowed: str | None
+    """A type that has to be named, because the relation reaches several."""
+    slot: Slot
+    traits: tuple[str, ...]
+    home: str | None = None
+    """The type that it starts from, if the relation starts from several."""
+
+    def apply(self, operation: str, program: Program) -> Program:
+        return call(operation, program, self.relation, self.direction, self.narrowed)
 
 
 @dataclass(frozen=True)

@@ -55,13 +55,19 @@ def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
     for cue in moves.free_cues(both, "or", "not", "other"):
         if cue.kind == "or" and first.mentions and first.origin < cue.start < min(starts) and len(bare) != 1:
             yield both.then(call("union", first.program, second.program), "union", cue=cue)
-        elif cue.kind != "or" and first not in bare and first.origin < cue.start < min(starts):
+        elif cue.kind != "or" and first not in bare and first.origin < cue.start <= _reach(cue, second):
             negated = any(other.kind == "not" for other in second.cues)
             if (cue.kind == "not" or second in bare) and not negated:
                 all_but = ("all_but",) * (not first.mentions and cue.kind == "not")
                 yield both.then(
                     call("difference", first.program, second.program), "difference", *all_but, cue=cue
                 )
+
+
+def _reach(cue: Cue, excluded: Draft) -> int:
+    """The last token at which a cue can rule a draft out. In "that X does not sell", it follows the name."""
+    first = min(excluded.mentions, key=lambda mention: mention.start)
+    return first.end + 2 if cue.kind == "not" and excluded.slots else first.start - 1
 
 
 def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
@@ -153,7 +159,9 @@ def _summaries(moves: Moves, draft: Draft) -> Iterator[Draft]:
         )
         yield replace(counted, cues=counted.cues | set(moves.free_cues(draft, "sum")))
     for cue in moves.free_cues(draft, "yes_no"):
-        asked = draft.then(call("exists", draft.program), "exists", *("soft_yes_no",) * cue.soft, cue=cue)
+        # With both ends named, there is nothing to list.
+        soft = cue.soft and "pinned" not in draft.traits
+        asked = draft.then(call("exists", draft.program), "exists", *("soft_yes_no",) * soft, cue=cue)
         yield asked
         for link in moves.free_cues(draft, "link") if "pinned" in draft.traits else ():
             yield asked.then(asked.program, *("link_hop",) * min(2, draft.depth), cue=link)
@@ -169,13 +177,14 @@ def _value_summaries(moves: Moves, read: Draft, kind: str, size: int) -> Iterato
         every = any(
             token.key in ("all", "every", "everything", "together") for token in moves.question.tokens
         )
+        every = every and (moves.fit[read.slots[-1].label] >= 0.8 or bool(moves.question.cues_of("quantity")))
         if every or counts:
             total = read.then(call("aggregate", read.program, "sum"), "sum_of_all" if every else "unsaid_sum")
             yield replace(total, cues=total.cues | set(counts))
     for cue in moves.free_cues(read, "sum", "mean") if kind == "number" else ():
         total = read.then(call("aggregate", read.program, cue.kind), "aggregate", cue=cue)
         yield replace(total, cues=total.cues | set(counts))
-    for cue in moves.free_cues(read, "extreme"):
+    for cue in (cue for cue in moves.free_cues(read, "extreme") if cue.rank == 1):
         if kind in ("number", "date") and not cue.limit:
             yield read.then(
                 call("aggregate", read.program, "max" if cue.rising else "min"), "extreme_value", cue=cue

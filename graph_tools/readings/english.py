@@ -48,13 +48,21 @@ MEASURES = {
     "price": ("price", "cost", "fee"),
     "amount": ("amount", "price", "money"),
     "date": ("date", "age"),
-    "place": ("place", "location", "country", "city"),
+    "place": ("place", "location", "country", "city", "institution"),
+    "employer": ("works for", "member of", "department"),
+    "collaboration": ("created", "author", "worked on", "project"),
+    "parent": ("father", "mother", "child"),
 }
+# The two ends of a relation between unequals. A question may name one end and the graph the other.
+SENIORS = word_set("parent father mother dad mom boss manager supervisor teacher advisor mentor predecessor")
+JUNIORS = word_set(
+    "child children son daughter kid offspring subsidiary subordinate student pupil mentee successor"
+)
 QUESTION_WORDS = word_set("what which who whom whose where when")
 AUXILIARIES = word_set("is are was were does do did has have had can could will would")
 
 _TOKEN = regex.compile(r"[\p{L}\p{N}\p{M}]+")
-_QUOTED = re.compile(r"""\"([^"]+)"|\u201c([^\u201d]+)\u201d|(?<!\w)'(?!s\b)([^']+)'(?!\w)""")
+_QUOTED = re.compile(r"""\"([^"]+)"|\u201c([^\u201d]+)\u201d|\[([^\]]+)\]|(?<!\w)'(?!s\b)([^']+)'(?!\w)""")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _APOSTROPHES = ("'", "\u2019")
 

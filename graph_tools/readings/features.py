@@ -14,11 +14,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from graphwright.graph_tools.readings.drafts import Draft, Slot
-from graphwright.graph_tools.readings.english import PREPOSITIONS
+from graphwright.graph_tools.readings.english import PREPOSITIONS, stem
 from graphwright.graph_tools.readings.grammar import expected_direction, nesting_order
+from graphwright.graph_tools.readings.mentions import SURE
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
-from graphwright.graph_tools.results import Nodes, Result
 
 Features = dict[str, float]
 
@@ -36,6 +36,15 @@ class Matcher:
         self._typed = len(vocabulary.graph.type_names) > 1
         self._roles = np.array([word.role for word in question.words], dtype=bool)
         self._written = np.array([not word.implied for word in question.words], dtype=bool)
+        self._asking = np.array(
+            [w.implied and w.text in ("person", "place") for w in question.words], dtype=bool
+        )
+        # Without types, the "songs" of "which songs" has no label of its own, and is drawn to a relation.
+        asked = [] if self._typed else (question.focus or question.head)[:1]
+        self._kinds = {
+            n for n in asked if not question.words[n].role and question.words[n].text.endswith("s")
+        }
+        self._gist: list[float] = (question.gist - np.median(question.gist)).tolist()
         third = np.sort(question.affinity, axis=0)[-3:][:1].sum(axis=0) * (len(vocabulary.labels) > 4)
         self._clarity: list[float] = (self._best - third).tolist()
         self._type_rows = [vocabulary.row["type", name] for name in vocabulary.graph.type_names]
@@ -63,6 +72,9 @@ class Matcher:
         self._support(draft, matched, found)
         self._coverage(draft, matched, free, found)
         self._leftovers(draft, taken, found)
+        if rows := [slot.label for slot in draft.slots if slot.kind != "start"]:
+            found["gist"] = 4 * max(self._gist[row] for row in rows)
+            found["gist_least"] = 4 * min(self._gist[row] for row in rows)
         if not draft.mentions:
             found["unanchored_unexplained"] = found["unexplained"] + found["unexplained_untyped"]
             found["unanchored_depth"] = max(0, draft.depth - 1)
@@ -80,6 +92,8 @@ class Matcher:
             gains -= 0.03 * np.abs(np.array(self._ranks(slot.origin)) - slot.depth) * self._written
         elif slot.origin >= 0:
             gains -= 0.015 * np.abs(self._positions - slot.origin)
+        # "Where did she study" is about studying: a written word goes before what a question word implies.
+        gains *= np.where(self._asking, 0.45, 1)
         is_step = row == slot.label and slot.kind in ("hop", "read")
         gains += 0.15 * is_step * self._roles
         possible = (self._affinity[row] > _FAINT) | (is_step & self._roles)
@@ -110,12 +124,18 @@ class Matcher:
             kind = "hop" if slot.kind == "degree" else slot.kind
             found[kind] += 1
             found[f"{kind}_fit"] += fit
-            found["type_fit"] += type_fit
-            uncalled = max(0.0, 1 - 2.5 * max(fit, type_fit))
+            # "Who" allows any step that leads to people, and calls for none of them.
+            by_pronoun = type_word is not None and bool(self._asking[type_word])
+            found["asked_type_fit" if by_pronoun else "type_fit"] += type_fit
+            uncalled = max(0.0, 1 - 2.5 * max(fit, type_fit * (not by_pronoun)))
             found[f"{kind}_uncalled"] += uncalled
             if kind == "hop":
                 found["rare_guess"] += slot.rarity * (1 - fit)
                 found["wordless_hop"] += word is None and type_word is None
+                before = draft.slots[n - 1]
+                turns = n and slot.depth and before.label == slot.label and before.direction != slot.direction
+                found["doubles_back"] += bool(turns) and not draft.cues
+                found["kind_as_step"] += word in self._kinds and fit < 0.9 and slot.depth > 0
                 found["untyped_hop"] += not self._typed
                 found["preposition"] += self._echoes_preposition(slot)
             if word is not None and type_word is not None:
@@ -125,12 +145,18 @@ class Matcher:
                 )
             if word is not None:
                 found["clear_fit"] += fit * self._clarity[word]
-                found["first_choice"] += fit == self._best[word] > _FAINT
+                found["first_choice"] += fit == self._best[word] > _FAINT and not self._asking[word]
+                found["asked_only"] += bool(self._asking[word])
                 found["outbid"] += self._best[word] - fit
                 found["implied_fit"] += fit * self._words[word].implied
             if type_word is not None:
                 found["type_outbid"] += self._best[type_word] - type_fit
-            if kind == "hop":
+            if slot.returns:
+                found["peers_fit"] += max(fit, type_fit)
+                shape = self._vocabulary.shapes[self._vocabulary.labels[slot.label].name]
+                found["peers_recursive"] += shape.recursive
+                found["peers_backwards"] += shape.recursive and slot.direction == "in"
+            elif kind == "hop":
                 self._direction(slot, word if word is not None else type_word, fit, found)
             lead = word if type_word is None or fit >= min(type_fit, 0.4) else type_word
             if lead is None or slot.origin < 0:
@@ -143,6 +169,7 @@ class Matcher:
                 last_rank[slot.origin] = rank
                 # In "what does X's A do", the A is the subject and cannot be the answer.
                 ends_on_role = self._words[lead].role and slot is draft.slots[-1] and not self._question.focus
+                ends_on_role = ends_on_role and not slot.returns
                 found["subject_as_answer"] += self._has_subject and ends_on_role
                 found["skipped_role"] += not slot.depth and self._has_nearer_role(slot.origin, lead)
             if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
@@ -212,6 +239,10 @@ class Matcher:
             found["role_missed"] += words[n].role and not placed
             # Without types, the nouns for kinds of node have no label to be explained by.
             unexplained = "unexplained" if self._typed else "unexplained_untyped"
+            # A verb that fits nothing well is often an idiom, and such a noun something that is missing.
+            noun = words[n].role or n in self._question.focus[:1] or n in self._question.head[:1]
+            strange = "strange_noun" if noun else "strange_verb"
+            found[strange] = max(found[strange], 1 - max(cover, echo) / 0.75)
             found[unexplained] += max(0.0, 1 - 2 * max(cover, echo))
         self._focus(draft, free, found)
 
@@ -228,7 +259,7 @@ class Matcher:
             return
         last = draft.slots[-1] if draft.slots else None
         if question.resemblance and last:
-            if last.kind == "hop":
+            if last.kind == "hop" and not last.returns:
                 side = "in" if last.direction == "in" else "out"
             else:
                 side = "out" if last.direction == "in" else "in"
@@ -263,6 +294,14 @@ class Matcher:
                 passed = max((self._rows[row][focus[0]] for row in earlier), default=0.0)
                 own = max((self._rows[row][focus[0]] for row in draft.asks), default=0.0)
                 found["passed_focus"] = max(0.0, passed - own)
+            if name != "outermost" and last:
+                label, noun = self._vocabulary.labels[last.label], self._words[focus[0]].text
+                own = self._rows[last.label][focus[0]]
+                found["reads_other_noun"] = last.kind == "read" and not draft.cues and own < 0.3
+                # Followed backwards, a relation named owner leads to what is owned.
+                backwards = last.kind == "hop" and last.direction == "in" and not self._typed
+                named = stem(label.words[-1]) == stem(noun) and not self._words[focus[0]].role
+                found["noun_backwards"] = backwards and named
             found[f"{name}_missed"] = max(self._best[n] for n in focus) - fit
             found[f"{name}_unknown" if self._typed else "untyped_unknown"] = max(0.0, 1 - 2 * fit)
         for n, word in enumerate(self._words):
@@ -271,6 +310,8 @@ class Matcher:
                 # A relation named author is about people, but leads to people in one direction only.
                 rows = self._type_rows if word.text == "person" and self._typed else range(len(self._rows))
                 fit = max((self._rows[row][n] for row in draft.asks if row in rows), default=0.0)
+                dated = any(row in self._vocabulary.dates for row in draft.asks)
+                found["when_undated"] = question.tokens[0].key == "when" and not dated
                 found[f"{word.text}_missed"] = max(self._rows[row][n] for row in rows) - fit
 
     def _leftovers(self, draft: Draft, taken: set[int], found: Features) -> None:
@@ -281,29 +322,11 @@ class Matcher:
                 found["inexact_name"] += not mention.exact
             elif taken.isdisjoint(mention.span):
                 found["unused_name"] += mention.strength**2
+                found["unused_exact_name"] += mention.exact and mention.strength >= SURE
         found["unanchored"] = not draft.mentions
         for cue in question.cues:
             if cue not in draft.cues and taken.isdisjoint(cue.span):
                 found["unused_soft" if cue.soft else f"unused_{cue.kind}"] += 1
-
-
-def result_features(draft: Draft, result: Result, described: Features) -> Features:
-    """What only running the program shows."""
-    behind = result if isinstance(result, Nodes) else result.of
-    if "exists" in draft.traits:
-        return {"says_no": float(not len(behind))}
-    found: Features = {"empty": float(not len(behind) or not len(result))}
-    # Nothing is a likelier answer to a question whose every word the program follows.
-    doubt = sum(described.get(name, 0.0) for name in ("missed", "outbid", "hop_uncalled", "test_uncalled"))
-    found["plainly_empty"] = found["empty"] * max(0.0, 1 - doubt)
-    if isinstance(result, Nodes) and len(result):
-        found["size"] = math.log1p(len(result) / 10)
-        returns = (
-            any(anchor in result.members for anchor in draft.anchors)
-            and draft.program.operation != "shortest_path"
-        )
-        found["only_itself" if len(result) == 1 else "with_itself"] = float(returns)
-    return found
 
 
 def refusal_features(question: Question) -> Features:
@@ -314,6 +337,7 @@ def refusal_features(question: Question) -> Features:
     asked = [float(best[n]) for n in question.focus or question.head]
     if resembles := max(question.resemblance.values(), default=0.0) * bool(asked):
         fits, asked = [*fits, 0.7 * resembles], [*asked, 0.7 * resembles]
+    implied = [float(best[n]) for n, w in enumerate(question.words) if w.implied and w.text != "person"]
     unknown = max((name.strength for name in question.unknown), default=0.0)
     return {
         "refusal": 1.0,
@@ -326,5 +350,7 @@ def refusal_features(question: Question) -> Features:
         "refusal_words": float(min(len(fits), 6)),
         "refusal_all_alien": float(bool(fits) and max(fits) < _ALIEN),
         "refusal_asked_alien": max(0.0, 1 - max(asked, default=1.0) / 0.7),
+        "refusal_implied_fit": max(implied, default=0.0),
+        "refusal_gist": 4 * float(question.gist.max(initial=0)) if fits else 1.5,
         "refusal_cues": float(min(2, sum(not cue.soft for cue in question.cues))),
     }

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from graphwright.graph_tools.readings.english import PREPOSITIONS, is_agent_noun
+from graphwright.graph_tools.readings.english import JUNIORS, PREPOSITIONS, SENIORS, is_agent_noun, stem
 from graphwright.graph_tools.readings.question import Question, Word
 from graphwright.graph_tools.readings.vocabulary import Label
+
+_HAVING = ("requir", "need", "contain", "includ", "compris")
 
 
 def nesting_order(question: Question, origin: int, fits: list[float]) -> list[int]:
@@ -48,17 +50,38 @@ def expected_direction(question: Question, word: Word, label: Label, origin: int
     owned = any(token.possessive for token in question.tokens[max(0, word.at - 2) : word.at])
     follows_name = word.at > origin
     ending = label.words[-1]
+    if not {"incoming", "inbound", "outgoing", "outbound"}.isdisjoint(before):
+        return "in" if before[-1].startswith("in") else "out"
+    if (
+        not {"receive", "received"}.isdisjoint(keys)
+        and word.text.endswith("s")
+        and ending not in PREPOSITIONS
+    ):
+        return "in"
     if owned or after[:1] == ["of"] or before[-1:] == ["whose"] or (follows_name and "as" in before):
         # A role: "X's owner" and "the owner of X" ask who holds it; "X is the owner of" says that X does.
         asks_holder = owned or (not follows_name and before[-1:] != ["whose"])
-        return "in" if asks_holder == _holder_is_source(word.text, label) else "out"
+        is_source = _holder_is_source(word.text, label) != _is_converse(word.text, label)
+        return "in" if asks_holder == is_source else "out"
     if {"have", "has"} & set(keys[word.at + 1 :]) and not follows_name:
         return "in" if ending == "of" else "out"
-    passive = "by" in after
+    agentless = word.text.endswith("ed") and (ending == "by" or ending not in PREPOSITIONS)
+    agentless = agentless and not {"been", "be", "is", "are", "was", "were", "most", "least"}.isdisjoint(
+        before
+    )
+    passive = "by" in after or (agentless and follows_name)
+    passive = passive or ("with" in after and word.text.endswith("ed") and ending not in PREPOSITIONS)
+    # What has a thing is the target of part_of.
+    passive ^= ending == "of" and stem(word.text) in _HAVING
     label_passive = ending == "by" or (is_agent_noun(ending) and not _is_verb(label))
     if passive and follows_name and "by" in keys[:origin]:
         return None
     return "out" if follows_name ^ passive ^ label_passive else "in"
+
+
+def _is_converse(role: str, label: Label) -> bool:
+    asked, stored = {role, role.removesuffix("s")}, {word.removesuffix("s") for word in label.content}
+    return bool((asked & SENIORS and stored & JUNIORS) or (asked & JUNIORS and stored & SENIORS))
 
 
 def _is_verb(label: Label) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 
 from graphwright.graph_tools.program import Program, call
 from graphwright.graph_tools.readings.cues import Cue
-from graphwright.graph_tools.readings.drafts import Draft, Slot
+from graphwright.graph_tools.readings.drafts import Draft, Slot, Way
 from graphwright.graph_tools.readings.mentions import SURE, Mention
+from graphwright.graph_tools.readings.peers import forks, peers
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.vocabulary import LabelKind, Vocabulary
 from graphwright.graph_tools.results import Nodes
@@ -24,19 +25,6 @@ MAX_EDGES = 5_000_000
 _NAMESAKES = 6
 _WAYS = 24
 _CALLED_FOR = 0.4
-
-
-@dataclass(frozen=True)
-class Way:
-    relation: str
-    direction: str
-    narrowed: str | None
-    """A type that has to be named, because the relation reaches several."""
-    slot: Slot
-    traits: tuple[str, ...]
-
-    def apply(self, operation: str, program: Program) -> Program:
-        return call(operation, program, self.relation, self.direction, self.narrowed)
 
 
 @dataclass(frozen=True)
@@ -59,6 +47,7 @@ class Moves:
         self.typed = len(self.graph.type_names) > 1
         self._anchored = any(mention.nodes and mention.strength > SURE for mention in question.mentions)
         self._most_guesses = 2 if question.cues_of("link") or len(question.words) < 3 else 1
+        self._first_ways: dict[Program, list[Way]] = {}
         self._most_hops = min(MAX_HOPS, len(question.words) + 2)
 
     def starts(self) -> Iterator[Draft]:
@@ -86,6 +75,11 @@ class Moves:
         adrift = self._anchored and not draft.mentions and not draft.cues
         hops = draft.depth < self._most_hops and not adrift
         ways = self.ways(draft, nodes) if hops or cues else []
+        if draft.program.operation == "retrieve":
+            self._first_ways[draft.program] = [way for way in ways if self.fit[way.slot.label] >= _CALLED_FOR]
+        elif draft.program.operation == "neighbors":
+            first = self._first_ways.get(draft.program.inputs[0], [])
+            yield from forks(self.question, draft, first, self.free_cues(draft, "not", "or"))
         if hops:
             for way in ways:
                 guesses = draft.guesses + (self._call_for(way.slot) < 0.15 and "only_way" not in way.traits)
@@ -94,12 +88,16 @@ class Moves:
                 grown = draft.then(way.apply("neighbors", draft.program), *way.traits, slot=way.slot)
                 asks = (way.slot.label, *([way.slot.reached] if way.slot.reached is not None else []))
                 yield replace(grown, asks=asks, depth=draft.depth + 1, guesses=guesses)
+            yield from peers(self.question, draft, ways, self.free_cues(draft, "same", "peer", "other"))
         yield from self._by_value(draft, nodes)
         yield from self._without_anchor(draft, nodes)
         measures = list(self.measures(draft, nodes, ways)) if cues else []
         for cue in cues:
             if cue.kind != "extreme":
-                yield from self._filtered(draft, cue, measures)
+                # One named node is not narrowed down, unless the question is whether it passes.
+                if draft.program.operation != "retrieve" or self.question.cues_of("yes_no"):
+                    yield from self._filtered(draft, cue, measures)
+                yield from self._by_tally(draft, nodes, cue)
             elif len(nodes) > 1 or draft.depth:
                 yield from self._extreme(draft, nodes, cue, measures)
 
@@ -135,7 +133,8 @@ class Moves:
             return []
         reaches: dict[tuple[str, str], list[str]] = {}
         for relation, direction, reached in graph.schema.ways_from(graph.types_of(nodes.members)):
-            reaches.setdefault((relation, direction), []).append(reached)
+            if relation not in self.vocabulary.twins:
+                reaches.setdefault((relation, direction), []).append(reached)
         live = self._live_ways(nodes)
         options = []
         for (relation, direction), types in reaches.items():
@@ -164,7 +163,10 @@ class Moves:
         if not graph.directed:
             options = [option for option in options if option[0] not in both or option[1] == "both"]
         ways = [way for option in options[:_WAYS] for way in self._typed_ways(draft, *option, routes)]
-        if len(live) == 1 and not draft.depth and len(graph.relation_names) > 1:
+        if len(homes := graph.types_of(nodes.members)) == 1:
+            sides = self.vocabulary.sides
+            ways = [replace(w, home=homes[0]) if len(sides[w.relation, w.direction]) > 1 else w for w in ways]
+        if len(live) == 1 and draft.mentions and not draft.depth and len(graph.relation_names) > 1:
             # A name such as a category leads one way only, so no word has to say which.
             return [replace(w, traits=("only_way",)) if w.relation == min(live)[0] else w for w in ways]
         return ways
@@ -190,7 +192,7 @@ class Moves:
         for direction in ("out", "in"):
             for code in np.flatnonzero(np.bincount(graph.relations[graph.edges_at(sample, direction)])):
                 live.add((graph.relation_names[code], "both" if graph.directed is False else direction))
-        return live
+        return {way for way in live if way[0] not in self.vocabulary.twins}
 
     def _typed_ways(
         self, draft: Draft, relation: str, direction: str, types: list[str], routes: dict[str, list[int]]
@@ -249,7 +251,7 @@ class Moves:
         """A path that comes back to its start usually means the others."""
         for anchor in draft.anchors if draft.slots else ():
             if anchor in nodes.members:
-                cues = self.free_cues(draft, "other", "same")
+                cues = self.free_cues(draft, "other", "same", "peer")
                 program = call("difference", draft.program, self.vocabulary.program_for(anchor))
                 yield replace(
                     draft.then(program, "others" if cues else "others_unasked"), cues=draft.cues | set(cues)
@@ -286,12 +288,25 @@ class Moves:
                     grown = draft.then(program, *traits, slot=slot, cue=cue)
                     yield replace(grown, mentions=draft.mentions | {mention}, anchors=(*draft.anchors, node))
 
+    def _by_tally(self, draft: Draft, nodes: Nodes, cue: Cue) -> Iterator[Draft]:
+        """ "In at least two of them" counts the ways by which a node was reached."""
+        small = all(isinstance(value, int) and value < 100 for _, value in cue.tests)
+        if cue.kind == "compare" and small and not cue.dimension and nodes.links and draft.depth > 1:
+            program = draft.program
+            for operator, value in cue.tests:
+                program = call("filter", call("tally", program), comparison=operator, value=value)
+            yield draft.then(program, "compare_by_tally", cue=cue)
+
     def _extreme(self, draft: Draft, nodes: Nodes, cue: Cue, measures: list[Measure]) -> Iterator[Draft]:
         operation, limit = ("sort", {"limit": cue.limit}) if cue.limit else ("top", {})
         for measure in measures:
             if self._suits(measure, cue):
                 rising = cue.rising != (measure.reversed and cue.dimension == "date")
-                program = measure.choose(operation, draft.program, order=_order(rising), **limit)
+                among = draft.program
+                if cue.rank > 1:
+                    ahead = measure.choose("sort", among, order=_order(rising), limit=cue.rank - 1)
+                    among = call("difference", among, ahead)
+                program = measure.choose(operation, among, order=_order(rising), **limit)
                 slot = (
                     replace(measure.slot, origin=cue.start) if measure.slot.kind == "test" else measure.slot
                 )
@@ -303,6 +318,7 @@ class Moves:
                     yield draft.then(program, trait, "turned_round", slot=slot, cue=cue)
         if (
             nodes.links
+            and cue.rank == 1
             and draft.depth > 1 - (not draft.anchors)
             and cue.dimension in (None, "size", "distance")
         ):

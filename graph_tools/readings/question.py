@@ -26,7 +26,7 @@ from graphwright.graph_tools.readings.vocabulary import Vocabulary
 _ASKS_FOR = {"who": "person", "whom": "person", "where": "place", "when": "date"}
 _LIGHT_NOUNS = ("type", "types", "part", "parts", "form", "piece", "set")
 _BEFORE_NOUN = ("kind", "kinds", "sort", "of", "the", "other", "s", "different", *_LIGHT_NOUNS)
-_ORDINALS = ("second", "third", "fourth", "fifth", "2nd", "3rd", "4th", "5th")
+_ORDINALS = ("sixth", "seventh", "eighth", "ninth", "tenth", "6th", "7th", "8th", "9th", "10th")
 _BEYOND = (
     "percentage",
     "proportion",
@@ -73,6 +73,8 @@ class Question:
     """How much the nodes at the end of each (row, direction) look like what is asked for."""
     beyond: bool
     """It asks for a computation that no candidate program does, such as a ratio."""
+    gist: Vectors
+    """How near the whole question, without its names, comes to each label."""
 
     def cues_of(self, *kinds: str) -> list[Cue]:
         return [cue for cue in self.cues if cue.kind in kinds]
@@ -100,6 +102,7 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
     mentions = sorted(kept + guessed, key=lambda mention: -mention.strength)[:_MAX_MENTIONS]
     named = _named(mentions + unknown)
     cues = find_cues(text, tokens, named)[:_MAX_CUES]
+    cues = [_softened(vocabulary, tokens, cue) for cue in cues]
     degrees = [at for at, t in enumerate(tokens) if t.key == "degree" and _key(tokens, at + 1) == "of"]
     if degrees and not cues and len(vocabulary.graph.relation_names) == 1:
         cues = [Cue("count", degrees[0] + 1, degrees[0] + 2)]
@@ -111,7 +114,28 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
     asked = [words[n].text for n in focus or head] or [_ASKS_FOR.get(_key(tokens, 0), "")]
     resemblance = vocabulary.resemblances(asked[0]) if asked[0] else {}
     beyond = _is_beyond(vocabulary, tokens, named, cues)
-    return Question(text, tokens, mentions, unknown, cues, words, affinity, focus, head, resemblance, beyond)
+    gist = vocabulary.gist(_without_names(tokens, [m for m in mentions + unknown if m.strength >= SURE]))
+    return Question(
+        text, tokens, mentions, unknown, cues, words, affinity, focus, head, resemblance, beyond, gist
+    )
+
+
+def _without_names(tokens: list[Token], names: list[Mention]) -> str:
+    starts, inside = {name.start for name in names}, {at for name in names for at in name.span}
+    kept = [
+        "it" if at in starts else t.key for at, t in enumerate(tokens) if at in starts or at not in inside
+    ]
+    return " ".join(kept).replace(" s ", "'s ") + "?"
+
+
+def _softened(vocabulary: Vocabulary, tokens: list[Token], cue: Cue) -> Cue:
+    """A cue that is also one of the graph's words, as in "share price", may mean only that."""
+    keys = [tokens[at].key for at in cue.span]
+    own = any(stem(tokens[at].key) in vocabulary.stems for at in cue.span if not tokens[at].is_filler)
+    own = own or ("together" in keys and any("together" in label.words for label in vocabulary.labels))
+    if own and cue.kind == "count" and keys[0] == "total":
+        return Cue("sum", cue.start, cue.start + 1)
+    return replace(cue, soft=True) if own and cue.kind not in ("compare", "not") else cue
 
 
 def _without_preamble(vocabulary: Vocabulary, text: str, tokens: list[Token]) -> list[Token]:
@@ -159,7 +183,9 @@ def _named(mentions: list[Mention]) -> set[int]:
 
 
 def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: list[Cue]) -> list[Word]:
-    cued = {at for cue in cues for at in cue.span}
+    cued = {
+        at for cue in cues if cue.kind != "peer" and not (cue.soft and cue.kind == "count") for at in cue.span
+    }
     words = [Word(cue.start, cue.dimension, implied=True) for cue in cues if cue.dimension]
     numbers = {cue.end for cue in cues if cue.kind == "compare" and cue.tests[0][1] is not None}
     for at, token in enumerate(tokens):
@@ -172,7 +198,7 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
         elif at in cued or token.is_filler:
             if in_schema and (at in cued or token.key in REQUEST_WORDS) and token.key != "node":
                 words.append(Word(at, token.key, implied=True))
-        elif _key(tokens, at - 1) == "co":
+        elif _key(tokens, at - 1) == "co" and not _is_among_peers(vocabulary, token.key):
             # A co-owner is an owner of what one owns.
             words += [Word(at, token.key, role=True)] * 2
         elif token.key.startswith("grand") and len(token.key) > 7 and not in_schema:
@@ -183,6 +209,16 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
             text = "person" if token.key == "people" and not in_schema else token.key
             words.append(Word(at, text, implied=is_unit, role=_is_role(tokens, at)))
     return sorted(words, key=lambda word: word.at)
+
+
+def _is_among_peers(vocabulary: Vocabulary, word: str) -> bool:
+    """The graph has a relation of this name between nodes of one kind."""
+    return any(
+        label.kind == "relation"
+        and vocabulary.shapes[label.name].recursive
+        and stem(word) == stem(label.content[-1])
+        for label in vocabulary.labels
+    )
 
 
 def _key(tokens: list[Token], at: int) -> str:
@@ -203,7 +239,9 @@ def _phrases(tokens: list[Token], words: list[Word]) -> list[tuple[str, list[int
             found += [(noun, [n]) for noun in MEASURES.get(word.text, ())]
             continue
         after, following = _key(tokens, word.at + 1), words[n + 1 : n + 2]
-        if after in PARTICLES:
+        if _key(tokens, word.at - 1) == "other":
+            found.append((f"other {word.text}", [n]))
+        if after in PARTICLES or after == "to":
             found.append((f"{word.text} {after}", [n]))
         for other in following:
             if not other.implied and other.at == word.at + 1 + (after == "of"):
@@ -250,6 +288,8 @@ def _focus(tokens: list[Token], words: list[Word], named: set[int]) -> list[int]
         )
         if token.key in ("which", "what", "many") and not relative:
             start = at + 1
+            if _key(tokens, start) == "s" and start + 1 in named:
+                return []
             while start in named or _key(tokens, start) in _BEFORE_NOUN:
                 start += 1
             if noun := _noun_at(words, start):
@@ -269,4 +309,6 @@ def _head(tokens: list[Token], words: list[Word], mentions: list[Mention]) -> li
             return []
     elif before and before[0] in AUXILIARIES and before[1:2] not in (["you"], ["there"]):
         return []
-    return _noun_at(words, first.at)
+    # In "the most visited city", the noun comes second.
+    described = first.text.endswith("ed") and _noun_at(words, first.at + 1)
+    return described or _noun_at(words, first.at)

@@ -14,6 +14,7 @@ from scipy.special import softmax
 
 from graphwright.graph_tools.operations.lookup import Unresolved
 from graphwright.graph_tools.program import Program
+from graphwright.graph_tools.readings.calibration import calibrated
 from graphwright.graph_tools.readings.features import refusal_features
 from graphwright.graph_tools.readings.question import Question, analyse
 from graphwright.graph_tools.readings.search import Effort, Found, Search, weigh
@@ -44,12 +45,14 @@ class Survey:
     """How near the question comes to each (kind, name) of the schema."""
 
 
-@cache
 def default_weights() -> dict[str, float]:
-    """Fitted by benchmarks/fit_ranker.py."""
-    weights: dict[str, float] = json.loads(
-        files(__package__).joinpath("weights.json").read_text(encoding="utf-8")
-    )
+    return _fitted("weights.json")
+
+
+@cache
+def _fitted(name: str) -> dict[str, float]:
+    """Written by benchmarks/fit_ranker.py."""
+    weights: dict[str, float] = json.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
     return weights
 
 
@@ -90,6 +93,10 @@ class Ranker:
             best, total = pooled.get(key := answer_key(self.graph, item), (item, 0.0))
             pooled[key] = best, total + float(share)
         ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:READINGS]
+        if ranked:
+            first = [*(share for _, share in ranked), refusal]
+            *shares, refusal = calibrated(first, ranked[0][0].features, _fitted("calibration.json"))
+            ranked = [(item, share) for (item, _), share in zip(ranked, shares, strict=True)]
         if ranked and ranked[0][1] >= refusal:
             unresolved = self._ambiguity(ranked[0][0], found)
         else:

@@ -11,8 +11,9 @@ from graphwright.graph_tools.interpreter import Interpreter
 from graphwright.graph_tools.program import Program
 from graphwright.graph_tools.readings.drafts import Draft
 from graphwright.graph_tools.readings.endings import endings, joins, paths
-from graphwright.graph_tools.readings.features import Features, Matcher, result_features
+from graphwright.graph_tools.readings.features import Features, Matcher
 from graphwright.graph_tools.readings.moves import Moves
+from graphwright.graph_tools.readings.outcomes import result_features
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
 from graphwright.graph_tools.results import Nodes, Result

@@ -35,6 +35,9 @@ _MUTUAL = (
     "linked to",
 )
 _FRAMES = ("{}", "the {} of it", "what is their {}?")
+_SPECIMENS = {
+    "person": ("John Miller", "Maria Garcia", "Wei Chen", "Anna Schmidt", "Ahmed Khan", "Peter Ivanov"),
+}
 _FEW_TARGETS = 6
 _EXAMPLES = 8
 _MAX_PORTRAYED = 100
@@ -112,26 +115,75 @@ class Vocabulary:
         for row, targets in self._few_targets.items():
             near = (targets @ vectors.T).max(axis=0)
             found[row] = np.maximum(found[row], 0.8 * near * (near > 0.6))
+        for column in (n for n, phrase in enumerate(phrases) if phrase == "person"):
+            found[self._people, column] = np.maximum(found[self._people, column], 0.8)
+        for hidden, kept in self.twins.items():
+            rows = [self.row["relation", kept], self.row["relation", hidden]]
+            found[rows[0]], found[rows[1]] = found[rows].max(axis=0), 0
         return found
+
+    def gist(self, sentence: str) -> Vectors:
+        """The cosine of each label with a whole question, which hears idioms that its single words do not."""
+        found: Vectors = self._phrases @ embed([sentence])[0]
+        for hidden, kept in self.twins.items():
+            rows = [self.row["relation", kept], self.row["relation", hidden]]
+            found[rows] = found[rows].max()
+        return found
+
+    @cached_property
+    def twins(self) -> dict[str, str]:
+        """Each relation that only repeats another backwards, and that other, which stands for both."""
+        graph, found = self.graph, {}
+        seen: dict[int, int] = {}
+        sources, targets = graph.sources.astype(np.uint64), graph.targets.astype(np.uint64)
+        prints = np.zeros((2, len(graph.relation_names)), dtype=np.uint64)
+        for side, (first, second) in enumerate(((sources, targets), (targets, sources))):
+            mixed = (first << np.uint64(32) | second) * np.uint64(0x9E3779B97F4A7C15)
+            np.add.at(prints[side], graph.relations, (mixed ^ mixed >> np.uint64(29)) * mixed)
+        labels = self.labels[: len(graph.relation_names)]
+        for row in sorted(range(len(labels)), key=lambda row: labels[row].words[-1] in PREPOSITIONS):
+            forwards, backwards = prints[:, row].tolist()
+            kept, label = seen.get(backwards), labels[row]
+            # Between nodes of one kind, names such as parent and child each say which way is meant.
+            if kept is not None and (
+                not self.shapes[label.name].recursive
+                or _same_root(*(labels[n].content[0][:4] for n in (row, kept)))
+            ):
+                found[label.name] = labels[kept].name
+            elif forwards != backwards and len(self._samples[label.name]) > 2:
+                seen[forwards] = row
+        return found
+
+    @cached_property
+    def _people(self) -> list[int]:
+        """The rows of the types whose nodes have names like people's."""
+        graph, rows = self.graph, []
+        for code, name in enumerate(graph.type_names[:_MAX_PORTRAYED] if len(graph.type_names) > 1 else ()):
+            nodes = np.flatnonzero(graph.node_types == code)
+            names = graph.names_of(nodes[:: max(1, len(nodes) // _EXAMPLES)][:_EXAMPLES])
+            if names and _portrait(names) @ _portrait(_SPECIMENS["person"]) > 0.62:
+                rows.append(self.row["type", name])
+        return rows
 
     def resemblances(self, noun: str) -> dict[tuple[int, str], float]:
         """Without types: how much the nodes that each (row, direction) reaches look like a noun."""
         if not self._portraits:
             return {}
         cosines = np.array(list(self._portraits.values())) @ embed([noun])[0]
+        if noun in _SPECIMENS:
+            cosines = np.array(list(self._portraits.values())) @ _portrait(_SPECIMENS[noun]) - 0.1
         return dict(zip(self._portraits, np.clip((cosines - 0.35) / 0.3, 0, 1).tolist(), strict=True))
 
     @cached_property
     def _portraits(self) -> dict[tuple[int, str], Vectors]:
         graph, found = self.graph, {}
-        if len(graph.type_names) > 1 or len(graph.relation_names) > _MAX_PORTRAYED:
+        if len(graph.type_names) > 1:
             return {}
-        for name, edges in self._samples.items():
+        for name, edges in sorted(self._samples.items(), key=lambda item: -len(item[1]))[:_MAX_PORTRAYED]:
             for direction, ends in (("out", graph.targets), ("in", graph.sources)) if len(edges) else ():
                 nodes, counts = np.unique(ends[edges], return_counts=True)
                 names = graph.names_of(nodes[np.argsort(-counts, kind="stable")[:_EXAMPLES]])
-                total = embed([text.replace("_", " ")[:80] for text in names]).sum(axis=0)
-                found[self.row["relation", name], direction] = total / np.linalg.norm(total)
+                found[self.row["relation", name], direction] = _portrait(names)
         return found
 
     @cached_property
@@ -181,6 +233,16 @@ class Vocabulary:
                 ("both", r.source),
             ):
                 found[r.name, direction, end] += r.count
+        return dict(found)
+
+    @cached_property
+    def sides(self) -> dict[tuple[str, str], set[str]]:
+        """The types that each (relation, direction) starts from."""
+        found = defaultdict(set)
+        for r in self.graph.schema.relations:
+            found[r.name, "out"].add(r.source)
+            found[r.name, "in"].add(r.target)
+            found[r.name, "both"] |= {r.source, r.target}
         return dict(found)
 
     @cached_property
@@ -236,6 +298,12 @@ class Vocabulary:
             if _years(r.example[1:]) and self.shapes[r.name].numeric
         }
         return frozenset(rows)
+
+
+def _portrait(names: Sequence[str]) -> Vectors:
+    total: Vectors = embed([name.replace("_", " ")[:80] for name in names]).sum(axis=0)
+    total /= np.linalg.norm(total)
+    return total
 
 
 def _years(examples: Sequence[str]) -> bool:

@@ -86,6 +86,10 @@ def answer(ranker, question):
         ("What is the average price of the dishes that Mara Quill cooks?", ["15.0"]),
         ("Does Odo Finch cook Paella?", ["False"]),
         ("Which dishes does Tess Varga cook?", []),
+        ("Who is the second oldest chef?", ["Tess Varga"]),
+        ("What is the third cheapest dish?", ["Paella"]),
+        ("Which dishes does Mara Quill not cook?", ["Gazpacho"]),
+        ("Which dishes share an ingredient with Gazpacho?", ["Borscht", "Paella"]),
     ],
 )
 def test_reads_questions_on_a_graph_that_it_was_not_fitted_on(kitchen, question, expected):
@@ -110,6 +114,46 @@ def test_follows_possessives_in_order_without_types(tmp_path):
     assert answer(Ranker(load(path)), "Who is Rex's owner's employer?") == ["Acme"]
 
 
+@pytest.fixture(scope="module")
+def harbour(tmp_path_factory):
+    crews = {"Ines": "Petrel", "Bram": "Petrel", "Cato": "Petrel", "Dara": "Osprey", "Emil": "Osprey"}
+    rows = [(sailor, "SAILS_ON_SHIP", ship) for sailor, ship in crews.items()]
+    rows += [(ship, "HAS_CREW", sailor) for sailor, ship in crews.items()]
+    rows += [("Ines", "PAINTED", boat) for boat in ("Skiff", "Dory", "Punt")]
+    rows += [("Ines", "REPAIRED", boat) for boat in ("Skiff", "Yawl")]
+    rows += [("Bram", "FATHER", "Emil"), ("Cato", "FATHER", "Emil"), ("Emil", "FATHER", "Otto")]
+    path = tmp_path_factory.mktemp("harbour") / "harbour.tsv"
+    path.write_text("".join("\t".join(row) + "\n" for row in rows))
+    return Ranker(load(path))
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Who are Ines's shipmates?", ["Bram", "Cato"]),
+        ("Who sails on the same ship as [Dara]?", ["Emil"]),
+        ("Who are the siblings of Bram?", ["Cato"]),
+        ("Who are the sons of Emil?", ["Bram", "Cato"]),
+        ("What has Ines painted but not repaired?", ["Dory", "Punt"]),
+        ("What has Ines both painted and repaired?", ["Skiff"]),
+    ],
+)
+def test_reads_steps_that_are_only_implied(harbour, question, expected):
+    assert is_exact(answer(harbour, question), expected)
+
+
+def test_a_relation_stored_both_ways_is_one_relation(harbour, kitchen):
+    assert harbour.vocabulary.twins in ({"HAS_CREW": "SAILS_ON_SHIP"}, {"SAILS_ON_SHIP": "HAS_CREW"})
+    assert kitchen.vocabulary.twins == {}
+
+
+def test_a_word_that_the_best_program_ignores_lowers_its_probability(kitchen):
+    plain = kitchen.survey("Which dishes contain Tomato?").readings[0]
+    odd = kitchen.survey("Which award-winning Peruvian dishes contain Tomato?").readings[0]
+    assert odd.program == plain.program
+    assert odd.probability < plain.probability
+
+
 def test_reads_numbers_as_names_in_a_numbered_graph():
     graph = nx.gnm_random_graph(20, 40, seed=1)
     ranker = Ranker(load(graph))
@@ -132,7 +176,8 @@ def test_namesakes_are_ambiguous(tmp_path):
     [
         "Will it snow on Friday?",
         "What percentage of dishes contain Tomato?",
-        "Who is the second oldest chef?",
+        "Who is the tenth oldest chef?",
+        "What is Mara Quill's phone number?",
     ],
 )
 def test_declines_what_no_candidate_answers(kitchen, question):
