@@ -14,6 +14,8 @@ from graphwright.agents.budget import Limits
 from graphwright.evaluation.ask import sample, score, summarise
 from graphwright.evaluation.ask_methods import NO_MODEL, methods
 from graphwright.evaluation.ask_metrics import estimate, measure
+from graphwright.graph_tools.program import parse
+from graphwright.graph_tools.readings.ranking import Ranker, Reading, Survey
 from graphwright.workflows.counselor.questions import Asked
 
 FINDER = Asked("1", "Who discovered Titan?", ["Christiaan Huygens"])
@@ -58,7 +60,6 @@ def test_readers_see_their_share_of_the_graph_and_only_the_grader_sees_gold(spac
     grader = FunctionModel(lambda *_: {"check": "", "correct": True})
     result = score(made(space, name, model), Asked("1", FINDER.question, ["GOLDEN"]), grader)
     (prompt,) = model.prompts
-    print(prompt.system, prompt.user, sep="\n")
     assert ('"Titan" (type' in prompt.user) == (name != "model-alone")
     assert ('"Christiaan Huygens"] --"discovered"-> "Titan"' in prompt.user) == (name == "graph-rag")
     assert "GOLDEN" not in prompt.system + prompt.user and "GOLDEN" in grader.prompts[0].user
@@ -72,17 +73,19 @@ def test_graph_cot_acts_then_answers_and_a_spent_budget_is_no_refusal(space):
     left = list(actions)
     model = FunctionModel(lambda *_: {"thought": "Find it.", "action": left.pop(0)})
     assert score(made(space, "graph-cot", model), FINDER).scores["exact"] == 1
-    print(model.prompts[1].system, model.prompts[1].user, sep="\n")
     assert "Huygens" not in model.prompts[0].user and "Huygens" in model.prompts[1].user
     looping = FunctionModel(lambda *_: {"thought": "", "action": actions[0]})
     result = score(made(space, "graph-cot", looping, limits=Limits(steps=2)), Asked("1", "Why?", None))
     assert (result.status, result.calls, result.scores) == ("over_budget", 3, {"declined": 0})
 
 
-def test_ablations_remove_their_part_and_a_model_brings_the_no_model_row(space):
-    question = "Which planet has the most moons?"
+def test_ablations_remove_their_part_and_a_model_brings_the_no_model_row(space, monkeypatch):
+    # A fixed reading, since the ranker may express the same question with other operations.
+    question, program = "Which planet has the most links?", parse('top(degree(nodes("planet")))')
+    monkeypatch.setattr(Ranker, "survey", lambda *_: Survey([Reading(program, 0.95)], 0.05, [], None, {}))
     assert "degree(" in made(space, "counselor", "none")(question)["program"]
-    assert "degree(" not in (made(space, "no-degree", "none")(question)["program"] or "")
+    assert made(space, "no-degree", "none")(question)["reason"] == "cannot_express"
+    monkeypatch.undo()
     model = FunctionModel(lambda *_: {"plan": "", "decision": {"kind": "cannot_answer"}})
     chosen = dict(methods(space, ["no-reflection"], {"model": model}))
     assert list(chosen) == ["no-reflection", NO_MODEL]
