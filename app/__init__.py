@@ -14,10 +14,13 @@ if TYPE_CHECKING:
     from graphwright.api.counselor import graph_counselor, run, tools
     from graphwright.api.flow import flow_predictor
     from graphwright.api.labelling import graph_agent
+    from graphwright.api.spread import choose_seeds, find_sources, simulate
+    from graphwright.api.storing import save
     from graphwright.api.teaching import teach
     from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
     from graphwright.graph_tools.readers import load
     from graphwright.graph_tools.store import Graph
+    from graphwright.server import ServerLimits, create_app
 
 __all__ = [
     "AgentOptions",
@@ -26,11 +29,17 @@ __all__ = [
     "InputError",
     "Limits",
     "ModelError",
+    "ServerLimits",
+    "choose_seeds",
+    "create_app",
+    "find_sources",
     "flow_predictor",
     "graph_agent",
     "graph_counselor",
     "load",
     "run",
+    "save",
+    "simulate",
     "teach",
     "tools",
 ]
@@ -40,6 +49,9 @@ _HOMES = {
     "agents.budget": ("Limits",),
     "agents.labeller.options": ("AgentOptions",),
     "api.flow": ("flow_predictor",),
+    "api.storing": ("save",),
+    "api.spread": ("choose_seeds", "find_sources", "simulate"),
+    "server": ("ServerLimits", "create_app"),
     "api.teaching": ("teach",),
     "api.labelling": ("graph_agent",),
     "api.counselor": ("graph_counselor", "run", "tools"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -58,8 +58,7 @@ def build_graph(
     relations, relation_names = _codes(edges.relations, len(sources), DEFAULT_RELATION)
 
     rows = _edge_order(sources, relations, targets, edges.attributes, directed)
-    if repeats := len(sources) - len(rows):
-        log.warning("%s: dropped %s that exactly repeated another.", origin, counted(repeats, "edge"))
+    _report_repeats(len(sources) - len(rows), origin)
     sources, relations, targets = sources[rows], relations[rows], targets[rows]
 
     size = len(ids)
@@ -82,6 +81,36 @@ def build_graph(
         directed=directed,
         name=name,
     )
+
+
+def redirected(graph: Graph, directed: bool | None, origin: str) -> Graph:
+    """The graph with another direction. Without one, a pair that is listed both ways becomes one edge."""
+    if directed == graph.directed:
+        return graph
+    changed = replace(graph, directed=directed)
+    if directed is False:
+        rows = _edge_order(graph.sources, graph.relations, graph.targets, graph.edge_attributes, directed)
+        _report_repeats(graph.edge_count - len(rows), origin)
+        sources, targets = graph.sources[rows], graph.targets[rows]
+        changed = replace(
+            changed,
+            sources=sources,
+            targets=targets,
+            relations=graph.relations[rows],
+            edge_attributes={name: column.take(rows) for name, column in graph.edge_attributes.items()},
+            out_offsets=_offsets(sources, graph.node_count),
+            in_offsets=_offsets(targets, graph.node_count),
+            in_edges=_stable_order(targets),
+        )
+    elif "schema" in vars(graph):
+        vars(changed)["schema"] = replace(graph.schema, directed=directed)
+    vars(changed)["name_index"] = graph.name_index.for_graph(changed)
+    return changed
+
+
+def _report_repeats(count: int, origin: str) -> None:
+    if count:
+        log.warning("%s: dropped %s that exactly repeated another.", origin, counted(count, "edge"))
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from graphwright.graph_tools.results import Links, Nodes, Read, Result, nodes_behind
-from graphwright.graph_tools.store import NO_INDICES, Graph, Indices
+from graphwright.graph_tools.store import NO_INDICES, Graph, Indices, distinct
 from graphwright.graph_tools.values import present, spell
 
 EVIDENCE_LIMIT = 500
@@ -44,12 +44,18 @@ class _Trace:
             if width:
                 ground = ground.rows(_first_few(ground.nodes, width))
             if ground.parent is not None:
-                self.follow(ground.parent, np.unique(ground.origins), narrower)
+                self.follow(ground.parent, distinct(ground.origins), narrower)
             self.links.append(ground)
         return self
 
+    def _walked(self) -> Indices:
+        return np.concatenate([NO_INDICES, *(link.edges for link in self.links)])
+
+    def count(self) -> int:
+        return len(distinct(self._walked()))
+
     def edges(self) -> Indices:
-        edges = np.concatenate([NO_INDICES, *(link.edges for link in self.links)])
+        edges = self._walked()
         return edges[np.sort(np.unique(edges, return_index=True)[1])]
 
 
@@ -57,11 +63,13 @@ def evidence_of(graph: Graph, result: Result, limit: int = EVIDENCE_LIMIT) -> Ev
     """Past the limit, the evidence is whole chains for the first answers, not scraps for all of them."""
     nodes = nodes_behind(result)
     trace = _Trace().follow(nodes, nodes.members)
-    total = len(trace.edges())
+    total = count = trace.count()
     answers = max(1, min(len(nodes), limit))
     width = limit // answers
-    while len(trace.edges()) > limit and answers:
-        trace = _Trace().follow(nodes, nodes.members[:answers], width)
+    while count > limit and answers:
+        nodes = nodes.only(nodes.members[:answers])
+        trace = _Trace().follow(nodes, nodes.members, width)
+        count = trace.count()
         width, answers = (width // 2, answers) if width > 1 else (1, answers // 2)
     edges = trace.edges()[:limit]
     ends = [graph.sources[edges], graph.targets[edges], *(read.nodes[:limit] for read in trace.reads)]

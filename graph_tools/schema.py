@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -64,6 +65,19 @@ class Schema:
     def attributes_of(self, types: Collection[str]) -> list[Attribute]:
         found = {a.name: a for t in self.types if t.name in types for a in t.attributes}
         return list(found.values())
+
+
+def schema_from(stored: Mapping[str, Any]) -> Schema:
+    """The reverse of `asdict`, after a passage through JSON."""
+
+    def fields(record: Mapping[str, Any]) -> dict[str, Any]:
+        found = {key: tuple(value) if isinstance(value, list) else value for key, value in record.items()}
+        for key, kind in (("types", NodeType), ("relations", Relation), ("attributes", Attribute)):
+            if key in found:
+                found[key] = tuple(kind(**fields(item)) for item in found[key])
+        return found
+
+    return Schema(**fields(stored))
 
 
 def discover_schema(graph: Graph) -> Schema:

@@ -118,6 +118,16 @@ class Graph:
         return NameIndex(self)
 
 
+def distinct(rows: Indices) -> Indices:
+    """`np.unique` for row numbers, and many times faster on the millions that lie behind a hub."""
+    if len(rows) and (size := int(rows.max()) + 1) < 16 * len(rows):
+        seen = np.zeros(size, bool)
+        seen[rows] = True
+        return np.flatnonzero(seen).astype(rows.dtype)
+    ordered = np.sort(rows)
+    return ordered[np.diff(ordered, prepend=-1) != 0]
+
+
 def _content(column: pa.Array) -> Iterator[Any]:
     """A column's values as bytes. Raw buffers would also hold what lies under nulls and outside a slice."""
     import pyarrow.compute as pc
@@ -148,4 +158,6 @@ def _ranges(offsets: Indices, nodes: Indices) -> Indices:
     ends = np.cumsum(sizes)
     if not len(ends):
         return NO_INDICES
-    return np.asarray(np.arange(ends[-1]) + np.repeat(starts - ends + sizes, sizes))
+    rows = np.repeat(starts - ends + sizes, sizes)
+    rows += np.arange(ends[-1])
+    return rows

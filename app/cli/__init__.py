@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from graphwright.cli import ask, classify, demo, evaluate, flow, info, memory, replay, serve, teach
+from graphwright.cli import ask, classify, demo, evaluate, flow, importing, info, memory, replay, serve, teach
 from graphwright.cli.terminal import show_messages, tell
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
-COMMANDS = (demo, info, ask, replay, teach, classify, flow, memory, evaluate, serve)
+COMMANDS = (demo, info, importing, ask, replay, teach, classify, flow, memory, evaluate, serve)
 
 _SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_")
 

@@ -19,14 +19,14 @@ from graphwright.graph_tools.operations.base import (
     type_code,
 )
 from graphwright.graph_tools.results import Links, Nodes, Result, Values
-from graphwright.graph_tools.store import NO_INDICES, Direction, Graph, Indices
+from graphwright.graph_tools.store import NO_INDICES, Direction, Graph, Indices, distinct
 
 
 def neighbors(
     graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
 ) -> Nodes:
     links = _checked_links(graph, need_nodes(of), relation, direction, node_type)
-    return Nodes(np.unique(links.nodes), (links,))
+    return Nodes(distinct(links.nodes), (links,))
 
 
 def degree(
@@ -78,17 +78,26 @@ def _links(
     graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
 ) -> Links:
     parts: list[tuple[Indices, Indices, Indices]] = []
-    for way, near, far in (("out", graph.sources, graph.targets), ("in", graph.targets, graph.sources)):
+    ways = (("out", graph.out_offsets, graph.targets), ("in", graph.in_offsets, graph.sources))
+    for way, offsets, far in ways:
         if direction not in (way, "both") and graph.directed is not False:
             continue
         edges = graph.edges_at(start.members, "out" if way == "out" else "in")
-        if relation is not None:
-            edges = edges[graph.relations[edges] == graph.relation_names.index(relation)]
+        # Repeating is much faster than looking each edge's near end up in a large graph.
+        origins = np.repeat(
+            start.members.astype(far.dtype), offsets[start.members + 1] - offsets[start.members]
+        )
+        if relation is not None and len(graph.relation_names) > 1:
+            kept = np.flatnonzero(graph.relations.take(edges) == graph.relation_names.index(relation))
+            edges, origins = edges[kept], origins[kept]
+        nodes = far.take(edges)
+        # A self-loop has been met on the way out.
+        wanted = nodes != origins if parts else np.ones(len(nodes), bool)
         if node_type is not None:
-            edges = edges[graph.node_types[far[edges]] == type_code(graph, node_type)]
-        if parts:
-            edges = edges[near[edges] != far[edges]]  # A self-loop has been met on the way out.
-        parts.append((edges, near[edges], far[edges]))
+            wanted &= graph.node_types[nodes] == type_code(graph, node_type)
+        parts.append(
+            (edges, origins, nodes) if wanted.all() else (edges[wanted], origins[wanted], nodes[wanted])
+        )
     edges, origins, nodes = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Links(edges, origins, nodes, start)
 

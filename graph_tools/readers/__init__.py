@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from graphwright.graph_tools.build import Edges, Nodes, build_graph
+from graphwright.graph_tools.build import build_graph, redirected
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.readers.contents import Contents
 from graphwright.graph_tools.readers.formats import read_object, read_path
-from graphwright.graph_tools.readers.options import read_options
+from graphwright.graph_tools.readers.options import ReadOptions, read_options
+from graphwright.graph_tools.storage.cache import cached
+from graphwright.graph_tools.storage.folders import is_store
+from graphwright.graph_tools.storage.stores import open_store
 from graphwright.graph_tools.store import Graph
 
 __all__ = ["load", "path_name"]
@@ -26,7 +28,7 @@ def load(
     format: str | None = None,
     sheet: str | None = None,
 ) -> Graph:
-    """A graph from a file, a folder, a NetworkX graph, data frames or LangChain's GraphDocuments.
+    """A graph from a file, a folder, a store, a NetworkX graph, data frames or LangChain's GraphDocuments.
 
     `directed` says what a plain table does not. Left out, it is whatever the source states.
     `columns` names the column for any of source, target, relation, id, name and type. `format` overrides
@@ -34,18 +36,20 @@ def load(
     """
     options = read_options(columns, format, sheet)
     if isinstance(source, Graph):
-        if directed in (None, source.directed):
-            return source
-        origin, contents, name = "The graph", _contents_of(source), source.name
-    elif isinstance(source, str | os.PathLike):
-        origin = os.fspath(source)
-        contents, name = read_path(origin, options), path_name(origin)
-    else:
-        origin, contents, name = read_object(source, options)
-    if directed and contents.directed is False:
-        raise InputError(f"{origin} is undirected, so its edges have no direction to follow.")
-    directed = contents.directed if directed is None else directed
-    return build_graph(contents.nodes, contents.edges, directed=directed, origin=origin, name=name)
+        return redirected(source, _direction("The graph", source.directed, directed), "The graph")
+    if not isinstance(source, str | os.PathLike):
+        return _built(*read_object(source, options), directed)
+    origin = os.fspath(source)
+    if not origin or "\0" in origin:
+        raise InputError(f"{repr(origin) if origin else 'The empty path'}: no such file or folder.")
+    name = path_name(origin)
+    if not is_store(Path(name)):
+        settings = repr((options, directed))
+        return cached(name, settings, lambda: _built(origin, read_path(origin, options), name, directed))
+    if options != ReadOptions():
+        raise InputError(f"{origin} is a store, whose columns were chosen on import. Leave out the options.")
+    graph = open_store(Path(name), name)[0]
+    return redirected(graph, _direction(origin, graph.directed, directed), origin)
 
 
 def path_name(path: str | os.PathLike[str]) -> str:
@@ -53,11 +57,12 @@ def path_name(path: str | os.PathLike[str]) -> str:
     return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for a file named ~x)
 
 
-def _contents_of(graph: Graph) -> Contents:
-    types = pa.array(graph.type_names, pa.large_string()).take(graph.node_types)
-    relations = pa.array(graph.relation_names, pa.large_string()).take(graph.relations)
-    return Contents(
-        Nodes(graph.ids, graph.names, types, graph.node_attributes),
-        Edges(graph.ids.take(graph.sources), graph.ids.take(graph.targets), relations, graph.edge_attributes),
-        graph.directed,
-    )
+def _built(origin: str, contents: Contents, name: str | None, directed: bool | None) -> Graph:
+    directed = _direction(origin, contents.directed, directed)
+    return build_graph(contents.nodes, contents.edges, directed=directed, origin=origin, name=name)
+
+
+def _direction(origin: str, stated: bool | None, wanted: bool | None) -> bool | None:
+    if wanted and stated is False:
+        raise InputError(f"{origin} is undirected, so its edges have no direction to follow.")
+    return stated if wanted is None else wanted

@@ -1,0 +1,39 @@
+"""Writing a graph as a store from Python."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.storage.cache import bypassed
+from graphwright.graph_tools.storage.folders import check_destination
+from graphwright.graph_tools.storage.stores import destination, open_store, write_store
+from graphwright.graph_tools.store import Graph
+
+
+def save(graph: Any, folder: str | os.PathLike[str], *, embed: bool = False) -> Graph:
+    """Writes a graph as a store that `load` reopens at once, and returns the stored graph.
+
+    `graph` is anything that `load` takes. `folder` must be new, empty or a store, which is then replaced.
+    `embed` also indexes the meanings of a large graph's names; if that is interrupted, saving again resumes.
+    """
+    path = destination(folder)
+    check_destination(path)
+    with bypassed():
+        graph = load(graph)
+    try:
+        write_store(graph, path)
+        stored = open_store(path, str(path))[0]
+        # Embedding can take hours, so the store is made usable first.
+        if embed and stored.name_index.lacks_vectors:
+            log.info(
+                f"Embedding {stored.node_count:,} names. If this is stopped, the same command resumes it."
+            )
+            stored.name_index.embed_names()
+            write_store(stored, path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from None
+    return stored

@@ -1,0 +1,104 @@
+"""A store's data files: NumPy arrays as .npy and Arrow columns as IPC files, checked and then mapped."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.home import home_folder, home_path
+from graphwright.graph_tools.progress import progress
+from graphwright.graph_tools.storage.folders import damaged
+
+Arrays = dict[str, Any]
+"""NumPy and Arrow arrays by name."""
+Listing = Mapping[str, Mapping[str, Any]]
+
+ALWAYS_CHECKED_BYTES = 4 << 20
+
+_FILE_NAME = re.compile(r"\w[\w.]*\.(npy|arrow)")
+
+
+def write_arrays(data: Path, arrays: Arrays) -> Listing:
+    listing = {}
+    for name, array in progress(arrays.items(), "Writing", len(arrays)):
+        path = data / f"{name}.{'npy' if isinstance(array, np.ndarray) else 'arrow'}"
+        with path.open("wb") as file:
+            if isinstance(array, np.ndarray):
+                np.save(file, array, allow_pickle=False)
+            else:
+                batch = pa.record_batch([array], ["values"])
+                with pa.ipc.new_file(file, batch.schema) as writer:
+                    writer.write_batch(batch)
+            file.flush()
+            os.fsync(file.fileno())
+        status = path.stat()
+        listing[path.name] = {"bytes": status.st_size, "crc32": _crc32(path), "written": _times(status)}
+    return listing
+
+
+def map_arrays(data: Path, listing: Listing) -> Arrays:
+    """Reading every byte would defeat mapping, so a large store is checked only if it looks touched."""
+    times = {name: _times(_status(data, name, entry["bytes"])) for name, entry in listing.items()}
+    large = sum(entry["bytes"] for entry in listing.values()) > ALWAYS_CHECKED_BYTES
+    untouched = all(times[name] == entry["written"] for name, entry in listing.items())
+    receipt = hashlib.sha256(json.dumps([str(data), listing, times]).encode()).hexdigest()[:32]
+    trusted = large and (untouched or _has_receipt(receipt))
+    arrays = {}
+    for name, entry in listing.items():
+        if not trusted and _crc32(data / name) != entry["crc32"]:
+            raise damaged(data.parent, f"{name} has changed since it was written")
+        arrays[name.rpartition(".")[0]] = _map(data / name, trusted=trusted)
+    if large and not trusted:
+        # So that a copied store is read through once, and not at every opening.
+        with suppress(OSError, InputError):
+            (home_folder("checked") / receipt).touch()
+    return arrays
+
+
+def _has_receipt(receipt: str) -> bool:
+    try:
+        return home_path("checked", receipt).exists()
+    except OSError:
+        return False
+
+
+def _status(data: Path, name: str, size: int) -> os.stat_result:
+    if not _FILE_NAME.fullmatch(name):
+        raise damaged(data.parent, f"its manifest lists {name[:80]!r}")
+    status = (data / name).stat()
+    if status.st_size != size:
+        raise damaged(data.parent, f"{name} has {status.st_size:,} bytes and should have {size:,}")
+    return status
+
+
+def _map(path: Path, *, trusted: bool) -> Any:
+    if path.suffix == ".npy":
+        # A plain view: the memmap subclass slows every operation and spreads to its results.
+        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    with pa.memory_map(os.fsencode(path)) as file:
+        column = pa.ipc.open_file(file).get_batch(0).column(0)
+    column.validate(full=not trusted)
+    return column
+
+
+def _times(status: os.stat_result) -> list[int]:
+    return [status.st_mtime_ns, status.st_ctime_ns]
+
+
+def _crc32(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
