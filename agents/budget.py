@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
@@ -38,6 +40,13 @@ class OverBudget(GraphwrightError):
         super().__init__(f"Stopped at the limit of {value:,g} {limit}.")
         self.limit = limit
 
+
+class Stopped(GraphwrightError):
+    """Whoever wanted the run has gone. This is no outcome of the run, so no node catches it."""
+
+
+STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+"""Once set, the event ends every run in this context at its next model call."""
 
 FAILURES = (OverBudget, BadReply, ModelError)
 
@@ -94,6 +103,8 @@ class Meter:
                 return reply.value
 
     def _check(self) -> None:
+        if (stop := STOP.get()) is not None and stop.is_set():
+            raise Stopped("The run was stopped.")
         spent = {
             "calls": self.usage.calls,
             "tokens": self.usage.input_tokens + self.usage.output_tokens,

@@ -8,8 +8,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from graphwright.graph_tools.home import home_folder
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # SplitMix64: the n-th random word is `scramble(key + n * STRIDE)`.
@@ -17,14 +15,8 @@ STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 
 def kernel(function: Function) -> Function:
-    """Compiled on first use, kept on disk, and run without the GIL."""
-    # numba reads the folder when it wraps a function. The setting is global, and may be the user's.
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(home_folder("numba"))
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-    finally:
-        numba.config.CACHE_DIR = theirs
+    """Compiled on first use and run without the GIL. numba's disk cache is not used, because it pickles."""
+    return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
 
 
 @kernel

@@ -1,0 +1,79 @@
+"""One graph's three workflows, for the doors that offer them all: HTTP, MCP and `langgraph dev`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from graphwright.agents.budget import Limits
+from graphwright.agents.counselor.experience import Counsel
+from graphwright.agents.labeller.bench import Bench
+from graphwright.agents.models import ModelSpec
+from graphwright.api.counselor import counselor_desk
+from graphwright.api.flow import flow_predictor
+from graphwright.api.labelling import labeller_for
+from graphwright.api.settings import Mode
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.labelling.task import make_task
+from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.store import Graph
+from graphwright.workflows.bound import Workflow
+from graphwright.workflows.counselor.graph import build
+
+
+@dataclass(frozen=True)
+class Services:
+    graph: Graph
+    workflows: Mapping[str, Workflow]
+    """Of "ask", "classify" and "flow", those that the graph supports."""
+    unsupported: Mapping[str, str]
+    """Why each of the others is missing."""
+    counsel: Counsel
+    bench: Bench | None
+
+
+def services_for(
+    graph: Any,
+    model: ModelSpec = None,
+    *,
+    mode: Mode = "auto",
+    memory: str | Path | bool | None = None,
+    roles: Mapping[str, ModelSpec] | None = None,
+    model_weight: float | None = None,
+    label: str = "label",
+    text: Sequence[str] | None = None,
+    classes: Mapping[str, str] | Sequence[str] | None = None,
+    history: Any = None,
+    diffusion: str = "sir",
+    rates: Mapping[str, float] | None = None,
+    weight: str | None = None,
+    limits: Limits | None = None,
+    cache: bool = False,
+    show_prompts: bool = False,
+) -> Services:
+    """A workflow that was asked for by its own settings must work. Any other may be unsupported."""
+    graph = load(graph)
+    shared: dict[str, Any] = {"mode": mode, "memory": memory, "limits": limits}
+    shared |= {"cache": cache, "show_prompts": show_prompts}
+    desk = counselor_desk(graph, model, roles=roles, model_weight=model_weight, **shared)
+    workflows, unsupported, bench = {"ask": build(desk)}, {}, None
+    try:
+        labeller = labeller_for(
+            make_task(graph, label, text, classes), model, model_weight=model_weight, **shared
+        )
+        workflows["classify"], bench = labeller.workflow, labeller.coach.bench
+    except InputError as error:
+        if label != "label" or text or classes:
+            raise
+        unsupported["classify"] = str(error)
+    try:
+        workflows["flow"] = flow_predictor(
+            graph, history, model, diffusion=diffusion, rates=rates, weight=weight, **shared
+        )
+    except InputError as error:
+        if rates or weight or not (history is None or (isinstance(history, tuple) and not history)):
+            raise
+        unsupported["flow"] = str(error)
+    return Services(graph, workflows, unsupported, desk.counsel, bench)

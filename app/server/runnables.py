@@ -1,0 +1,55 @@
+"""The workflows' routes. LangServe is used in this file alone."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from langserve import add_routes
+
+from graphwright.api.services import Services
+from graphwright.server.limits import BATCH_AT_ONCE
+from graphwright.workflows.counselor.state import Answer, Question
+from graphwright.workflows.flow.state import Prediction, Snapshot
+from graphwright.workflows.labeller.state import Labelled, NodeToLabel
+
+_TYPES: dict[str, tuple[Any, Any]] = {
+    "ask": (Question, Answer),
+    "classify": (NodeToLabel, Labelled),
+    "flow": (Snapshot, Prediction),
+}
+_ENDPOINTS: Any = (
+    *("invoke", "batch", "stream", "stream_events", "stream_log"),
+    *("playground", "input_schema", "output_schema", "config_schema"),
+)
+
+
+def workflow_routes(services: Services) -> APIRouter:
+    router = APIRouter()
+    for name, workflow in services.workflows.items():
+        add_routes(
+            router,
+            workflow,
+            path=f"/{name}",
+            input_type=_TYPES[name][0],
+            output_type=_TYPES[name][1],
+            config_keys=(),
+            enabled_endpoints=_ENDPOINTS,
+            per_req_config_modifier=_server_config,
+        )
+    for name, why in services.unsupported.items():
+        router.add_api_route(
+            f"/{name}/{{rest:path}}", _refusal(name, why), methods=["GET", "POST"], include_in_schema=False
+        )
+    return router
+
+
+def _server_config(config: dict[str, Any], request: Request) -> dict[str, Any]:
+    return config | {"max_concurrency": BATCH_AT_ONCE}
+
+
+def _refusal(name: str, why: str) -> Any:
+    async def refuse() -> None:
+        raise HTTPException(409, f"This server cannot offer /{name}. {why}")
+
+    return refuse
