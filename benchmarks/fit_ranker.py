@@ -35,6 +35,8 @@ PRIOR = json.loads((ROOT / "benchmarks" / "ranker_prior.json").read_text())
 CALIBRATION = WEIGHTS.with_name("calibration.json")
 CALIBRATION_PRIOR = dict.fromkeys(doubts({}), 0.2) | {"sharpness": 1.0, "doubt": 0.0, "doubt_steps": 0.0}
 CALIBRATION_PRIOR |= {"doubt_gist": -0.2, "doubt_empty": 0.0}
+# Solved questions that lose a cue or a name get fixed, so they are rarer here than among new ones.
+CALIBRATION_PRIOR |= {"doubt_cue": 2.5, "doubt_name": 1.5}
 PULL = 0.2
 """How strongly the weights are held to the prior, which was set by reasoning and not from data."""
 PER_FAMILY = 70

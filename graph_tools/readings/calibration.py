@@ -21,6 +21,7 @@ _FAULTS = {
     "noun": ("strange_noun",),
     "verb": ("strange_verb",),
     "name": ("unused_name",),
+    "cue": tuple(f"unused_{kind}" for kind in ("not", "count", "compare", "extreme", "mean", "sum", "path")),
     "gist": ("gist_least",),
     "guess": ("asked_only", "wordless_hop"),
     "steps": ("hop", "read"),
@@ -35,10 +36,7 @@ def doubts(best: Features) -> Features:
         f"doubt_{name}": min(3.0, sum(best.get(part, 0.0) for part in parts))
         for name, parts in _FAULTS.items()
     }
-    cues = [
-        n for name, n in best.items() if name.startswith("unused_") and not name.endswith(("name", "soft"))
-    ]
-    return found | {"doubt": 1.0, "doubt_cue": min(2.0, sum(cues))}
+    return found | {"doubt": 1.0}
 
 
 def second_look(shares: Sequence[float], best: Features) -> list[Features]:

@@ -141,7 +141,9 @@ class Vocabulary:
             mixed = (first << np.uint64(32) | second) * np.uint64(0x9E3779B97F4A7C15)
             np.add.at(prints[side], graph.relations, (mixed ^ mixed >> np.uint64(29)) * mixed)
         labels = self.labels[: len(graph.relation_names)]
-        for row in sorted(range(len(labels)), key=lambda row: labels[row].words[-1] in PREPOSITIONS):
+        # The plainer and fuller name is kept.
+        order = [(label.words[-1] in PREPOSITIONS, -len(label.content)) for label in labels]
+        for row in sorted(range(len(labels)), key=order.__getitem__):
             forwards, backwards = prints[:, row].tolist()
             kept, label = seen.get(backwards), labels[row]
             # Between nodes of one kind, names such as parent and child each say which way is meant.
