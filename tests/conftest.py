@@ -17,7 +17,7 @@ def _isolated_environment(tmp_path_factory):
 @pytest.fixture(scope="session")
 def space():
     import graphwright as gw
-    from graphwright.cli.demo import EXAMPLES
+    from graphwright.api.examples import EXAMPLES
 
     return gw.load(EXAMPLES / "space")
 

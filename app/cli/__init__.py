@@ -7,11 +7,25 @@ import os
 import sys
 from collections.abc import Sequence
 
-from graphwright.cli import ask, classify, demo, evaluate, flow, importing, info, memory, replay, serve, teach
+from graphwright.cli import (
+    ask,
+    classify,
+    demo,
+    evaluate,
+    flow,
+    importing,
+    info,
+    mcp,
+    memory,
+    replay,
+    serve,
+    teach,
+)
 from graphwright.cli.terminal import show_messages, tell
+from graphwright.cli.tracing import finish_tracing, watch_tracing
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
-COMMANDS = (demo, info, importing, ask, replay, teach, classify, flow, memory, evaluate, serve)
+COMMANDS = (demo, info, importing, ask, replay, teach, classify, flow, memory, evaluate, serve, mcp)
 
 _SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_")
 
@@ -20,6 +34,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     """0 when done, 2 for bad input or usage, and 1 for any other failure."""
     arguments = _parser().parse_args(argv)
     show_messages()
+    watch_tracing()
+    status = _run(arguments)
+    finish_tracing(status)
+    return status
+
+
+def _run(arguments: argparse.Namespace) -> int:
     try:
         _read_dotenv()
         status: int = arguments.run(arguments) or 0

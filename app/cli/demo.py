@@ -1,42 +1,73 @@
-"""`graphwright demo`: the jobs, on the example graphs that ship with the package."""
+"""`graphwright demo`: the three jobs, on the example graphs that ship with the package."""
 
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
+from typing import Any
 
+from graphwright.api.examples import EXAMPLES
 from graphwright.cli import options
 from graphwright.cli.answers import follow, show_answer
+from graphwright.cli.classify import explain
+from graphwright.cli.flow_predict import forecast
 from graphwright.cli.terminal import show, tell
 from graphwright.graph_tools.errors import GraphwrightError
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
-
 _QUESTIONS = (
     "Which moons of Saturn were discovered by Christiaan Huygens?",
-    "Which planet has the most moons?",
-    "Which planets has Voyager 2 been to?",
+    "Who found the biggest moon of Neptune?",
 )
+_TICKET = "Courier left it with a neighbour"
+_SNAPSHOT = {"direction": "forward", "nodes": ["20", "21", "22", "24", "90"], "interval": 1, "steps": 2}
 
 
 def register(commands: options.Commands) -> None:
-    parser = options.command(commands, "demo", _run, "try it on an example graph", "demo --model none")
-    options.add_counselor(parser)
+    parser = options.command(
+        commands, "demo", _run, "try the three jobs on example graphs", "demo --model none"
+    )
+    options.add_model(parser)
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    _announce_downloads(arguments.model)
+    settings = options.model_settings(arguments) | {"memory": False}
+    for job in (_ask, _classify, _flow):
+        job(settings)
+    show(f'\nNext: graphwright serve "{EXAMPLES / "space"}", or point any command at your own graph.')
+
+
+def _ask(settings: dict[str, Any]) -> None:
     from graphwright.api.counselor import graph_counselor
 
-    _announce_downloads(arguments.model)
-    counselor = graph_counselor(EXAMPLES / "space", **options.counselor_settings(arguments))
-    show("A small graph of the Solar System: planets, moons, spacecraft and astronomers.")
+    counselor = graph_counselor(EXAMPLES / "space", **settings)
+    show("1. graphwright ask: questions about the Solar System")
     for question in _QUESTIONS:
         show(f"\nQuestion: {question}")
         answer = follow(counselor, {"question": question})
         if answer["status"] == "error":
             raise GraphwrightError(answer["text"])
         show_answer(answer)
-    show(f'\nAsk your own: graphwright ask "{EXAMPLES / "space"}" "Who discovered Titan?"')
+
+
+def _classify(settings: dict[str, Any]) -> None:
+    from graphwright.agents.labeller.options import AgentOptions
+    from graphwright.api.labelling import labeller_for
+    from graphwright.graph_tools.labelling.task import make_task
+    from graphwright.graph_tools.readers import load
+
+    show("\n2. graphwright classify: a support ticket, when only a third of the tickets have labels\n")
+    task = make_task(load(EXAMPLES / "tickets"))
+    explain(
+        labeller_for(task, options=AgentOptions(practice=0), **settings),
+        task.id_of(task.texts.index(_TICKET)),
+    )
+
+
+def _flow(settings: dict[str, Any]) -> None:
+    from graphwright.api.flow import flow_predictor
+
+    show("\n3. graphwright flow: an outbreak among 150 people, forecast from six earlier ones\n")
+    forecast(flow_predictor(EXAMPLES / "village", EXAMPLES / "village" / "train.csv", **settings), _SNAPSHOT)
 
 
 def _announce_downloads(model: str | None) -> None:
@@ -47,8 +78,6 @@ def _announce_downloads(model: str | None) -> None:
     kind, _, name = str(resolve_spec(model)).partition(":")
     needed = {EMBEDDER: " (90 MB)"}
     if kind == "local":
-        needed[name or DEFAULT_LOCAL] = (
-            "" if name else " (3.4 GB, when a question needs it; --model none does without)"
-        )
+        needed[name or DEFAULT_LOCAL] = "" if name else " (3.4 GB; --model none does without it)"
     if missing := [name + size for name, size in needed.items() if not is_downloaded(name)]:
         tell(f"This will download from Hugging Face, once: {' and '.join(missing)}.")

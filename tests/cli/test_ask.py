@@ -5,7 +5,7 @@ import pytest
 from scripts import planning
 from standins import openai_server
 
-from graphwright.cli.demo import EXAMPLES
+from graphwright.api.examples import EXAMPLES
 
 SPACE = EXAMPLES / "space"
 NONE = ("--model", "none")
@@ -76,3 +76,4 @@ def test_info(cli, space):
 def test_demo(cli):
     status, out, _ = cli("demo", *NONE)
     assert status == 0 and "Answer: Titan" in out and "No answer" not in out
+    assert "Label: shipping" in out and "Predicted set: " in out

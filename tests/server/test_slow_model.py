@@ -8,7 +8,7 @@ from scripts import planning
 from serving import serving
 from standins import openai_server
 
-from graphwright.cli.demo import EXAMPLES
+from graphwright.api.examples import EXAMPLES
 
 BODY = {"input": {"question": "Who discovered Titan?"}, "config": {"recursion_limit": 1}}
 

@@ -1,0 +1,23 @@
+"""`graphwright mcp`: the tools and workflows for an MCP client."""
+
+from __future__ import annotations
+
+import argparse
+
+from graphwright.cli import options
+from graphwright.cli.services import add_services, service_settings
+
+
+def register(commands: options.Commands) -> None:
+    summary = "offer the tools and workflows to an MCP client, on stdio"
+    parser = options.command(commands, "mcp", _run, summary, "mcp space/ --model none")
+    options.add_graph(parser)
+    add_services(parser)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from graphwright.api.services import services_for
+    from graphwright.server.mcp import serve_stdio
+
+    graph = options.open_graph(arguments)
+    serve_stdio(services_for(graph, **service_settings(graph, arguments)))

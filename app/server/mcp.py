@@ -1,0 +1,133 @@
+"""The tools and the workflows over the Model Context Protocol, on stdio."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+from jsonschema import Draft202012Validator
+from langchain_core.tools import BaseTool
+from mcp import types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from graphwright.api.counselor import run, tools
+from graphwright.api.services import Services
+from graphwright.graph_tools.errors import GraphwrightError
+from graphwright.graph_tools.previews import describe_relation, describe_type
+from graphwright.workflows.bound import Workflow
+
+_WORKFLOWS = {
+    "ask": "Answer a question in English from the graph, with the program and the edges that prove it.",
+    "classify": "Label one node, given by its id, with a confidence and the reason.",
+    "flow": "Given the ids infected at an interval, predict who is infected some steps later or was earlier.",
+}
+_ITEMS = 100
+"""Longer lists are cut, since the whole reply goes into the client's context."""
+
+
+@dataclass(frozen=True)
+class _Offer:
+    description: str
+    schema: dict[str, Any]
+    call: Callable[[dict[str, Any]], tuple[str, bool]]
+    """Returns the reply, and whether it reports a failure."""
+
+
+def serve_stdio(services: Services) -> None:
+    offers = _offers(services)
+
+    async def list_tools(*_: Any) -> types.ListToolsResult:
+        safe = types.ToolAnnotations(read_only_hint=True)
+        listed = [
+            types.Tool(name=name, description=offer.description, input_schema=offer.schema, annotations=safe)
+            for name, offer in offers.items()
+        ]
+        return types.ListToolsResult(tools=listed)
+
+    async def call_tool(_: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
+        text, failed = await anyio.to_thread.run_sync(_call, offers, request.name, request.arguments or {})
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    async def main() -> None:
+        about = (
+            "Call schema first. Then use ask, or chain the graph operations by the handles that they return."
+        )
+        server: Server[Any] = Server(
+            "graphwright", instructions=about, on_list_tools=list_tools, on_call_tool=call_tool
+        )
+        async with stdio_server() as (read, write):
+            await server.run(read, write, server.create_initialization_options())
+
+    anyio.run(main)
+
+
+def _offers(services: Services) -> dict[str, _Offer]:
+    schema = services.graph.schema
+    lines = ["Types:", *map(describe_type, schema.types[:_ITEMS])]
+    lines += ["Relations:", *map(describe_relation, schema.relations[: 3 * _ITEMS])]
+    lines += [f"{name} is not available. {why}" for name, why in services.unsupported.items()]
+    program = {"type": "object", "properties": {"program": {"type": "string"}}, "required": ["program"]}
+    return {
+        "schema": _Offer(
+            "The graph's types, relations and attributes.",
+            {"type": "object"},
+            lambda _: ("\n".join(lines), False),
+        ),
+        **{tool.name: _operation(tool) for tool in tools(services.graph)},
+        "run": _Offer(
+            "Replay an answer's program.",
+            program,
+            lambda given: (_brief(run(services.graph, given["program"])), False),
+        ),
+        **{name: _workflow(name, workflow) for name, workflow in services.workflows.items()},
+    }
+
+
+def _operation(tool: BaseTool) -> _Offer:
+    def call(arguments: dict[str, Any]) -> tuple[str, bool]:
+        reply = tool.invoke({"type": "tool_call", "id": tool.name, "name": tool.name, "args": arguments})
+        return reply.content, reply.status == "error"
+
+    assert isinstance(tool.args_schema, dict)
+    return _Offer(tool.description, tool.args_schema, call)
+
+
+def _workflow(name: str, workflow: Workflow) -> _Offer:
+    def call(arguments: dict[str, Any]) -> tuple[str, bool]:
+        result = workflow.invoke(arguments)
+        return _brief(result), result["status"] == "error"
+
+    return _Offer(_WORKFLOWS[name], workflow.get_input_jsonschema(), call)
+
+
+def _call(offers: dict[str, _Offer], name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+    if name not in offers:
+        return f"There is no such tool. The tools are {', '.join(offers)}.", True
+    given = {key: value for key, value in arguments.items() if value is not None}
+    if fault := next(Draft202012Validator(offers[name].schema).iter_errors(given), None):
+        return fault.message[:2000], True
+    try:
+        return offers[name].call(given)
+    except GraphwrightError as error:
+        return str(error), True
+
+
+def _brief(result: dict[str, Any]) -> str:
+    brief = {key: value for key, value in result.items() if key not in ("steps", "trace")}
+    for key, value in list(brief.items()):
+        if isinstance(value, list | dict) and len(value) > _ITEMS:
+            brief[f"{key}_left_out"] = len(value) - _ITEMS
+            if isinstance(value, list):
+                brief[key] = value[:_ITEMS]
+            else:
+                pairs = (
+                    sorted(value.items(), key=lambda p: -p[1])
+                    if key == "probabilities"
+                    else list(value.items())
+                )
+                brief[key] = dict(pairs[:_ITEMS])
+    return json.dumps(brief, ensure_ascii=False)
