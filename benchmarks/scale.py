@@ -192,7 +192,7 @@ def queries(store):
 
 def asking(store):
     """Answers with no model, and the prompts that a scripted one is shown."""
-    sys.path.append(str(ROOT / "tests"))
+    sys.path.insert(0, str(ROOT / "tests"))
     from scripts import ACCEPT, THOUGHT, doing, op, planning
     from standins import FunctionModel
 
