@@ -42,6 +42,7 @@ _FEW_TARGETS = 6
 _EXAMPLES = 8
 _MAX_PORTRAYED = 100
 _SAMPLE = 20_000
+_CHUNK = 250_000
 _MAX_VALUES = 50_000
 
 
@@ -135,11 +136,14 @@ class Vocabulary:
         """Each relation that only repeats another backwards, and that other, which stands for both."""
         graph, found = self.graph, {}
         seen: dict[int, int] = {}
-        sources, targets = graph.sources.astype(np.uint64), graph.targets.astype(np.uint64)
+        if len(graph.relation_names) < 2:
+            return {}
         prints = np.zeros((2, len(graph.relation_names)), dtype=np.uint64)
-        for side, (first, second) in enumerate(((sources, targets), (targets, sources))):
-            mixed = (first << np.uint64(32) | second) * np.uint64(0x9E3779B97F4A7C15)
-            np.add.at(prints[side], graph.relations, (mixed ^ mixed >> np.uint64(29)) * mixed)
+        for rows in (slice(at, at + _CHUNK) for at in range(0, graph.edge_count, _CHUNK)):
+            sources, targets = graph.sources[rows].astype(np.uint64), graph.targets[rows].astype(np.uint64)
+            for side, (first, second) in enumerate(((sources, targets), (targets, sources))):
+                mixed = (first << np.uint64(32) | second) * np.uint64(0x9E3779B97F4A7C15)
+                np.add.at(prints[side], graph.relations[rows], (mixed ^ mixed >> np.uint64(29)) * mixed)
         labels = self.labels[: len(graph.relation_names)]
         # The plainer and fuller name is kept.
         order = [(label.words[-1] in PREPOSITIONS, -len(label.content)) for label in labels]
