@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.storage.numbering import rows_in
 from graphwright.graph_tools.store import Graph, Indices
 
 DEFAULT_TYPE = "node"
@@ -56,10 +57,14 @@ def build_graph(
     if nodes and len(ids) > len(listed.ids):
         _report_unlisted(listed, ids[len(listed.ids) :], origin)
     relations, relation_names = _codes(edges.relations, len(sources), DEFAULT_RELATION)
+    # Arrow keeps what it has freed, which NumPy cannot reuse for the sorts below.
+    pa.default_memory_pool().release_unused()
 
     rows = _edge_order(sources, relations, targets, edges.attributes, directed)
     _report_repeats(len(sources) - len(rows), origin)
     sources, relations, targets = sources[rows], relations[rows], targets[rows]
+    attributes = {name: _plain(column).take(rows) for name, column in edges.attributes.items()}
+    del rows
 
     size = len(ids)
     types = None if listed.types is None else _padded(listed.types, size)
@@ -74,7 +79,7 @@ def build_graph(
         targets=targets,
         relations=relations,
         relation_names=relation_names,
-        edge_attributes={name: _plain(column).take(rows) for name, column in edges.attributes.items()},
+        edge_attributes=attributes,
         out_offsets=_offsets(sources, size),
         in_offsets=_offsets(targets, size),
         in_edges=_stable_order(targets),
@@ -147,13 +152,14 @@ def _first_of_each_id(nodes: Nodes, origin: str) -> Nodes:
 def _number_ends(ids: pa.Array, edges: Edges) -> tuple[pa.Array, Indices, Indices]:
     """The ids, extended by those that only edges mention, and each edge's ends as rows of them."""
     ends = (edges.sources, edges.targets)
-    rows = [pc.index_in(end, ids.cast(end.type)) for end in ends]
-    if any(found.null_count for found in rows):
-        new = [pc.unique(end.filter(found.is_null())) for end, found in zip(ends, rows, strict=True)]
-        ids = pa.concat_arrays([ids, pc.unique(pa.concat_arrays([part.cast(_TEXT) for part in new]))])
-        rows = [pc.index_in(end, ids.cast(end.type)) for end in ends]
-    sources, targets = (_plain(found).to_numpy() for found in rows)
-    return ids, sources, targets
+    rows = [rows_in(end, ids) for end in ends]
+    if any(found.min(initial=0) < 0 for found in rows):
+        unlisted = [end.filter(found < 0) if len(ids) else end for end, found in zip(ends, rows, strict=True)]
+        added = pc.unique(pa.concat_arrays([pc.unique(part).cast(_TEXT) for part in unlisted]))
+        for found, part in zip(rows, unlisted, strict=True):
+            found[found < 0] = len(ids) + rows_in(part, added)
+        ids = pa.concat_arrays([ids, added])
+    return ids, rows[0], rows[1]
 
 
 def _report_unlisted(listed: Nodes, added: pa.Array, origin: str) -> None:

@@ -32,6 +32,7 @@ _PARTS: dict[str, Any] = {
     "words": Words,
     "word_spellings": Spellings,
 }
+_NOT_PLAIN = re.compile("[^a-z0-9]+")
 _CANDIDATES = 5_000
 _MOST_WORDS = 12
 _SHORTLIST = 100
@@ -51,6 +52,9 @@ class Match:
 def normalise(texts: pa.Array | Sequence[str]) -> pa.Array:
     """Lower case, without accents, with one space wherever there was punctuation."""
     if not isinstance(texts, pa.Array):
+        if all(text.isascii() for text in texts):
+            # Arrow compiles its Unicode classes at every call, which costs far more than a lookup.
+            return pa.array([_NOT_PLAIN.sub(" ", text.lower()).strip() for text in texts], pa.large_string())
         texts = pa.array([text.encode(errors="replace").decode() for text in texts], pa.large_string())
     plain = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"\p{Mn}+", "")
     return pc.utf8_trim(pc.replace_substring_regex(pc.utf8_lower(plain), r"[^\pL\pN\pM]+", " "), " ")

@@ -44,8 +44,8 @@ def load(
         raise InputError(f"{repr(origin) if origin else 'The empty path'}: no such file or folder.")
     name = path_name(origin)
     if not is_store(Path(name)):
-        settings = repr((options, directed))
-        return cached(name, settings, lambda: _built(origin, read_path(origin, options), name, directed))
+        path, settings = Path(os.path.expanduser(origin)), repr((options, directed))  # noqa: PTH111 (as below)
+        return cached(path, settings, lambda: _built(origin, read_path(origin, options), name, directed))
     if options != ReadOptions():
         raise InputError(f"{origin} is a store, whose columns were chosen on import. Leave out the options.")
     graph = open_store(Path(name), name)[0]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import logging
 import os
@@ -53,12 +52,15 @@ def bypassed() -> Iterator[None]:
         _BYPASSED.reset(token)
 
 
-def cached(name: str, options: str, read: Callable[[], Graph]) -> Graph:
-    """What `read` gives for the source at the resolved path `name`, read with `options`."""
-    files = [] if _BYPASSED.get() else _files(Path(name))
+def cached(source: Path, options: str, read: Callable[[], Graph]) -> Graph:
+    """What `read` gives for the source, read with `options`."""
+    name = os.path.realpath(source)
+    # A link's own name and neighbours decide how it is read.
+    source = source.absolute() if os.path.islink(source) else Path(name)  # noqa: PTH114 (it never raises)
+    files = [] if _BYPASSED.get() else _files(source)
     if sum(file.size for file in files) < SMALLEST_BYTES:
         return read()
-    entry = home_path("graphs", f"{_digest(name)}-{_digest(options)}")
+    entry = home_path("graphs", f"{_digest(name)}-{_digest([options, source])}")
     state = _digest([_release(), files])
     audible = log.isEnabledFor(logging.WARNING)
     with suppress(InputError):
@@ -73,7 +75,7 @@ def cached(name: str, options: str, read: Callable[[], Graph]) -> Graph:
     _let_the_clock_tick(files)
     with _recorded_warnings() as warnings:
         graph = read()
-    if _files(Path(name)) != files:
+    if _files(source) != files:
         return graph
     notes = {"source": name, "state": state, "audible": audible, "warnings": warnings}
     try:
@@ -92,7 +94,7 @@ def _files(source: Path) -> list[_File]:
     found = []
     try:
         paths = list(islice(_paths(source), _MOST_FILES))
-        for path in sorted(paths) if len(paths) < _MOST_FILES else ():
+        for path in sorted(set(paths)) if len(paths) < _MOST_FILES else ():
             status = path.stat()
             if stat.S_ISREG(status.st_mode):
                 times = status.st_mtime_ns, status.st_ctime_ns
@@ -107,9 +109,9 @@ def _files(source: Path) -> list[_File]:
 def _paths(source: Path) -> Iterator[Path]:
     if not source.is_dir():
         # Some formats keep the rest of a graph beside the file, as `a.content` is beside `a.cites`.
-        stem = source.name.partition(".")[0]
+        stem = source.name.lower().partition(".")[0] + "."
         yield source
-        yield from (path for path in source.parent.glob(f"{glob.escape(stem)}.*") if path != source)
+        yield from (path for path in source.parent.iterdir() if path.name.lower().startswith(stem))
         return
     home = os.path.realpath(home_path())
     for folder, folders, files in os.walk(source, followlinks=True):

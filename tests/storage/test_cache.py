@@ -74,7 +74,7 @@ def test_a_source_edited_while_it_is_read_is_not_cached(reads, edges, tmp_path):
         return graph
 
     (tmp_path / "other.csv").write_text("source,target\na,b\n")
-    cache.cached(str(edges), "", read)
+    cache.cached(edges, "", read)
     assert len(entries(tmp_path)) == 1
 
 

@@ -4,12 +4,13 @@ import random
 
 import networkx as nx
 import numpy as np
+import pyarrow as pa
 import pytest
 from rapidfuzz.distance import OSA
 
 import graphwright as gw
 from graphwright.graph_tools import embeddings, names
-from graphwright.graph_tools.storage import indexes, vectors
+from graphwright.graph_tools.storage import indexes, numbering, vectors
 from graphwright.graph_tools.store import distinct
 
 
@@ -97,3 +98,23 @@ def test_distinct_agrees_with_numpy(span):
     for size in (0, 1, 300):
         rows = np.random.default_rng(size).integers(span, size=size, dtype=np.int32)
         assert distinct(rows).tolist() == np.unique(rows).tolist()
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
+def test_ids_are_numbered_in_blocks_as_a_dictionary_would(kind, monkeypatch):
+    monkeypatch.setattr(numbering, "FEW_TEXTS", 0)
+    monkeypatch.setattr(numbering, "_BLOCK", 7)
+    rng = random.Random(2)
+    stems = ["".join(rng.choices("07é", k=rng.randint(0, 12))) for _ in range(400)]
+    texts = list(dict.fromkeys([*stems, *(stem + "x" * 40 for stem in stems)]))
+    known = {text: row for row, text in enumerate(rng.sample(texts, 400))}
+    asked = rng.choices(texts, k=2000)
+    column = pa.chunked_array([asked[:900], [], asked[900:]], kind)[3:]
+    assert numbering.rows_in(column, pa.array(list(known))).tolist() == [known.get(t, -1) for t in asked[3:]]
+    assert numbering.rows_in(pa.array(["a"], kind), pa.array(["a"])).tolist() == [0]
+
+
+def test_plain_text_is_normalised_as_any_other():
+    rng = random.Random(3)
+    texts = ["".join(chr(rng.randrange(128)) for _ in range(rng.randrange(12))) for _ in range(500)]
+    assert names.normalise(texts) == names.normalise(pa.array(texts, pa.large_string()))
