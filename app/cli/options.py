@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Runner = Callable[[argparse.Namespace], int | None]
 
+_COLUMNS = {
+    "source": "the edges' sources",
+    "target": "the edges' targets",
+    "relation": "the edges' relations",
+    "id": "the nodes' ids",
+    "name": "the nodes' names",
+    "type": "the nodes' types",
+}
 _LIMITS = {
     "steps": "steps in one attempt (default: the paper's)",
     "calls": "model calls for one item (default: 100)",
@@ -58,15 +66,26 @@ def add_graph(parser: argparse.ArgumentParser) -> None:
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    group = parser.add_argument_group("reading the graph")
+    group.add_argument(
         "--directed", action="store_true", default=None, help="a plain edge table's edges go one way only"
     )
+    for role, meaning in _COLUMNS.items():
+        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column of {meaning}")
+    group.add_argument("--format", metavar="NAME", help="such as csv, json or graphml (default: detected)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook that holds the edges")
+
+
+def reading_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `load`."""
+    given = {name: getattr(arguments, name) for name in ("directed", "format", "sheet")}
+    return given | {"columns": {role: getattr(arguments, f"{role}_column") for role in _COLUMNS}}
 
 
 def open_graph(arguments: argparse.Namespace) -> Graph:
     from graphwright.graph_tools.readers import load
 
-    return load(arguments.graph, directed=arguments.directed)
+    return load(arguments.graph, **reading_settings(arguments))
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

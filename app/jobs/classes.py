@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import csv
-import json
+import io
 import re
 from pathlib import Path
+from typing import Any
 
+from graphwright.graph_tools.cells import unguarded
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers.decoding import read_utf8
+from graphwright.graph_tools.readers.contents import find_name
+from graphwright.graph_tools.readers.decoding import read_text, suffix_of
+from graphwright.graph_tools.readers.json_text import parse_json
+from graphwright.graph_tools.readers.objects import id_text
+from graphwright.graph_tools.readers.tables import TextTable, parse_table, read_table, table_format
 
 _NAMES = ("name", "class", "label", "category", "class name", "class_name", "id")
 _DESCRIPTIONS = ("description", "about", "text", "definition")
 
 
 def read_class_file(path: str | Path) -> dict[str, str]:
-    text = read_utf8(Path(path))[0].decode().strip()
     try:
-        pairs = (
-            _from_json(text) if text.startswith(("{", "[")) else _from_text(text, Path(path).suffix.lower())
-        )
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not JSON ({error.msg}).") from None
+        pairs = _pairs(Path(path))
+    except InputError:
+        raise
     except (ValueError, csv.Error, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
     classes: dict[str, str] = {}
@@ -34,21 +37,61 @@ def read_class_file(path: str | Path) -> dict[str, str]:
     return classes
 
 
-def _from_json(text: str) -> list[tuple[str, str]]:
-    lines = text.split("\n")
-    one_a_line = len(lines) > 1 and all(line.strip().endswith("}") for line in lines if line.strip())
-    value = [json.loads(line) for line in lines if line.strip()] if one_a_line else json.loads(text)
-    if isinstance(value, dict):
-        return [(name, str(about or "")) for name, about in value.items()]
-    return [_from_row(item) if isinstance(item, dict) else (str(item), "") for item in value]
+def _pairs(path: Path) -> list[tuple[str, str]]:
+    kind = table_format(path)
+    if kind in ("parquet", "excel"):
+        return _from_table(read_table(path, expected=[_NAMES], header_optional=True))
+    data = read_text(path)
+    text = data.decode().strip()
+    if text.startswith(("{", "[")) or (text and kind == "json"):
+        return _from_json(parse_json(data, path).rows)
+    if _has_header(text):
+        return _from_table(parse_table(data, path, [_NAMES]))
+    return _from_text(text, suffix_of(path))
 
 
-def _from_row(row: dict[str, object]) -> tuple[str, str]:
-    row = {key.strip().lower(): value for key, value in row.items()}
-    name = next((row[key] for key in _NAMES if key in row), None)
+def _from_json(values: list[Any]) -> list[tuple[str, str]]:
+    value = values if values[1:] else values[0]
+    if isinstance(value, dict) and (wrapper := find_name(value, ("classes", "labels", "categories"))):
+        value = value[wrapper] if isinstance(value[wrapper], list | dict) else value
+    if not isinstance(value, dict | list):
+        raise ValueError("expected a list of classes, or an object of names and descriptions.")
+    if isinstance(value, list):
+        return [_from_row(item) if isinstance(item, dict) else (_text(item), "") for item in value]
+    return [
+        (name, _from_row(about | {"name": name})[1] if isinstance(about, dict) else _text(about))
+        for name, about in value.items()
+    ]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise ValueError("a class's name and its description must each be text.")
+    return id_text(value) or ""
+
+
+def _from_row(row: dict[str, Any]) -> tuple[str, str]:
+    name, about = find_name(row, _NAMES), find_name(row, _DESCRIPTIONS)
     if name is None:
         raise ValueError('each class needs a "name".')
-    return str(name), next((str(row[key] or "") for key in _DESCRIPTIONS if key in row), "")
+    return _text(row[name]), _text(row[about]) if about else ""
+
+
+def _from_table(table: TextTable) -> list[tuple[str, str]]:
+    names = list(table.columns)
+    name = table.require(*_NAMES) if table.has_header else names[0]
+    about = table.find(*_DESCRIPTIONS) or (names[1] if len(names) == 2 and name == names[0] else None)
+    abouts = table.columns[about].to_pylist() if about else [None] * len(table)
+    return [(key, text or "") for key, text in zip(table.filled(name).to_pylist(), abouts, strict=True)]
+
+
+def _has_header(text: str) -> bool:
+    """A class may itself be called "name", so a header is the first line alone or also has a description."""
+    rows = [[c for c in re.split(r"[\t;,|]", line) if c.strip()] for line in text.split("\n", 10)[:10]]
+    return any(
+        find_name(row, _NAMES) and (find_name(row, _DESCRIPTIONS) or (not at and len(row) == 1))
+        for at, row in enumerate(rows)
+    )
 
 
 def _from_text(text: str, suffix: str) -> list[tuple[str, str]]:
@@ -56,13 +99,10 @@ def _from_text(text: str, suffix: str) -> list[tuple[str, str]]:
     if not lines:
         return []
     separator = max("\t;,", key=lambda mark: (mark in lines[0], -lines[0].find(mark)))
-    header = [cell.strip(' "').lower() for cell in lines[0].split(separator)]
-    headed = set(header) & set(_NAMES) and (len(header) == 1 or set(header) & set(_DESCRIPTIONS))
-    if headed or suffix in (".csv", ".tsv") or separator == "\t" in lines[0]:
-        rows = [row for row in csv.reader(text.split("\n"), delimiter=separator) if "".join(row).strip()]
-        if headed:
-            return [_from_row(dict(zip(header, row, strict=False))) for row in rows[1:]]
-        return [(row[0], separator.join(row[1:])) for row in rows]
+    if suffix in (".csv", ".tsv") or separator == "\t" in lines[0]:
+        read = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        rows = [row for row in read if "".join(row).strip()]
+        return [(unguarded(row[0]), separator.join(row[1:]).rstrip(separator)) for row in rows]
     paragraphs = [paragraph.strip().partition("\n") for paragraph in re.split(r"\n\s*\n", text)]
     if len(paragraphs) > 1 and all(len(rest.split("\n")[0].split()) > 3 for _, _, rest in paragraphs):
         # A heading such as "code (Full Name)" names the class by its code.

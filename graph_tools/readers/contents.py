@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.build import Column, Edges, Nodes
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.readers.options import ReadOptions
 
 # Each list is in order of preference.
 ID = ("id", "node_id", "node", "identifier", "entity_id", "vertex_id", "vertex", "uid", "uri", "key")
@@ -52,19 +54,38 @@ def find_name(names: Iterable[str], usual: Iterable[str]) -> str | None:
 
 
 def _fold(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", name[:1000].casefold())
+
+
+def chosen_name(names: Iterable[str], chosen: str | None, usual: Iterable[str], role: str) -> str | None:
+    """The column that the user chose for a role, which has to exist, or else one with a usual name."""
+    names = list(names)
+    if chosen is None:
+        return find_name(names, usual)
+    if found := chosen if chosen in names else find_name(names, [chosen]):
+        return found
+    shown = ", ".join(name[:40] for name in names[:20]) or "none"
+    raise InputError(f"There is no column {chosen!r} to take each {role} from. The columns are: {shown}.")
 
 
 def describe_nodes(
-    ids: Column, names: Iterable[str], text: Callable[[str], Column], typed: Callable[[str], Column]
+    ids: Column,
+    names: Iterable[str],
+    text: Callable[[str], Column],
+    typed: Callable[[str], Column],
+    options: ReadOptions,
 ) -> Nodes:
     """Nodes whose name, type and attributes come from the named columns, read as `text` or `typed`."""
     names = list(names)
-    name, title, label, kind = (find_name(names, usual) for usual in (NAME, ["title"], ["label"], TYPE))
+    name = chosen_name(names, options.name, NAME, "node's name")
+    kind = chosen_name(names, options.type, TYPE, "node's type")
+    title, label = (find_name((n for n in names if n != kind), [usual]) for usual in ("title", "label"))
     shown = [text(column) for column in (name, title) if column]
     if not shown and label and not find_name(names, ["split"]) and _names_each_node(text(label)):
         shown = [text(label)]
-    attributes: Mapping[str, Column] = {key: typed(key) for key in names if key not in (name, kind)}
+    # A chosen column with another name, such as `title`, is still wanted under that name.
+    taken = (name and find_name([name], NAME), kind)
+    attributes: Mapping[str, Column] = {key: typed(key) for key in names if key not in taken}
     return Nodes(ids, pc.coalesce(*shown) if shown else None, text(kind) if kind else None, attributes)
 
 

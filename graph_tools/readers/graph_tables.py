@@ -19,14 +19,16 @@ from graphwright.graph_tools.readers.contents import (
     TARGET,
     Contents,
     describe_nodes,
+    find_name,
 )
+from graphwright.graph_tools.readers.decoding import suffix_of
+from graphwright.graph_tools.readers.excel import Workbook
 from graphwright.graph_tools.readers.headerless import name_columns
-from graphwright.graph_tools.readers.tables import TextTable, read_table
+from graphwright.graph_tools.readers.options import ReadOptions
+from graphwright.graph_tools.readers.tables import TABLE_SUFFIXES, TextTable, read_table
 
-_SUFFIXES = (".csv", ".tsv", ".txt")
 
-
-def read_folder(folder: Path) -> Contents:
+def read_folder(folder: Path, options: ReadOptions) -> Contents:
     edge_file, node_file = _table_in(folder, "edges"), _table_in(folder, "nodes")
     if edge_file is None:
         files = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
@@ -34,16 +36,61 @@ def read_folder(folder: Path) -> Contents:
             f"{folder}: the folder has no edge table, such as edges.csv. "
             + (f"Add one, or name one of its files: {', '.join(files[:10])}." if files else "It is empty.")
         )
-    edges, directed = _read_edges(edge_file)
-    nodes = _read_nodes(node_file, edges) if node_file else None
-    return _unless_empty(Contents(nodes, edges, directed), edge_file)
+    edges = _edge_table(edge_file, options)
+    nodes = read_table(node_file, expected=node_names(options), format=options.format) if node_file else None
+    return contents_of_tables(nodes, edges, options)
 
 
-def read_edge_file(path: Path) -> Contents:
-    return _unless_empty(Contents(None, *_read_edges(path)), path)
+def read_edge_file(path: Path, options: ReadOptions) -> Contents:
+    return contents_of_tables(None, _edge_table(path, options), options)
 
 
-def _unless_empty(contents: Contents, path: Path) -> Contents:
+def read_workbook(path: Path, options: ReadOptions) -> Contents:
+    book = Workbook(path)
+    node_sheet = find_name(book.sheets, ("nodes", "vertices", "node", "node_list", "entities", "elements"))
+    usual = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
+    sheet = options.sheet or find_name(book.sheets, usual)
+    edges = book.table(sheet, edge_names(options), _may_lack_header(options), besides=node_sheet)
+    nodes = book.table(node_sheet, node_names(options)) if node_sheet else None
+    if not node_sheet and not options.sheet and len(book.sheets) > 1:
+        log.warning("%s: only this sheet is read. If another lists the nodes, name it nodes.", edges.path)
+    return contents_of_tables(nodes, edges, options)
+
+
+def contents_of_tables(nodes: TextTable | None, edges: TextTable, options: ReadOptions) -> Contents:
+    if nodes is None and (chosen := options.id or options.name or options.type):
+        raise InputError(
+            f"{edges.path}: there is no node table to hold the column {chosen!r}. "
+            "Give a folder with nodes.* and edges.*."
+        )
+    links, directed = _edges_of(edges, options)
+    listed = None if nodes is None else _nodes_of(nodes, links, options)
+    return _unless_empty(Contents(listed, links, directed), edges.path)
+
+
+def edge_names(options: ReadOptions) -> tuple[tuple[str, ...], ...]:
+    return ((options.source,) if options.source else SOURCE, (options.target,) if options.target else TARGET)
+
+
+def node_names(options: ReadOptions) -> list[tuple[str, ...]]:
+    return [(options.id,) if options.id else (*ID, *NAME, *filter(None, [options.name]))]
+
+
+def _may_lack_header(options: ReadOptions) -> bool:
+    return not (options.source or options.target or options.relation)
+
+
+def _edge_table(path: Path, options: ReadOptions) -> TextTable:
+    return read_table(
+        path,
+        expected=edge_names(options),
+        header_optional=_may_lack_header(options),
+        format=options.format,
+        sheet=options.sheet,
+    )
+
+
+def _unless_empty(contents: Contents, path: Path | str) -> Contents:
     if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):
         raise InputError(f"{path}: the file has a header and no rows, so the graph is empty.")
     return contents
@@ -51,7 +98,7 @@ def _unless_empty(contents: Contents, path: Path) -> Contents:
 
 def _table_in(folder: Path, stem: str) -> Path | None:
     found = sorted(path for path in folder.iterdir() if path.name.lower().startswith(f"{stem}."))
-    tables = [path for path in found if path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)]
+    tables = [path for path in found if suffix_of(path) in TABLE_SUFFIXES]
     # A table in some other format is tried, and so refused aloud, unless it is a spare copy.
     found = tables or found
     if len(found) > 1:
@@ -60,17 +107,22 @@ def _table_in(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
-def _read_edges(path: Path) -> tuple[Edges, bool | None]:
-    table = read_table(path, expected=(SOURCE, TARGET), header_optional=True)
+def _edges_of(table: TextTable, options: ReadOptions) -> tuple[Edges, bool | None]:
     if not table.has_header:
         table = name_columns(table)
-    source, target = _end_columns(table)
+    if options.source or options.target:
+        source, target = (table.require(*usual) for usual in edge_names(options))
+        if source == target:
+            raise InputError(f"{table.path}: {source!r} cannot be both the source and the target column.")
+    else:
+        source, target = _end_columns(table)
     used = [source, target]
     directed = _stated_direction(table)
     if directed is not None:
         used.append(table.require("type"))
     candidates = (table.find(usual) for usual in RELATION)
     relation = next((name for name in candidates if name and _is_relation(table, name, used)), None)
+    relation = table.require(options.relation) if options.relation else relation
     attributes = {name: table.typed(name) for name in table.columns if name not in (*used, relation)}
     relations = table.columns[relation] if relation else None
     return Edges(table.filled(source), table.filled(target), relations, attributes), directed
@@ -102,11 +154,11 @@ def _is_relation(table: TextTable, name: str, used: list[str]) -> bool:
     return name != table.find("label") or not pc.all(pc.match_substring_regex(column, r"^[-\d.,]+$")).as_py()
 
 
-def _read_nodes(path: Path, edges: Edges) -> Nodes:
-    table = read_table(path, expected=[(*ID, *NAME)])
-    key = _id_column(table, edges)
-    others = [name for name in table.columns if name != key or name == table.find("title")]
-    return describe_nodes(table.filled(key), others, table.columns.__getitem__, table.typed)
+def _nodes_of(table: TextTable, edges: Edges, options: ReadOptions) -> Nodes:
+    key = table.require(options.id) if options.id else _id_column(table, edges)
+    chosen = [table.require(name) for name in (options.name, options.type) if name]
+    others = [name for name in table.columns if name != key or name in (table.find("title"), *chosen)]
+    return describe_nodes(table.filled(key), others, table.columns.__getitem__, table.typed, options)
 
 
 def _id_column(table: TextTable, edges: Edges) -> str:

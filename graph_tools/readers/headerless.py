@@ -17,7 +17,10 @@ _WEIGHTED = ("source", "target", "weight")
 # Single letters are more often the nodes of a small example than the names of columns.
 _HEADINGS = tuple(name for name in (*SOURCE, *TARGET, *ID, *NAME, "weight") if len(name) > 1)
 _SAMPLE = 100_000
-_ADVICE = "Start the file with a header that names the columns, such as source, relation and target."
+_ADVICE = (
+    "Start the file with a header that names the columns, such as source, relation and target, "
+    "or name them with --source-column and --target-column."
+)
 
 
 def name_columns(table: TextTable) -> TextTable:
@@ -38,6 +41,10 @@ def name_columns(table: TextTable) -> TextTable:
             table.where(0),
             shown,
         )
+    marked = [pc.match_substring_regex(column, "^[#%]") for column in columns]
+    if pc.any(marked[0]).as_py() and not any(pc.any(marks).as_py() for marks in marked[1:]):
+        place = table.where(pc.index(marked[0], True).as_py())
+        log.warning("%s: this is read as an edge. If it is a comment, put a space after its mark.", place)
     names = ("source", "target") if len(columns) == 2 else _three_columns(table, *columns)
     return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
 

@@ -60,16 +60,35 @@ def detect_layout(data: bytes, path: Path, expected: Sequence[Sequence[str]]) ->
     quoted = b'"' in data and (separator != "\t" or _tabs_are_quoted(data))
     if not quoted:
         sample = _sample(data, separator, quoted=False)
+    start, recognised = locate_header(sample, expected, f"{path}, line")
+    return Layout(separator, quoted, sample[start], recognised, tuple(sample[:start]))
+
+
+def locate_header(sample: list[Record], expected: Sequence[Sequence[str]], place: str) -> tuple[int, bool]:
+    """Which record starts the table, and whether it has the expected names."""
     header = _header_in(sample, expected)
-    start = _first_row(sample) if header is None else header
     if header and any(r.filled == sample[header].filled and not r.is_comment for r in sample[:header]):
         if len(expected) > 1:
             raise InputError(
-                f"{path}, line {sample[header].line}: this looks like the header, but what is above it "
+                f"{place} {sample[header].line}: this looks like the header, but what is above it "
                 "looks like data. Put the header on the first line."
             )
-        header, start = None, _first_row(sample)
-    return Layout(separator, quoted, sample[start], header is not None, tuple(sample[:start]))
+        header = None
+    return (_first_row(sample), False) if header is None else (header, True)
+
+
+def without_comments(data: bytes, layout: Layout) -> bytes:
+    """An edge list with the comments below its first row blanked, so that lines keep their numbers."""
+    if layout.quoted or (b"#" not in data and b"%" not in data):
+        return data
+    top = data.find(b"\n", layout.first.offset) + 1 or len(data)
+    if data.find(b"#", top) < 0 and data.find(b"%", top) < 0:
+        return data
+    if layout.separator == " ":
+        comment = rb"(?m)^[ \t]*+[#%]++(?:[ \t].*)?$|[ \t]#[ \t].*"
+    else:
+        comment = rb"(?m)^[#%%]++(?: [^%b\n]*)?$" % re.escape(layout.separator.encode())
+    return data[:top] + re.sub(comment, b"", data[top:])
 
 
 def records(data: bytes, separator: str, quoted: bool, offset: int = 0, line: int = 1) -> Iterator[Record]:

@@ -11,16 +11,20 @@ import pyarrow as pa
 from graphwright.graph_tools.build import Edges, counted
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.readers.contents import RELATION, Contents, describe_nodes, find_name
+from graphwright.graph_tools.readers.contents import RELATION, Contents, chosen_name, describe_nodes
 from graphwright.graph_tools.readers.objects import column_of, text_column, valid_text
+from graphwright.graph_tools.readers.options import ReadOptions
 from graphwright.graph_tools.store import Graph
 
 
-def read_networkx(graph: Any) -> Contents:
+def read_networkx(graph: Any, options: ReadOptions) -> Contents:
     import networkx as nx
 
     if not isinstance(graph, nx.Graph):
-        raise InputError(f"A graph is a path or a NetworkX graph, and this is a {type(graph).__name__}.")
+        raise InputError(
+            "A graph is a path, a NetworkX graph, an edge frame, a (nodes, edges) pair of frames or "
+            f"GraphDocuments, and this is a {type(graph).__name__}."
+        )
     ids = _ids(list(graph))
     columns = _columns([data for _, data in graph.nodes(data=True)])
     nodes = describe_nodes(
@@ -28,8 +32,9 @@ def read_networkx(graph: Any) -> Contents:
         columns,
         text=lambda name: text_column(columns[name]),
         typed=lambda name: column_of(columns[name]),
+        options=options,
     )
-    return Contents(nodes, _edges(graph, ids), graph.is_directed())
+    return Contents(nodes, _edges(graph, ids, options), graph.is_directed())
 
 
 def to_networkx(graph: Graph) -> Any:
@@ -73,10 +78,10 @@ def _ids(nodes: list[Hashable]) -> dict[Hashable, str]:
     return ids
 
 
-def _edges(graph: Any, ids: Mapping[Hashable, str]) -> Edges:
+def _edges(graph: Any, ids: Mapping[Hashable, str], options: ReadOptions) -> Edges:
     edges = list(graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True))
     columns = _columns([edge[-1] for edge in edges])
-    relation = find_name(columns, RELATION)
+    relation = chosen_name(columns, options.relation, RELATION, "edge's relation")
     relations = columns.pop(relation) if relation else [None] * len(edges)
     if graph.is_multigraph():
         # NetworkX numbers parallel edges itself, so a key that is text was chosen to mean something.

@@ -42,6 +42,15 @@ def text_column(values: Sequence[Any]) -> pa.Array:
     return pa.array([_text(_plain(value)) for value in values], pa.large_string())
 
 
+def id_text(value: Any) -> str | None:
+    """A value as an id. Spreadsheets and data frames turn 7 into 7.0, and it is still the node 7."""
+    if isinstance(value, str):
+        return valid_text(value).strip() or None
+    if isinstance(value, float | Decimal) and abs(float(value)) < 2**53 and value == int(value):
+        return str(int(value))
+    return str(value) if isinstance(value, Decimal) else _text(_plain(value))
+
+
 def valid_text(text: str) -> str:
     """Python allows lone surrogates in a string, and UTF-8 does not."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

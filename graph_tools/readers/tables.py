@@ -1,11 +1,9 @@
-"""Reads a CSV, TSV or space-separated file, as people save them, into columns of text."""
+"""Reads a table in any format, and CSV, TSV or space-separated text as people save it."""
 
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import islice
 from pathlib import Path
@@ -15,87 +13,92 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from graphwright.graph_tools.build import counted
+from graphwright.graph_tools.cells import unguarded, unguarded_column
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.readers.contents import find_name
-from graphwright.graph_tools.readers.decoding import read_utf8
-from graphwright.graph_tools.readers.inference import infer_type
-from graphwright.graph_tools.readers.layout import Layout, Record, detect_layout, records, tidy
+from graphwright.graph_tools.readers import excel, typed_tables
+from graphwright.graph_tools.readers.decoding import head_of, read_text, read_utf8, suffix_of
+from graphwright.graph_tools.readers.json_text import as_rows, read_json
+from graphwright.graph_tools.readers.layout import (
+    Layout,
+    Record,
+    detect_layout,
+    records,
+    tidy,
+    without_comments,
+)
+from graphwright.graph_tools.readers.limits import MAX_FIELD, check_field
+from graphwright.graph_tools.readers.text_table import TextTable, named_columns, trimmed
 
+__all__ = ["TABLE_SUFFIXES", "TextTable", "parse_table", "read_table", "table_format"]
+
+TABLE_SUFFIXES = {
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), "excel"),
+}
 # Some of these would otherwise pass for a table of nonsense.
 _OTHER_FORMATS = {
-    *(".json", ".jsonl", ".ndjson", ".xml", ".graphml", ".gexf", ".gml", ".dot", ".gv", ".net", ".mtx"),
-    *(".nt", ".ttl", ".rdf", ".owl", ".parquet", ".xlsx", ".xls", ".ods", ".zip", ".pdf", ".html"),
+    *(".xml", ".graphml", ".gexf", ".gml", ".dot", ".gv", ".net", ".mtx", ".adjlist", ".jsonld"),
+    *(".nt", ".nq", ".n3", ".trig", ".ttl", ".rdf", ".owl", ".ods", ".zip", ".pdf", ".html"),
 }
-_BLOCK_BYTES = 16 << 20  # A row has to fit in one block.
+_BLOCK_BYTES = MAX_FIELD  # A row has to fit in one block.
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """Columns of trimmed text in which an empty cell is null. Rows are numbered from 0."""
-
-    path: Path
-    columns: Mapping[str, pa.ChunkedArray]
-    has_header: bool
-    line_of: Callable[[int], int]
-    """The line on which a row starts. It reads the file again, so keep it for messages."""
-    decimal_comma: bool = False
-
-    def __len__(self) -> int:
-        return len(next(iter(self.columns.values())))
-
-    def find(self, *usual: str) -> str | None:
-        """The column with the earliest of these names, in any case and with any punctuation."""
-        return find_name(self.columns, usual)
-
-    def require(self, *usual: str) -> str:
-        if found := self.find(*usual):
-            return found
-        others = f" (or {', '.join(usual[1:5])})" if usual[1:] else ""
-        raise InputError(
-            f"{self.path}: the header has no column named {usual[0]}{others}. "
-            f"Its columns are: {', '.join(name[:40] for name in islice(self.columns, 20))}."
-        )
-
-    def where(self, row: int) -> str:
-        """`path, line N`, to start a message about a row."""
-        return f"{self.path}, line {self.line_of(row)}"
-
-    def filled(self, name: str) -> pa.ChunkedArray:
-        """A column that may have no empty cell."""
-        column = self.columns[name]
-        if column.null_count:
-            row = pc.index(column.is_null(), True).as_py()
-            raise InputError(f"{self.where(row)}: the {name!r} cell is empty. Fill it in, or remove the row.")
-        return column
-
-    def typed(self, name: str) -> pa.ChunkedArray:
-        """A column as the numbers, booleans, dates or lists that it spells, or else as text."""
-        column, doubt = infer_type(name, self.columns[name], decimal_comma=self.decimal_comma)
-        if doubt:
-            log.warning("%s: column %r is kept as text because %s.", self.path, name, doubt)
-        return column
+def table_format(path: Path) -> str:
+    """csv, parquet, json or excel. What a binary file starts with counts for more than its name."""
+    head, suffix = head_of(path), suffix_of(path)
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"{path}: {suffix} files cannot be read as a table. Save it as CSV or TSV.")
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    return "excel" if head.startswith(excel.MARKS) else TABLE_SUFFIXES.get(suffix, "csv")
 
 
 def read_table(
-    path: str | os.PathLike[str], *, expected: Sequence[Sequence[str]] = (), header_optional: bool = False
+    path: str | os.PathLike[str],
+    *,
+    expected: Sequence[Sequence[str]] = (),
+    header_optional: bool = False,
+    format: str | None = None,
+    sheet: str | None = None,
 ) -> TextTable:
-    """The table in a text file, plain or gzipped.
+    """The table in a text, Parquet, JSON or Excel file, plain or gzipped.
 
     `expected` holds the usual names of each column that the caller needs, and helps to tell the header
     from a title. With `header_optional`, a file in which no line has them is read as all rows, and its
     columns are named `column 1` and so on.
     """
     path = Path(path)
-    if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in _OTHER_FORMATS:
-        raise InputError(f"{path}: {suffix} files cannot be read as a table. Save it as CSV or TSV.")
-    data, guessed = read_utf8(path)
+    format = format or table_format(path)
+    if format == "excel":
+        return excel.Workbook(path).table(sheet, expected, header_optional)
+    if format == "parquet":
+        return typed_tables.read_parquet(path)
+    if format == "json":
+        return typed_tables.table_of_rows(path, as_rows(read_json(path), expected))
+    return parse_table(read_text(path), path, expected, header_optional)
+
+
+def parse_table(
+    data: bytes,
+    path: Path,
+    expected: Sequence[Sequence[str]] = (),
+    header_optional: bool = False,
+    top: bytes = b"",
+) -> TextTable:
+    """The table in the text of the file at `path`. `top` is a header line that was kept elsewhere."""
+    data = top + data if top else data
     if data[:100].lstrip().startswith((b"<?xml", b"<!DOCTYPE", b'{"', b"{\n", b"[{", b"[\n")):
         raise InputError(f"{path}, line 1: this is XML or JSON, not a table. Save it as CSV or TSV.")
-    if guessed:
-        log.warning("%s is not UTF-8, so it is read as Windows-1252.", path)
     layout = detect_layout(data, path, expected)
     has_header = layout.recognised or not header_optional
+    is_list = header_optional and (
+        not has_header or layout.separator == " " or layout.first.cells[0][:1] == "#"
+    )
+    if is_list:
+        data = without_comments(data, layout)
     if titles := [record for record in layout.above if not record.is_comment]:
         report = log.info if layout.recognised else log.warning
         report(
@@ -107,12 +110,15 @@ def read_table(
     columns = _without_headers(columns, header, path) if has_header else columns
 
     def line_of(row: int) -> int:
-        rows = _records(read_utf8(path)[0], layout)
+        text = top + read_utf8(path)[0]
+        rows = _records(without_comments(text, layout) if is_list else text, layout)
         if has_header:
             rows = (r for r in islice(rows, 1, None) if len(header) == 1 or r.cells != header)
-        return next(islice(rows, row, None)).line
+        return next(islice(rows, row, None), layout.first).line - top.count(b"\n")
 
-    named = _named(columns, header, f"{path}, line {layout.first.line}")
+    if b"'" in data:
+        columns = [unguarded_column(column) for column in columns]
+    named = named_columns(columns, list(map(unguarded, header)), f"{path}, line {layout.first.line}")
     return TextTable(path, named, has_header, line_of, decimal_comma=layout.separator == ";")
 
 
@@ -140,22 +146,19 @@ def _parse(data: bytes, layout: Layout, path: Path) -> list[pa.ChunkedArray]:
         )
     except pa.ArrowInvalid as error:
         raise _ragged(data, layout, path) or InputError(
-            f"{path}: cannot be read as a table; a row may be longer than {_BLOCK_BYTES >> 20} MB ({error})."
+            f"{path}: cannot be read as a table; a row may be longer than the limit of "
+            f"{_BLOCK_BYTES >> 20} MB ({error})."
         ) from None
     columns = table.columns
     del table
     for index in range(len(columns)):
-        columns[index] = pa.chunked_array(map(_trimmed, columns[index].chunks), pa.string())
+        columns[index] = pa.chunked_array(map(trimmed, columns[index].chunks), pa.string())
+        if len(body) > MAX_FIELD:
+            check_field(pc.max(pc.binary_length(columns[index])).as_py() or 0, path)
     if all(column.null_count for column in columns):
         filled = reduce(pc.or_, (column.is_valid() for column in columns))
         columns = [column.filter(filled) for column in columns]
     return list(columns)
-
-
-def _trimmed(cells: pa.Array) -> pa.Array:
-    cells = pc.utf8_trim_whitespace(cells)
-    empty = pc.equal(pc.binary_length(cells), 0)
-    return pc.if_else(empty, None, cells) if empty.true_count else cells
 
 
 def _ragged(data: bytes, layout: Layout, path: Path) -> InputError | None:
@@ -187,16 +190,3 @@ def _without_headers(columns: list[pa.ChunkedArray], header: list[str], path: Pa
         log.warning("%s: skipped %s that repeated the header.", path, counted(count, "row"))
         return [column.filter(pc.invert(copies)) for column in columns]
     return columns
-
-
-def _named(columns: list[pa.ChunkedArray], header: list[str], place: str) -> dict[str, pa.ChunkedArray]:
-    """Spreadsheets add columns with neither a name nor a value; those are left out."""
-    named = [
-        (name or f"column {number}", column)
-        for number, (name, column) in enumerate(zip(header, columns, strict=True), 1)
-        if name or column.null_count < len(column)
-    ]
-    name, count = Counter(name for name, _ in named).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{place}: {count} columns of the header are named {name!r}. Rename all but one.")
-    return dict(named)

@@ -136,8 +136,9 @@ def test_a_wrong_path_is_explained(tmp_path):
     (tmp_path / "kb.ttl").write_text("<a> <b> <c> .\n")
     with pytest.raises(InputError, match=r"no edge table.*kb\.ttl"):
         load(tmp_path)
-    with pytest.raises(InputError, match=r"\.ttl files cannot be read"):
-        load(tmp_path / "kb.ttl")
+    (tmp_path / "kb.dot").write_text("a -> b\n")
+    with pytest.raises(InputError, match=r"\.dot files cannot be read"):
+        load(tmp_path / "kb.dot")
     (tmp_path / "edges.csv").touch()
     (tmp_path / "edges.tsv").touch()
     with pytest.raises(InputError, match=r"edges\.csv and edges\.tsv"):

@@ -1,17 +1,25 @@
-"""Question files: JSON Lines with `qid`, `question` and, when solved, `answer`."""
+"""Question files: JSON Lines, a JSON array or a table, with `qid`, `question` and, when solved, `answer`."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers.decoding import read_utf8
+from graphwright.graph_tools.readers.contents import find_name
+from graphwright.graph_tools.readers.decoding import head_of, suffix_of
+from graphwright.graph_tools.readers.json_text import as_rows, read_json
+from graphwright.graph_tools.readers.tables import read_table, table_format
 from graphwright.graph_tools.values import spell
 from graphwright.workflows.counselor.state import complaint_about
+
+_EXPECTED = [("question",)]
 
 
 @dataclass(frozen=True)
@@ -38,20 +46,45 @@ def as_questions(source: str | Path | Iterable[Mapping[str, Any]], *, solved: bo
 def read_questions(path: str | Path, *, solved: bool = False) -> list[Asked]:
     """The whole file is checked first, so that a bad line is not met hours into a run."""
     questions = []
-    for number, line in enumerate(read_utf8(Path(path))[0].decode().split("\n"), 1):
-        if line.strip():
-            try:
-                questions.append(_asked(json.loads(line), number, solved))
-            except json.JSONDecodeError as error:
-                raise InputError(
-                    f"{path}, line {number}, column {error.colno}: not JSON ({error.msg}). "
-                    'Each line must be one object, such as {"qid": "1", "question": "..."}.'
-                ) from None
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"{path}, line {number}: {error}") from None
+    for number, place, row in _rows(Path(path)):
+        try:
+            questions.append(_asked(row, number, solved))
+        except ValueError as error:
+            raise InputError(f"{place()}: {error}") from None
     if not questions:
         raise InputError(f"{path}: there are no questions in it.")
     return questions
+
+
+def _rows(path: Path) -> Iterator[tuple[int, Callable[[], str], Any]]:
+    """Each row, with the number that is its default qid and a way to say where it is."""
+    kind = table_format(path)
+    if kind == "csv" and suffix_of(path) not in (".csv", ".tsv"):
+        start = head_of(path).lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")
+        kind = "json" if start[:1] in b"{[" else kind
+    if kind == "json":
+        found = as_rows(read_json(path), _EXPECTED)
+        for number, row in zip(found.numbers, found.rows, strict=True):
+            yield number, partial("{}, {} {}".format, path, found.unit, number), row
+        return
+    table = read_table(path, expected=_EXPECTED, format=kind)
+    table.require("question")
+    columns = {name: column.to_pylist() for name, column in table.columns.items()}
+    for at in range(len(table)):
+        row = {name: cells[at] for name, cells in columns.items() if cells[at] is not None}
+        if name := find_name(row, ("answer", "answers")):
+            row[name] = _answer_in(row[name])
+        yield at + 1, partial(table.where, at), row
+
+
+def _answer_in(cell: str) -> Any:
+    """A cell holds a list as JSON, or as pandas writes one."""
+    if re.fullmatch(r"""\[\s*('[^'"\\]*'\s*,?\s*)++\]""", cell):
+        return re.findall("'([^']*)'", cell)
+    try:
+        return json.loads(cell) if cell.startswith("[") else cell
+    except (ValueError, RecursionError):
+        return cell
 
 
 def _asked(row: Any, number: int, solved: bool) -> Asked:
@@ -61,6 +94,9 @@ def _asked(row: Any, number: int, solved: bool) -> Asked:
     if complaint := complaint_about(fields["question"]):
         raise ValueError(complaint)
     qid = fields.get("qid", fields.get("id"))
+    if isinstance(qid, Decimal | float) and float(qid).is_integer():
+        qid = int(qid)
+    qid = qid.strip() or None if isinstance(qid, str) else qid
     if not isinstance(qid, str | int | None):
         raise ValueError('"qid" must be text or a whole number.')
     answer = fields.get("answer", fields.get("answers")) if solved else None
@@ -71,6 +107,7 @@ def _asked(row: Any, number: int, solved: bool) -> Asked:
         raise ValueError('this question has no "answer". Give a list; [] means that the graph holds none.')
     if answer is not None and not isinstance(answer, str):
         items = answer if isinstance(answer, list) else [answer]
+        items = [float(item) if isinstance(item, Decimal) else item for item in items]
         if not all(isinstance(item, str | int | float) for item in items):
             raise ValueError('"answer" must be text, a number, or a list of those.')
         answer = [spell(item) for item in items]

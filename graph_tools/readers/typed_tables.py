@@ -1,0 +1,180 @@
+"""Tables whose cells have types of their own: Parquet, rows of JSON, and data frames."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.build import Column
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.readers.decoding import read_bytes
+from graphwright.graph_tools.readers.inference import infer_type
+from graphwright.graph_tools.readers.json_text import JsonRows
+from graphwright.graph_tools.readers.limits import MAX_UNPACKED, check_field, check_unpacked
+from graphwright.graph_tools.readers.objects import column_of, id_text, valid_text
+from graphwright.graph_tools.readers.text_table import TextTable, trimmed
+
+
+class _Lazy(Mapping[str, Any]):
+    """Most columns are wanted either as text or typed, so each form is made on first use."""
+
+    def __init__(self, columns: Mapping[str, Any], convert: Callable[[str, Any], Column]) -> None:
+        self._columns, self._convert = columns, convert
+        self._made: dict[str, pa.ChunkedArray] = {}
+
+    def __getitem__(self, name: str) -> pa.ChunkedArray:
+        if name not in self._made:
+            made = self._convert(name, self._columns[name])
+            self._made[name] = made if isinstance(made, pa.ChunkedArray) else pa.chunked_array([made])
+        return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+
+def table_of_columns(
+    origin: Path | str,
+    columns: Mapping[str, Any],
+    line_of: Callable[[int], int] = (1).__add__,
+    unit: str = "row",
+) -> TextTable:
+    """Each column is a list of Python values or an Arrow column."""
+    text = _Lazy(columns, lambda _, cells: as_text(cells))
+    return TextTable(origin, text, True, line_of, values=_Lazy(columns, as_typed), unit=unit)
+
+
+def table_of_rows(origin: Path | str, found: JsonRows) -> TextTable:
+    for row, number in zip(found.rows, found.numbers, strict=True):
+        if not isinstance(row, dict):
+            raise InputError(
+                f"{origin}, {found.unit} {number}: each row must be an object with named fields."
+            )
+    kept = [at for at, row in enumerate(found.rows) if any(cell not in (None, "") for cell in row.values())]
+    if not kept:
+        raise InputError(f"{origin}: there are no rows in it.")
+    columns = columns_of_rows([found.rows[at] for at in kept])
+    return table_of_columns(origin, columns, lambda row: found.numbers[kept[row]], found.unit)
+
+
+def columns_of_rows(rows: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
+    """Keys that differ only in case or in spaces around them are one column, unless a row has both."""
+    columns: dict[str, list[Any]] = {}
+    spelt: dict[str, str] = {}
+    for key in dict.fromkeys(key for row in rows for key in row):
+        name, cells = valid_text(str(key)).strip(), [row.get(key) for row in rows]
+        first = spelt.setdefault(name.casefold(), name)
+        if first in columns and all(
+            a is None or b is None for a, b in zip(columns[first], cells, strict=True)
+        ):
+            columns[first] = [b if a is None else a for a, b in zip(columns[first], cells, strict=True)]
+            continue
+        while name in columns:
+            name += "_"
+        columns[name] = cells
+    return columns
+
+
+def read_parquet(path: Path) -> TextTable:
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(read_bytes(path)))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        stated = max(sum(g.total_byte_size for g in groups), 8 * file.metadata.num_rows)
+        # Parquet rightly shrinks a repeated value to nothing, so only the total is limited, not the ratio.
+        check_unpacked(stated, MAX_UNPACKED, path)
+        batches, size = [], 0
+        for batch in file.iter_batches(batch_size=8192):
+            batches.append(batch)
+            size += batch.nbytes
+            check_unpacked(size, MAX_UNPACKED, path)
+        table = pa.Table.from_batches(batches, file.schema_arrow)
+        table.validate(full=True)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: cannot be read as Parquet ({str(error).strip()[:200]}).") from None
+    for column in table.columns:
+        if _is_text(column.type):
+            check_field(pc.max(pc.binary_length(column.cast(pa.large_string()))).as_py() or 0, path)
+    return table_of_arrow(path, table)
+
+
+def table_of_arrow(origin: Path | str, table: pa.Table) -> TextTable:
+    columns = dict(zip(distinct_names(table.column_names, origin), table.columns, strict=True))
+    # pandas saves an index that has no name under this one. It holds ids only if it is text.
+    index = columns.pop("__index_level_0__", None)
+    if index is not None and _is_text(index.type):
+        columns = {"index": index} | columns
+    return table_of_columns(origin, columns)
+
+
+def distinct_names(names: Iterable[object], origin: Path | str) -> list[str]:
+    spelt = [valid_text(str(name)).strip() for name in names]
+    for name, count in Counter(spelt).most_common(1):
+        if count > 1:
+            raise InputError(f"{origin}: {count} columns are named {name!r}. Rename all but one.")
+    return spelt
+
+
+def as_text(cells: Any) -> Column:
+    if not isinstance(cells, list):
+        cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+        if _is_text(cells.type):
+            return pa.chunked_array(
+                map(trimmed, pa.chunked_array(cells).cast(pa.string()).chunks), pa.string()
+            )
+        if pa.types.is_integer(cells.type):
+            return cells.cast(pa.string())
+        cells = _python_values(cells)
+    return pa.chunked_array([pa.array(map(id_text, cells), pa.large_string()).cast(pa.string())])
+
+
+def as_typed(name: str, cells: Any) -> Column:
+    """The store's type for the cells. Text stays text, except for ISO dates, which many formats lack."""
+    if isinstance(cells, list):
+        column = column_of([cell.strip() if isinstance(cell, str) else cell for cell in cells])
+        mixed = any(not isinstance(cell, str | None) for cell in cells)
+    else:
+        column, mixed = _stored(cells), False
+    if not _is_text(column.type):
+        return column
+    inferred = infer_type(name, column, decimal_comma=False)[0]
+    return inferred if mixed or pa.types.is_temporal(inferred.type) else column
+
+
+def _stored(cells: Column) -> Column:
+    cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+    kind = cells.type
+    if _is_text(kind):
+        return as_text(cells)
+    if pa.types.is_boolean(kind) or pa.types.is_date32(kind):
+        return cells
+    if pa.types.is_integer(kind) and kind != pa.uint64():
+        return cells.cast(pa.int64())
+    if pa.types.is_floating(kind):
+        # By way of text, so that a 32-bit 0.1 still equals 0.1.
+        cells = (cells.cast(pa.string()) if kind == pa.float32() else cells).cast(pa.float64())
+        return pc.if_else(pc.is_nan(cells), None, cells)
+    if pa.types.is_timestamp(kind):
+        return cells.cast(pa.timestamp("us"), safe=False)
+    return column_of(_python_values(cells))
+
+
+def _python_values(cells: Column) -> list[Any]:
+    if pa.types.is_timestamp(cells.type):
+        cells = cells.cast(pa.timestamp("us"), safe=False)
+    return list(cells.to_pylist())
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
