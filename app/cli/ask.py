@@ -25,6 +25,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("question", metavar="QUESTION", nargs="?", help="a question in English")
     parser.add_argument("--questions", metavar="FILE", help="JSON Lines with qid and question")
     parser.add_argument("--out", metavar="FILE", help="where to write the answers, as JSON Lines")
+    parser.add_argument("--report", metavar="FILE", help="also write one question's answer as an HTML page")
     options.add_json(parser)
     options.add_counselor(parser)
 
@@ -32,19 +33,28 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     if (arguments.question is None) == (arguments.questions is None):
         raise InputError("Give either a question or --questions FILE.")
+    if arguments.report and arguments.questions:
+        raise InputError("--report is for one question, and does not go with --questions.")
     return _ask_one(arguments) if arguments.questions is None else _ask_many(arguments)
 
 
 def _ask_one(arguments: argparse.Namespace) -> int:
     from graphwright.api.counselor import graph_counselor
+    from graphwright.jobs.outputs import check_output
     from graphwright.workflows.counselor.state import complaint_about
 
     if complaint := complaint_about(arguments.question):
         raise InputError(complaint)
     if arguments.out:
         raise InputError("--out goes with --questions. For one question, use --json and redirect the output.")
-    counselor = graph_counselor(options.open_graph(arguments), **options.counselor_settings(arguments))
+    check_output(arguments.report, arguments.graph)
+    graph = options.open_graph(arguments)
+    counselor = graph_counselor(graph, **options.counselor_settings(arguments))
     answer = follow(counselor, {"question": arguments.question})
+    if arguments.report:
+        from graphwright.views.report import report_answer
+
+        report_answer(arguments.report, graph, answer)
     if arguments.json:
         show(json_line(answer))
     if answer["status"] == "error":

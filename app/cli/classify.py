@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import options
 from graphwright.cli.answers import follow
 from graphwright.cli.labelling import add_labeller, labeller_settings, open_task
 from graphwright.cli.terminal import json_line, one_line, show, tell
-from graphwright.graph_tools.errors import GraphwrightError
+from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 if TYPE_CHECKING:
     from graphwright.api.labelling import Labeller
@@ -36,6 +36,7 @@ def register(commands: options.Commands) -> None:
         "--suggest", type=count, metavar="N", help="list the nodes most worth labelling next"
     )
     instead.add_argument("--suspects", type=count, metavar="N", help="list the given labels that look wrong")
+    parser.add_argument("--report", metavar="FILE", help="with --explain, also write an HTML page")
     options.add_json(parser)
     add_labeller(parser)
 
@@ -44,11 +45,19 @@ def _run(arguments: argparse.Namespace) -> int:
     from graphwright.api.labelling import labeller_for
     from graphwright.jobs.outputs import check_output
 
-    check_output(arguments.out, arguments.graph, arguments.classes)
-    task = open_task(options.open_graph(arguments), arguments)
+    if arguments.report and arguments.explain is None:
+        raise InputError("--report is for one node, and goes with --explain NODE.")
+    for path in (arguments.out, arguments.report):
+        check_output(path, arguments.graph, arguments.classes)
+    graph = options.open_graph(arguments)
+    task = open_task(graph, arguments)
     labeller = labeller_for(task, **labeller_settings(arguments))
     if arguments.explain is not None:
-        explain(labeller, arguments.explain, as_json=arguments.json)
+        result = explain(labeller, arguments.explain, as_json=arguments.json)
+        if arguments.report:
+            from graphwright.views.report import report_label
+
+            report_label(arguments.report, graph, labeller.coach.bench, result)
     elif arguments.suggest or arguments.suspects:
         _review(labeller, arguments)
     else:
@@ -71,7 +80,7 @@ def _label_all(labeller: Labeller, arguments: argparse.Namespace) -> int:
     return int(any(row["status"] == "error" for row in rows))
 
 
-def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> None:
+def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> dict[str, Any]:
     bench = labeller.coach.bench
     node = bench.task.node(node_id)
     result = follow(labeller.workflow, {"node": node_id, "explain": True})
@@ -80,7 +89,7 @@ def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> None:
     grounds = {} if bench.paper else bench.prior.grounds(node)
     if as_json:
         show(json_line(result | {"grounds": grounds}))
-        return
+        return result
     show(f"Node {one_line(node_id)}: {one_line(bench.task.title(node))}")
     show(f"Label: {one_line(str(result['label']))}")
     show(f"Confidence: {result['confidence']:.2f}, decided by the {result['decided_by']}")
@@ -92,6 +101,7 @@ def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> None:
             show(f"{title}:")
         for other in grounds.get(key, []):
             show(one_line(f"  {other['id']}  [{other['label'] or 'no label'}]  {other['title']}"))
+    return result
 
 
 def _review(labeller: Labeller, arguments: argparse.Namespace) -> None:

@@ -39,6 +39,7 @@ def register(commands: options.Commands) -> None:
         one.add_argument("--interval", type=options.at_least(0), metavar="N", help="when they are infected")
         one.add_argument("--steps", type=options.at_least(1), default=1, metavar="N", help="how far to go")
         one.add_argument("--plot", metavar="FILE", help="draw the forecast as PNG, SVG or PDF")
+        one.add_argument("--report", metavar="FILE", help="write an HTML page that steps through it")
         options.add_json(parser)
         options.add_model(parser)
         options.add_memory(parser)
@@ -77,12 +78,16 @@ def _run(arguments: argparse.Namespace) -> int:
     from graphwright.jobs.outputs import check_output
     from graphwright.jobs.pictures import check_picture
 
-    if arguments.test and (arguments.nodes is not None or arguments.plot or arguments.json):
-        raise InputError("--nodes, --plot and --json are for one snapshot, and do not go with --test.")
+    if arguments.test and (
+        arguments.nodes is not None or arguments.plot or arguments.report or arguments.json
+    ):
+        raise InputError(
+            "--nodes, --plot, --report and --json are for one snapshot, and do not go with --test."
+        )
     if not arguments.test and (arguments.out or arguments.details):
         raise InputError("--out and --details go with --test. For one snapshot, use --json.")
     check_picture(arguments.plot)
-    for path in (arguments.out, arguments.details, arguments.plot):
+    for path in (arguments.out, arguments.details, arguments.plot, arguments.report):
         check_output(path, arguments.graph, arguments.train, arguments.events, arguments.test)
     graph = options.open_graph(arguments)
     history = read_history(graph, arguments)
@@ -95,6 +100,10 @@ def _run(arguments: argparse.Namespace) -> int:
         from graphwright.jobs.pictures import draw_forecast
 
         draw_forecast(arguments.plot, graph, snapshot["nodes"], result)
+    if arguments.report:
+        from graphwright.views.report import report_forecast
+
+        report_forecast(arguments.report, graph, workflow, snapshot, result)
     return 0
 
 

@@ -1,0 +1,121 @@
+"""The part of a graph that is drawn beside a result, and what a click on one of its nodes shows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from graphwright.agents.labeller.bench import Bench
+from graphwright.graph_tools.drawing import nearest_nodes
+from graphwright.graph_tools.labelling.task import HIDDEN
+from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.values import present, spell
+
+SPREAD_NODES = 400
+
+_SPREAD_EDGES = 3000
+_NEIGHBOURS = 16
+_ATTRIBUTES = 100
+_ITEMS = 50
+_CHARACTERS = 2000
+
+
+class Node(TypedDict):
+    id: str
+    name: str
+    type: str
+
+
+class Details(Node):
+    degree: int
+    attributes: list[tuple[str, str]]
+
+
+class Scene(TypedDict):
+    nodes: list[Node]
+    edges: list[list[str]]
+    """`[source id, relation, target id]`."""
+    node_total: int
+    edge_total: int
+    """Among `nodes`, before the limit."""
+
+
+class Grounds(TypedDict):
+    scene: Scene
+    """The node comes first, then its neighbours."""
+    labels: dict[str, str]
+    """The visible labels in the scene."""
+    similar: list[dict[str, Any]]
+
+
+def title_of(graph: Graph) -> str:
+    """A graph's name may be its whole path, which is not for others to see."""
+    return PurePath(graph.name or "").name or "Graph"
+
+
+def known_rows(graph: Graph, ids: Sequence[str]) -> Indices:
+    rows = graph.name_index.rows_of_ids(list(dict.fromkeys(ids)))
+    return np.asarray(rows[rows >= 0])
+
+
+def nodes_at(graph: Graph, rows: Indices) -> list[Node]:
+    columns = zip(graph.ids_of(rows), graph.names_of(rows), graph.node_types[rows], strict=True)
+    return [Node(id=node, name=_cut(name), type=graph.type_names[code]) for node, name, code in columns]
+
+
+def details_of(graph: Graph, row: int) -> Details:
+    attributes = []
+    for name, column in graph.node_attributes.items():
+        values = present(column.slice(row, 1))[1]
+        more = f" and {len(values) - _ITEMS:,} more" if len(values) > _ITEMS else ""
+        if len(values):
+            attributes.append((name, _cut(", ".join(map(spell, values[:_ITEMS].to_pylist()))) + more))
+        if len(attributes) == _ATTRIBUTES:
+            break
+    [node] = nodes_at(graph, np.array([row]))
+    return Details(**node, degree=int(graph.degrees[row]), attributes=attributes)
+
+
+def grounds_of(graph: Graph, bench: Bench, node_id: str) -> Grounds:
+    task, node = bench.task, np.array([bench.task.node(node_id)])
+    edges = np.concatenate([graph.edges_at(node, "out"), graph.edges_at(node, "in")])
+    around = np.setdiff1d(np.concatenate([graph.sources[edges], graph.targets[edges]]), node)
+    labelled_first = around[np.argsort(task.labels[around] == HIDDEN, kind="stable")]
+    rows = np.concatenate([node, labelled_first[:_NEIGHBOURS]])
+    edges = np.unique(edges[np.isin(graph.sources[edges], rows) & np.isin(graph.targets[edges], rows)])
+    nodes = nodes_at(graph, rows)
+    for shown, title in zip(nodes, task.graph.names_of(rows), strict=True):
+        shown["name"] = title or shown["name"]
+    codes = zip(nodes, task.labels[rows], strict=True)
+    return Grounds(
+        scene=_scene(graph, nodes, edges, len(around) + 1),
+        labels={shown["id"]: task.classes[code] for shown, code in codes if code != HIDDEN},
+        similar=[] if bench.paper else bench.prior.grounds(int(node[0]))["similar"],
+    )
+
+
+def spread_scene(graph: Graph, known: Sequence[str], likely: Sequence[str]) -> Scene:
+    """`likely` is best first. Unknown ids are left out."""
+    rows = nearest_nodes(graph, known_rows(graph, [*known[: SPREAD_NODES // 2], *likely]), SPREAD_NODES)
+    rows = rows.astype(np.int64)
+    edges = graph.edges_at(rows, "out")
+    return _scene(graph, nodes_at(graph, rows), edges[np.isin(graph.targets[edges], rows)], graph.node_count)
+
+
+def shares_of(forecast: Mapping[str, Any]) -> dict[str, float]:
+    """Paper mode gives a set, without probabilities."""
+    return dict(forecast["probabilities"] or dict.fromkeys(forecast["nodes"], 1.0))
+
+
+def _scene(graph: Graph, nodes: list[Node], edges: Indices, node_total: int) -> Scene:
+    # Edges are sorted by source, so taking the first ones would leave the later nodes bare.
+    kept = edges[np.linspace(0, len(edges) - 1, min(len(edges), _SPREAD_EDGES)).astype(int)]
+    return Scene(nodes=nodes, edges=graph.triples(kept), node_total=node_total, edge_total=len(edges))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _CHARACTERS else text[: _CHARACTERS - 1] + "…"
