@@ -30,6 +30,8 @@ Row = Mapping[Any, Any]
 @dataclass
 class Elements:
     origin: Path | str
+    loose: bool = False
+    """Whether numbers may have been written as text."""
     nodes: list[tuple[str, Row, Any]] = field(default_factory=list)
     edges: list[tuple[str, str, Row, Any, bool | None]] = field(default_factory=list)
 
@@ -61,15 +63,21 @@ class Elements:
         nodes = None
         if self.nodes:
             ids, rows, kinds = map(list, zip(*self.nodes, strict=True))
-            nodes = nodes_of(as_text(ids), columns_of_rows(rows), as_text(kinds), options)
-        return Contents(nodes, _edges(edges, options), True if len(ways) > 1 else ways.pop())
+            nodes = nodes_of(as_text(ids), columns_of_rows(rows), as_text(kinds), options, self.loose)
+        return Contents(nodes, _edges(edges, options, self.loose), True if len(ways) > 1 else ways.pop())
 
 
-def nodes_of(ids: Column, columns: Mapping[str, Any], kinds: Column, options: ReadOptions) -> Nodes:
+def nodes_of(
+    ids: Column, columns: Mapping[str, Any], kinds: Column, options: ReadOptions, loose: bool = False
+) -> Nodes:
     """Where `kinds` has the types, a column named `type` is an attribute like any other."""
     stated = options.type is None and kinds.null_count < len(kinds)
     nodes = describe_nodes(
-        ids, columns, lambda name: as_text(columns[name]), lambda name: as_typed(name, columns[name]), options
+        ids,
+        columns,
+        lambda name: as_text(columns[name]),
+        lambda name: as_typed(name, columns[name], loose),
+        options,
     )
     if not stated:
         return nodes
@@ -78,7 +86,9 @@ def nodes_of(ids: Column, columns: Mapping[str, Any], kinds: Column, options: Re
     return replace(nodes, types=kinds, attributes={**nodes.attributes, **kept})
 
 
-def _edges(edges: Sequence[tuple[str, str, Row, Any, bool | None]], options: ReadOptions) -> Edges:
+def _edges(
+    edges: Sequence[tuple[str, str, Row, Any, bool | None]], options: ReadOptions, loose: bool
+) -> Edges:
     sources, targets, relations = (as_text([edge[at] for edge in edges]) for at in (0, 1, 3))
     columns = columns_of_rows([edge[2] for edge in edges])
     if options.relation or relations.null_count == len(relations):
@@ -86,7 +96,7 @@ def _edges(edges: Sequence[tuple[str, str, Row, Any, bool | None]], options: Rea
         # A label of numbers is a class or a score to predict.
         if name and (options.relation or not find_name([name], ["label"]) or _has_words(columns[name])):
             relations = as_text(columns.pop(name))
-    return Edges(sources, targets, relations, {name: as_typed(name, c) for name, c in columns.items()})
+    return Edges(sources, targets, relations, {name: as_typed(name, c, loose) for name, c in columns.items()})
 
 
 def _has_words(cells: list[Any]) -> bool:

@@ -19,12 +19,13 @@ from graphwright.graph_tools.readers.layout import Record, locate_header
 from graphwright.graph_tools.readers.limits import MAX_SHEET_CELLS, MAX_WORKBOOK, check_field, check_unpacked
 from graphwright.graph_tools.readers.objects import id_text
 from graphwright.graph_tools.readers.text_table import TextTable, named_columns
-from graphwright.graph_tools.readers.typed_tables import as_text
+from graphwright.graph_tools.readers.typed_tables import as_text, as_typed
 
 MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
 _NO_VALUE = re.compile(rb't="e"|</f>(?:<v ?/>|<v></v>)?</c>')
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
 _SAMPLE = 60
 
 
@@ -105,7 +106,16 @@ class Workbook:
         # which also mends the numbers that a sheet stores as text.
         columns = named_columns([as_text(column) for column in cells], header, f"{origin}, row {line}")
         numbers = [number for number, _ in body]
-        return TextTable(origin, columns, has_header, numbers.__getitem__, unit="row")
+        # Typed-in text such as 1,5 makes 1.200 doubtful, but not a number that the sheet holds as one.
+        comma = any(isinstance(c, str) and _DECIMAL_COMMA.fullmatch(c) for column in cells for c in column)
+        exact = {
+            name: as_typed(name, column)
+            for name, column in zip(header, cells, strict=True)
+            if comma
+            and any(isinstance(c, float) and c % 1 for c in column)
+            and not any(isinstance(c, str) and c for c in column)
+        }
+        return TextTable(origin, columns, has_header, numbers.__getitem__, comma, exact, "row")
 
 
 def _check_archive(data: bytes, path: Path) -> None:

@@ -27,6 +27,7 @@ from graphwright.graph_tools.readers.contents import Contents
 from graphwright.graph_tools.readers.decoding import head_of, suffix_of
 from graphwright.graph_tools.readers.excel import MARKS
 from graphwright.graph_tools.readers.options import ROLES, ReadOptions
+from graphwright.graph_tools.readers.slips import warn_of_slips
 
 _DESCRIBING = ("relation", "name", "type")
 
@@ -104,12 +105,16 @@ def read_path(name: str | os.PathLike[str], options: ReadOptions) -> Contents:
         found = format_of(path, options)
         options = replace(options, format=found.name if options.format else None)
         if path.is_dir() and found.name in ("json", "excel"):
-            return graph_tables.read_folder(path, options)
+            found = FORMATS[-1]
         takes = ROLES if found.name == "csv" and not path.is_dir() else found.takes
         _refuse_others(options, (*takes, "format"), f"{name} is read as {found.name}")
-        return found.read(path, options)
+        contents = found.read(path, options)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
+    if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):
+        raise InputError(f"{name}: there are no nodes and no edges in it.")
+    warn_of_slips(contents, name)
+    return contents
 
 
 def read_object(source: Any, options: ReadOptions) -> tuple[str, Contents, str | None]:

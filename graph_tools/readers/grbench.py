@@ -6,19 +6,16 @@ import codecs
 import re
 from array import array
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import pyarrow as pa
 
-from graphwright.graph_tools.build import Column, Edges
+from graphwright.graph_tools.build import Edges
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.readers.contents import Contents
 from graphwright.graph_tools.readers.decoding import head_of, open_bytes
 from graphwright.graph_tools.readers.elements import nodes_of
-from graphwright.graph_tools.readers.inference import infer_type
 from graphwright.graph_tools.readers.limits import MAX_DEPTH, check_field, too_deep
 from graphwright.graph_tools.readers.objects import id_text
 from graphwright.graph_tools.readers.options import ReadOptions
@@ -81,20 +78,13 @@ def _read(path: Path, options: ReadOptions, mend: bool) -> Contents:
         raise InputError(f"{path}: there are no nodes in it.")
     for cells in columns.values():
         cells += [None] * (len(listed) - len(cells))
-    nodes = nodes_of(as_text(list(listed)), columns, as_text(list(listed.values())), options)
-    nodes = replace(nodes, attributes={name: _inferred(name, c) for name, c in nodes.attributes.items()})
+    nodes = nodes_of(as_text(list(listed)), columns, as_text(list(listed.values())), options, loose=True)
     first, kinds, second = (np.frombuffer(column, np.int32) for column in (sources, relations, targets))
     once = _one_of_each_pair(first, kinds, second)
     if once is not None:
         first, kinds, second = first[once], kinds[once], second[once]
     ids, names = as_text(list(numbers)), as_text(list(relation_numbers))
     return Contents(nodes, Edges(ids.take(first), ids.take(second), names.take(kinds)), once is None)
-
-
-def _inferred(name: str, column: Column) -> Column:
-    """These files write most numbers in quotes."""
-    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-    return infer_type(name, column, decimal_comma=False)[0] if is_text else column
 
 
 def _one_of_each_pair(sources: Any, relations: Any, targets: Any) -> Any:
@@ -119,7 +109,7 @@ def _nodes(path: Path, mend: bool) -> Iterator[tuple[str, str, dict[str, Any]]]:
         events = ijson.basic_parse(_WithoutNan(stream, path) if mend else stream, buf_size=1 << 20)
         for section in _keys(events, path, "the file"):
             for key in _keys(events, path, repr(section[:40])):
-                node = _value(events, *next(events), 3, path)
+                node = _value(events, next(events), 3, path)
                 if not isinstance(node, dict) or (node and not {"features", "neighbors"} & set(node)):
                     raise InputError(f'{path}: node {key[:40]!r} has neither "features" nor "neighbors".')
                 yield section.removesuffix("_nodes"), id_text(key) or "", node
@@ -133,7 +123,8 @@ def _keys(events: Events, path: Path, what: str) -> Iterator[str]:
         yield event[1]
 
 
-def _value(events: Events, event: str, value: Any, depth: int, path: Path) -> Any:
+def _value(events: Events, first: tuple[str, Any], depth: int, path: Path) -> Any:
+    event, value = first
     if event == "string":
         check_field(len(value), path)
     if event not in ("start_map", "start_array"):
@@ -143,13 +134,13 @@ def _value(events: Events, event: str, value: Any, depth: int, path: Path) -> An
     if event == "start_array":
         items = []
         while (item := next(events))[0] != "end_array":
-            items.append(_value(events, *item, depth + 1, path))
+            items.append(_value(events, item, depth + 1, path))
         return items
     fields = {}
     while (item := next(events))[0] != "end_map":
         if item[1] in fields:
             raise InputError(f"{path}: the key {item[1][:40]!r} appears twice in one object. Keep one.")
-        fields[item[1]] = _value(events, *next(events), depth + 1, path)
+        fields[item[1]] = _value(events, next(events), depth + 1, path)
     return fields
 
 

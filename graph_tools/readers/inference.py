@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.build import Column
+from graphwright.graph_tools.readers.dates import WRITTEN, iso_dates
 from graphwright.graph_tools.readers.objects import column_of
 
 # These mean "missing" among numbers, dates and booleans. In a column of text they are text.
@@ -21,6 +22,10 @@ _INTEGER = rf"[-+]?{_WHOLE}"
 _DECIMAL = rf"[-+]?({_WHOLE}(\.\d*)?|\.\d+){_EXPONENT}"
 _POINT_STYLE = rf"{_DECIMAL}|[-+]?[1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?"
 _COMMA_STYLE = rf"[-+]?({_WHOLE}(,\d+)?{_EXPONENT}|[1-9]\d{{0,2}}(\.\d{{3}})+(,\d+)?)"
+_NUMBER = f"{_POINT_STYLE}|{_COMMA_STYLE}"
+# An ordinary space is left out: it also parts phone numbers and codes.
+_GROUP_MARK = "[\u00a0\u202f\u2009]"
+_GROUPED = rf"[-+]?[1-9]\d{{0,2}}({_GROUP_MARK}\d{{3}})+([.,]\d+)?"
 _PHONE = r"\+\d{7,}"
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
@@ -40,7 +45,9 @@ def infer_type(name: str, text: Column, *, decimal_comma: bool) -> tuple[Column,
             return _lists(cells), None
         if _ID_NAME.search(name):
             return text, None
-        if _all(cells, f"{_POINT_STYLE}|{_COMMA_STYLE}") and not _any(cells, _PHONE):
+        if _all(cells, f"{_NUMBER}|{_GROUPED}") and not _any(cells, _PHONE):
+            if not pc.all(pc.string_is_ascii(cells)).as_py():
+                cells = pc.replace_substring_regex(cells, _GROUP_MARK, "")
             if doubt := _doubt_about_numbers(cells, decimal_comma):
                 return text, doubt
             return _numbers(cells, decimal_comma), None
@@ -52,12 +59,27 @@ def infer_type(name: str, text: Column, *, decimal_comma: bool) -> tuple[Column,
             return cells.cast(pa.timestamp("us")), None
         if _all(cells, rf"{_DATE}{_TIME}(Z|[-+]\d\d(:?\d\d)?)"):
             return cells.cast(pa.timestamp("us", "UTC")).cast(pa.timestamp("us")), None
+        if _all(cells, WRITTEN) and (
+            dates := iso_dates((distinct := pc.unique(cells).drop_null()).to_pylist())
+        ):
+            kind = pa.timestamp("us") if any(" " in date for date in dates) else pa.date32()
+            return pa.array(dates).cast(kind).take(pc.index_in(cells, distinct)), None
     except (ValueError, RecursionError):
         # The shape fits and the value does not: 30 February, or an integer beyond 64 bits.
         return text, None
     if _all(cells, _LOCAL_DATE):
         return text, f"{_example(cells, '.+')!r} is not an ISO date; write dates as YYYY-MM-DD"
-    return text, None
+    return text, _odd_one_out(cells)
+
+
+def _odd_one_out(cells: Column) -> str | None:
+    """One stray cell keeps a column of numbers as text, and nobody would notice."""
+    if pc.mean(_matches(cells[:1000], _NUMBER).cast(pa.int8())).as_py() in (None, 0):
+        return None
+    odd = cells.filter(pc.invert(_matches(cells, rf"{_NUMBER}|\d+")))
+    if 0 < len(odd) <= (len(cells) - cells.null_count) / 4:
+        return f"{odd[0].as_py()[:40]!r} is not a number, as most of its cells are"
+    return None
 
 
 def _matches(cells: Column, pattern: str) -> Column:

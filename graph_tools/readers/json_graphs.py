@@ -83,7 +83,7 @@ def _node_link(part: dict[str, Any], path: Path, options: ReadOptions, document:
         if any(keys):
             columns["key" if find_name(columns, RELATION) else "relation"] = keys
     ways = columns.pop("undirected", [None] * len(edges))
-    found = Elements(path)
+    found = Elements(path, loose=True)
     for at, node in enumerate(ids):
         found.node(node, {name: cells[at] for name, cells in node_columns.items()})
     for at, (source, target) in enumerate(zip(sources, targets, strict=True)):

@@ -7,7 +7,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction,
 from graphwright.graph_tools.operations.base import quoted
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.readers.contents import find_name
+from graphwright.graph_tools.readers.dates import iso_dates
 from graphwright.graph_tools.readers.tables import read_table
 from graphwright.graph_tools.store import Graph, Indices
 
@@ -170,6 +171,7 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
     rows = graph.name_index.rows_of_ids(ids)
     for at in np.flatnonzero(rows < 0)[:1]:
         rows_of(graph, [ids[at]], records.place(cases[at]))
+    records = _with_iso_dates(records, (infected, recovered))
     kinds: set[str] = set()
     starts, ends = (
         np.array([_time(records, n, name, kinds) for n in cases]) for name in (infected, recovered)
@@ -192,6 +194,16 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
         f"{records.origin}: {len(cases):,} infections, in intervals 0 to {count - 1} of {length:g}{unit}."
     )
     return (Run("events", {k: np.unique(rows[(first <= k) & (k < last)]) for k in range(count)}),)
+
+
+def _with_iso_dates(records: Records, columns: tuple[str | None, ...]) -> Records:
+    """The columns are taken together, since one date in either can settle the order of day and month."""
+    names = [name for name in columns if name]
+    cells = list({str(row[n]) for row in records.rows for n in names if not _is_blank(row.get(n))})
+    if not (dates := iso_dates(cells)):
+        return records
+    iso = dict(zip(cells, dates, strict=True))
+    return replace(records, rows=[row | {n: iso.get(str(row.get(n))) for n in names} for row in records.rows])
 
 
 def _is_blank(cell: object) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.build import Column
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.readers.decoding import read_bytes
 from graphwright.graph_tools.readers.inference import infer_type
 from graphwright.graph_tools.readers.json_text import JsonRows
@@ -48,10 +50,13 @@ def table_of_columns(
     columns: Mapping[str, Any],
     line_of: Callable[[int], int] = (1).__add__,
     unit: str = "row",
+    loose: bool = False,
 ) -> TextTable:
     """Each column is a list of Python values or an Arrow column."""
     text = _Lazy(columns, lambda _, cells: as_text(cells))
-    return TextTable(origin, text, True, line_of, values=_Lazy(columns, as_typed), unit=unit)
+    return TextTable(
+        origin, text, True, line_of, values=_Lazy(columns, partial(as_typed, loose=loose)), unit=unit
+    )
 
 
 def table_of_rows(origin: Path | str, found: JsonRows) -> TextTable:
@@ -64,7 +69,7 @@ def table_of_rows(origin: Path | str, found: JsonRows) -> TextTable:
     if not kept:
         raise InputError(f"{origin}: there are no rows in it.")
     columns = columns_of_rows([found.rows[at] for at in kept])
-    return table_of_columns(origin, columns, lambda row: found.numbers[kept[row]], found.unit)
+    return table_of_columns(origin, columns, lambda row: found.numbers[kept[row]], found.unit, loose=True)
 
 
 def columns_of_rows(rows: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
@@ -139,8 +144,11 @@ def as_text(cells: Any) -> Column:
     return pa.chunked_array([pa.array(map(id_text, cells), pa.large_string()).cast(pa.string())])
 
 
-def as_typed(name: str, cells: Any) -> Column:
-    """The store's type for the cells. Text stays text, except for ISO dates, which many formats lack."""
+def as_typed(name: str, cells: Any, loose: bool = False) -> Column:
+    """The store's type for the cells. Text stays text, except for ISO dates, which many formats lack.
+
+    JSON is `loose`: it has no schema, and its writers often put numbers in quotes.
+    """
     if isinstance(cells, list):
         column = column_of([cell.strip() if isinstance(cell, str) else cell for cell in cells])
         mixed = any(not isinstance(cell, str | None) for cell in cells)
@@ -148,8 +156,10 @@ def as_typed(name: str, cells: Any) -> Column:
         column, mixed = _stored(cells), False
     if not _is_text(column.type):
         return column
-    inferred = infer_type(name, column, decimal_comma=False)[0]
-    return inferred if mixed or pa.types.is_temporal(inferred.type) else column
+    inferred, doubt = infer_type(name, column, decimal_comma=False)
+    if doubt and (loose or mixed):
+        log.warning("Column %r is kept as text because %s.", name, doubt)
+    return inferred if loose or mixed or pa.types.is_temporal(inferred.type) else column
 
 
 def _stored(cells: Column) -> Column:

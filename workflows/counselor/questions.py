@@ -68,7 +68,7 @@ def _rows(path: Path) -> Iterator[tuple[int, Callable[[], str], Any]]:
             yield number, partial("{}, {} {}".format, path, found.unit, number), row
         return
     table = read_table(path, expected=_EXPECTED, format=kind)
-    table.require("question")
+    table.filled(table.require("question"))
     columns = {name: column.to_pylist() for name, column in table.columns.items()}
     for at in range(len(table)):
         row = {name: cells[at] for name, cells in columns.items() if cells[at] is not None}
