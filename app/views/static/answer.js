@@ -1,0 +1,89 @@
+// An answer beside its evidence.
+import { counted, html, number } from "./dom.js";
+import { Drawing } from "./drawing.js";
+import { inspector, legend, legendKey, palette } from "./inspector.js";
+import { card, chip, confidence, ending, folded, quiet, sideBySide, stepsCard, table } from "./parts.js";
+
+const AT_FIRST = 24;
+const AT_MOST = 2000;
+
+/** `nodes` are those of the evidence. `teaching` is an element to put under the answer. */
+export function answerView({ result, nodes, graph, source, teaching }) {
+  const steps = stepsCard(result.steps, result.usage);
+  if (result.status !== "answered") return declined(result, source, teaching, steps);
+  const program = result.program && folded("Program", html("code", { class: "program" }, result.program));
+  const warning = !result.grounded && html("p", { class: "warning" }, "Written by the model, not computed from the graph.");
+  return sideBySide(
+    [card("Answer", items(result), warning, confidence(result), program, teaching), steps],
+    evidence(result, nodes, graph, source),
+  );
+}
+
+function items({ answer, text }) {
+  if (!answer.length) return [html("p", { class: "headline" }, "None"), quiet("The graph has nothing that matches.")];
+  if (answer.length === 1) return html("p", { class: answer[0].length > 80 ? "prose" : "headline" }, answer[0] || text);
+  const list = (some) => html("ul", { class: "items" }, some.map((item) => html("li", {}, item)));
+  const cut = answer.length > AT_MOST && quiet(`The first ${number(AT_MOST)} of ${number(answer.length)} are listed.`);
+  const rest = html("div", { class: "scroll", tabindex: 0 }, list(answer.slice(AT_FIRST, AT_MOST)));
+  return [list(answer.slice(0, AT_FIRST)), answer.length > AT_FIRST && folded(`${number(answer.length - AT_FIRST)} more`, rest, cut)];
+}
+
+function declined(result, source, teaching, steps) {
+  const details = inspector(source);
+  const namesakes = result.status === "ambiguous";
+  const options = result.suggestions.map(({ id, name, type }) =>
+    chip([name, html("small", {}, namesakes ? `${type} · ${id}` : type)], () => details.show(id)));
+  const hint = namesakes ? "Ask again with the id in place of the name." : "Ask again with one of these.";
+  const nearest = options.length > 0 &&
+    card(namesakes ? "Nodes with that name" : "Nearest names", html("div", { class: "chips" }, options), quiet(hint), details.element);
+  const why = ending(result.status, result.text, result.status !== "error" && teaching);
+  return nearest ? sideBySide([why, steps], nearest) : sideBySide(why, steps);
+}
+
+function evidence(result, nodes, graph, source) {
+  if (!nodes.length) return card("Evidence", html("p", { class: "blank" }, whyNone(result)));
+  const names = new Map(nodes.map((node) => [node.id, node.name]));
+  const [answers, read] = [new Set(result.answer), new Map()];
+  for (const { node, attribute, value } of result.values) {
+    if (node !== undefined && !read.has(node)) read.set(node, { attribute, value });
+  }
+  const colours = palette(nodes.map((node) => node.type).sort());
+  const marks = nodes.map((node) => {
+    const { attribute, value } = read.get(node.id) ?? {};
+    const strong = answers.has(node.name) || answers.has(value);
+    return { ...node, strong, tone: colours.tone(node.type), note: attribute && `${attribute}: ${value}` };
+  });
+  const details = inspector(source);
+  const drawing = new Drawing({
+    name: "Evidence", nodes: marks, edges: result.evidence, ends: endsOf(marks, result.evidence),
+    directed: graph.directed, onpick: details.show,
+  });
+  const [shown, total] = [result.evidence.length, result.evidence_total];
+  const holder = ({ node, edge }) => (edge ? `${names.get(edge[0])} ${edge[1]} ${names.get(edge[2])}` : names.get(node));
+  const edges = result.evidence.map(([from, relation, to]) => [names.get(from), relation, names.get(to)]);
+  const values = result.values.map((entry) => [holder(entry), entry.attribute, entry.value]);
+  const valuesRead = values.length > 0 && folded(`${counted(values.length, "value")} read`, table("Values", ["Of", "Attribute", "Value"], values));
+  if (valuesRead) valuesRead.open = !shown;
+  return card("Evidence",
+    legend(colours.keys, marks.some((mark) => mark.strong) && legendKey("ring", "answer"), drawing.key),
+    drawing.element, details.element,
+    shown > 0 && folded(shown < total ? `${number(shown)} of ${counted(total, "edge")}` : counted(shown, "edge"),
+      table("Edges", ["Source", "Relation", "Target"], edges)),
+    valuesRead);
+}
+
+/** The answers. For a count or a yes, whatever the last edge shares with fewest others. */
+function endsOf(marks, edges) {
+  const strong = marks.filter((mark) => mark.strong).map((mark) => mark.id);
+  if (!edges.length) return marks.map((mark) => mark.id);
+  if (strong.length) return strong;
+  const last = edges.filter((edge) => edge[1] === edges.at(-1)[1]);
+  const [sources, targets] = [0, 2].map((end) => new Set(last.map((edge) => edge[end])));
+  return [...(sources.size > targets.size ? sources : targets)];
+}
+
+function whyNone({ grounded, answer }) {
+  if (!grounded) return "There is no evidence for this answer. Check it before you rely on it.";
+  if (!answer.length) return "Edges cannot show that something is absent. The program says what was searched.";
+  return "No edge or attribute lies behind this answer. The program says how it was computed.";
+}

@@ -1,0 +1,57 @@
+// Which names are written in a drawing, and on which side. One that would cover something is left out.
+import { clip, fill, place } from "./dom.js";
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+export function widthOf(text, font = "600 13px") {
+  ruler.font = `${font} system-ui, sans-serif`;
+  return ruler.measureText(text).width;
+}
+
+export class Room {
+  taken = [];
+
+  constructor(width, height) {
+    Object.assign(this, { width, height });
+  }
+
+  take(x, y, width, height) {
+    this.taken.push([x, y, x + width, y + height]);
+  }
+
+  claim(x, y, width, height) {
+    const inside = x >= 2 && y >= 2 && x + width <= this.width - 2 && y + height <= this.height - 2;
+    const free = inside && !this.taken.some(([l, t, r, b]) => x < r && x + width > l && y < b && y + height > t);
+    if (free) this.take(x, y, width, height);
+    return free;
+  }
+}
+
+/** Writes as much of the name and the note as fits in a width. */
+export function word(mark, most) {
+  const texts = [[mark.node.name || mark.node.id], [mark.node.note, "11.5px"]].filter(([text]) => text !== undefined);
+  const widths = texts.map(([text, font], line) => {
+    let letters = Math.min(60, text.length);
+    while (letters > 4 && widthOf(clip(text, letters), font) > most) letters--;
+    return widthOf(fill(mark.text.children[line], clip(text, letters)).textContent, font);
+  });
+  mark.size = { width: Math.max(...widths), height: 1 + 15 * texts.length };
+}
+
+/** Tries the sides in order, starting with the one that the node's edges leave free. */
+export function caption(mark, room, radius, wanted) {
+  const { width, height } = mark.size;
+  const gap = radius + 6;
+  const sides = {
+    right: [gap, -height / 2, "start"],
+    left: [-gap - width, -height / 2, "end"],
+    above: [-width / 2, -gap - height + 2, "middle"],
+    below: [-width / 2, gap - 2, "middle"],
+  };
+  const order = [mark.side, "below", "above", "right", "left"];
+  const found = wanted && order.find((side) => room.claim(mark.x + sides[side][0], mark.y + sides[side][1], width, height));
+  const [left, top, anchor] = sides[found || (mark.x > room.width / 2 ? "left" : "right")];
+  const x = left + width * { start: 0, middle: 0.5, end: 1 }[anchor];
+  place(mark.text, { transform: `translate(${x} ${top + 12})`, "text-anchor": anchor });
+  mark.element.classList.toggle("unnamed", !found);
+}

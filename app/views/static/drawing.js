@@ -1,0 +1,197 @@
+// A network as SVG. Zooming moves the nodes apart and keeps their size, so more names come to fit.
+import { Room, caption, widthOf, word } from "./captions.js";
+import { clip, html, place, svg } from "./dom.js";
+import { bySprings, extent, inColumns } from "./layout.js";
+
+const WORDED_EDGES = 40;
+const ARROW_KEYS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+
+/**
+ * `nodes` have id and name, and maybe note, tone (a CSS class) and strong. `edges` are triples of
+ * source, relation and target. With `ends` (ids), a small drawing is set in columns that lead to them.
+ * `plain` is for networks that are read by colour, and leaves out the words.
+ */
+export class Drawing {
+  view = { zoom: 1, x: 0, y: 0 };
+
+  constructor({ name, nodes, edges, ends = [], directed, plain = false, onpick }) {
+    Object.assign(this, { directed, plain, onpick });
+    const numbers = new Map(nodes.map((node, at) => [node.id, at]));
+    const joined = new Map();
+    for (const [source, relation, target] of edges) {
+      const pair = [numbers.get(source), numbers.get(target)];
+      const key = String(pair.toSorted());
+      if (!joined.has(key)) joined.set(key, { pair, relations: new Set(), heads: new Set() });
+      joined.get(key).relations.add(relation);
+      joined.get(key).heads.add(pair[1]);
+    }
+    const pairs = [...joined.values()].map((link) => link.pair);
+    const narrow = innerWidth < 600;
+    this.layout = inColumns(nodes.length, pairs, ends.map((id) => numbers.get(id))) ?? bySprings(nodes.length, pairs, narrow ? 0.8 : 1.4);
+    this.marks = nodes.map((node) => this.mark(node));
+    // One relation throughout is the legend's to name, not every edge's.
+    this.relations = [...new Set(edges.map((edge) => edge[1]))];
+    this.worded = joined.size <= (this.relations.length > 1 || !ends.length ? WORDED_EDGES : 3);
+    this.links = [...joined.values()].map((link) => this.link(link, !plain));
+    this.canvas = svg("svg", { role: "group", "aria-label": `${name}. Arrow keys move between nodes, and Enter shows one.` },
+      this.links.map((link) => link.element), this.marks.map((mark) => mark.element));
+    const { rows } = this.layout;
+    const pitch = nodes.some((node) => node.note) ? 44 : 36;
+    this.canvas.style.height = `${rows ? Math.max(edges.length ? 170 : 0, rows * pitch + 70) : nodes.length < 6 ? 260 : narrow ? 400 : 500}px`;
+    this.marks[0].element.setAttribute("tabindex", 0);
+    const tool = (text, label, onclick) => html("button", { type: "button", "aria-label": label, title: label, onclick }, text);
+    this.element = html("div", { class: `drawing${plain ? " plain" : ""}${nodes.length > 60 ? " crowded" : ""}` }, this.canvas,
+      !rows && html("div", { class: "tools" }, tool("+", "Zoom in", () => this.zoom(1.6)),
+        tool("−", "Zoom out", () => this.zoom(1 / 1.6)), tool("Fit", "Fit the whole drawing", () => this.zoom(0))));
+    this.listen();
+    new ResizeObserver(() => this.draw()).observe(this.element);
+  }
+
+  mark(node) {
+    const text = svg("text", {}, svg("tspan"), svg("tspan", { class: "note", x: 0, dy: 15 }));
+    const [dot, halo] = [svg("circle", { class: "dot" }), svg("circle", { class: "halo" })];
+    const element = svg("g", {
+      class: `node ${node.tone ?? ""}${node.strong ? " strong" : ""}`, role: "button", tabindex: -1,
+      "aria-label": node.name || node.id,
+    }, halo, dot, text);
+    const mark = { node, element, dot, halo, text, links: [] };
+    element.addEventListener("click", () => this.dragged || this.pick(node.id));
+    element.addEventListener("keydown", (event) => this.press(event, mark));
+    for (const [type, lit] of [["pointerenter", true], ["focus", true], ["pointerleave", false], ["blur", false]]) {
+      element.addEventListener(type, () => mark.links.forEach((link) => link.element.classList.toggle("lit", lit)));
+    }
+    return mark;
+  }
+
+  link({ pair, relations, heads }, worded) {
+    const words = clip([...relations].join(", "), 26);
+    const [line, head, text] = [svg("path"), svg("path", { class: "head" }), worded && svg("text", {}, words)];
+    const [from, to] = pair.map((at) => this.marks[at]);
+    const link = { from, to, line, head, text, width: worded && widthOf(words, "11.5px"), mutual: heads.size > 1 };
+    link.element = svg("g", { class: "edge" }, line, head, text);
+    from.links.push(link);
+    to.links.push(link);
+    return link;
+  }
+
+  /** For the legend. */
+  get key() {
+    const line = this.directed === false ? "—" : "→";
+    return !this.worded && this.relations.length > 0 && html("li", {}, `${line} ${clip(this.relations.join(", "), 80)}`);
+  }
+
+  pick(id) {
+    for (const mark of this.marks) mark.element.classList.toggle("picked", mark.node.id === id);
+    this.onpick?.(id);
+  }
+
+  press(event, mark) {
+    const [count, at] = [this.marks.length, this.marks.indexOf(mark)];
+    const next = { Home: 0, End: count - 1 }[event.key] ?? (at + count + ARROW_KEYS[event.key]) % count;
+    if (event.key === "Enter" || event.key === " ") this.pick(mark.node.id);
+    else if (Number.isNaN(next)) return;
+    else {
+      const target = this.marks[next];
+      for (const other of this.marks) other.element.setAttribute("tabindex", other === target ? 0 : -1);
+      if (this.view.zoom > 1) this.pan(this.width / 2 - target.x, this.height / 2 - target.y);
+      target.element.focus();
+    }
+    event.preventDefault();
+  }
+
+  listen() {
+    let last;
+    this.canvas.addEventListener("pointerdown", (event) => { last = event; this.dragged = false; });
+    this.canvas.addEventListener("pointermove", (event) => {
+      if (!last || !event.buttons || this.view.zoom === 1) return;
+      const [dx, dy] = [event.clientX - last.clientX, event.clientY - last.clientY];
+      if (!(this.dragged ||= Math.hypot(dx, dy) > 4)) return;
+      last = event;
+      this.pan(dx, dy);
+    });
+  }
+
+  zoom(factor) {
+    const zoom = Math.min(20, Math.max(1, this.view.zoom * factor));
+    const kept = zoom === 1 ? 0 : zoom / this.view.zoom;
+    this.view = { zoom, x: this.view.x * kept, y: this.view.y * kept };
+    this.element.classList.toggle("zoomed", zoom > 1);
+    this.draw();
+  }
+
+  pan(dx, dy) {
+    this.view.x += dx;
+    this.view.y += dy;
+    this.draw();
+  }
+
+  /** Sets each mark's x and y in pixels, and returns the radius that suits their spacing. */
+  position() {
+    const { places, columns } = this.layout;
+    const { width, height, view } = this;
+    const box = extent(places);
+    const few = this.marks.length <= 60 && !this.plain;
+    const margin = (x) => {
+      const names = this.marks.filter((_, at) => places[at].x === x).map((mark) => mark.size.width);
+      return columns ? Math.max(...names) + 26 : few ? 64 : 26;
+    };
+    const [left, right] = [margin(box.left), margin(box.left + box.width)];
+    let across = Math.min(columns ? 320 : 150, (width - left - right) / (box.width || 1));
+    let down = Math.min(columns ? 64 : 150, (height - (columns ? 70 : few ? 100 : 52)) / (box.height || 1));
+    if (!columns) [across, down] = [Math.min(across, down * 1.5), Math.min(down, across * 1.5)];
+    this.marks.forEach((mark, at) => {
+      mark.x = (width + left - right) / 2 + view.x + (places[at].x - box.left - box.width / 2) * across * view.zoom;
+      mark.y = height / 2 + view.y + (places[at].y - box.top - box.height / 2) * down * view.zoom;
+    });
+    return Math.max(3, Math.min(9, Math.min(across, down) * view.zoom * 0.33));
+  }
+
+  draw() {
+    const { width, height } = this.canvas.getBoundingClientRect();
+    if (!width) return;
+    const share = [0.25, 0.4, 0.34][this.layout.columns ?? 0] ?? 0.25;
+    if (width !== this.width) for (const mark of this.marks) word(mark, Math.max(90, width * share - 16));
+    Object.assign(this, { width, height });
+    const radius = this.position();
+    const room = new Room(this.width, this.height);
+    for (const mark of this.marks) {
+      place(mark.element, { transform: `translate(${mark.x} ${mark.y})` });
+      place(mark.dot, { r: radius });
+      place(mark.halo, { r: radius * 1.45 });
+      room.take(mark.x - radius, mark.y - radius, 2 * radius, 2 * radius);
+      mark.side = freeSide(mark, this.layout.columns);
+    }
+    const named = this.plain ? this.view.zoom > 2 || this.marks.length <= 40 : radius > 6;
+    const weight = (mark) => mark.links.length + (mark.node.strong ? 2 : 0);
+    for (const mark of this.marks.toSorted((a, b) => weight(b) - weight(a))) {
+      caption(mark, room, radius, named);
+      // In a crowd no name has room, and a hub's is worth covering a few leaves for.
+      if (!this.plain && mark.links.length > Math.max(12, this.links.length / 10)) mark.element.classList.replace("unnamed", "hub");
+    }
+    const arrows = this.directed !== false && !this.plain && radius > 6;
+    for (const link of this.links) route(link, radius, this.worded && room, arrows);
+  }
+}
+
+function freeSide(mark, inColumns) {
+  const others = mark.links.map((link) => (link.from === mark ? link.to : link.from));
+  const [dx, dy] = ["x", "y"].map((axis) => others.reduce((sum, other) => sum + other[axis] - mark[axis], 0));
+  if (others.some((other) => other.x < mark.x) && others.some((other) => other.x > mark.x)) return dy > 1 ? "above" : "below";
+  if (!others.length) return inColumns ? "right" : "below";
+  return dx > 0 ? "left" : "right";
+}
+
+function route({ from, to, line, head, text, width, mutual }, radius, room, arrows) {
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const length = Math.hypot(dx, dy);
+  const along = (far, aside = 0) => [from.x + (dx * far - dy * aside) / length, from.y + (dy * far + dx * aside) / length];
+  const arrow = (tip, back) => `M${along(tip)}L${along(tip + back, 3.5)}L${along(tip + back, -3.5)}Z`;
+  const gap = radius * 1.45 + 1;
+  place(line, { d: length ? `M${along(radius)}L${along(length - gap)}` : `M${from.x},${from.y}c-34,-46 34,-46 0,0` });
+  place(head, { d: arrows && length ? arrow(length - gap, -8) + (mutual ? arrow(gap, 8) : "") : "" });
+  if (!text) return;
+  const spots = length ? [0.5, 0.35, 0.65, 0.25, 0.75].map((share) => along(length * share)) : [[from.x, from.y - 42]];
+  const spot = room && (!length || length > width + 2 * gap) && spots.find(([x, y]) => room.claim(x - width / 2 - 3, y - 8, width + 6, 16));
+  const [x, y] = spot || spots[0];
+  place(text, { x, y: y + 4, class: spot ? "" : "unnamed" });
+}

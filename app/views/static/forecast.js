@@ -1,0 +1,104 @@
+// A forecast beside the network, which can be stepped through interval by interval.
+import { curveChart } from "./curve.js";
+import { counted, fill, html, number, percent } from "./dom.js";
+import { Drawing } from "./drawing.js";
+import { inspector, legend, legendKey } from "./inspector.js";
+import { card, ending, folded, quiet, sideBySide, stepsCard } from "./parts.js";
+
+const PAUSE = 700;
+const LISTED = 2000;
+
+/** Paper mode gives a set, without probabilities. */
+export function sharesOf({ probabilities, nodes }) {
+  const shares = Object.entries(probabilities);
+  return new Map(shares.length ? shares : nodes.map((id) => [String(id), 1]));
+}
+
+const band = ({ size_interval: [low, high] }) => (low === undefined ? "" : ` (90%: ${number(low)} to ${number(high)})`);
+
+/** `stops` are the numbers of steps that can be shown, from 0. `source.frame(steps)` forecasts one. */
+export function forecastView({ result, snapshot, scene, stops, source }) {
+  const steps = stepsCard(result.trace, result.usage);
+  if (result.status !== "answered") return sideBySide(ending(result.status, result.text), steps);
+  const curve = result.curve.length > 1 && curveChart(result.curve);
+  const more = result.nodes.length > LISTED ? ` and ${number(result.nodes.length - LISTED)} more` : "";
+  const summary = card("Forecast",
+    html("p", { class: "headline" }, `${number(Math.round(result.expected_size))} infected`),
+    quiet(`expected at interval ${result.target_interval}${band(result)}`), curve.element,
+    folded(`Predicted set: ${counted(result.nodes.length, "node")}`,
+      html("p", { class: "scroll prose", tabindex: 0 }, (result.nodes.slice(0, LISTED).join(", ") || "Nobody") + more)),
+    html("p", { class: "prose small" }, result.text));
+  return sideBySide([summary, steps], scene.nodes.length > 0 && player({ result, snapshot, scene, stops, source }, curve));
+}
+
+function player({ result, snapshot, scene, stops, source }, curve) {
+  const known = new Set(snapshot.nodes);
+  const frames = new Map([[0, { status: "answered", probabilities: {}, nodes: snapshot.nodes }], [snapshot.steps, result]]);
+  let shares, picked, playing;
+  const details = inspector(source, (id) => [["chance of being infected", percent(shares.get(id) ?? 0)]]);
+  const drawing = new Drawing({
+    name: "Network", plain: true, edges: scene.edges, onpick: (id) => details.show((picked = id)),
+    nodes: scene.nodes.map((node) => ({ ...node, tone: "heat", strong: known.has(node.id) })),
+  });
+  const end = stops.length - 1;
+  const slider = html("input", { type: "range", min: 0, max: end, value: end, "aria-label": "Interval", oninput: () => { pause(); show(); } });
+  const button = html("button", { type: "button", onclick: () => (playing ? pause() : play()) }, "Play");
+  const status = html("p", { class: "moment", role: "status" });
+
+  // One request at a time, so that dragging the slider does not ask for every interval that it passes.
+  let queue = Promise.resolve();
+  function show() {
+    const steps = stops[slider.value];
+    const interval = snapshot.interval + (snapshot.direction === "forward" ? steps : -steps);
+    const say = (text) => fill(status, html("b", {}, `Interval ${interval}`), text);
+    const wanted = () => steps === stops[slider.value];
+    slider.setAttribute("aria-valuetext", `Interval ${interval}`);
+    curve.mark?.(interval);
+    drawing.element.classList.toggle("stale", !frames.has(steps));
+    if (frames.has(steps)) return paint(frames.get(steps), steps, say);
+    say("Forecasting…");
+    return (queue = queue.then(async () => {
+      if (!wanted()) return;
+      const frame = frames.get(steps) ?? await source.frame(steps).catch((error) => ({ text: error.message }));
+      if (frame.status === "answered") frames.set(steps, frame);
+      if (!wanted()) return;
+      if (frames.has(steps)) show();
+      else { say(frame.text); pause(); }
+    }));
+  }
+
+  function paint(frame, steps, say) {
+    shares = sharesOf(frame);
+    for (const { node, element } of drawing.marks) {
+      element.style.setProperty("--share", `${100 * (shares.get(node.id) ?? 0)}%`);
+      element.setAttribute("aria-label", `${node.name}, ${percent(shares.get(node.id) ?? 0)}`);
+    }
+    say(steps ? `${number(frame.expected_size)} expected${band(frame)}` : `${number(known.size)} known to be infected`);
+    if (picked !== undefined) details.show(picked, { stay: true });
+  }
+
+  async function play() {
+    const turn = (playing = Symbol());
+    fill(button, "Pause");
+    for (let at = slider.valueAsNumber % end; playing === turn && button.isConnected; at++) {
+      slider.value = at;
+      await show();
+      if (at === end) pause();
+      await new Promise((resolve) => setTimeout(resolve, PAUSE));
+    }
+  }
+
+  function pause() {
+    playing = null;
+    fill(button, "Play");
+  }
+
+  show();
+  const cut = [
+    scene.nodes.length < scene.node_total && `${number(scene.nodes.length)} of ${counted(scene.node_total, "node")}`,
+    scene.edges.length < scene.edge_total && `${number(scene.edges.length)} of the ${counted(scene.edge_total, "edge")} among them`,
+  ].filter(Boolean);
+  return card("Over time", html("div", { class: "player" }, button, slider), status, drawing.element,
+    legend(html("li", {}, "0%", html("i", { class: "scale" }), "100% chance of being infected"), legendKey("ring", `known at interval ${snapshot.interval}`)),
+    cut.length > 0 && quiet(`Drawn: ${cut.join(", and ")}.`), details.element);
+}

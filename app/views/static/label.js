@@ -1,0 +1,42 @@
+// A node's label beside its neighbours.
+import { counted, html, number, percent } from "./dom.js";
+import { Drawing } from "./drawing.js";
+import { inspector, legend, legendKey, palette } from "./inspector.js";
+import { bar, card, confidence, ending, quiet, sideBySide, stepsCard, table } from "./parts.js";
+
+const CLASSES_SHOWN = 6;
+
+export function labelView({ result, grounds, graph, source }) {
+  const steps = stepsCard(result.steps, result.usage);
+  if (result.label === null) return sideBySide(ending(result.status, result.reason), steps);
+  const { scene, similar } = grounds;
+  const labels = new Map(Object.entries(grounds.labels));
+  const [own, ...others] = scene.nodes;
+  const ranked = Object.entries(result.probabilities).sort((a, b) => b[1] - a[1]).slice(0, CLASSES_SHOWN);
+  const colours = palette([result.label, ...labels.values(), ...ranked.map(([name]) => name)]);
+  const shares = html("ul", { class: "shares", "aria-label": "Probabilities" }, ranked.map(([name, share]) =>
+    html("li", { class: colours.tone(name) }, html("span", {}, name), bar(share), html("span", {}, percent(share)))));
+  const given = labels.has(own.id) && quiet(`The graph already gives it the label ${labels.get(own.id)}.`);
+
+  const details = inspector(source);
+  const drawing = new Drawing({
+    name: "Neighbours", edges: scene.edges, ends: others.length ? others.map((node) => node.id) : [own.id],
+    directed: graph.directed, onpick: details.show,
+    nodes: [
+      { ...own, strong: true, tone: colours.tone(result.label), note: own.id },
+      ...others.map((node) => ({ ...node, tone: labels.has(node.id) ? colours.tone(labels.get(node.id)) : "hollow", note: labels.get(node.id) ?? "no label" })),
+    ],
+  });
+  const total = scene.node_total - 1;
+  const title = others.length < total ? `${number(others.length)} of ${counted(total, "neighbour")}` : counted(total, "neighbour");
+  const alike = similar.map((node) => [
+    html("button", { type: "button", class: "link", onclick: () => drawing.pick(node.id) }, node.title || node.id),
+    node.label, node.similarity.toFixed(2),
+  ]);
+  return sideBySide(
+    [card("Label", quiet(own.name), html("p", { class: "headline" }, result.label), confidence(result), given,
+      html("p", { class: "prose" }, result.reason), shares), steps],
+    [card(title, legend(colours.keys, legendKey("hollow", "no label"), legendKey("ring", "this node"), drawing.key), drawing.element, details.element),
+      alike.length > 0 && card("Labelled nodes with similar text", table("Similar nodes", ["Node", "Label", "Similarity"], alike))],
+  );
+}
