@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -50,7 +51,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Contents:
     node_sheet = find_name(book.sheets, ("nodes", "vertices", "node", "node_list", "entities", "elements"))
     usual = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
     sheet = options.sheet or find_name(book.sheets, usual)
-    edges = book.table(sheet, edge_names(options), _may_lack_header(options), besides=node_sheet)
+    edges = book.table(sheet, _headings(options), _may_lack_header(options), besides=node_sheet)
     nodes = book.table(node_sheet, node_names(options)) if node_sheet else None
     if not node_sheet and not options.sheet and len(book.sheets) > 1:
         log.warning("%s: only this sheet is read. If another lists the nodes, name it nodes.", edges.path)
@@ -76,14 +77,31 @@ def node_names(options: ReadOptions) -> list[tuple[str, ...]]:
     return [(options.id,) if options.id else (*ID, *NAME, *filter(None, [options.name]))]
 
 
+def _by_position(options: ReadOptions) -> bool:
+    return all(name and name.isdecimal() for name in (options.source, options.target))
+
+
+def _headings(options: ReadOptions) -> tuple[tuple[str, ...], ...]:
+    # Looked for as names, 1 and 2 would turn the edge from node 1 to node 2 into a header.
+    return (SOURCE, TARGET) if _by_position(options) else edge_names(options)
+
+
+def _named_by_position(table: TextTable, options: ReadOptions) -> TextTable:
+    roles = {f"column {n}": n for n in (options.source, options.target, options.relation) if n}
+    others = [name for name in table.columns if name not in roles]
+    if len(others) == 1 and table.typed(others[0]).type in (pa.int64(), pa.float64()):
+        roles[others[0]] = "weight"
+    return replace(table, columns={roles.get(name, name): cells for name, cells in table.columns.items()})
+
+
 def _may_lack_header(options: ReadOptions) -> bool:
-    return not (options.source or options.target or options.relation)
+    return _by_position(options) or not (options.source or options.target or options.relation)
 
 
 def _edge_table(path: Path, options: ReadOptions) -> TextTable:
     return read_table(
         path,
-        expected=edge_names(options),
+        expected=_headings(options),
         header_optional=_may_lack_header(options),
         format=options.format,
         sheet=options.sheet,
@@ -109,7 +127,7 @@ def _table_in(folder: Path, stem: str) -> Path | None:
 
 def _edges_of(table: TextTable, options: ReadOptions) -> tuple[Edges, bool | None]:
     if not table.has_header:
-        table = name_columns(table)
+        table = _named_by_position(table, options) if _by_position(options) else name_columns(table)
     if options.source or options.target:
         source, target = (table.require(*usual) for usual in edge_names(options))
         if source == target:

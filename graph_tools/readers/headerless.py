@@ -19,7 +19,7 @@ _HEADINGS = tuple(name for name in (*SOURCE, *TARGET, *ID, *NAME, "weight") if l
 _SAMPLE = 100_000
 _ADVICE = (
     "Start the file with a header that names the columns, such as source, relation and target, "
-    "or name them with --source-column and --target-column."
+    "or give their names or numbers with --source-column and --target-column."
 )
 
 

@@ -73,7 +73,7 @@ def _node_link(part: dict[str, Any], path: Path, options: ReadOptions, document:
         [end.get(key or named) if isinstance(end, dict) else end for end in ends]
         for ends in (sources, targets)
     )
-    if _are_positions([*sources, *targets], ids):
+    if _are_positions([*sources, *targets], ids, path):
         log.info("%s: the edges refer to nodes by their position in the list.", path)
         ids = ids if key or len(set(map(id_text, ids))) == len(ids) else list(range(len(ids)))
         sources, targets = ([ids[end] for end in ends] for ends in (sources, targets))
@@ -121,10 +121,16 @@ def _ends(columns: dict[str, list[Any]], path: Path, options: ReadOptions) -> tu
     )
 
 
-def _are_positions(ends: list[Any], ids: list[Any]) -> bool:
+def _are_positions(ends: list[Any], ids: list[Any], path: Path) -> bool:
     if not ends or not all(type(end) is int and 0 <= end < len(ids) for end in ends):
         return False
-    return not set(map(str, ends)) & set(map(id_text, ids))
+    used, known = set(map(str, ends)), set(map(id_text, ids))
+    if used & known and "0" in used - known:
+        raise InputError(
+            f"{path}: no node has the id 0, so the edges' ends could be ids or positions in the list. "
+            "Put the nodes' ids in the edges."
+        )
+    return not used & known
 
 
 def _direction(document: dict[str, Any], path: Path) -> bool | None:

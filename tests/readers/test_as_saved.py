@@ -63,7 +63,8 @@ def saved(request, tmp_path):
 def test_edges(saved):
     graph = load(saved([{"from": "007", "to": "Zoë", "size": "10"}, {"from": "NA", "to": "7", "size": "9"}]))
     assert graph.ids.to_pylist() == ["007", "NA", "Zoë", "7"]
-    assert [int(size) for size in graph.edge_attributes["size"].to_pylist()] == [10, 9]
+    (sizes,) = graph.edge_attributes.values()
+    assert [int(size) for size in sizes.to_pylist()] == [10, 9]
 
 
 def test_questions(saved):

@@ -205,6 +205,15 @@ def test_edge_lists_have_comments_anywhere(save, text):
     assert triples(load(save("g.txt", text))) == ["1 linked_to 2", "2 linked_to 3"]
 
 
+def test_columns_of_a_file_without_a_header_are_chosen_by_number(save):
+    graph = load(save("g.txt", "1 2 5\n2 3 4\n"), columns={"source": "2", "target": "1"})
+    assert [tuple(e.values()) for e in edges_of(graph)] == [
+        ("3", "2", "linked_to", 4),
+        ("2", "1", "linked_to", 5),
+    ]
+    assert list(graph.edge_attributes) == ["weight"]
+
+
 def test_d3_links_by_position(save):
     graph = load(
         save("g.json", {"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 1, "target": 0}]})
@@ -362,6 +371,7 @@ def test_graph_documents():
         ("g.json", '{"nodes": [1], "adjacency": [[]]}', 'named "links" or "edges"'),
         ("g.json", '{"a_nodes": {"1": {}}, "b_nodes": {"1": {}}}', "listed as a and again as b"),
         ("g.json", '{"a_nodes": {"1": {}', "not JSON"),
+        ("g.json", '{"nodes": [1, 2], "links": [[0, 1]]}', "ids or positions"),
         ("g.graphml", "<graphml><graph/><graph/></graphml>", "several graphs"),
         ("g.graphml", "<graphml><graph><hyperedge/></graph></graphml>", "hyperedges"),
         ("g.gexf", "<html/>", "starts with <html>"),
