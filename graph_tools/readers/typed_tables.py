@@ -94,23 +94,24 @@ def read_parquet(path: Path) -> TextTable:
     import pyarrow.parquet as pq
 
     try:
-        file = pq.ParquetFile(pa.BufferReader(read_bytes(path)))
+        data = pa.BufferReader(read_bytes(path))
+        file = pq.ParquetFile(data)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         stated = max(sum(g.total_byte_size for g in groups), 8 * file.metadata.num_rows)
         # Parquet rightly shrinks a repeated value to nothing, so only the total is limited, not the ratio.
         check_unpacked(stated, MAX_UNPACKED, path)
-        batches, size = [], 0
-        for batch in file.iter_batches(batch_size=8192):
-            batches.append(batch)
-            size += batch.nbytes
-            check_unpacked(size, MAX_UNPACKED, path)
-        table = pa.Table.from_batches(batches, file.schema_arrow)
+        # Text is left encoded until its full size is known: one long value may stand for a million cells.
+        texts = [field.name for field in file.schema_arrow if _is_text(field.type)]
+        table = pq.ParquetFile(data, read_dictionary=texts).read()
         table.validate(full=True)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: cannot be read as Parquet ({str(error).strip()[:200]}).") from None
-    for column in table.columns:
-        if _is_text(column.type):
-            check_field(pc.max(pc.binary_length(column.cast(pa.large_string()))).as_py() or 0, path)
+    for chunk in (chunk for column in table.columns for chunk in column.chunks):
+        if pa.types.is_dictionary(chunk.type) and _is_text(chunk.type.value_type):
+            sizes = pc.binary_length(chunk.dictionary).take(chunk.indices)
+            check_field(pc.max(sizes).as_py() or 0, path)
+            stated += pc.sum(sizes).as_py() or 0
+            check_unpacked(stated, MAX_UNPACKED, path)
     return table_of_arrow(path, table)
 
 
@@ -118,7 +119,7 @@ def table_of_arrow(origin: Path | str, table: pa.Table) -> TextTable:
     columns = dict(zip(distinct_names(table.column_names, origin), table.columns, strict=True))
     # pandas saves an index that has no name under this one. It holds ids only if it is text.
     index = columns.pop("__index_level_0__", None)
-    if index is not None and _is_text(index.type):
+    if index is not None and _is_text(getattr(index.type, "value_type", index.type)):
         columns = {"index": index} | columns
     return table_of_columns(origin, columns)
 
@@ -133,7 +134,7 @@ def distinct_names(names: Iterable[object], origin: Path | str) -> list[str]:
 
 def as_text(cells: Any) -> Column:
     if not isinstance(cells, list):
-        cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+        cells = _decoded(cells)
         if _is_text(cells.type):
             return pa.chunked_array(
                 map(trimmed, pa.chunked_array(cells).cast(pa.string()).chunks), pa.string()
@@ -163,7 +164,7 @@ def as_typed(name: str, cells: Any, loose: bool = False) -> Column:
 
 
 def _stored(cells: Column) -> Column:
-    cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+    cells = _decoded(cells)
     kind = cells.type
     if _is_text(kind):
         return as_text(cells)
@@ -178,6 +179,10 @@ def _stored(cells: Column) -> Column:
     if pa.types.is_timestamp(kind):
         return cells.cast(pa.timestamp("us"), safe=False)
     return column_of(_python_values(cells))
+
+
+def _decoded(cells: Column) -> Column:
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
 
 
 def _python_values(cells: Column) -> list[Any]:

@@ -5,6 +5,8 @@ import socket
 import zipfile
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from graphwright.graph_tools.cells import guarded, unguarded
@@ -58,6 +60,13 @@ def test_the_unpacked_size_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED", 10_000)
     with pytest.raises(InputError, match="unpacks to more than the limit"):
         opened(tmp_path, "g.csv.gz", gzip.compress(b"a,b\n" * 3000))
+
+
+def test_parquet_is_measured_before_its_text_is_spelt_out(tmp_path):
+    cells = pa.DictionaryArray.from_arrays([0] * 100_000, ["x" * 500_000])
+    pq.write_table(pa.table({"source": cells, "target": cells}), tmp_path / "g.parquet", store_schema=False)
+    with pytest.raises(InputError, match="unpacks to more than the limit of 16 GB"):
+        load(tmp_path / "g.parquet")
 
 
 def test_a_workbook_is_limited(tmp_path):
