@@ -10,11 +10,15 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
 from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.failures import ContextOverflow
+from graphwright.agents.models.governor import WRAPPER
+from graphwright.agents.shortening import shortened
 from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
 
 T = TypeVar("T")
 
 _TRIES = 3
+_CUTS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,28 +80,31 @@ class Meter:
         self, model: Model, prompt: Prompt, schema: JsonSchema, max_tokens: int, sampling: Sampling = GREEDY
     ) -> dict[str, Any]:
         return self._call(
-            model, prompt, lambda p: model.write(p, schema, max_tokens=max_tokens, sampling=sampling)
+            model, prompt, lambda m, p: m.write(p, schema, max_tokens=max_tokens, sampling=sampling)
         )
 
     def score(self, model: Model, prompt: Prompt, options: Sequence[str]) -> list[float]:
-        return self._call(model, prompt, lambda p: model.score(p, options))
+        return self._call(model, prompt, lambda m, p: m.score(p, options))
 
-    def _call(self, model: Model, prompt: Prompt, call: Callable[[Prompt], Reply[T]]) -> T:
-        """A model's own mistake goes back to it, and is raised only if it keeps making it."""
-        asked, tries = prompt, 0
+    def _call(self, model: Model, prompt: Prompt, call: Callable[[Model, Prompt], Reply[T]]) -> T:
+        """A model's own mistake goes back to it, and a prompt that does not fit is cut down."""
+        model, remark, mistakes, cuts = WRAPPER.get()(model), "", 0, 0
         while True:
             self._check()
             before = time.monotonic()
             model.load()
             self._started += time.monotonic() - before
+            asked = shortened(prompt, cuts) if cuts else prompt
             try:
-                reply = call(asked)
+                reply = call(model, replace(asked, user=asked.user + remark))
+            except ContextOverflow:
+                if (cuts := cuts + 1) > _CUTS:
+                    raise
             except BadReply as error:
                 self.usage += error.usage
-                tries += 1
-                if tries == _TRIES:
+                if (mistakes := mistakes + 1) == _TRIES:
                     raise
-                asked = replace(prompt, user=f"{prompt.user}\n\nReply {tries} could not be used. {error}")
+                remark = f"\n\nReply {mistakes} could not be used. {error}"
             else:
                 self.usage += reply.usage
                 return reply.value

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -78,12 +78,16 @@ def openai_server(reply):
             for name, value in sent.items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(data)
+            with suppress(OSError):  # The client may have timed out, or been killed.
+                self.wfile.write(data)
 
         def log_message(self, *args):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+    class Http(ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with Http(("127.0.0.1", 0), Handler) as http:
         thread = threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True)
         thread.start()
         try:

@@ -31,7 +31,10 @@ class Counsel:
         self._lock = threading.Lock()
 
     def survey(self, question: str) -> Survey:
-        return self.ranker().survey(question) if any(self._revisions()) else self._base.survey(question)
+        return self.ranker().survey(question) if any(self.revisions()) else self._base.survey(question)
+
+    def untaught(self, question: str) -> Survey:
+        return self._base.survey(question)
 
     def demonstrations(self, question: str) -> list[list[str]]:
         """Similar solved questions with their programs, one for each template."""
@@ -50,7 +53,7 @@ class Counsel:
 
     def ranker(self) -> TaughtRanker:
         with self._lock:
-            revisions = self._revisions()
+            revisions = self.revisions()
             if self._taught is None or self._taught[0] != revisions:
                 self._taught = revisions, self._rebuilt()
             return self._taught[1]
@@ -76,7 +79,7 @@ class Counsel:
     def keep_model_weight(self, name: str, weight: float) -> None:
         self.memory.add(SETTINGS, f"model {name}", "", {"format": _FORMAT, "model": name, "weight": weight})
 
-    def _revisions(self) -> list[int]:
+    def revisions(self) -> list[int]:
         return [self.memory.revision(task) for task in (LESSONS, GLOSSARY, SETTINGS)]
 
     def _stored(self, task: str) -> list[dict[str, Any]]:

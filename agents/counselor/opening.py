@@ -18,7 +18,7 @@ def open_case(question: str, desk: Desk) -> Case:
     schema = desk.graph.schema
     large = max(len(schema.relations), len(schema.types)) > SHOWN_LABELS
     if desk.paper:
-        return {"labels": _nearest_labels(desk.survey(question)) if large else [], "doubt": True}
+        return {"labels": _nearest_labels(desk.counsel.untaught(question)) if large else [], "doubt": True}
     survey = desk.survey(question)
     readings = [r for n, r in enumerate(survey.readings) if n == 0 or r.probability >= _FAINT]
     candidates = [

@@ -29,13 +29,11 @@ class AgentOptions:
     single_prompt: bool = False
     """Paper mode: the in-context learning baseline, with no actions and no demonstrations."""
     practice: int | None = None
-    """The most labelled nodes to run on, for demonstrations and to earn trust. None suits the model's speed."""
+    """The most labelled nodes to run on, for demonstrations and trust. None suits the model's speed."""
 
     def __post_init__(self) -> None:
         if self.selection not in get_args(Selection):
-            raise InputError(
-                f"selection must be one of {get_args(Selection)}, not {self.selection!r}."
-            )
+            raise InputError(f"selection must be one of {get_args(Selection)}, not {self.selection!r}.")
         if not 1 <= self.paths <= MAX_PATHS:
             raise InputError(f"The number of paths must be from 1 to {MAX_PATHS}, not {self.paths}.")
         if self.examples < 0 or (self.practice or 0) < 0:

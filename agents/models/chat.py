@@ -17,9 +17,9 @@ from langchain_core.runnables import RunnableConfig
 from pydantic import SecretStr
 
 from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Prompt, Reply, Sampling, Usage
-from graphwright.agents.models.failures import SECRET_NAME, explain, status_of
+from graphwright.agents.models.failures import SECRET_NAME, explain, failure_for, is_overflow, status_of
 from graphwright.agents.models.replies import CUT_OFF, parsed, validated, without_lengths
-from graphwright.graph_tools.errors import ModelError
+from graphwright.agents.models.retries import BEFORE_REQUEST, wait_to_retry
 from graphwright.graph_tools.progress import log
 
 T = TypeVar("T")
@@ -43,6 +43,9 @@ class ChatModel:
     def __init__(self, chat: BaseChatModel, name: str | None = None) -> None:
         self._chat = chat
         self._unsupported: set[str] = set()
+        self._has_answered = False
+        self._retries = 0
+        """Another provider's client does its own retries, and two layers would multiply."""
         fields = vars(chat)
         self.name = name or str(fields.get("model_name") or fields.get("model") or type(chat).__name__)
         self._place = self.name
@@ -116,17 +119,22 @@ class ChatModel:
         return message, usage_of(prompt, message)
 
     def _with_fallbacks(self, wanted: list[str], call: Callable[[set[str]], T]) -> T:
-        """Call with the wanted features, less any that the server rejects. The client does the retries."""
+        """Call with the wanted features, less any that the server rejects."""
         features = set(wanted) - self._unsupported
-        rejected = set()
+        rejected, failures = set(), 0
         while True:
+            BEFORE_REQUEST.get()()
             try:
                 result = call(features)
             except Exception as error:  # Every provider has exceptions of its own.
                 blamed = [f for f in wanted if f in features and _COMPLAINTS[f].search(str(error))]
-                if not blamed or status_of(error) not in _REJECTION_STATUSES:
+                if not blamed or status_of(error) not in _REJECTION_STATUSES or is_overflow(error):
+                    failures += 1
+                    if wait_to_retry(error, failures, self._retries, has_answered=self._has_answered):
+                        continue
+                    message = explain(error, self._place, self._keys)
                     # Not chained, because the cause may quote a key.
-                    raise ModelError(explain(error, self._place, self._keys)) from None
+                    raise failure_for(error, message, has_answered=self._has_answered) from None
                 log.debug("%s rejected %s; trying without.", self.name, blamed[0])
                 features.remove(blamed[0])
                 # One schema that is too large says nothing about the next.
@@ -134,6 +142,7 @@ class ChatModel:
                     rejected.add(blamed[0])
             else:
                 self._unsupported.update(rejected)
+                self._has_answered = True
                 return result
 
 

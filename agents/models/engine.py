@@ -19,6 +19,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache, DynamicLayer
 
 from graphwright.agents.models.base import BadReply, JsonSchema, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.models.prefixes import PrefixCache
 from graphwright.agents.models.replies import CUT_OFF, parsed
 from graphwright.agents.models.tokens import ChatTokens
@@ -185,7 +186,7 @@ class Engine:
 
     def _check_fits(self, prompt: Prompt, length: int) -> None:
         if length > self._window:
-            raise ModelError(
+            raise ContextOverflow(
                 f"The {prompt.role}'s prompt needs {length:,} tokens, but the context window of {self._name} "
                 f"holds {self._window:,}. Shorten the input, or use a model with a larger window."
             )

@@ -27,6 +27,7 @@ from graphwright.agents.models.chat import (
     with_schema,
 )
 from graphwright.agents.models.replies import without_thinking
+from graphwright.agents.models.retries import RETRIES
 from graphwright.graph_tools.errors import InputError
 
 _DEFAULT_TIMEOUT = 300
@@ -53,7 +54,6 @@ def named_openai(name: str) -> OpenAIModel:
         base_url=url or os.environ.get("OPENAI_API_BASE") or "https://api.openai.com/v1",
         api_key=SecretStr(key or "no-key-was-set"),
         timeout=_timeout(),
-        max_retries=2,
     )
     return OpenAIModel(chat, f"openai:{name}", own_temperature=False)
 
@@ -61,6 +61,9 @@ def named_openai(name: str) -> OpenAIModel:
 class OpenAIModel(ChatModel):
     def __init__(self, chat: BaseChatModel, name: str | None = None, *, own_temperature: bool = True) -> None:
         super().__init__(chat, name)
+        own_retries = getattr(chat, "max_retries", None)
+        self._retries = RETRIES if own_retries is None else own_retries
+        self._chat = _without_retries(chat)
         self._own_temperature = own_temperature
         self._own_limit = getattr(chat, "max_tokens", None) is not None
         url = getattr(getattr(chat, "root_client", None), "base_url", "")
@@ -136,6 +139,14 @@ class OpenAIModel(ChatModel):
         except (openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:
             message = _unfinished(error)
         return message, usage_of(prompt, message)
+
+
+def _without_retries(chat: Any) -> Any:
+    """A copy whose client tries once and always has a timeout. The user's own object is left as it is."""
+    if getattr(chat, "root_client", None) is None:
+        return chat
+    client = chat.root_client.with_options(max_retries=0, timeout=chat.request_timeout or _timeout())
+    return chat.model_copy(update={"root_client": client, "client": client.chat.completions})
 
 
 def _unfinished(error: Exception) -> AIMessage:

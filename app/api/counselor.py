@@ -82,7 +82,7 @@ def counselor_desk(
 
     paper, graph, roles = is_paper(mode), load(graph), roles or {}
     check_weight(model_weight)
-    counsel = Counsel(graph, open_memory(graph, False if paper else memory))
+    counsel = Counsel(graph, open_memory(graph, memory))
     if strangers := set(roles) - set(ROLES):
         raise InputError(f"There is no role {min(strangers)!r}. The roles are {', '.join(ROLES)}.")
 

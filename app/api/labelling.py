@@ -15,10 +15,17 @@ from graphwright.agents.labeller.options import AgentOptions
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec, load_model, resolve_spec
 from graphwright.agents.models.base import Usage
-from graphwright.api.settings import Mode, check_weight, is_paper, is_slow, is_small_default, need_model
+from graphwright.api.settings import (
+    Mapper,
+    Mode,
+    check_weight,
+    is_paper,
+    is_slow,
+    is_small_default,
+    need_model,
+)
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.labelling.task import Task, make_task
-from graphwright.graph_tools.progress import progress
 from graphwright.graph_tools.readers import load
 from graphwright.graph_tools.tools import Toolbox
 from graphwright.workflows.bound import Workflow
@@ -94,12 +101,14 @@ class Labeller:
             ]
         return by_prior(bench, nodes) if len(nodes) else []
 
-    def label(self, chosen: Iterable[int]) -> list[Row]:
+    def label(self, chosen: Iterable[int], each: Mapper = map) -> list[Row]:
+        """`each` runs the agent's nodes, and may be a batch runner."""
         nodes, task = list(map(int, chosen)), self.coach.bench.task
         hard = self.for_agent(nodes)
-        if hard:
-            self.coach.prepare()
-        rows = {n: self.workflow.invoke({"node": task.id_of(n)}) for n in progress(hard, "Labelling")}
+        if hard and not self.coach.prepare().strength and not self.coach.bench.paper:
+            hard = []
+        results = each(self.workflow.invoke, [{"node": task.id_of(node)} for node in hard])
+        rows = dict(zip(hard, results, strict=True))
         rest = [node for node in nodes if node not in rows]
         rows |= dict(zip(rest, self.without_agent(rest), strict=True))
         return [{"id": task.id_of(node), **rows[node]} for node in nodes]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
 from graphwright.agents.models import DEFAULT_LOCAL
 from graphwright.graph_tools.errors import InputError
 
 Mode = Literal["auto", "paper"]
+Mapper = Callable[[Callable[[Any], dict[str, Any]], list[Any]], Iterable[dict[str, Any]]]
+"""Like `map`, over JSON items and results. A batch runner is one."""
 
 
 def is_paper(mode: str) -> bool:

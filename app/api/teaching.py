@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from graphwright.agents.counselor.experience import Counsel
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec
 from graphwright.api.counselor import SMALL_MODEL_WEIGHT, counselor_desk
+from graphwright.api.settings import Mapper
 from graphwright.graph_tools.errors import InputError, ModelError
 from graphwright.graph_tools.grading import is_exact
 from graphwright.graph_tools.interpreter import Interpreter
@@ -20,7 +22,7 @@ from graphwright.graph_tools.program import parse
 from graphwright.graph_tools.progress import log, progress
 from graphwright.graph_tools.readers import load
 from graphwright.graph_tools.results import answer_of
-from graphwright.graph_tools.teaching.explaining import Example, explain
+from graphwright.graph_tools.teaching.explaining import Example, Option, explain, options_for
 from graphwright.graph_tools.teaching.glossary import read_glossary
 from graphwright.graph_tools.teaching.lessons import Lesson, lesson_from
 from graphwright.graph_tools.teaching.tuning import FEWEST, folds, tune
@@ -49,26 +51,29 @@ def teach(
     graph = load(graph)
     counsel = Counsel(graph, open_memory(graph, memory))
     if counsel.memory.folder is None:
-        raise InputError(
-            "This graph has no name or path, so say where to keep its lessons with memory=FOLDER."
-        )
+        raise InputError("This graph has no name or path, so say where to keep its lessons: memory=FOLDER.")
     questions = as_questions(solved, solved=True)
     if glossary is not None:
         counsel.keep_glossary(read_glossary(graph, glossary))
-    report = learn_from(counsel, questions)
-    if report["held_out"]:
-        _weigh_model(
-            counsel, [Example(q.question, q.answer or []) for q in questions if not q.program], model
-        )
-    return report
+    return learn_from(counsel, questions, model)
 
 
-def learn_from(counsel: Counsel, questions: Sequence[Asked]) -> dict[str, Any]:
+def search_for(counsel: Counsel, item: Mapping[str, Any]) -> dict[str, Any]:
+    """The programs that give one example's answer. It is the slow part, and a batch runner's unit of work."""
+    return {"options": [asdict(option) for option in options_for(counsel.ranker(), Example(**item))]}
+
+
+def learn_from(
+    counsel: Counsel, questions: Sequence[Asked], model: ModelSpec = "none", each: Mapper | None = None
+) -> dict[str, Any]:
     report: dict[str, Any] = {"learned": 0, "unexplained": [], "held_out": 0, "right": 0}
     if not questions:
         return report
     examples = [Example(q.question, [] if q.answer is None else q.answer) for q in questions if not q.program]
-    searched = iter(explain(counsel.ranker(), examples))
+    work, items = partial(search_for, counsel), [asdict(example) for example in examples]
+    found = each(work, items) if each else map(work, progress(items, "Explaining"))
+    options = [[Option(**o | {"lesson": Lesson(**o["lesson"])}) for o in row["options"]] for row in found]
+    searched = iter(explain(counsel.ranker(), examples, options))
     outcomes = [_as_given(counsel, asked) if asked.program else next(searched) for asked in questions]
     lessons = [outcome for outcome in outcomes if isinstance(outcome, Lesson)]
     counsel.keep_lessons(lessons)
@@ -82,6 +87,7 @@ def learn_from(counsel: Counsel, questions: Sequence[Asked]) -> dict[str, Any]:
         tuning = tune(counsel.ranker(), examples)
         counsel.keep_shifts(tuning.shifts)
         report |= {"held_out": tuning.held_out, "right": tuning.right}
+        _weigh_model(counsel, examples, model)
     return report
 
 

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
-from contextlib import ExitStack
-from pathlib import Path
 
-from graphwright.cli import options
+from graphwright.cli import batches, options
 from graphwright.cli.answers import follow, show_answer
 from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
@@ -28,6 +25,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--report", metavar="FILE", help="also write one question's answer as an HTML page")
     options.add_json(parser)
     options.add_counselor(parser)
+    batches.add_batch(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -35,7 +33,12 @@ def _run(arguments: argparse.Namespace) -> int:
         raise InputError("Give either a question or --questions FILE.")
     if arguments.report and arguments.questions:
         raise InputError("--report is for one question, and does not go with --questions.")
-    return _ask_one(arguments) if arguments.questions is None else _ask_many(arguments)
+    if arguments.questions is None:
+        batches.refuse_for_one_item(arguments, "--questions")
+        return _ask_one(arguments)
+    from graphwright.cli.ask_batch import ask_many
+
+    return ask_many(arguments)
 
 
 def _ask_one(arguments: argparse.Namespace) -> int:
@@ -63,23 +66,3 @@ def _ask_one(arguments: argparse.Namespace) -> int:
     if not arguments.json:
         show_answer(answer)
     return 0
-
-
-def _ask_many(arguments: argparse.Namespace) -> int:
-    from graphwright.api.counselor import graph_counselor
-    from graphwright.graph_tools.progress import progress
-    from graphwright.workflows.counselor.questions import read_questions
-
-    questions = read_questions(arguments.questions)
-    if arguments.out and Path(arguments.out).resolve() == Path(arguments.questions).resolve():
-        raise InputError(f"{arguments.out}: the answers would overwrite the questions.")
-    counselor = graph_counselor(options.open_graph(arguments), **options.counselor_settings(arguments))
-    statuses: Counter[str] = Counter()
-    with ExitStack() as stack:
-        out = stack.enter_context(Path(arguments.out).open("w", encoding="utf-8")) if arguments.out else None
-        for asked in progress(questions, "Answering"):
-            answer = counselor.invoke({"qid": asked.qid, "question": asked.question})
-            print(json_line(answer), file=out, flush=True)
-            statuses[answer["status"]] += 1
-    tell(", ".join(f"{count:,} {status}" for status, count in statuses.most_common()) + ".")
-    return int("error" in statuses)

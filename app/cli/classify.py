@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from graphwright.cli import options
+from graphwright.cli import batches, options
 from graphwright.cli.answers import follow
 from graphwright.cli.labelling import add_labeller, labeller_settings, open_task
-from graphwright.cli.terminal import json_line, one_line, show, tell
+from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 if TYPE_CHECKING:
     from graphwright.api.labelling import Labeller
-
-COLUMNS = ("id", "label", "confidence", "decided_by", "reason")
 
 
 def register(commands: options.Commands) -> None:
@@ -39,17 +36,24 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--report", metavar="FILE", help="with --explain, also write an HTML page")
     options.add_json(parser)
     add_labeller(parser)
+    batches.add_batch(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from graphwright.api.labelling import labeller_for
-    from graphwright.jobs.outputs import check_output
+    from graphwright.jobs.outputs import check_ours, check_output
 
     if arguments.report and arguments.explain is None:
         raise InputError("--report is for one node, and goes with --explain NODE.")
     for path in (arguments.out, arguments.report):
         check_output(path, arguments.graph, arguments.classes)
     graph = options.open_graph(arguments)
+    if arguments.explain is None and not arguments.suggest and not arguments.suspects:
+        from graphwright.cli.classify_batch import label_all
+
+        return label_all(arguments)
+    batches.refuse_for_one_item(arguments, "labelling all the nodes")
+    check_ours(arguments.out, overwrite=arguments.overwrite)
     task = open_task(graph, arguments)
     labeller = labeller_for(task, **labeller_settings(arguments))
     if arguments.explain is not None:
@@ -58,26 +62,9 @@ def _run(arguments: argparse.Namespace) -> int:
             from graphwright.views.report import report_label
 
             report_label(arguments.report, graph, labeller.coach.bench, result)
-    elif arguments.suggest or arguments.suspects:
-        _review(labeller, arguments)
     else:
-        return _label_all(labeller, arguments)
+        _review(labeller, arguments)
     return 0
-
-
-def _label_all(labeller: Labeller, arguments: argparse.Namespace) -> int:
-    from graphwright.jobs.outputs import write_csv
-
-    task = labeller.coach.bench.task
-    if not len(task.unlabelled):
-        tell("Every node has a label already. --suspects N lists those that look wrong.")
-    rows = labeller.label(task.unlabelled.tolist())
-    classes = task.classes if arguments.probabilities else ()
-    cells = ([*(row[c] for c in COLUMNS), *(row["probabilities"].get(c) for c in classes)] for row in rows)
-    write_csv(arguments.out, [*COLUMNS, *(f"p_{name}" for name in classes)], cells)
-    deciders = Counter(row["decided_by"] for row in rows).most_common()
-    tell(f"Labelled {len(rows):,} nodes" + "".join(f"; {name}: {count:,}" for name, count in deciders) + ".")
-    return int(any(row["status"] == "error" for row in rows))
 
 
 def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> dict[str, Any]:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from graphwright.cli import options
+from graphwright.cli import batches, options
 from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
     from graphwright.evaluation.ask import Row
     from graphwright.evaluation.ask_metrics import Estimate
+    from graphwright.jobs.batch import Work
 
 _TITLES = {"exact": "Exact", "f1": "Set F1", "hits_at_1": "Hits@1", "rouge_l": "ROUGE-L", "grade": "Grade"}
 
@@ -41,6 +43,7 @@ def register(commands: options.Commands) -> None:
     group.add_argument("--sample", type=options.at_least(1), metavar="N", help="score N random questions")
     group.add_argument("--seed", type=options.at_least(0), default=0, metavar="N", help="of the sample")
     options.add_counselor(parser)
+    batches.add_batch(parser)
     memory = next(action for action in parser._actions if action.dest == "memory")
     memory.help = "the folder that teach wrote to (default: no lessons)"
 
@@ -48,29 +51,33 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from contextlib import nullcontext
     from dataclasses import asdict
-    from functools import partial
+    from itertools import islice
 
-    from graphwright.agents.models.loading import load_model
-    from graphwright.evaluation.ask import VERSION, over_questions, read_gold, sample, score, summarise
-    from graphwright.evaluation.ask_methods import methods
-    from graphwright.jobs.outputs import check_output, writing
+    from graphwright.agents.models import resolve_spec
+    from graphwright.evaluation.ask import VERSION, Scored, read_gold, sample, summarise
+    from graphwright.evaluation.ask_methods import method_names
+    from graphwright.jobs.outputs import check_ours, check_output, writing
 
     if (arguments.file is None) == (arguments.questions is None):
         raise InputError("Give one file of questions, after the graph or with --questions.")
     path = arguments.questions if arguments.file is None else arguments.file
     check_output(arguments.out, path, arguments.graph)
     questions = sample(read_gold(path), arguments.sample, arguments.seed)
-    settings, grader, rows = options.counselor_settings(arguments), None, []
-    if arguments.grader:
-        grader = load_model(arguments.grader, cache=arguments.cache, show_prompts=arguments.show_prompts)
-    chosen = methods(options.open_graph(arguments), arguments.method or ["counselor"], settings)
-    with writing(arguments.out) if arguments.out else nullcontext() as out:
-        for name, method in chosen:
-            results = list(over_questions(partial(score, method, grader=grader), questions, name))
-            if out:
-                for each in results:
-                    print(json_line({"version": VERSION, "method": name, **asdict(each)}), file=out)
-            rows.append(summarise(name, results))
+    check_ours(arguments.out, overwrite=arguments.overwrite)
+    arguments.model, rows = resolve_spec(arguments.model), []
+    names = method_names(arguments.method or ["counselor"], options.counselor_settings(arguments))
+    items = [{"method": name, "asked": asdict(asked)} for name in names for asked in questions]
+    work, identity = work_for(vars(arguments))
+    if arguments.dry_run:
+        return batches.show_estimate(arguments, work, items)
+    with batches.running(arguments, identity, __name__) as batch:
+        results = batch.map("Scoring", work, items)
+        with writing(arguments.out) if arguments.out else nullcontext() as out:
+            for name in names:
+                scored = [result["scored"] for result in islice(results, len(questions))]
+                for each in scored if out else ():
+                    print(json_line({"version": VERSION, "method": name, **each}), file=out)
+                rows.append(summarise(name, [Scored(**each) for each in scored]))
     unanswerable = sum(asked.answer is None for asked in questions)
     counts = {"answerable": len(questions) - unanswerable, "unanswerable": unanswerable}
     if arguments.json:
@@ -79,6 +86,37 @@ def _run(arguments: argparse.Namespace) -> int:
         heading = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
         show("\n\n".join([f"Questions: {heading}. Percentages, with 95% intervals.", *_tables(rows)]))
     return int(any(row.errors for row in rows))
+
+
+def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
+    from dataclasses import asdict
+    from functools import cache
+
+    from graphwright.agents.counselor.experience import Counsel
+    from graphwright.agents.memory import open_memory
+    from graphwright.agents.models import load_model
+    from graphwright.evaluation.ask import score
+    from graphwright.evaluation.ask_methods import method_called
+    from graphwright.workflows.counselor.questions import Asked
+
+    arguments = argparse.Namespace(**settings)
+    graph, chosen = options.open_graph(arguments), options.counselor_settings(arguments)
+    grader = load_model(
+        arguments.grader or "none", cache=arguments.cache, show_prompts=arguments.show_prompts
+    )
+    method = cache(lambda name: method_called(name, graph, chosen))
+
+    def work(item: dict[str, Any]) -> dict[str, Any]:
+        scored = score(method(item["method"]), Asked(**item["asked"]), grader)
+        summary = {
+            "status": "error" if scored.error else scored.status,
+            "reason": scored.reason,
+            "text": scored.error,
+        }
+        return summary | {"usage": {"input_tokens": scored.tokens}, "scored": asdict(scored)}
+
+    lessons = Counsel(graph, open_memory(graph, arguments.memory or False)).revisions()
+    return work, batches.identity_of("eval ask", arguments, graph, lessons)
 
 
 def percent(value: Estimate | None) -> str:

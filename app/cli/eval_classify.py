@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import TYPE_CHECKING
 
-from graphwright.cli import labelling, options
+from graphwright.cli import batches, labelling, options
 from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
@@ -45,12 +46,12 @@ def register(commands: options.Commands) -> None:
         "--paper-protocol", action="store_true", help=f"{_PAPER_SEEDS} seeds of {_PAPER_SAMPLE} nodes"
     )
     labelling.add_labeller(parser)
+    batches.add_batch(parser, cluster=False, estimates=False)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from dataclasses import asdict
 
-    from graphwright.agents.models.loading import resolve_spec
     from graphwright.evaluation.classify import WITHOUT_MODEL, Protocol, evaluate, trials, with_model
 
     seeds, sample = arguments.seeds, arguments.sample
@@ -66,12 +67,19 @@ def _run(arguments: argparse.Namespace) -> int:
         sample=sample,
     )
     methods, settings = dict(WITHOUT_MODEL), labelling.labeller_settings(arguments)
-    if (model := resolve_spec(settings["model"])) != "none":
-        # Experience from earlier runs would make the score depend on what was run before.
-        settings["memory"] = arguments.memory or False
-        methods[f"{'ICL' if arguments.icl else arguments.mode}, {model}"] = with_model(settings)
     graph, classes = options.open_graph(arguments), labelling.read_classes(arguments)
-    report = evaluate(trials(graph, protocol, arguments.label, arguments.text, classes), protocol, methods)
+    batches.settle(arguments)
+    with batches.running(arguments, batches.identity_of("eval classify", arguments, graph, classes)) as batch:
+        if arguments.model != "none":
+            # Experience from earlier runs would make the score depend on what was run before.
+            settings |= {"model": arguments.model, "memory": arguments.memory or False}
+            name = f"{'ICL' if arguments.icl else arguments.mode}, {arguments.model}"
+            methods[name] = with_model(
+                settings, lambda task: partial(batch.map, "Labelling", key=task.labels.tolist())
+            )
+        report = evaluate(
+            trials(graph, protocol, arguments.label, arguments.text, classes), protocol, methods
+        )
     show(json_line(asdict(report)) if arguments.json else _table(report))
     return int(any(row.errors for row in report.rows))
 

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from graphwright.cli import options
+from graphwright.cli import batches, options
 from graphwright.cli.terminal import json_line, show
 from graphwright.graph_tools.errors import InputError
 
@@ -54,6 +54,7 @@ def register(commands: options.Commands) -> None:
             f"--{name.replace('_', '-')}", type=options.at_least(least), metavar="N", help=meaning
         )
     options.add_model(parser)
+    batches.add_batch(parser, cluster=False, estimates=False)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -78,7 +79,8 @@ def _run(arguments: argparse.Namespace) -> int:
             "A language model would be asked about thousands of rows. Give --rows N, or --model none."
         )
     alone = model == "none" and settings["mode"] == "auto"
-    results = flow.evaluate(protocol, flow.best_backtest if alone else flow.with_model(settings))
+    with batches.running(arguments, batches.identity_of("eval flow", arguments, None, model)):
+        results = flow.evaluate(protocol, flow.best_backtest if alone else flow.with_model(settings))
     summaries = [result.summary() for result in results]
     if arguments.json:
         report = {

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from graphwright.cli import options
+from graphwright.cli import batches, options
 from graphwright.cli.answers import follow
-from graphwright.cli.flow_options import add_dynamics, dynamics_of
-from graphwright.cli.terminal import json_line, one_line, show, tell
+from graphwright.cli.flow_history import add_history, flow_settings, read_history
+from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 if TYPE_CHECKING:
@@ -43,34 +43,7 @@ def register(commands: options.Commands) -> None:
         options.add_json(parser)
         options.add_model(parser)
         options.add_memory(parser)
-
-
-def add_history(parser: argparse.ArgumentParser) -> None:
-    past = parser.add_mutually_exclusive_group()
-    past.add_argument("--train", metavar="FILE", help="a flow table of past spreads")
-    past.add_argument(
-        "--events", metavar="FILE", help="one outbreak: node, time_infected and maybe time_recovered"
-    )
-    parser.add_argument(
-        "--interval-length", type=options.amount, metavar="T", help="for --events; in days if it has dates"
-    )
-    add_dynamics(parser)
-
-
-def read_history(graph: Graph, arguments: argparse.Namespace) -> History:
-    from graphwright.graph_tools.readers.spreads import as_history
-
-    path = arguments.train or arguments.events
-    history = as_history(graph, path, arguments.interval_length)
-    if path and not history and dynamics_of(arguments) is None:
-        raise InputError(f"{path}: there are no rows, so there is no history to learn from.")
-    return history
-
-
-def flow_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    settings = options.model_settings(arguments) | {"memory": arguments.memory, "weight": arguments.weight}
-    given = dynamics_of(arguments)
-    return settings | ({"diffusion": given.model, "rates": given.rates} if given else {})
+        batches.add_batch(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -89,11 +62,14 @@ def _run(arguments: argparse.Namespace) -> int:
     check_picture(arguments.plot)
     for path in (arguments.out, arguments.details, arguments.plot, arguments.report):
         check_output(path, arguments.graph, arguments.train, arguments.events, arguments.test)
+    if arguments.test:
+        from graphwright.cli.flow_batch import fill_table
+
+        return fill_table(arguments)
+    batches.refuse_for_one_item(arguments, "--test")
     graph = options.open_graph(arguments)
     history = read_history(graph, arguments)
     workflow = flow_predictor(graph, history, **flow_settings(arguments))
-    if arguments.test:
-        return _fill_table(graph, workflow, arguments)
     snapshot = _snapshot(graph, history, arguments)
     result = forecast(workflow, snapshot, as_json=arguments.json)
     if arguments.plot and result["status"] == "answered":
@@ -143,30 +119,3 @@ def _snapshot(graph: Graph, history: History, arguments: argparse.Namespace) -> 
             )
         interval = 0
     return {"direction": arguments.direction, "nodes": nodes, "interval": interval, "steps": arguments.steps}
-
-
-def _fill_table(graph: Graph, workflow: Workflow, arguments: argparse.Namespace) -> int:
-    from graphwright.graph_tools.progress import progress
-    from graphwright.graph_tools.readers.spreads import queries_of, read_records
-    from graphwright.jobs.flow_tables import write_filled
-    from graphwright.jobs.outputs import writing
-
-    test = read_records(arguments.test)
-    snapshots = [
-        {"direction": q.direction, "nodes": graph.ids_of(q.nodes), "interval": q.interval, "steps": q.steps}
-        for q in queries_of(graph, test, arguments.direction)
-    ]
-    results = []
-    for snapshot in progress(snapshots, "Predicting"):
-        results.append(workflow.invoke(snapshot | {"explain": False}))
-        if results[-1]["reason"] == "bad_input":
-            raise InputError(results[-1]["text"])
-    predicted = [result["nodes"] if result["status"] == "answered" else None for result in results]
-    write_filled(arguments.out, test, arguments.direction, predicted)
-    if arguments.details:
-        with writing(arguments.details) as file:
-            file.writelines(json_line(result) + "\n" for result in results)
-    notes = (r["trace"][-1]["text"] if r["backtests"] and r["predictor"] else r["text"] for r in results)
-    for line in list(dict.fromkeys(notes))[:10]:
-        tell(line)
-    return int(any(result["status"] == "error" for result in results))

@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import options
-from graphwright.cli.flow_predict import add_history, flow_settings, read_history
+from graphwright.cli.flow_history import add_history, flow_settings, read_history
 from graphwright.cli.labelling import add_task, read_classes
 
 if TYPE_CHECKING:

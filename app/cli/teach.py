@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from graphwright.cli import options
+from graphwright.cli import batches, options
 from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import InputError
+
+if TYPE_CHECKING:
+    from graphwright.agents.counselor.experience import Counsel
+    from graphwright.jobs.batch import Work
 
 
 def register(commands: options.Commands) -> None:
@@ -23,6 +30,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--model", default="none", help="also set this model's weight, on held-out questions")
     options.add_memory(parser)
     options.add_json(parser)
+    batches.add_batch(parser, estimates=False)
 
     example = 'confirm space/ "Who found Titan?" --answer "Christiaan Huygens"'
     parser = options.command(
@@ -38,12 +46,19 @@ def register(commands: options.Commands) -> None:
 
 
 def _teach(arguments: argparse.Namespace) -> None:
-    from graphwright.api.teaching import teach
+    from graphwright.api.teaching import learn_from
+    from graphwright.graph_tools.teaching.glossary import read_glossary
+    from graphwright.workflows.counselor.questions import read_questions
 
     if not arguments.solved and not arguments.glossary:
         raise InputError("Give a file of solved questions, or --glossary FILE, or both.")
-    settings = {name: getattr(arguments, name) for name in ("memory", "glossary", "model")}
-    report = teach(options.open_graph(arguments), arguments.solved or (), **settings)
+    questions = read_questions(arguments.solved, solved=True) if arguments.solved else []
+    batches.settle(arguments)
+    counsel = _counsel(arguments)
+    if arguments.glossary:
+        counsel.keep_glossary(read_glossary(counsel.graph, arguments.glossary))
+    with batches.running(arguments, _identity(counsel, arguments), __name__) as batch:
+        report = learn_from(counsel, questions, arguments.model, partial(batch.map, "Explaining"))
     if arguments.json:
         show(json_line(report))
         return
@@ -52,24 +67,40 @@ def _teach(arguments: argparse.Namespace) -> None:
     if arguments.solved:
         show(f"Learned {report['learned']:,} examples; not explained: {len(report['unexplained']):,}.")
     if report["held_out"]:
-        show(
-            f"With each held out in turn, {report['right']:,} of {report['held_out']:,} were answered exactly."
-        )
+        show(f"Held out in turn, {report['right']:,} of {report['held_out']:,} were answered exactly.")
     for row in report["unexplained"]:
         show(one_line(f"Not explained: {row['qid']}: {row['question']} {row['reason']}"))
 
 
 def _confirm(arguments: argparse.Namespace) -> None:
-    from graphwright.agents.counselor.experience import Counsel
-    from graphwright.agents.memory import open_memory
     from graphwright.api.teaching import give_feedback
 
     if arguments.answer is None and not arguments.program:
         raise InputError("Give the right --answer, or the right --program.")
-    graph = options.open_graph(arguments)
-    counsel = Counsel(graph, open_memory(graph, arguments.memory))
+    counsel = _counsel(arguments)
     reason = give_feedback(counsel, arguments.question, arguments.answer, arguments.program)
     if reason is None:
         show(f"Learned: {counsel.demonstrations(arguments.question)[0][1]}")
     else:
         show(f"Not learned. {reason} Check the spelling of the answer, or give --program.")
+
+
+def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
+    from graphwright.api.teaching import search_for
+
+    arguments = argparse.Namespace(**settings)
+    counsel = _counsel(arguments)
+    return partial(search_for, counsel), _identity(counsel, arguments)
+
+
+def _counsel(arguments: argparse.Namespace) -> Counsel:
+    from graphwright.agents.counselor.experience import Counsel
+    from graphwright.agents.memory import open_memory
+
+    graph = options.open_graph(arguments)
+    return Counsel(graph, open_memory(graph, arguments.memory))
+
+
+def _identity(counsel: Counsel, arguments: argparse.Namespace) -> str:
+    known = counsel.glossary(), [lesson.program for lesson in counsel.ranker().lessons]
+    return batches.identity_of("teach", arguments, counsel.graph, known)

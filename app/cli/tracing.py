@@ -32,7 +32,7 @@ def watch_tracing() -> None:
 
 
 def finish_tracing(status: int) -> None:
-    """Waits a little for the traces. The client's threads would hold the process for minutes, so it may exit."""
+    """Waits a little for the traces, then exits if need be: the client would hold the process for minutes."""
     if "langsmith.utils" not in sys.modules or not sys.modules["langsmith.utils"].tracing_is_enabled():
         return
     from langchain_core.tracers.langchain import wait_for_all_tracers

@@ -12,6 +12,7 @@ from graphwright.agents.budget import FAILURES, Meter, ending
 from graphwright.agents.counselor.desk import Desk
 from graphwright.agents.counselor.experience import Counsel
 from graphwright.agents.models.base import Usage
+from graphwright.agents.models.governor import WRAPPER
 from graphwright.agents.models.loading import resolve_spec
 from graphwright.api.counselor import counselor_desk
 from graphwright.graph_tools.errors import InputError
@@ -55,35 +56,41 @@ VARIANTS: Mapping[str, Callable[[Desk], Desk]] = {
 }
 
 
-def methods(graph: Graph, names: Sequence[str], settings: Mapping[str, Any]) -> Iterator[tuple[str, Method]]:
-    """Each is made in its turn and warmed up. With a model, the counselor without one comes last.
-
-    `settings` go to `counselor_desk`. Lessons are used only if `memory` names a folder, or the score would
-    depend on what was run before.
-    """
-    settings = {**settings, "model": resolve_spec(settings.get("model"))}
-    settings["memory"] = settings.get("memory") or False
+def method_names(names: Sequence[str], settings: Mapping[str, Any]) -> list[str]:
+    """The methods to run. With a model, the counselor without one comes last."""
+    model = resolve_spec(settings.get("model"))
     for name in names:
         if name not in VARIANTS and name not in BASELINES:
             raise InputError(
                 f"There is no method {name!r}. Choose from {', '.join([*VARIANTS, *BASELINES])}."
             )
-        if name in BASELINES and settings["model"] == "none":
+        if name in BASELINES and model == "none":
             raise InputError(f"The method {name} needs a language model. Name one with --model.")
-    for name in dict.fromkeys(names):
-        if name in BASELINES:
-            desk = _warm(counselor_desk(graph, **settings | {"mode": "paper", "roles": None}))
-            yield name, partial(_baseline, BASELINES[name], desk)
-        else:
-            yield name, _counselor(VARIANTS[name](counselor_desk(graph, **settings)))
-    if settings["model"] != "none" or settings.get("roles"):
-        yield NO_MODEL, _counselor(counselor_desk(graph, "none", memory=settings["memory"]))
+    return [*dict.fromkeys(names), *[NO_MODEL] * (model != "none" or bool(settings.get("roles")))]
+
+
+def method_called(name: str, graph: Graph, settings: Mapping[str, Any]) -> Method:
+    """Warmed up. `settings` go to `counselor_desk`.
+
+    Lessons are used only if `memory` names a folder, or the score would depend on what was run before.
+    """
+    settings = {**settings, "memory": settings.get("memory") or False}
+    if name == NO_MODEL:
+        return _counselor(counselor_desk(graph, "none", memory=settings["memory"]))
+    if name in BASELINES:
+        desk = _warm(counselor_desk(graph, **settings | {"mode": "paper", "roles": None}))
+        return partial(_baseline, BASELINES[name], desk)
+    return _counselor(VARIANTS[name](counselor_desk(graph, **settings)))
+
+
+def methods(graph: Graph, names: Sequence[str], settings: Mapping[str, Any]) -> Iterator[tuple[str, Method]]:
+    return ((name, method_called(name, graph, settings)) for name in method_names(names, settings))
 
 
 def _warm(desk: Desk) -> Desk:
     for seat in desk.seats.values():
         if seat.works and seat.model:
-            seat.model.load()
+            WRAPPER.get()(seat.model).load()
     desk.survey("What is in this graph?")
     return desk
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from graphwright.api.settings import Mapper
 from graphwright.evaluation.metrics import Spread, accuracy, calibration_error, macro_f1, spread
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.labelling import baselines
@@ -141,13 +142,13 @@ def from_probabilities(predict: Callable[[Task], Matrix]) -> Method:
     return method
 
 
-def with_model(settings: Mapping[str, Any]) -> Method:
+def with_model(settings: Mapping[str, Any], each: Callable[[Task], Mapper] = lambda _: map) -> Method:
     """The product as `classify` runs it. `settings` go to `labeller_for`."""
     from graphwright.api.labelling import labeller_for
 
     def method(task: Task, nodes: Indices) -> Labelled:
         labeller = labeller_for(task, **settings)
-        rows, spent = labeller.label(nodes), labeller.preparation
+        rows, spent = labeller.label(nodes, each(task)), labeller.preparation
         preparation = spent.input_tokens + spent.output_tokens
         return Labelled(
             [row["label"] or None for row in rows],

@@ -17,7 +17,7 @@ from graphwright.graph_tools.diffusion.engine import States, simulate, start_fro
 from graphwright.graph_tools.diffusion.generators import generate
 from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import Network, network_of
-from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
 from graphwright.graph_tools.forecasting.records import History, Query, Run
 from graphwright.graph_tools.forecasting.scoring import Score, score
@@ -110,7 +110,9 @@ def with_model(settings: Mapping[str, Any]) -> Method:
             # A generated graph's node "7" is row 7.
             nodes = [str(row) for row in query.nodes]
             asked = {"direction": query.direction, "interval": query.interval, "steps": query.steps}
-            reply = workflow.invoke(asked | {"nodes": nodes})
+            reply = workflow.invoke(asked | {"nodes": nodes, "explain": False})
+            if reply["status"] != "answered":
+                raise GraphwrightError(f"A row has no prediction, so it cannot be scored. {reply['text']}")
             return Answer(np.unique(np.array([int(node) for node in reply["nodes"]], dtype=np.int32)))
 
         return answer

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ from typing import TextIO
 
 from graphwright.graph_tools.cells import guarded
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.home import home_folder
 from graphwright.graph_tools.text import printable
 
 
@@ -42,12 +44,14 @@ def writing(path: str | Path | None) -> Iterator[TextIO]:
             yield device
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    draft = target.with_name(f".{target.name}.part")
     try:
         with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        # Before the rename, so that a kill between the two cannot leave our output looking like a stranger.
+        _receipt(target, draft).touch()
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
@@ -59,3 +63,21 @@ def write_csv(path: str | Path | None, header: Sequence[str], rows: Iterable[Seq
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow([clean(guarded(name)) for name in header])
         writer.writerows([clean(guarded(c)) if isinstance(c, str) else c for c in row] for row in rows)
+
+
+def check_ours(path: str | None, *, overwrite: bool) -> None:
+    """An existing output may be replaced only if it is empty, or is exactly as a batch last wrote it."""
+    if path is None or overwrite or not Path(path).is_file() or not Path(path).stat().st_size:
+        return
+    if not _receipt(Path(path), Path(path)).exists():
+        raise InputError(
+            f"{path} exists, and is not the unchanged output of an earlier run. "
+            "Choose another name, or pass --overwrite."
+        )
+
+
+def _receipt(target: Path, content: Path) -> Path:
+    with content.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(os.fsencode(target.resolve()))
+    return home_folder("runs", "written-v1") / digest.hexdigest()

@@ -83,8 +83,10 @@ class Ranker:
         weights, question = default_weights(), analyse(self.vocabulary, text)
         return self.conclude(question, Search(self.vocabulary, question, weights, Effort()).run(), weights)
 
-    def conclude(self, question: Question, found: list[Found], weights: Mapping[str, float]) -> Survey:
-        """`found` is best first."""
+    def conclude(
+        self, question: Question, found: list[Found], weights: Mapping[str, float], *, vouched: bool = False
+    ) -> Survey:
+        """`found` is best first. If a lesson has `vouched` for the best, its faults raise no doubt."""
         *shares, refusal = softmax(
             [*(item.score for item in found), weigh(refusal_features(question), weights)]
         )
@@ -93,7 +95,7 @@ class Ranker:
             best, total = pooled.get(key := answer_key(self.graph, item), (item, 0.0))
             pooled[key] = best, total + float(share)
         ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:READINGS]
-        if ranked:
+        if ranked and not vouched:
             first = [*(share for _, share in ranked), refusal]
             *shares, refusal = calibrated(first, ranked[0][0].features, _fitted("calibration.json"))
             ranked = [(item, share) for (item, _), share in zip(ranked, shares, strict=True)]

@@ -76,9 +76,10 @@ def options_for(ranker: TaughtRanker, example: Example) -> list[Option]:
     ]
 
 
-def explain(ranker: TaughtRanker, examples: Sequence[Example]) -> list[Lesson | str]:
-    """A lesson for each example, or why there is none. In a second round each half learns from the other."""
-    options = [options_for(ranker, example) for example in progress(examples, "Explaining")]
+def explain(
+    ranker: TaughtRanker, examples: Sequence[Example], options: list[list[Option]]
+) -> list[Lesson | str]:
+    """From its options, each example's lesson or why it has none. Each half also learns from the other."""
     first = _agreed(options)
     templates = defaultdict(set)
     for lesson in first:

@@ -71,7 +71,11 @@ class TaughtRanker:
 
     def survey(self, text: str) -> Survey:
         question = self.analyse(text)
-        return self.base.conclude(question, self.candidates(question), self.weights)
+        found = self.candidates(question)
+        vouched = any(
+            item.features.get(f"same_{what}") for item in found[:1] for what in ("question", "pattern")
+        )
+        return self.base.conclude(question, found, self.weights, vouched=vouched)
 
     def lessons_for(self, question: Question) -> list[Lesson]:
         if not self.lessons:

@@ -119,8 +119,8 @@ def test_a_model_that_spends_the_limit_on_reasoning_is_freed_from_it(connect):
         (failure(401, f"Wrong key {KEY}"), "Check the API key", 1),
         (failure(404, "No such model"), "not found", 1),
         (failure(400, "This exceeds the available context size"), "context window", 1),
-        (failure(429, "Slow down"), "rate limit", 3),
-        (failure(503, f"\x1b[2J Bearer {KEY}"), "HTTP 503", 3),
+        (failure(429, "Slow down"), "rate limit", 8),
+        (failure(503, f"\x1b[2J Bearer {KEY}"), "HTTP 503", 8),
         (Response(200, "<html>", {"Content-Type": "text/html"}), "failed", 1),
     ],
 )

@@ -1,0 +1,166 @@
+"""The one batch runner. Whatever stops it, the same command carries on from where it was."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import Any
+
+from graphwright.agents.models.governor import WRAPPER, Governor, Halted
+from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.graph_tools.progress import log
+from graphwright.jobs.ledger import Ledger
+
+Result = dict[str, Any]
+Work = Callable[[Any], Result]
+Spread = Callable[[Work, Sequence[tuple[int, Any]]], Iterator[tuple[int, Result]]]
+"""Does numbered items somewhere, and yields each result as it finishes."""
+
+_HOPELESS = 30
+_SECONDS_BETWEEN_LINES = 30
+
+
+@dataclass(frozen=True)
+class Pace:
+    concurrency: int | None = None
+    per_minute: float | None = None
+    token_budget: int | None = None
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(
+        json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=16
+    ).hexdigest()
+
+
+class Batch:
+    def __init__(self, ledger: Ledger, pace: Pace) -> None:
+        self.ledger, self.pace = ledger, pace
+        self.governor = Governor(
+            ledger,
+            paid=ledger.paid(),
+            token_budget=pace.token_budget,
+            per_minute=pace.per_minute,
+            at_once=pace.concurrency,
+        )
+        self.spread: Spread = self._in_threads
+
+    def map(self, title: str, work: Work, items: Sequence[Any], key: object = None) -> Iterator[Result]:
+        """Each item's result, in order. Items and results are JSON; `key` is whatever else they depend on."""
+        stage = digest(title, key, items)
+        done = self.ledger.finished(stage)
+        left = [(number, item) for number, item in enumerate(items) if number not in done]
+        if done:
+            log.info(f"{title}: {len(done):,} of {len(items):,} are already done. --fresh does them again.")
+        failures = 0
+        with _Progress(title, len(items), len(done), self.governor) as progress:
+            for number, result in self.spread(work, left) if left else ():
+                failed = result.get("status") == "error"
+                self.ledger.record(stage, number, result, failed=failed)
+                progress.step()
+                failures = failures + 1 if failed and result.get("reason") != "bad_reply" else 0
+                if failures == _HOPELESS < len(left):
+                    cause = result.get("text") or result.get("reason")
+                    raise Halted(f"{_HOPELESS} items in a row have failed. The last: {cause}")
+        return (self.ledger.result(stage, number) for number in range(len(items)))
+
+    def _in_threads(self, work: Work, items: Sequence[tuple[int, Any]]) -> Iterator[tuple[int, Result]]:
+        """Daemon threads, so that Ctrl-C need not wait for a request that hangs."""
+        waiting, stopped = iter(items), threading.Event()
+        finished: queue.SimpleQueue[tuple[int, Result | BaseException]] = queue.SimpleQueue()
+
+        def serve() -> None:
+            for number, item in waiting:
+                try:
+                    if not stopped.is_set():
+                        finished.put((number, work(item)))
+                except BaseException as error:
+                    stopped.set()
+                    finished.put((number, error))
+
+        for _ in range(min(self.pace.concurrency or 1, len(items))):
+            threading.Thread(target=copy_context().run, args=(serve,), daemon=True).start()
+        try:
+            for _ in items:
+                number, result = finished.get()
+                if isinstance(result, BaseException):
+                    raise result
+                yield number, result
+        finally:
+            stopped.set()
+
+
+@contextmanager
+def open_batch(identity: str, pace: Pace, *, fresh: bool = False, keep: bool = False) -> Iterator[Batch]:
+    """`identity` covers all that results depend on. With `keep`, they outlive a run that ends well."""
+    ledger = Ledger(identity)
+    if fresh:
+        ledger.clear()
+    ledger.forget_mistakes()
+    batch, ended_well = Batch(ledger, pace), False
+    token = WRAPPER.set(batch.governor)
+    try:
+        yield batch
+        ended_well = True
+    except InputError:
+        raise
+    except (GraphwrightError, OSError) as error:
+        cause = (
+            f"{error.filename or 'Writing failed'}: {error.strerror}."
+            if isinstance(error, OSError)
+            else error
+        )
+        raise GraphwrightError(
+            f"{cause} What has finished is kept, and the same command carries on."
+        ) from None
+    except KeyboardInterrupt:
+        log.info("What has finished is kept, and the same command carries on.")
+        raise
+    finally:
+        WRAPPER.reset(token)
+        batch.governor.halt("The run has ended.")
+        ledger.close(keep=keep or not ended_well)
+
+
+class _Progress:
+    """The rate, the time left and tokens: a bar on a terminal, and otherwise a line now and then."""
+
+    def __init__(self, title: str, total: int, done: int, governor: Governor) -> None:
+        from tqdm import tqdm
+
+        self._title, self._total, self._first, self._done, self._governor = title, total, done, done, governor
+        self._started = self._told = time.monotonic()
+        self._on_terminal = sys.stderr.isatty()
+        self._bar = tqdm(
+            desc=title, total=total, initial=done, delay=1, leave=False, disable=not self._on_terminal
+        )
+
+    def __enter__(self) -> _Progress:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
+
+    def step(self) -> None:
+        self._done += 1
+        now, tokens = time.monotonic(), f"{self._governor.tokens:,} tokens"
+        self._bar.set_postfix_str(tokens, refresh=False)
+        self._bar.update()
+        if self._done == self._total or (
+            not self._on_terminal and now - self._told >= _SECONDS_BETWEEN_LINES
+        ):
+            rate = (self._done - self._first) / max(now - self._started, 1e-3)
+            left = self._bar.format_interval((self._total - self._done) / rate)
+            self._told = now
+            self._bar.clear()
+            log.info(
+                f"{self._title}: {self._done:,} of {self._total:,}, {rate:.3g}/s, {left} left, {tokens}."
+            )

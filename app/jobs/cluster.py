@@ -1,0 +1,122 @@
+"""Spreads a batch over Dask workers. Only settings, items and results travel: no graph, model or key."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import islice
+from typing import Any
+
+from graphwright.agents.models.governor import WRAPPER, Governor, Halted, budget_message
+from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.graph_tools.progress import log
+from graphwright.jobs.batch import Batch, Result, Work
+from graphwright.jobs.ledger import Ledger
+
+_opened: dict[str, tuple[Work, Governor, Ledger]] = {}
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a worker makes the work: `module.work_for(settings)`, which returns it with the job's identity."""
+
+    module: str
+    settings: Mapping[str, Any]
+    identity: str
+
+
+@contextmanager
+def on_cluster(batch: Batch, address: str, recipe: Recipe) -> Iterator[None]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask. Install it with: pip install 'graphwright[cluster]'"
+        ) from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise GraphwrightError(f"Cannot reach the Dask scheduler at {address}: {error}.") from None
+
+    def spread(_: Work, items: Sequence[tuple[int, Any]]) -> Iterator[tuple[int, Result]]:
+        if not client.nthreads():
+            log.info(f"Waiting for a worker to join {address}.")
+            client.wait_for_workers(1)
+        threads, pace = client.nthreads(), batch.pace
+        share = pace.per_minute and pace.per_minute / len(threads)
+        waiting, running = iter(items), dask.as_completed(loop=client.loop)
+
+        def submit(count: int) -> None:
+            if pace.token_budget is not None and batch.governor.tokens >= pace.token_budget:
+                return
+            for number, item in islice(waiting, count):
+                running.add(client.submit(_on_worker, recipe, share, number, json.dumps(item), pure=False))
+
+        submit(pace.concurrency or 2 * sum(threads.values()))
+        for future in running:
+            number, result = _outcome(future)
+            batch.governor.tokens += sum(
+                result.get("usage", {}).get(k, 0) for k in ("input_tokens", "output_tokens")
+            )
+            yield number, result
+            submit(1)
+        if pace.token_budget is not None and next(waiting, None) is not None:
+            raise Halted(budget_message(batch.governor.tokens, pace.token_budget))
+
+    batch.spread = spread
+    with client:
+        yield
+        client.run(_close, recipe.identity, on_error="ignore")
+
+
+def _outcome(future: Any) -> tuple[int, Result]:
+    try:
+        number, text, failure = future.result()
+    except Exception as error:  # Dask has several, for a lost scheduler and for workers that keep dying.
+        raise Halted(f"The cluster failed: {type(error).__name__}: {str(error)[:300]}.") from None
+    if failure:
+        raise Halted(f"On a worker: {failure}")
+    return number, json.loads(text)
+
+
+def _on_worker(recipe: Recipe, per_minute: float | None, number: int, item: str) -> tuple[int, str, str]:
+    try:
+        work, governor, _ = _open(recipe, per_minute)
+        token = WRAPPER.set(governor)
+        try:
+            return number, json.dumps(work(json.loads(item))), ""
+        finally:
+            WRAPPER.reset(token)
+    except GraphwrightError as error:
+        # A later run may come with the key or the graph mended.
+        _close(recipe.identity, keep=True)
+        return number, "", str(error)
+
+
+def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Governor, Ledger]:
+    from distributed import get_worker
+
+    with _opening:
+        if recipe.identity not in _opened:
+            make: Callable[[Mapping[str, Any]], tuple[Work, str]] = import_module(recipe.module).work_for
+            work, identity = make(recipe.settings)
+            if identity != recipe.identity:
+                raise InputError(
+                    "it sees another graph, memory or release of Graphwright than this command does."
+                )
+            # Named for the worker, so that one restarted under its name finds the replies that it paid for.
+            ledger = Ledger(f"{identity}-{str(get_worker().name).encode().hex()[-60:]}")
+            _opened[identity] = work, Governor(ledger, per_minute=per_minute), ledger
+        return _opened[recipe.identity]
+
+
+def _close(identity: str, keep: bool = False) -> None:
+    with _opening:
+        if opened := _opened.pop(identity, None):
+            opened[2].close(keep=keep)
