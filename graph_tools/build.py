@@ -60,13 +60,18 @@ def build_graph(
     # Arrow keeps what it has freed, which NumPy cannot reuse for the sorts below.
     pa.default_memory_pool().release_unused()
 
-    rows = _edge_order(sources, relations, targets, edges.attributes, directed)
-    _report_repeats(len(sources) - len(rows), origin)
-    sources, relations, targets = sources[rows], relations[rows], targets[rows]
-    attributes = {name: _plain(column).take(rows) for name, column in edges.attributes.items()}
-    del rows
+    size, given = len(ids), len(sources)
+    widths = size.bit_length(), len(relation_names).bit_length()
+    attributes = {}
+    if not edges.attributes and directed is not False and 2 * widths[0] + widths[1] < 64:
+        sources, relations, targets = _sorted_triples(sources, relations, targets, *widths)
+    else:
+        rows = _edge_order(sources, relations, targets, edges.attributes, directed)
+        sources, relations, targets = sources[rows], relations[rows], targets[rows]
+        attributes = {name: _plain(column).take(rows) for name, column in edges.attributes.items()}
+        del rows
+    _report_repeats(given - len(sources), origin)
 
-    size = len(ids)
     types = None if listed.types is None else _padded(listed.types, size)
     node_types, type_names = _codes(types, size, DEFAULT_TYPE)
     return Graph(
@@ -186,6 +191,26 @@ def _codes(column: Column | None, size: int, default: str) -> tuple[Indices, tup
     # Signed, so that sums with other indices never turn into floats.
     narrow = pa.from_numpy_dtype(np.min_scalar_type(-len(names) - 1))
     return _plain(pc.index_in(column, names), narrow).to_numpy(), tuple(names.to_pylist())
+
+
+def _sorted_triples(
+    sources: Indices, relations: Indices, targets: Indices, node_bits: int, relation_bits: int
+) -> tuple[Indices, Indices, Indices]:
+    """What `_edge_order` keeps of edges that have nothing else to carry, in one sort and with no lookups."""
+    packed = sources.astype(np.int64)
+    for bits, column in ((relation_bits, relations), (node_bits, targets)):
+        packed <<= bits
+        packed |= column
+    packed.sort()
+    first = np.ones(len(packed), bool)
+    first[1:] = packed[1:] != packed[:-1]
+    unpacked = []
+    for bits, column in ((node_bits, targets), (relation_bits, relations), (node_bits, sources)):
+        values = packed.astype(column.dtype)[first]
+        values &= 2**bits - 1
+        unpacked.append(values)
+        packed >>= bits
+    return unpacked[2], unpacked[1], unpacked[0]
 
 
 def _edge_order(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.results import Links, Nodes, Read, Result, nodes_behind
 from graphwright.graph_tools.store import NO_INDICES, Graph, Indices, distinct
@@ -37,10 +38,12 @@ class _Trace:
         for whole in map(nodes_behind, nodes.context):
             self.follow(whole, whole.members, narrower)
         for ground in (*nodes.links, *nodes.grounds):
-            ground = ground.only(kept)
             if isinstance(ground, Read):
-                self.reads.append(ground)
+                self.reads.append(ground.only(kept))
                 continue
+            # Behind a hub there are millions of links, and usually all of them stay.
+            if not (stays := _among(ground.nodes, kept)).all():
+                ground = ground.rows(np.flatnonzero(stays))
             if width:
                 ground = ground.rows(_first_few(ground.nodes, width))
             if ground.parent is not None:
@@ -66,9 +69,10 @@ def evidence_of(graph: Graph, result: Result, limit: int = EVIDENCE_LIMIT) -> Ev
     total = count = trace.count()
     answers = max(1, min(len(nodes), limit))
     width = limit // answers
+    if count > limit:
+        nodes = _shortened(nodes, nodes.members[:answers])
     while count > limit and answers:
-        nodes = nodes.only(nodes.members[:answers])
-        trace = _Trace().follow(nodes, nodes.members, width)
+        trace = _Trace().follow(nodes, nodes.members[:answers], width)
         count = trace.count()
         width, answers = (width // 2, answers) if width > 1 else (1, answers // 2)
     edges = trace.edges()[:limit]
@@ -76,6 +80,18 @@ def evidence_of(graph: Graph, result: Result, limit: int = EVIDENCE_LIMIT) -> Ev
     named = np.unique(np.concatenate(ends))
     names = dict(zip(graph.ids_of(named), graph.names_of(named), strict=True))
     return Evidence(graph.triples(edges), total, _values(graph, trace, limit), names)
+
+
+def _shortened(nodes: Nodes, kept: Indices) -> Nodes:
+    """Without the last hop's links to other members, so that each narrowing need not pass over them."""
+    links = tuple(link.rows(np.flatnonzero(_among(link.nodes, kept))) for link in nodes.links)
+    return replace(nodes, members=kept, links=links)
+
+
+def _among(nodes: Indices, kept: Indices) -> NDArray[np.bool_]:
+    marked = np.zeros(int(kept.max(initial=0)) + 2, bool)
+    marked[kept] = True
+    return marked.take(nodes, mode="clip")
 
 
 def _first_few(nodes: Indices, width: int) -> Indices:

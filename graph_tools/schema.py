@@ -96,8 +96,8 @@ def _relations(graph: Graph) -> tuple[Relation, ...]:
     for start in range(0, graph.edge_count, _CHUNK):
         rows = slice(start, start + _CHUNK)
         keys: Indices = graph.relations[rows].astype(np.int64)
-        keys = keys * size + graph.node_types[graph.sources[rows]]
-        keys = keys * size + graph.node_types[graph.targets[rows]]
+        for ends in (graph.sources, graph.targets) if size > 1 else ():
+            keys = keys * size + graph.node_types[ends[rows]]
         for key, row, count in zip(*np.unique(keys, return_index=True, return_counts=True), strict=True):
             counts[int(key)] += int(count)
             first.setdefault(int(key), start + int(row))

@@ -125,7 +125,7 @@ def distinct(rows: Indices) -> Indices:
         seen[rows] = True
         return np.flatnonzero(seen).astype(rows.dtype)
     ordered = np.sort(rows)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return ordered.compress(np.diff(ordered, prepend=-1) != 0)
 
 
 def _content(column: pa.Array) -> Iterator[Any]:

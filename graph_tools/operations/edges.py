@@ -21,6 +21,8 @@ from graphwright.graph_tools.operations.base import (
 from graphwright.graph_tools.results import Links, Nodes, Result, Values
 from graphwright.graph_tools.store import NO_INDICES, Direction, Graph, Indices, distinct
 
+_REVERSE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
+
 
 def neighbors(
     graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
@@ -45,25 +47,52 @@ def shortest_path(
     first, last = need_nodes(start), need_nodes(end)
     if relation is not None and relation not in graph.relation_names:
         raise _no_such_way(graph, graph.types_of(first.members), relation, "There is no such relation.")
-    seen = np.zeros(graph.node_count, dtype=bool)
-    frontier, levels = first.members, []
-    while len(frontier) and not (arrived := np.isin(frontier, last.members)).any():
-        seen[frontier] = True
-        links = _links(graph, Nodes(frontier), relation, direction, None)
-        links = links.rows(np.flatnonzero(~seen[links.nodes]))
-        frontier, rows = np.unique(links.nodes, return_index=True)
-        levels.append(links.rows(rows))
-    if not len(frontier):
-        return Nodes(NO_INDICES)
-    path, edges = [frontier[arrived][0]], []
-    for level in reversed(levels):
-        row = np.searchsorted(level.nodes, path[-1])
-        edges.append(level.edges[row])
-        path.append(level.origins[row])
-    members = np.array(path[::-1])
-    walked = Links(np.array(edges[::-1], dtype=np.int64), members[:-1], members[1:], parent=None)
+    # A search from one end alone would cross most of a large graph. Here the cheaper end goes next.
+    ahead, behind = (
+        _Search(graph, first.members, direction),
+        _Search(graph, last.members, _REVERSE[direction]),
+    )
+    met = first.members[behind.seen[first.members]]
+    while not len(met):
+        near, far = (ahead, behind) if ahead.cost() <= behind.cost() else (behind, ahead)
+        if not len(near.advance(relation)):
+            return Nodes(NO_INDICES)
+        met = near.frontier[far.seen[near.frontier]]
+    (before, edges_before), (after, edges_after) = ahead.way_back(met[0]), behind.way_back(met[0])
+    members = np.array([*before[::-1], *after[1:]])
+    edges = np.array([*edges_before[::-1], *edges_after], dtype=np.int64)
+    walked = Links(edges, members[:-1], members[1:], parent=None)
     context = (first.only(members[:1]), Nodes(members, (walked,)), last.only(members[-1:]))
     return Nodes(members, (walked,), context=context)
+
+
+class _Search:
+    """A breadth-first search that goes one level at a time."""
+
+    def __init__(self, graph: Graph, start: Indices, direction: Direction) -> None:
+        self._graph, self._direction, self.frontier = graph, direction, start
+        self._levels: list[Links] = []
+        self.seen = np.zeros(graph.node_count, dtype=bool)
+        self.seen[start] = True
+
+    def cost(self) -> int:
+        return int(self._graph.degrees[self.frontier].sum())
+
+    def advance(self, relation: str | None) -> Indices:
+        links = _links(self._graph, Nodes(self.frontier), relation, self._direction, None)
+        self._levels.append(links)
+        self.frontier = distinct(links.nodes[~self.seen[links.nodes]])
+        self.seen[self.frontier] = True
+        return self.frontier
+
+    def way_back(self, node: int) -> tuple[list[int], list[int]]:
+        """The nodes and the edges from a node of the frontier to the start."""
+        nodes, edges = [node], []
+        for level in reversed(self._levels):
+            row = (level.nodes == nodes[-1]).argmax()
+            edges.append(level.edges[row])
+            nodes.append(level.origins[row])
+        return nodes, edges
 
 
 def distinct_origins(graph: Graph, members: Indices, links: tuple[Links, ...]) -> Indices:

@@ -14,7 +14,7 @@ from graphwright.graph_tools.operations.attributes import feature, sort, top
 from graphwright.graph_tools.operations.base import OF, Operation, Parameter, need_nodes
 from graphwright.graph_tools.operations.edges import distinct_origins
 from graphwright.graph_tools.results import Nodes, Result, Values, nodes_behind
-from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.store import Graph, Indices, distinct
 from graphwright.graph_tools.values import kind_of, numbers_if_possible
 
 
@@ -47,15 +47,15 @@ def count_paths(graph: Graph, of: Result) -> Values:
 
 def _paths_to(graph: Graph, nodes: Nodes | None, wanted: Indices) -> NDArray[np.float64]:
     """Parallel edges are one step, as in `tally`. A node that no hop led to starts one path."""
-    distinct, places = np.unique(wanted, return_inverse=True)
-    counts = np.zeros(len(distinct))
+    ends = distinct(wanted)
+    counts = np.zeros(len(ends))
     for link in nodes.links if nodes is not None else ():
-        link = link.only(distinct)
-        pairs = np.unique(link.nodes.astype(np.int64) * graph.node_count + link.origins)
+        link = link.only(ends)
+        pairs = distinct(link.nodes.astype(np.int64) * graph.node_count + link.origins)
         reached, origins = np.divmod(pairs, max(1, graph.node_count))
         before = _paths_to(graph, link.parent, origins)
-        counts += np.bincount(np.searchsorted(distinct, reached), before, len(distinct))
-    return np.maximum(counts, 1)[places]
+        counts += np.bincount(np.searchsorted(ends, reached), before, len(ends))
+    return np.maximum(counts, 1)[np.searchsorted(ends, wanted)]
 
 
 def most_common(graph: Graph, of: Result, limit: int | None) -> Result:

@@ -21,11 +21,12 @@ from graphwright.graph_tools.progress import progress
 from graphwright.graph_tools.storage.folders import damaged
 
 Arrays = dict[str, Any]
-"""NumPy and Arrow arrays by name."""
+"""NumPy arrays, Arrow arrays and Arrow record batches, by name."""
 Listing = Mapping[str, Mapping[str, Any]]
 
 ALWAYS_CHECKED_BYTES = 4 << 20
 
+_ALONE = "values"
 _FILE_NAME = re.compile(r"\w[\w.]*\.(npy|arrow)")
 
 
@@ -37,7 +38,7 @@ def write_arrays(data: Path, arrays: Arrays) -> Listing:
             if isinstance(array, np.ndarray):
                 np.save(file, array, allow_pickle=False)
             else:
-                batch = pa.record_batch([array], ["values"])
+                batch = array if isinstance(array, pa.RecordBatch) else pa.record_batch([array], [_ALONE])
                 with pa.ipc.new_file(file, batch.schema) as writer:
                     writer.write_batch(batch)
             file.flush()
@@ -87,9 +88,9 @@ def _map(path: Path, *, trusted: bool) -> Any:
         # A plain view: the memmap subclass slows every operation and spreads to its results.
         return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
     with pa.memory_map(os.fsencode(path)) as file:
-        column = pa.ipc.open_file(file).get_batch(0).column(0)
-    column.validate(full=not trusted)
-    return column
+        batch = pa.ipc.open_file(file).get_batch(0)
+    batch.validate(full=not trusted)
+    return batch.column(0) if batch.schema.names == [_ALONE] else batch
 
 
 def _times(status: os.stat_result) -> list[int]:

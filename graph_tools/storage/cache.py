@@ -83,7 +83,7 @@ def cached(source: Path, options: str, read: Callable[[], Graph]) -> Graph:
         write_store(graph, entry, notes)
         # The mapped graph takes less memory, and shares it with other processes.
         mapped, written = open_store(entry, name)
-    except (OSError, InputError) as error:
+    except (OSError, InputError, pa.ArrowException) as error:
         log.info("%s is not cached, so it will be read again next time: %s", name, error)
         return graph
     return mapped if written == notes else graph

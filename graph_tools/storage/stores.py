@@ -68,8 +68,9 @@ def open_store(folder: Path, name: str) -> tuple[Graph, Mapping[str, Any]]:
 def _arrays_of(graph: Graph) -> Arrays:
     arrays = {name: getattr(graph, name) for name in (*_NODE_ARRAYS, *_EDGE_ARRAYS, *_OFFSETS, "degrees")}
     for kind in _ATTRIBUTES:
-        # Numbered, because an attribute's name need not be a legal file name.
-        arrays |= {f"{kind}.{n}": column for n, column in enumerate(getattr(graph, kind).values())}
+        if columns := list(getattr(graph, kind).values()):
+            # The manifest has the names, which need not be valid UTF-8.
+            arrays[kind] = pa.record_batch(columns, [str(n) for n in range(len(columns))])
     return arrays | {_INDEX + name: array for name, array in graph.name_index.arrays().items()}
 
 
@@ -79,7 +80,8 @@ def _graph_of(manifest: Manifest, arrays: Arrays, name: str) -> Graph:
     for keys, size in ((_NODE_ARRAYS, nodes), (_EDGE_ARRAYS, edges), (_OFFSETS, nodes + 1)):
         fields |= {key: _sized(arrays, key, size) for key in keys}
     for kind, size in zip(_ATTRIBUTES, (nodes, edges), strict=True):
-        fields[kind] = {key: _sized(arrays, f"{kind}.{n}", size) for n, key in enumerate(manifest[kind])}
+        columns = _sized(arrays, kind, size).columns if manifest[kind] else []
+        fields[kind] = dict(zip(manifest[kind], columns, strict=True))
     graph = Graph(
         **fields,
         type_names=tuple(manifest["type_names"]),

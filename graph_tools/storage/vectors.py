@@ -37,7 +37,7 @@ def build_vector_index(names: pa.Array) -> NDArray[np.uint8]:
 def read_vector_index(serialised: NDArray[np.uint8]) -> Any:
     import faiss
 
-    index = faiss.deserialize_index(serialised)
+    index: Any = faiss.deserialize_index(serialised)
     index.nprobe = _PROBES
     return index
 

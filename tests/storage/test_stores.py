@@ -5,10 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
+import pyarrow as pa
 import pytest
 
 import graphwright as gw
 from graphwright.api.examples import EXAMPLES
+from graphwright.graph_tools.build import Edges, build_graph
 from graphwright.graph_tools.storage import arrays
 from graphwright.graph_tools.storage.folders import MANIFEST
 
@@ -23,7 +26,7 @@ def store(tiny, tmp_path):
 
 def data_files(store):
     files = sorted(store.glob("*/*"))
-    assert len(files) > 20
+    assert len(files) > 15
     return files
 
 
@@ -156,3 +159,13 @@ def test_a_newer_store_asks_for_an_upgrade_and_a_damaged_one_can_be_replaced(tin
     with pytest.raises(gw.InputError, match=r"version 2.*Upgrade"):
         gw.load(store)
     assert gw.save(tiny, store).node_count == 3
+
+
+@pytest.mark.parametrize("relations", [1, 2, 127, 128, 300])
+def test_edges_without_attributes_are_ordered_as_any_others(relations, content):
+    rng = np.random.default_rng(relations)
+    columns = [pa.array(rng.integers(size, size=3000).astype(str)) for size in (8, 8, relations)]
+    bare = build_graph(None, Edges(*columns), directed=None, origin="test")
+    weighted = build_graph(None, Edges(*columns, {"w": pa.array([1] * 3000)}), directed=None, origin="test")
+    assert content(bare) == content(weighted) | {"edge_attributes": {}}
+    assert bare.edge_count == len(set(zip(*(column.to_pylist() for column in columns), strict=True)))
