@@ -18,7 +18,7 @@ from graphwright.graph_tools.interpreter import program_for
 from graphwright.graph_tools.names import normalise
 from graphwright.graph_tools.readings.english import FUNCTION_WORDS, PREPOSITIONS, label_words, stem
 from graphwright.graph_tools.schema import EDGE_PREFIX
-from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.store import Graph, Indices, distinct
 from graphwright.graph_tools.values import kind_of, numbers_if_possible, present
 
 LabelKind = Literal["relation", "type", "attribute"]
@@ -197,7 +197,7 @@ class Vocabulary:
         """A relation with a handful of targets is also called for by naming one, as in "red or white?"."""
         found = {}
         for name, edges in self._samples.items():
-            targets = np.unique(self.graph.targets[edges])
+            targets = distinct(self.graph.targets[edges])
             if 0 < len(targets) <= min(_FEW_TARGETS, len(edges) / 5) and len(self.graph.type_names) == 1:
                 found[self.row["relation", name]] = _meanings(self.graph.names_of(targets))
         return found
@@ -215,7 +215,7 @@ class Vocabulary:
         """For each (relation, direction), those that leave the same nodes. Stands in for missing types."""
         graph = self.graph
         ways = [(name, direction) for name in self._samples for direction in ("out", "in")]
-        ends = [np.unique(e[rows]) for rows in self._samples.values() for e in (graph.sources, graph.targets)]
+        ends = [distinct(e[rows]) for rows in self._samples.values() for e in (graph.sources, graph.targets)]
         if not ways:
             return {}
         columns = np.repeat(np.arange(len(ways)), [len(nodes) for nodes in ends])
@@ -258,13 +258,13 @@ class Vocabulary:
         mutual = (plain @ embed(_MUTUAL).T).max(axis=1) > 0.55
         shapes = {}
         for name, edges in self._samples.items():
-            sources, targets = np.unique(graph.sources[edges]), np.unique(graph.targets[edges])
+            sources, targets = distinct(graph.sources[edges]), distinct(graph.targets[edges])
             if len(graph.type_names) > 1:
                 recursive = bool(
                     (graph.node_types[graph.sources[edges]] == graph.node_types[graph.targets[edges]]).any()
                 )
             else:
-                recursive = len(np.intersect1d(sources, targets)) > 0.02 * min(len(sources), len(targets))
+                recursive = int(np.isin(sources, targets).sum()) > 0.02 * min(len(sources), len(targets))
             numeric = (
                 len(edges) > 0
                 and kind_of(numbers_if_possible(graph.names.take(targets[:_SAMPLE]))) == "number"
@@ -282,10 +282,10 @@ class Vocabulary:
         for name, column in {**self.graph.node_attributes, **on_edges}.items():
             if kind_of(column) != "text" or column.equals(self.graph.names):
                 continue
-            distinct = pc.unique(present(column)[1])
-            if len(distinct) <= _MAX_VALUES:
-                distinct = distinct.filter(pc.less_equal(pc.utf8_length(distinct), 80))
-                for key, value in zip(normalise(distinct).to_pylist(), distinct.to_pylist(), strict=True):
+            texts = pc.unique(present(column)[1])
+            if len(texts) <= _MAX_VALUES:
+                texts = texts.filter(pc.less_equal(pc.utf8_length(texts), 80))
+                for key, value in zip(normalise(texts).to_pylist(), texts.to_pylist(), strict=True):
                     found[key].append((name, value))
         return dict(found)
 
