@@ -35,7 +35,8 @@ def kills(folder: Path, calm: bytes) -> str:
                 time.sleep(rng.uniform(0, 0.05))
                 process.kill()
     same = finish(folder, model, out="killed") == calm
-    return f"same output: {same}; calls in flight at a kill and made again: {model.answered.total() - len(model.answered)}"
+    again = model.answered.total() - len(model.answered)
+    return f"same output: {same}; calls in flight at a kill and made again: {again}"
 
 
 def faults(folder: Path, calm: bytes) -> str:

@@ -1,4 +1,4 @@
-"""A real server under load from 32 clients, and under Schemathesis. Its model is a 200 ms loopback stand-in."""
+"""A real server under load from 32 clients, with a 200 ms stand-in model, and under Schemathesis."""
 
 from __future__ import annotations
 

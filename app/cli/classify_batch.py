@@ -51,7 +51,8 @@ def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
 
 def _open(arguments: argparse.Namespace) -> tuple[Labeller, str]:
     task, settings = open_task(options.open_graph(arguments), arguments), labeller_settings(arguments)
-    # A rehearsal's trajectories are not experience.
-    labeller = labeller_for(task, **settings | ({"memory": False} if arguments.dry_run else {}))
+    if arguments.dry_run:
+        settings["memory"] = False  # A rehearsal's trajectories are not experience.
+    labeller = labeller_for(task, **settings)
     visible = task.classes, task.descriptions, task.labels.tolist()
     return labeller, batches.identity_of("classify", arguments, task.graph, visible)

@@ -64,7 +64,7 @@ def create_app(
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         """FastAPI's own reply repeats the input, which may be large or not JSON at all."""
         faults = [f if isinstance(f, dict) else {"msg": str(f)} for f in error.errors()[:10]]
-        detail = [
+        detail: list[dict[str, Any]] = [
             {"loc": f.get("loc", []), "msg": f.get("msg"), "type": f.get("type", "invalid")} for f in faults
         ]
         return JSONResponse({"detail": detail}, 422)
