@@ -26,6 +26,7 @@ _VERSION = 1
 _START = {"beta": -2.5, "gamma": -2.0, "sigma": 0.0, "xi": -4.0, EARLIER: -4.0}
 # Nodes times intervals. Beyond this, more data narrows intervals that are already narrow.
 _MAX_CELLS = 2_000_000
+_MAX_NODES = 20_000
 _Z95, _Z95_SIMULATED = 1.96, 2.2
 _SETTLING, _REPLICAS = 3, 12
 _MAX_CONTENDERS, _CONTENDING = 3, 0.03
@@ -123,10 +124,14 @@ def fit_models(network: Network, history: History, earlier: History, seed: int) 
 class _Problem:
     def __init__(self, network: Network, history: History, seed: int) -> None:
         self.network, self.seed = network, seed
-        self.runs = _within_budget(usable(history), network.size)
+        runs = usable(history)
+        self.gaps = any(b - a > 1 for run in runs for a, b in pairwise(run.snapshots))
+        self.runs = _within_budget(runs, network.size if self.gaps else min(network.size, _MAX_NODES))
         self.panel = likelihood.panel_of(self.runs, network.size)
+        if not self.gaps and network.size > _MAX_NODES:
+            rng = np.random.default_rng(seed)
+            self.panel = likelihood.thinned(network.reverse.matrix, self.panel, _MAX_NODES, rng)
         self.late = bool(self.panel.first.any())
-        self.gaps = any(b - a > 1 for run in self.runs for a, b in pairwise(run.snapshots))
 
     def names(self, model: str) -> tuple[str, ...]:
         rules = MODELS[model]

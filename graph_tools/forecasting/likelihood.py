@@ -37,6 +37,8 @@ class Panel:
     # For each interval since the first: the runs that were seen, and who was infected (nodes by runs).
     seen: Mapping[int, tuple[NDArray[np.intp], NDArray[np.bool_]]]
     outcomes: NDArray[np.bool_]
+    # If every interval was seen: the weight of each node's infected contacts, at each of them.
+    exposure: Mapping[int, Reals] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,21 @@ def panel_of(history: History, size: int) -> Panel:
     return Panel(np.array(first), seen, outcomes)
 
 
+def thinned(incoming: Any, panel: Panel, most: int, rng: np.random.Generator) -> Panel:
+    """A panel with no gaps, cut to a sample of the nodes that the spread came near, which are independent."""
+    touched = np.zeros(incoming.shape[0], dtype=bool)
+    for _, infected in panel.seen.values():
+        touched |= infected.any(axis=1)
+    near = np.flatnonzero(touched | (incoming @ touched.astype(np.float32) > 0))
+    rows = np.sort(rng.permutation(near)[:most])
+    seen, exposure, contacts = {}, {}, incoming[rows]
+    for since, (runs, infected) in panel.seen.items():
+        seen[since], exposure[since] = (runs, infected[rows]), np.zeros((len(rows), len(panel.first)))
+        exposure[since][:, runs] = contacts @ infected.astype(np.float32)
+    outcomes = np.concatenate([infected.ravel() for since, (_, infected) in seen.items() if since])
+    return Panel(panel.first, seen, outcomes, exposure)
+
+
 def immune_share(rates: Mapping[str, float], first: Any) -> Any:
     """Of the nodes that are not infected at a run's first snapshot, the share that has recovered."""
     return 1 - (1 - rates.get(EARLIER, 0.0)) ** first
@@ -78,7 +95,11 @@ def chances(incoming: Any, panel: Panel, rates: Mapping[str, float], immunity: b
     susceptible, exposed = 1 - infected - recovered, np.zeros_like(infected)
     result = []
     for since in range(1, max(panel.seen) + 1):
-        caught = susceptible * -np.expm1(incoming @ np.log1p(-rates["beta"] * infected))
+        if panel.exposure is None:
+            escape = incoming @ np.log1p(-rates["beta"] * infected)
+        else:
+            escape = panel.exposure[since - 1] * np.log1p(-rates["beta"])
+        caught = susceptible * -np.expm1(escape)
         healed = recovery * infected
         susceptible -= caught
         if onset is not None:

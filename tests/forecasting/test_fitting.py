@@ -101,3 +101,11 @@ def test_a_stored_fit_is_read_and_written_unchanged():
 def test_a_damaged_fit_is_refused(change):
     with pytest.raises(InputError, match="stored fit"):
         Fit.from_json(STORED | change)
+
+
+@pytest.mark.parametrize(("most", "tolerance"), [(199, 0.02), (80, 0.2)])
+def test_a_sample_of_the_nodes_gives_the_rates_of_them_all(monkeypatch, most, tolerance):
+    history = history_of(SIR)
+    whole = fit_models(NETWORK, history, (), 0)[0]
+    monkeypatch.setattr("graphwright.graph_tools.forecasting.fitting._MAX_NODES", most)
+    assert close(fit_models(NETWORK, history, (), 0)[0], whole.dynamics, tolerance)
