@@ -90,22 +90,31 @@ def hetionet_networkx(folder):
                 graph.add_edge(source, target, relation)
         return graph
 
-    def walk(nodes, relations):
+    def walk(start, relations):
+        nodes = {start}
+        for relation in relations:
+            leaving, arriving = graph.out_edges(nodes, keys=True), graph.in_edges(nodes, keys=True)
+            nodes = {target for _, target, key in leaving if relation is None or key == relation}
+            nodes |= {source for source, _, key in arriving if relation is None or key == relation}
+        return len(nodes)
+
+    def walk_private_dictionaries(start, relations):
+        nodes = {start}
         for relation in relations:
             nodes = {
                 other
                 for node in nodes
-                for side in (graph._succ, graph._pred)  # The public views are several times slower.
+                for side in (graph._succ, graph._pred)
                 for other, keys in side[node].items()
                 if relation is None or relation in keys
             }
-        return nodes
+        return len(nodes)
 
     before = megabytes("VmRSS")
     graph, opening = timed(read)
     found = {"open": milliseconds(opening), "graph_mb": round(megabytes("VmRSS") - before, 1)}
     starts = sorted({source for source, _, key in graph.edges(keys=True) if key == HOPS[0]})[::20]
-    return found | three_hops(starts, lambda start, relations: len(walk({start}, relations)))
+    return found | three_hops(starts, walk) | {"private": three_hops(starts, walk_private_dictionaries)}
 
 
 def three_hops(starts, size_of):
@@ -124,7 +133,7 @@ def walker(graph):
         program = f"retrieve({json.dumps(start)})"
         for relation in relations:
             program = f"neighbors({program}, {json.dumps(relation)})"
-        return len(Interpreter(graph).run(parse(program)))
+        return len(Interpreter(graph, remember=0).run(parse(program)))
 
     return size_of
 
@@ -214,6 +223,13 @@ def asking(store):
         model = FunctionModel(lambda *_, replies=replies: next(replies))
         assert gw.graph_counselor(graph, model, memory=False).invoke(question)["status"] == "answered"
         found[label]["prompt_characters"] = [len(p.system) + len(p.user) for p in model.prompts]
+    one, other, hub = graph.names_of(np.array([first, second, graph.degrees.argmax()]))
+    for label, text in (
+        ("shared with the hub", f"Which nodes are linked to both {hub} and {one}?"),
+        ("path", f"What is the shortest path from {one} to {other}?"),
+    ):
+        answer, spent = timed(agent.invoke, {"question": text})
+        found[label] = milliseconds(spent) | {"operation": (answer["program"] or "").partition("(")[0]}
     return found | {"peak_mb": megabytes("VmHWM")}
 
 
@@ -241,15 +257,16 @@ def measure(work, hetionet, sizes):
             assert ours[query]["nodes_found"] == theirs[query]["nodes_found"]
         apart("Hetionet from its source, first time", hetionet_graphwright, hetionet)
         apart("Hetionet from its source, cached", hetionet_graphwright, hetionet)
-    for share in (SMALL, *sizes) if sizes else ():
+    for share in (*sizes, SMALL) if sizes else ():
         source, store = work / f"csv-{share}", work / f"store-{share}"
         if not source.exists():
             generate(source, share)
         apart(f"Size {share}: import", command, "import", source, "--out", store)
         print(f"  csv_mb: {disk_megabytes(source)}\n  store_mb: {disk_megabytes(store)}")
-        if share != SMALL:
-            apart(f"Size {share}: queries", queries, store)
-        apart(f"Size {share}: ask", asking, store)
+    for share in sizes:
+        apart(f"Size {share}: queries", queries, work / f"store-{share}")
+    for share in (max(sizes), SMALL) if sizes else ():
+        apart(f"Size {share}: ask", asking, work / f"store-{share}")
 
 
 def main():

@@ -68,7 +68,7 @@ class Graph:
         """The rows of the edges that leave, or reach, any of the nodes."""
         if direction == "out":
             return _ranges(self.out_offsets, nodes)
-        return self.in_edges[_ranges(self.in_offsets, nodes)]
+        return self.in_edges.take(_ranges(self.in_offsets, nodes))
 
     def ids_of(self, nodes: Indices) -> list[str]:
         return list(self.ids.take(nodes).to_pylist())
@@ -120,12 +120,15 @@ class Graph:
 
 def distinct(rows: Indices) -> Indices:
     """`np.unique` for row numbers, and many times faster on the millions that lie behind a hub."""
-    if len(rows) and (size := int(rows.max()) + 1) < 16 * len(rows):
+    if not len(rows):
+        return rows
+    if (size := int(rows.max()) + 1) < 16 * len(rows):
         seen = np.zeros(size, bool)
-        seen[rows] = True
-        return np.flatnonzero(seen).astype(rows.dtype)
-    ordered = np.sort(rows)
-    return ordered.compress(np.diff(ordered, prepend=-1) != 0)
+        seen[rows.astype(np.intp, copy=False)] = True
+        return seen.nonzero()[0].astype(rows.dtype)
+    ordered, first = np.sort(rows), np.ones(len(rows), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return ordered.compress(first)
 
 
 def _content(column: pa.Array) -> Iterator[Any]:
@@ -153,11 +156,11 @@ def _content(column: pa.Array) -> Iterator[Any]:
 
 def _ranges(offsets: Indices, nodes: Indices) -> Indices:
     """The concatenation of `range(offsets[n], offsets[n + 1])` over the nodes."""
-    starts = offsets[nodes]
-    sizes = offsets[nodes + 1] - starts
-    ends = np.cumsum(sizes)
+    starts = offsets.take(nodes)
+    sizes = offsets.take(nodes + 1) - starts
+    ends = sizes.cumsum()
     if not len(ends):
         return NO_INDICES
-    rows = np.repeat(starts - ends + sizes, sizes)
+    rows: Indices = (starts - ends + sizes).repeat(sizes)
     rows += np.arange(ends[-1])
     return rows

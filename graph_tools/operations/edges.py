@@ -107,27 +107,27 @@ def _links(
     graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
 ) -> Links:
     parts: list[tuple[Indices, Indices, Indices]] = []
+    members = start.members.astype(np.int32, copy=False)
     ways = (("out", graph.out_offsets, graph.targets), ("in", graph.in_offsets, graph.sources))
     for way, offsets, far in ways:
         if direction not in (way, "both") and graph.directed is not False:
             continue
-        edges = graph.edges_at(start.members, "out" if way == "out" else "in")
-        # Repeating is much faster than looking each edge's near end up in a large graph.
-        origins = np.repeat(
-            start.members.astype(far.dtype), offsets[start.members + 1] - offsets[start.members]
-        )
+        edges = graph.edges_at(members, "out" if way == "out" else "in")
         if relation is not None and len(graph.relation_names) > 1:
-            kept = np.flatnonzero(graph.relations.take(edges) == graph.relation_names.index(relation))
-            edges, origins = edges[kept], origins[kept]
+            edges = edges[graph.relations.take(edges) == graph.relation_names.index(relation)]
+            origins = (graph.sources if way == "out" else graph.targets).take(edges)
+        else:
+            # Much faster than looking up the near end of each edge.
+            origins = members.repeat(offsets.take(members + 1) - offsets.take(members))
         nodes = far.take(edges)
-        # A self-loop has been met on the way out.
-        wanted = nodes != origins if parts else np.ones(len(nodes), bool)
         if node_type is not None:
-            wanted &= graph.node_types[nodes] == type_code(graph, node_type)
-        parts.append(
-            (edges, origins, nodes) if wanted.all() else (edges[wanted], origins[wanted], nodes[wanted])
-        )
-    edges, origins, nodes = (np.concatenate(column) for column in zip(*parts, strict=True))
+            kept = graph.node_types.take(nodes) == type_code(graph, node_type)
+            edges, origins, nodes = edges[kept], origins[kept], nodes[kept]
+        # A self-loop has been met on the way out.
+        if parts and not (kept := nodes != origins).all():
+            edges, origins, nodes = edges[kept], origins[kept], nodes[kept]
+        parts.append((edges, origins, nodes))
+    edges, origins, nodes = (np.concatenate(column, dtype=np.int32) for column in zip(*parts, strict=True))
     return Links(edges, origins, nodes, start)
 
 
@@ -135,12 +135,13 @@ def _checked_links(
     graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
 ) -> Links:
     """A hop that the schema rules out is a mistake to report, not an empty answer."""
-    types = graph.types_of(start.members)
     if relation is not None and relation not in graph.relation_names:
-        raise _no_such_way(graph, types or list(graph.type_names), relation, "There is no such relation.")
+        types = graph.types_of(start.members) or list(graph.type_names)
+        raise _no_such_way(graph, types, relation, "There is no such relation.")
     links = _links(graph, start, relation, direction, node_type)
-    if len(links.edges) or not types or relation is None:
+    if len(links.edges) or not len(start) or relation is None:
         return links
+    types = graph.types_of(start.members)
     for name, way, reached in graph.schema.ways_from(types):
         if (
             name == relation
