@@ -48,7 +48,8 @@ def report_forecast(
 ) -> None:
     """Runs the workflow again for each frame before the last."""
     known, shares = [str(node).strip() for node in snapshot["nodes"]], shares_of(result)
-    scene = spread_scene(graph, known, sorted(shares, key=lambda node: -shares[node])[:SPREAD_NODES])
+    likely = sorted((node for node in shares if shares[node]), key=lambda node: -shares[node])
+    scene = spread_scene(graph, known, likely[:SPREAD_NODES])
     ids = [node["id"] for node in scene["nodes"]]
 
     def drawn_part(forecast: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import { inspector, legend, legendKey, palette } from "./inspector.js";
 import { card, chip, confidence, ending, folded, quiet, sideBySide, stepsCard, table } from "./parts.js";
 
 const AT_FIRST = 24;
+const RINGED = 60;
 const AT_MOST = 2000;
 
 /** `nodes` are those of the evidence. `teaching` is an element to put under the answer. */
@@ -53,13 +54,16 @@ function evidence(result, nodes, graph, source) {
     const strong = answers.has(node.name) || answers.has(value);
     return { ...node, strong, tone: colours.tone(node.type), note: attribute && `${attribute}: ${value}` };
   });
+  const ends = endsOf(marks, result.evidence);
+  // Rings on hundreds of nodes single out nothing.
+  if (marks.filter((mark) => mark.strong).length > RINGED) marks.forEach((mark) => (mark.strong = false));
   const details = inspector(source);
   const drawing = new Drawing({
-    name: "Evidence", nodes: marks, edges: result.evidence, ends: endsOf(marks, result.evidence),
-    directed: graph.directed, onpick: details.show,
+    name: "Evidence", nodes: marks, edges: result.evidence, ends, directed: graph.directed, onpick: details.show,
   });
   const [shown, total] = [result.evidence.length, result.evidence_total];
-  const holder = ({ node, edge }) => (edge ? `${names.get(edge[0])} ${edge[1]} ${names.get(edge[2])}` : names.get(node));
+  const nameOf = (id) => names.get(id) ?? id;
+  const holder = ({ node, edge }) => (edge ? `${nameOf(edge[0])} ${edge[1]} ${nameOf(edge[2])}` : nameOf(node));
   const edges = result.evidence.map(([from, relation, to]) => [names.get(from), relation, names.get(to)]);
   const values = result.values.map((entry) => [holder(entry), entry.attribute, entry.value]);
   const valuesRead = values.length > 0 && folded(`${counted(values.length, "value")} read`, table("Values", ["Of", "Attribute", "Value"], values));

@@ -41,17 +41,17 @@ export function word(mark, most) {
 /** Tries the sides in order, starting with the one that the node's edges leave free. */
 export function caption(mark, room, radius, wanted) {
   const { width, height } = mark.size;
-  const gap = radius + 6;
+  const gap = radius + 8;
   const sides = {
     right: [gap, -height / 2, "start"],
     left: [-gap - width, -height / 2, "end"],
-    above: [-width / 2, -gap - height + 2, "middle"],
-    below: [-width / 2, gap - 2, "middle"],
+    above: [-width / 2, -gap - height + 3, "middle"],
+    below: [-width / 2, gap - 3, "middle"],
   };
   const order = [mark.side, "below", "above", "right", "left"];
   const found = wanted && order.find((side) => room.claim(mark.x + sides[side][0], mark.y + sides[side][1], width, height));
   const [left, top, anchor] = sides[found || (mark.x > room.width / 2 ? "left" : "right")];
   const x = left + width * { start: 0, middle: 0.5, end: 1 }[anchor];
-  place(mark.text, { transform: `translate(${x} ${top + 12})`, "text-anchor": anchor });
-  mark.element.classList.toggle("unnamed", !found);
+  place(mark.text, { transform: `translate(${mark.x + x} ${mark.y + top + 12})`, "text-anchor": anchor });
+  mark.text.classList.toggle("unnamed", !found);
 }

@@ -4,6 +4,9 @@ import { clip, html, place, svg } from "./dom.js";
 import { bySprings, extent, inColumns } from "./layout.js";
 
 const WORDED_EDGES = 40;
+const CROWD = 60;
+const HUBS = 4;
+const TOOLS = { width: 110, height: 30 };
 const ARROW_KEYS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 /**
@@ -34,13 +37,14 @@ export class Drawing {
     this.worded = joined.size <= (this.relations.length > 1 || !ends.length ? WORDED_EDGES : 3);
     this.links = [...joined.values()].map((link) => this.link(link, !plain));
     this.canvas = svg("svg", { role: "group", "aria-label": `${name}. Arrow keys move between nodes, and Enter shows one.` },
-      this.links.map((link) => link.element), this.marks.map((mark) => mark.element));
-    const { rows } = this.layout;
-    const pitch = nodes.some((node) => node.note) ? 44 : 36;
+      this.links.map((link) => link.element), this.marks.map((mark) => mark.element),
+      svg("g", { "aria-hidden": "true" }, this.marks.map((mark) => mark.text)));
+    const { rows, columns } = this.layout;
+    const pitch = (columns > 2 ? 46 : 34) + (nodes.some((node) => node.note) ? 12 : 0);
     this.canvas.style.height = `${rows ? Math.max(edges.length ? 170 : 0, rows * pitch + 70) : nodes.length < 6 ? 260 : narrow ? 400 : 500}px`;
     this.marks[0].element.setAttribute("tabindex", 0);
     const tool = (text, label, onclick) => html("button", { type: "button", "aria-label": label, title: label, onclick }, text);
-    this.element = html("div", { class: `drawing${plain ? " plain" : ""}${nodes.length > 60 ? " crowded" : ""}` }, this.canvas,
+    this.element = html("div", { class: `drawing${plain ? " plain" : ""}${nodes.length > CROWD ? " crowded" : ""}` }, this.canvas,
       !rows && html("div", { class: "tools" }, tool("+", "Zoom in", () => this.zoom(1.6)),
         tool("−", "Zoom out", () => this.zoom(1 / 1.6)), tool("Fit", "Fit the whole drawing", () => this.zoom(0))));
     this.listen();
@@ -48,17 +52,17 @@ export class Drawing {
   }
 
   mark(node) {
-    const text = svg("text", {}, svg("tspan"), svg("tspan", { class: "note", x: 0, dy: 15 }));
+    const text = svg("text", { class: `name${node.strong ? " strong" : ""}` }, svg("tspan"), svg("tspan", { class: "note", x: 0, dy: 15 }));
     const [dot, halo] = [svg("circle", { class: "dot" }), svg("circle", { class: "halo" })];
     const element = svg("g", {
       class: `node ${node.tone ?? ""}${node.strong ? " strong" : ""}`, role: "button", tabindex: -1,
       "aria-label": node.name || node.id,
-    }, halo, dot, text);
+    }, halo, dot);
     const mark = { node, element, dot, halo, text, links: [] };
-    element.addEventListener("click", () => this.dragged || this.pick(node.id));
+    for (const part of [element, text]) part.addEventListener("click", () => this.dragged || this.pick(node.id));
     element.addEventListener("keydown", (event) => this.press(event, mark));
     for (const [type, lit] of [["pointerenter", true], ["focus", true], ["pointerleave", false], ["blur", false]]) {
-      element.addEventListener(type, () => mark.links.forEach((link) => link.element.classList.toggle("lit", lit)));
+      element.addEventListener(type, () => [text, ...mark.links.map((link) => link.element)].forEach((part) => part.classList.toggle("lit", lit)));
     }
     return mark;
   }
@@ -81,7 +85,9 @@ export class Drawing {
   }
 
   pick(id) {
-    for (const mark of this.marks) mark.element.classList.toggle("picked", mark.node.id === id);
+    for (const { node, element, text } of this.marks) {
+      for (const part of [element, text]) part.classList.toggle("picked", node.id === id);
+    }
     this.onpick?.(id);
   }
 
@@ -130,45 +136,48 @@ export class Drawing {
     const { places, columns } = this.layout;
     const { width, height, view } = this;
     const box = extent(places);
-    const few = this.marks.length <= 60 && !this.plain;
+    const few = this.marks.length <= CROWD && !this.plain;
     const margin = (x) => {
       const names = this.marks.filter((_, at) => places[at].x === x).map((mark) => mark.size.width);
-      return columns ? Math.max(...names) + 26 : few ? 64 : 26;
+      return columns ? Math.max(...names) + 28 : few ? 64 : 26;
     };
     const [left, right] = [margin(box.left), margin(box.left + box.width)];
     let across = Math.min(columns ? 320 : 150, (width - left - right) / (box.width || 1));
-    let down = Math.min(columns ? 64 : 150, (height - (columns ? 70 : few ? 100 : 52)) / (box.height || 1));
+    let down = Math.min(columns ? 64 : 150, (height - (columns ? 70 : few ? 110 : 70)) / (box.height || 1));
     if (!columns) [across, down] = [Math.min(across, down * 1.5), Math.min(down, across * 1.5)];
     this.marks.forEach((mark, at) => {
       mark.x = (width + left - right) / 2 + view.x + (places[at].x - box.left - box.width / 2) * across * view.zoom;
       mark.y = height / 2 + view.y + (places[at].y - box.top - box.height / 2) * down * view.zoom;
     });
-    return Math.max(3, Math.min(9, Math.min(across, down) * view.zoom * 0.33));
+    return Math.max(3, Math.min(9, Math.min(across, down) * view.zoom * (this.marks.length > CROWD ? 0.27 : 0.33)));
   }
 
   draw() {
     const { width, height } = this.canvas.getBoundingClientRect();
     if (!width) return;
-    const share = [0.25, 0.4, 0.34][this.layout.columns ?? 0] ?? 0.25;
-    if (width !== this.width) for (const mark of this.marks) word(mark, Math.max(90, width * share - 16));
+    const share = [0.28, 0.4, 0.34, 0.3][this.layout.columns ?? 0] ?? 0.25;
+    if (width !== this.width) for (const mark of this.marks) word(mark, Math.max(90, width * share - 18));
     Object.assign(this, { width, height });
     const radius = this.position();
-    const room = new Room(this.width, this.height);
+    const room = new Room(width, height);
+    if (!this.layout.columns) room.take(width - TOOLS.width, height - TOOLS.height, TOOLS.width, TOOLS.height);
     for (const mark of this.marks) {
       place(mark.element, { transform: `translate(${mark.x} ${mark.y})` });
       place(mark.dot, { r: radius });
       place(mark.halo, { r: radius * 1.45 });
-      room.take(mark.x - radius, mark.y - radius, 2 * radius, 2 * radius);
       mark.side = freeSide(mark, this.layout.columns);
     }
-    const named = this.plain ? this.view.zoom > 2 || this.marks.length <= 40 : radius > 6;
+    const named = this.plain ? this.view.zoom > 2 || this.marks.length <= 40 : radius > 5;
     const weight = (mark) => mark.links.length + (mark.node.strong ? 2 : 0);
-    for (const mark of this.marks.toSorted((a, b) => weight(b) - weight(a))) {
-      caption(mark, room, radius, named);
-      // In a crowd no name has room, and a hub's is worth covering a few leaves for.
-      if (!this.plain && mark.links.length > Math.max(12, this.links.length / 10)) mark.element.classList.replace("unnamed", "hub");
-    }
-    const arrows = this.directed !== false && !this.plain && radius > 6;
+    const ranked = this.marks.toSorted((a, b) => weight(b) - weight(a));
+    // In a crowd no name has room, and a hub's is worth covering a few leaves for.
+    const hubs = ranked.slice(0, this.plain || ranked.length <= CROWD ? 0 : HUBS).filter((mark) => mark.links.length > 12);
+    const occupy = (mark) => room.take(mark.x - radius, mark.y - radius, 2 * radius, 2 * radius);
+    hubs.forEach(occupy);
+    for (const mark of hubs) { caption(mark, room, radius, true); mark.text.classList.add("hub"); }
+    ranked.forEach(occupy);
+    for (const mark of ranked.slice(hubs.length)) caption(mark, room, radius, named);
+    const arrows = this.directed !== false && !this.plain && radius > 8;
     for (const link of this.links) route(link, radius, this.worded && room, arrows);
   }
 }
@@ -176,7 +185,7 @@ export class Drawing {
 function freeSide(mark, inColumns) {
   const others = mark.links.map((link) => (link.from === mark ? link.to : link.from));
   const [dx, dy] = ["x", "y"].map((axis) => others.reduce((sum, other) => sum + other[axis] - mark[axis], 0));
-  if (others.some((other) => other.x < mark.x) && others.some((other) => other.x > mark.x)) return dy > 1 ? "above" : "below";
+  if (others.some((other) => other.x < mark.x) && others.some((other) => other.x > mark.x)) return inColumns || dy > 1 ? "above" : "below";
   if (!others.length) return inColumns ? "right" : "below";
   return dx > 0 ? "left" : "right";
 }
@@ -186,7 +195,7 @@ function route({ from, to, line, head, text, width, mutual }, radius, room, arro
   const length = Math.hypot(dx, dy);
   const along = (far, aside = 0) => [from.x + (dx * far - dy * aside) / length, from.y + (dy * far + dx * aside) / length];
   const arrow = (tip, back) => `M${along(tip)}L${along(tip + back, 3.5)}L${along(tip + back, -3.5)}Z`;
-  const gap = radius * 1.45 + 1;
+  const gap = arrows ? radius * 1.45 + 1 : radius;
   place(line, { d: length ? `M${along(radius)}L${along(length - gap)}` : `M${from.x},${from.y}c-34,-46 34,-46 0,0` });
   place(head, { d: arrows && length ? arrow(length - gap, -8) + (mutual ? arrow(gap, 8) : "") : "" });
   if (!text) return;

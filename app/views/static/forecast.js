@@ -73,7 +73,7 @@ function player({ result, snapshot, scene, stops, source }, curve) {
       element.style.setProperty("--share", `${100 * (shares.get(node.id) ?? 0)}%`);
       element.setAttribute("aria-label", `${node.name}, ${percent(shares.get(node.id) ?? 0)}`);
     }
-    say(steps ? `${number(frame.expected_size)} expected${band(frame)}` : `${number(known.size)} known to be infected`);
+    say(steps ? `${number(frame.expected_size)} expected${band(frame)} · predictor: ${frame.predictor}` : `${number(known.size)} known to be infected`);
     if (picked !== undefined) details.show(picked, { stay: true });
   }
 

@@ -5,6 +5,8 @@ import { labelView } from "./label.js";
 import { request } from "./server.js";
 import { teachingForm } from "./teaching.js";
 
+// The limits of the routes in server/page.py.
+const EVIDENCE_NODES = 2000;
 const SPREAD_NODES = 400;
 const node = (id) => request("view/node", { id });
 
@@ -21,7 +23,8 @@ export const JOBS = {
   ask: {
     input: ({ question }) => ({ question }),
     async view(result, input, graph, signal) {
-      const ids = Object.keys(result.names);
+      const linked = result.evidence.flatMap(([from, , to]) => [from, to]);
+      const ids = [...new Set([...linked, ...Object.keys(result.names)])].slice(0, EVIDENCE_NODES);
       const nodes = ids.length ? await request("view/nodes", { ids }, signal) : [];
       const teaching = graph.teaching && teachingForm({ ...result, ...input });
       return answerView({ result, nodes, graph, source: { node }, teaching });
@@ -37,7 +40,8 @@ export const JOBS = {
   flow: {
     input: ({ direction, nodes, interval, steps }) => ({ direction, nodes: idsIn(nodes), interval: Number(interval), steps: Number(steps) }),
     async view(result, snapshot, graph, signal) {
-      const likely = [...sharesOf(result)].sort((a, b) => b[1] - a[1]).slice(0, SPREAD_NODES).map(([id]) => id);
+      const likely = [...sharesOf(result)].filter(([, share]) => share > 0).sort((a, b) => b[1] - a[1])
+        .slice(0, SPREAD_NODES).map(([id]) => id);
       const known = snapshot.nodes.slice(0, SPREAD_NODES);
       const scene = result.status === "answered" && (await request("view/spread", { known, likely }, signal));
       const frame = async (steps) => (await request("flow/invoke", { input: { ...snapshot, steps, explain: false } }, signal)).output;

@@ -38,7 +38,7 @@ export function inColumns(count, links, ends) {
   return { places, rows, columns: columns.length };
 }
 
-/** Each component on its own, then packed in shelves. Nodes end up about one unit apart or more. */
+/** Each component on its own, then packed in piles. Nodes end up about one unit apart or more. */
 export function bySprings(count, links, aspect) {
   const around = adjacency(count, links);
   const places = [];
@@ -52,12 +52,13 @@ export function bySprings(count, links, aspect) {
   }
   const gap = 1.6;
   const area = boxes.reduce((sum, box) => sum + (box.width + gap) * (box.height + gap), 0);
-  let [x, y, shelf] = [0, 0, 0];
-  for (const box of boxes.sort((a, b) => b.height - a.height)) {
-    if (x && x + box.width > Math.sqrt(area * aspect)) [x, y, shelf] = [0, y + shelf + gap, 0];
+  const tallest = Math.max(Math.sqrt(area / aspect) - gap, ...boxes.map((box) => box.height));
+  let [x, y, pile] = [0, 0, 0];
+  for (const box of boxes.sort((a, b) => b.width - a.width)) {
+    if (y && y + box.height > tallest) [x, y, pile] = [x + pile + gap, 0, 0];
     for (const point of box.points) { point.x += x - box.left; point.y += y - box.top; }
-    x += box.width + gap;
-    shelf = Math.max(shelf, box.height);
+    y += box.height + gap;
+    pile = Math.max(pile, box.width);
   }
   return { places };
 }

@@ -40,7 +40,7 @@ export function bar(share) {
 
 export const confidence = (result) =>
   html("p", { class: "confidence" }, bar(result.confidence), html("b", {}, percent(result.confidence)),
-    `confidence · decided by the ${result.decided_by}`);
+    html("span", {}, "confidence,"), html("span", {}, `decided by the ${result.decided_by}`));
 
 export function table(name, headings, rows) {
   const row = (cells, tag) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
@@ -54,6 +54,6 @@ export const stepItem = ({ role, text }) =>
 export function stepsCard(steps, usage) {
   const tokens = number(usage.input_tokens + usage.output_tokens);
   const spent = usage.calls ? `${counted(usage.calls, "model call")} · ${tokens} tokens` : "No model calls";
-  const list = html("ol", { class: "steps scroll", tabindex: 0, "aria-label": "Steps" }, steps.map(stepItem));
+  const list = html("ol", { class: "steps", "aria-label": "Steps" }, steps.map(stepItem));
   return steps.length > 0 && card("Steps", list, quiet(spent));
 }

@@ -1,0 +1,246 @@
+"""The page and the report in headless Chromium. Both apps are mounted under a prefix of one server."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import threading
+
+import pytest
+import uvicorn
+from fastapi import FastAPI
+from langchain_openai import ChatOpenAI
+from playwright.sync_api import expect, sync_playwright
+from scripts import planning
+from standins import failure, openai_server, role_of
+
+from graphwright.server import create_app
+
+QUIET = "gpu quic background-networking component-update sync"
+PATIENCE = 120_000
+RATES = {"beta": 0.5, "gamma": 1.0}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("There is no chromium on PATH.")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET.split())]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture(scope="module")
+def release():
+    return threading.Event()
+
+
+@pytest.fixture(scope="module")
+def url(browser, town, space, release, tmp_path_factory):
+    def reply(body):
+        """Plans, and then fails when the test lets it."""
+        if role_of(body) == "planner":
+            return planning()
+        release.wait(PATIENCE / 1000)
+        return failure(400, "The model is away.")
+
+    with openai_server(reply) as hosted, socket.create_server(("127.0.0.1", 0)) as listener:
+        model = ChatOpenAI(model="scripted", base_url=hosted.url, api_key="key", max_retries=0)
+        app, memory = FastAPI(), tmp_path_factory.mktemp("memory")
+        app.mount("/town", create_app(town, "none", allow_teaching=True, rates=RATES, memory=memory))
+        app.mount("/locked", create_app(space, model, mode="paper", api_key="sésame", memory=False))
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        release.set()
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def tab(browser, url):
+    """No script may fail, break the content policy, or fetch from anywhere else."""
+    page, faults = browser.new_page(), []
+    page.set_default_timeout(PATIENCE)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda m: m.text.startswith("Failed to load") or faults.append(m.text))
+    page.on("request", lambda r: r.url.startswith((url, "file:")) or faults.append(r.url))
+    yield page
+    page.close()
+    assert not faults
+
+
+@pytest.fixture
+def page(tab, url):
+    tab.goto(f"{url}/town")
+    expect(tab.get_by_label("Question", exact=True)).to_be_focused()
+    return tab
+
+
+def ask(page, question):
+    page.get_by_label("Question", exact=True).fill(question)
+    page.keyboard.press("Enter")
+    expect(page.locator(".working")).to_have_count(0)
+    return page.locator("#ask .output")
+
+
+def tab_to(page, selector):
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.locator(f"{selector}:focus").count():
+            return
+    pytest.fail(f"The Tab key never reaches {selector}.")
+
+
+def test_an_answer_and_its_nodes_by_keyboard_with_markup_as_text(page, markup):
+    output = ask(page, "Who joined Chess?")
+    assert set(output.locator(".items li").all_text_contents()) == {"Ada", markup, "Sam Lee"}
+    assert (output.locator(".node").count(), output.locator(".edge").count()) == (4, 3)
+    assert {"planner", "executor"} <= set(output.locator(".role").all_text_contents())
+    tab_to(page, ".node")
+    page.keyboard.press("Enter")
+    expect(output.locator(".inspector")).to_contain_text("founded1905")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(output.locator(".inspector")).to_contain_text("<b>odd</b>")
+    assert page.locator("main img, .inspector b").count() == 0
+
+
+def test_a_suggested_question_and_the_schema(page):
+    page.locator("#ask .starts .chip").first.click()
+    expect(page.locator("#ask .confidence")).to_be_visible()
+    page.get_by_role("tab", name="Ask").press("ArrowLeft")
+    expect(page.get_by_role("row", name="coaches")).to_contain_text("person → person2")
+
+
+def test_other_endings(page):
+    expect(ask(page, "Who joined Pottery?").locator(".headline")).to_have_text("None")
+    expect(ask(page, "When was Rowing founded?").get_by_role("cell", name="1906")).to_be_visible()
+    output = ask(page, "Which club has Sam Lee joined?")
+    output.get_by_role("button", name="sam2").click()
+    expect(output.locator(".inspector")).to_contain_text("<b>sam2</b>")
+    expect(ask(page, "Who joined Zorblax?")).to_contain_text("Nearest names")
+    page.route("**/ask/stream", lambda route: route.abort())
+    expect(ask(page, "Who joined Chess?")).to_contain_text("cannot be reached")
+
+
+def test_500_edges_fit_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    output = ask(page, "Who joined Choir?")
+    expect(output).to_contain_text("500 of 520 edges")
+    expect(output.locator(".name.hub")).to_have_text("Choir")
+    spots = output.locator(".dot").evaluate_all("dots => dots.map(dot => dot.getBoundingClientRect())")
+    assert len({(round(s["x"] / 2), round(s["y"] / 2)) for s in spots}) == 501
+    assert all(0 < s["x"] < 360 for s in spots) and page.evaluate("document.body.scrollWidth") <= 360
+
+
+def test_a_correction_changes_the_next_answer(page):
+    question = "Who is the guru of Eve?"
+    output = ask(page, question)
+    assert output.locator(".headline").all_text_contents() != ["Ada"]
+    output.get_by_role("button", name=re.compile("Correct it|Give it")).click()
+    for answer, outcome in (("Zebedee", "Not learned."), ("Ada", "Learned.")):
+        output.get_by_label("The right answer").fill(answer)
+        output.get_by_role("button", name="Teach").click()
+        expect(output.locator(".teaching")).to_contain_text(outcome)
+    expect(ask(page, question).locator(".headline")).to_have_text("Ada")
+    output.get_by_role("button", name="Confirm").click()
+    expect(output.locator(".teaching")).to_contain_text("Learned.")
+
+
+def test_a_label_is_explained(page, url):
+    page.get_by_role("tab", name="Label").click()
+    page.get_by_label("Node id").fill("eve")
+    page.keyboard.press("Enter")
+    result = page.request.post(f"{url}/town/classify/invoke", data={"input": {"node": "eve"}}).json()[
+        "output"
+    ]
+    expect(page.locator("#classify .headline")).to_have_text(result["label"])
+    expect(page.locator("#classify")).to_contain_text(result["reason"])
+    assert page.locator("#classify .node").count() == 4
+    page.get_by_label("Node id").fill("nobody")
+    page.keyboard.press("Enter")
+    expect(page.locator("#classify .notice")).to_contain_text('no node with the id "nobody"')
+
+
+def step_through(page):
+    """Eve coaches Bob, so after one step his chance is beta."""
+    expect(page.locator(".moment")).to_contain_text("Interval 2")
+    expect(page.locator(".node.strong")).to_have_count(1)
+    for interval, chance in ((1, "[45]\\d%"), (0, "0%")):
+        page.get_by_role("slider").press("ArrowLeft")
+        expect(page.locator(".moment")).to_contain_text(f"Interval {interval}")
+        expect(page.locator(".stale")).to_have_count(0)
+        assert re.fullmatch(f"Bob, {chance}", page.locator("[aria-label^=Bob]").get_attribute("aria-label"))
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".moment")).to_contain_text("Interval 2")
+
+
+def test_a_forecast_is_stepped_through(page):
+    page.get_by_role("tab", name="Forecast").click()
+    page.get_by_role("spinbutton", name="Steps").fill("2")
+    page.get_by_label("Infected nodes", exact=True).fill("eve, nobody")
+    page.keyboard.press("Enter")
+    expect(page.locator("#flow .notice")).to_contain_text('"nobody" is not in the graph')
+    page.get_by_label("Infected nodes", exact=True).fill("eve")
+    page.keyboard.press("Enter")
+    step_through(page)
+
+
+def test_the_key_is_asked_for_and_steps_arrive_during_the_run(tab, url, release):
+    tab.goto(f"{url}/locked/")
+    tab.get_by_label("Key", exact=True).fill("wrong")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("alert")).to_contain_text("not accepted")
+    tab.get_by_label("Key", exact=True).fill("sésame")
+    tab.keyboard.press("Enter")
+    for _ in range(2):
+        tab.get_by_label("Question", exact=True).fill("Who discovered Titan?")
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#ask .steps")).to_contain_text("Follow the path.")
+        if not release.is_set():
+            tab.get_by_role("button", name="Stop").click()
+            expect(tab.locator("#ask .notice")).to_contain_text("You stopped this run.")
+            release.set()
+    expect(tab.locator("#ask .notice.bad")).to_contain_text("The model is away")
+    assert tab.evaluate("localStorage.length + document.cookie.length") == 0
+    tab.get_by_role("tab", name="Label").click()
+    expect(tab.locator("#classify")).to_contain_text("--label")
+
+
+@pytest.fixture
+def report(cli, tab, tmp_path):
+    def open_report(*command):
+        status, out, err = cli(*command, "--model", "none", "--json", "--report", "run.html")
+        assert status == 0, err
+        tab.context.set_offline(True)
+        tab.goto((tmp_path / "run.html").as_uri())
+        return json.loads(out)
+
+    return open_report
+
+
+def test_an_answers_report(report, tab, town, markup, tmp_path):
+    report("ask", town, "Who joined Chess?")
+    expect(tab.locator("h1")).to_have_text("Who joined Chess?")
+    tab.get_by_role("button", name=markup).click()
+    expect(tab.locator(".inspector")).to_contain_text("<b>odd</b>")
+    written = (tmp_path / "run.html").read_text(encoding="utf-8")
+    assert tab.locator("img").count() == 0 and str(town.parent) not in written and "Singer" not in written
+
+
+def test_a_labels_report(report, tab, town):
+    result = report("classify", town, "--explain", "eve")
+    expect(tab.locator(".headline")).to_have_text(result["label"])
+    tab.locator("button.link", has_text="Ada").click()
+    expect(tab.locator(".inspector")).to_contain_text("<b>ada</b>")
+
+
+def test_a_forecasts_report(report, tab, town):
+    report("flow", "forward", town, "--nodes", "eve", "--steps", 2, "--beta", 0.5, "--gamma", 1)
+    step_through(tab)
