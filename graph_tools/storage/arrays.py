@@ -27,6 +27,10 @@ Listing = Mapping[str, Mapping[str, Any]]
 ALWAYS_CHECKED_BYTES = 4 << 20
 
 _ALONE = "values"
+_NPY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '([<>|][iu][1248])', '\w+': False, 'shape': \((\d+),\), \} *\n",
+    re.DOTALL,
+)
 _FILE_NAME = re.compile(r"\w[\w.]*\.(npy|arrow)")
 
 
@@ -84,13 +88,19 @@ def _status(data: Path, name: str, size: int) -> os.stat_result:
 
 
 def _map(path: Path, *, trusted: bool) -> Any:
-    if path.suffix == ".npy":
-        # A plain view: the memmap subclass slows every operation and spreads to its results.
-        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
     with pa.memory_map(os.fsencode(path)) as file:
+        if path.suffix == ".npy":
+            return _numbers(file.read_buffer())
         batch = pa.ipc.open_file(file).get_batch(0)
     batch.validate(full=not trusted)
     return batch.column(0) if batch.schema.names == [_ALONE] else batch
+
+
+def _numbers(content: pa.Buffer) -> Any:
+    # `np.load` parses the header with `ast`, which in Python 3.11 can fail when two threads use it at once.
+    if not (header := _NPY_HEADER.match(content[:256].to_pybytes())):
+        raise ValueError("an array's header is not that of whole numbers")
+    return np.frombuffer(memoryview(content).toreadonly(), header[1].decode(), int(header[2]), header.end())
 
 
 def _times(status: os.stat_result) -> list[int]:
