@@ -27,6 +27,9 @@ class _Bound(Workflow):
         stream: AsyncIterator[Any] = super().astream(input, _unlimited(config), **self._with_context(options))
         return stream
 
+    def get_context_jsonschema(self) -> None:
+        """The context is bound, so there is nothing for a client to set."""
+
     def copy(self, update: dict[str, Any] | None = None) -> Any:
         copied = super().copy(update)
         copied.default_context = self.default_context
