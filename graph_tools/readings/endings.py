@@ -113,7 +113,8 @@ def paths(moves: Moves) -> Iterator[Draft]:
     named = [mention for mention in question.mentions if mention.nodes]
     relations = [name for name in graph.relation_names if moves.fit[moves.row("relation", name)] >= 0.4][:8]
     cues: list[Cue | None] = [*question.cues_of("path")]
-    if any(token.key in ("connected", "linked", "related", "connection") for token in question.tokens):
+    keys = {token.key for token in question.tokens}
+    if keys & {"connected", "linked", "related", "connection"} and "both" not in keys:
         cues = cues or [None]
     for cue in cues:
         for first, second in permutations(named[:3], 2):

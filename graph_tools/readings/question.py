@@ -39,6 +39,7 @@ _BEYOND = (
     "predict",
 )
 _OPENERS = QUESTION_WORDS | AUXILIARIES | {"how"}
+_EDGES = {"edges", "relationships", "triples"}
 _MAX_MENTIONS = 8
 _MAX_CUES = 8
 MAX_TOKENS = 80
@@ -153,7 +154,10 @@ def _is_beyond(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cue
     free = {t.key for at, t in enumerate(tokens) if at not in named and stem(t.key) not in vocabulary.stems}
     ordinal = any(cue.kind == "extreme" and _key(tokens, cue.start - 1) in _ORDINALS for cue in cues)
     grouped = "each" in free and "other" not in free and any(cue.kind in ("count", "sum") for cue in cues)
-    return ordinal or grouped or not free.isdisjoint(_BEYOND)
+    # Results are sets of nodes, so counting them would pass for a count of all the edges.
+    counted = {_key(tokens, cue.end) for cue in cues if cue.kind == "count"}
+    all_edges = not named and not any(t.key.isdigit() for t in tokens) and bool(counted & free & _EDGES)
+    return ordinal or grouped or all_edges or not free.isdisjoint(_BEYOND)
 
 
 def _titled(
