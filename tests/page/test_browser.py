@@ -102,13 +102,15 @@ def test_an_answer_and_its_nodes_by_keyboard_with_markup_as_text(page, markup):
     assert (output.locator(".node").count(), output.locator(".edge").count()) == (4, 3)
     assert {"planner", "executor"} <= set(output.locator(".role").all_text_contents())
     tab_to(page, ".node")
-    page.keyboard.press("Enter")
-    expect(output.locator(".inspector")).to_contain_text("founded1905")
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-    expect(output.locator(".inspector")).to_contain_text("<b>odd</b>")
-    assert page.locator("main img, .inspector b").count() == 0
+    shown = {}
+    for _ in range(4):
+        name = page.locator(":focus").get_attribute("aria-label")
+        page.keyboard.press("Enter")
+        expect(output.locator(".inspector h3")).to_contain_text(name)
+        shown[name] = output.locator(".inspector").text_content()
+        assert page.locator("main img, .inspector b").count() == 0
+        page.keyboard.press("ArrowDown")
+    assert "founded1905" in shown["Chess"] and "<b>odd</b>" in shown[markup]
 
 
 def test_a_suggested_question_and_the_schema(page):
