@@ -155,7 +155,7 @@ def _is_beyond(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cue
     ordinal = any(cue.kind == "extreme" and _key(tokens, cue.start - 1) in _ORDINALS for cue in cues)
     grouped = "each" in free and "other" not in free and any(cue.kind in ("count", "sum") for cue in cues)
     # Results are sets of nodes, so counting them would pass for a count of all the edges.
-    counted = {_key(tokens, cue.end) for cue in cues if cue.kind == "count"}
+    counted = {_key(tokens, cue.end - back) for cue in cues if cue.kind == "count" for back in (0, 1)}
     all_edges = not named and not any(t.key.isdigit() for t in tokens) and bool(counted & free & _EDGES)
     return ordinal or grouped or all_edges or not free.isdisjoint(_BEYOND)
 
