@@ -24,7 +24,7 @@ from graphwright.graph_tools.diffusion.seeds import choose
 WARM_UP = """
 import networkx
 from graphwright.api.spread import choose_seeds
-choose_seeds(networkx.path_graph(3), 1, diffusion="ic", beta=0.5)
+choose_seeds(networkx.path_graph(3), 1, diffusion="ic", rates={"beta": 0.5})
 """
 
 

@@ -26,7 +26,6 @@ def space():
 def cli(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder, and returns (status, stdout, stderr)."""
     from graphwright.cli import main
-    from graphwright.graph_tools.progress import log
 
     def run(*arguments):
         try:
@@ -40,5 +39,3 @@ def cli(capsys, monkeypatch, tmp_path):
     yield run
     os.environ.clear()
     os.environ.update(environment)
-    log.handlers, log.propagate = [], True
-    log.setLevel("NOTSET")

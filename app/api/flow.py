@@ -10,9 +10,9 @@ from graphwright.agents.budget import Limits
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec, load_model, resolve_spec
 from graphwright.agents.predictor.lab import Lab
-from graphwright.api.settings import Mode, is_paper, is_slow, is_small_default, need_model
-from graphwright.graph_tools.diffusion.models import Dynamics
+from graphwright.api.settings import Mode, dynamics_from, is_paper, is_slow, is_small_default, need_model
 from graphwright.graph_tools.diffusion.network import network_of
+from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.readers import load
 from graphwright.graph_tools.readers.spreads import as_history
 from graphwright.workflows.bound import Workflow
@@ -25,7 +25,7 @@ def flow_predictor(
     model: ModelSpec = None,
     *,
     mode: Mode = "auto",
-    diffusion: str = "sir",
+    diffusion: str | None = None,
     rates: Mapping[str, float] | None = None,
     weight: str | None = None,
     interval_length: float | None = None,
@@ -44,11 +44,17 @@ def flow_predictor(
     paper, spec, graph = is_paper(mode), resolve_spec(model), load(graph)
     loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
     need_model(loaded, paper=paper)
+    history = as_history(graph, history, interval_length)
+    if diffusion and history and not rates:
+        log.warning(
+            f"No rates were given for {diffusion}, so the diffusion model is chosen from the history."
+        )
+        diffusion = None
     lab = Lab(
         graph,
         network_of(graph, weight),
-        as_history(graph, history, interval_length),
-        None if rates is None else Dynamics(diffusion, rates),
+        history,
+        dynamics_from(diffusion, rates) if diffusion or rates else None,
         open_memory(graph, memory),
         loaded,
         limits or Limits(),

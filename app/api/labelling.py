@@ -26,7 +26,10 @@ from graphwright.api.settings import (
 )
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.labelling.task import Task, make_task
+from graphwright.graph_tools.operations.base import quoted
+from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.store import Graph
 from graphwright.graph_tools.tools import Toolbox
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.labeller.graph import build
@@ -34,6 +37,7 @@ from graphwright.workflows.labeller.outcome import Row, by_prior, unlabelled
 from graphwright.workflows.labeller.practice import EASY, Coach
 
 _BUDGET, _SLOW_BUDGET = 500, 30
+_BLANKS = ("n/a", "#n/a", "na", "nan", "null", "?", "-", "tbd")
 
 
 def graph_agent(
@@ -59,7 +63,7 @@ def graph_agent(
     trust that the agent would earn on labelled nodes.
     """
     labeller = labeller_for(
-        make_task(load(graph), label, text, classes),
+        task_for(load(graph), label, text, classes),
         model,
         mode=mode,
         memory=memory,
@@ -70,6 +74,23 @@ def graph_agent(
         show_prompts=show_prompts,
     )
     return build(labeller.coach, checkpointer)
+
+
+def task_for(
+    graph: Graph, label: str, text: Sequence[str] | None, classes: Mapping[str, str] | Sequence[str] | None
+) -> Task:
+    """Warns of classes that look like slips. They are kept, since only the user can tell."""
+    task = make_task(graph, label, text, classes)
+    spellings: dict[str, list[str]] = {}
+    for name in task.classes:
+        spellings.setdefault(name.casefold(), []).append(quoted(name[:60]))
+    if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
+        log.warning(
+            f"These count as different classes: {'; '.join(alike[:5])}. Spell them alike to merge them."
+        )
+    for names in (spellings[blank] for blank in _BLANKS if blank in spellings):
+        log.warning(f"{names[0]} counts as a class. To have those nodes labelled, leave their labels empty.")
+    return task
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,9 @@ from graphwright.agents.labeller.bench import Bench
 from graphwright.agents.models import ModelSpec
 from graphwright.api.counselor import counselor_desk
 from graphwright.api.flow import flow_predictor
-from graphwright.api.labelling import labeller_for
+from graphwright.api.labelling import labeller_for, task_for
 from graphwright.api.settings import Mode
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.labelling.task import make_task
 from graphwright.graph_tools.readers import load
 from graphwright.graph_tools.store import Graph
 from graphwright.workflows.bound import Workflow
@@ -46,9 +45,10 @@ def services_for(
     text: Sequence[str] | None = None,
     classes: Mapping[str, str] | Sequence[str] | None = None,
     history: Any = None,
-    diffusion: str = "sir",
+    diffusion: str | None = None,
     rates: Mapping[str, float] | None = None,
     weight: str | None = None,
+    interval_length: float | None = None,
     limits: Limits | None = None,
     cache: bool = False,
     show_prompts: bool = False,
@@ -61,7 +61,7 @@ def services_for(
     workflows, unsupported, bench = {"ask": build(desk)}, {}, None
     try:
         labeller = labeller_for(
-            make_task(graph, label, text, classes), model, model_weight=model_weight, **shared
+            task_for(graph, label, text, classes), model, model_weight=model_weight, **shared
         )
         workflows["classify"], bench = labeller.workflow, labeller.coach.bench
     except InputError as error:
@@ -70,10 +70,22 @@ def services_for(
         unsupported["classify"] = str(error)
     try:
         workflows["flow"] = flow_predictor(
-            graph, history, model, diffusion=diffusion, rates=rates, weight=weight, **shared
+            graph,
+            history,
+            model,
+            diffusion=diffusion,
+            rates=rates,
+            weight=weight,
+            interval_length=interval_length,
+            **shared,
         )
     except InputError as error:
-        if rates or weight or not (history is None or (isinstance(history, tuple) and not history)):
+        if (
+            diffusion
+            or rates
+            or weight
+            or not (history is None or (isinstance(history, tuple) and not history))
+        ):
             raise
         unsupported["flow"] = str(error)
     return Services(graph, workflows, unsupported, desk.counsel, bench)

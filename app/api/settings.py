@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from graphwright.agents.models import DEFAULT_LOCAL
+from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.errors import InputError
 
 Mode = Literal["auto", "paper"]
@@ -37,3 +38,9 @@ def need_model(model: object, *, paper: bool) -> None:
 def is_slow(spec: object) -> bool:
     """An in-process model answers one call at a time, so default budgets are smaller."""
     return isinstance(spec, str) and spec.partition(":")[0] == "local"
+
+
+def dynamics_from(diffusion: str | None, rates: Mapping[str, float] | None) -> Dynamics:
+    if rates is not None and not isinstance(rates, Mapping):
+        raise InputError(f"The rates must be a dictionary, such as {{'beta': 0.1}}, not {rates!r}.")
+    return Dynamics.of(diffusion, rates or {})

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from graphwright.api.settings import dynamics_from
 from graphwright.graph_tools.diffusion import engine, seeds
 from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import network_of
@@ -22,16 +23,16 @@ def simulate(
     infected: Iterable[object],
     *,
     diffusion: str | None = None,
+    rates: Mapping[str, float] | None = None,
     steps: int = 20,
     runs: int = 1,
     record: bool = False,
     weight: str | None = None,
     seed: int = 0,
-    **rates: float,
 ) -> dict[str, Any]:
-    """Simulates a spread from the `infected` node ids, as in `simulate(graph, ["7"], beta=0.1, gamma=0.05)`.
+    """Simulates a spread from the `infected` node ids, as in `simulate(graph, ["7"], rates={"beta": 0.1})`.
 
-    `graph` is anything that `load` takes. The rates are beta, gamma, sigma, xi and mu; with no `diffusion`,
+    `graph` is anything that `load` takes. The `rates` are beta, gamma, sigma, xi and mu; with no `diffusion`,
     the model is the first that takes them all. `weight` names an edge attribute.
 
     The result has `sizes` (for each run, the number infected at each step from 0), `reached` (for each run,
@@ -39,7 +40,7 @@ def simulate(
     run, the share of such runs). `record` adds, for each run, `infected` (the ids at each step) and
     `infections` (who infected whom, as `[step, source, target]`).
     """
-    graph, dynamics = load(graph), Dynamics.of(diffusion, rates)
+    graph, dynamics = load(graph), dynamics_from(diffusion, rates)
     engine.check_count("The number of steps", steps, 0, engine.MAX_STEPS)
     start = engine.start_from(graph.node_count, _rows(graph, infected))
     outcome = engine.simulate(
@@ -81,10 +82,10 @@ def find_sources(
     count: int = 1,
     top: int = 10,
     diffusion: str | None = None,
+    rates: Mapping[str, float] | None = None,
     steps: int | None = None,
     weight: str | None = None,
     seed: int = 0,
-    **rates: float,
 ) -> dict[str, Any]:
     """Ranks the likely origins of a snapshot: the ids of the nodes that are `infected` now.
 
@@ -99,7 +100,7 @@ def find_sources(
     """
     graph = load(graph)
     engine.check_count("The number of candidates", top, 1)
-    rows, dynamics = _rows(graph, infected), Dynamics.of(diffusion, rates) if rates else None
+    rows, dynamics = _rows(graph, infected), dynamics_from(diffusion, rates) if rates else None
     locator = Locator(network_of(graph, weight), dynamics or diffusion, count, steps, seed)
     ranking = locator.rank(rows)
     candidates = []
@@ -123,16 +124,16 @@ def find_sources(
 
 def choose_seeds(
     graph: Any,
-    k: int,
+    count: int,
     *,
     diffusion: str | None = None,
+    rates: Mapping[str, float] | None = None,
     steps: int | None = None,
     runs: int = 512,
     weight: str | None = None,
     seed: int = 0,
-    **rates: float,
 ) -> dict[str, Any]:
-    """Chooses the `k` nodes from which a spread reaches the most nodes within `steps`.
+    """Chooses the `count` nodes from which a spread reaches the most nodes within `steps`.
 
     With no `steps`, the spread runs to its end, or for 20 steps in a model that has none.
 
@@ -140,8 +141,8 @@ def choose_seeds(
     `expected_spread` (the mean number of nodes ever reached, seeds included, over `runs` fresh simulations),
     its `standard_error`, and the `steps` that were used.
     """
-    graph, dynamics = load(graph), Dynamics.of(diffusion, rates)
-    chosen = seeds.choose(network_of(graph, weight), dynamics, k, steps=steps, runs=runs, seed=seed)
+    graph, dynamics = load(graph), dynamics_from(diffusion, rates)
+    chosen = seeds.choose(network_of(graph, weight), dynamics, count, steps=steps, runs=runs, seed=seed)
     return _described(dynamics) | {
         "seeds": graph.ids_of(chosen.nodes),
         "gains": chosen.gains.tolist(),

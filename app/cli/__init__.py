@@ -21,8 +21,8 @@ from graphwright.cli import (
     serve,
     teach,
 )
-from graphwright.cli.terminal import show_messages, tell
-from graphwright.cli.tracing import finish_tracing, watch_tracing
+from graphwright.cli.terminal import showing_messages, tell
+from graphwright.cli.tracing import finish_tracing, watching_tracing
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 COMMANDS = (demo, info, importing, ask, replay, teach, classify, flow, memory, evaluate, serve, mcp)
@@ -32,12 +32,28 @@ _SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_")
 
 def main(argv: Sequence[str] | None = None) -> int:
     """0 when done, 2 for bad input or usage, and 1 for any other failure."""
-    arguments = _parser().parse_args(argv)
-    show_messages()
-    watch_tracing()
-    status = _run(arguments)
-    finish_tracing(status)
+    arguments = parse(sys.argv[1:] if argv is None else argv)
+    with showing_messages(), watching_tracing():
+        status = _run(arguments)
+        finish_tracing(status)
     return status
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = build_parser()
+    if not argv:
+        parser.exit(2, parser.format_help())
+    arguments, left = parser.parse_known_args(argv)
+    command: argparse.ArgumentParser = vars(arguments).pop("parser")
+    if not left:
+        return arguments
+    # The command's own parser finds an optional argument that follows a flag, or else shows its own usage.
+    names = command.prog.split()[1:]
+    if list(argv[: len(names)]) != names:
+        parser.error(f"unrecognized arguments: {' '.join(left)}")
+    arguments = command.parse_intermixed_args(argv[len(names) :])
+    del arguments.parser
+    return arguments
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -61,11 +77,12 @@ def _run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="graphwright",
         description="Language-model agents for your own graph, with answers that you can check.",
-        epilog="Example: graphwright demo",
+        epilog="Example:\n  graphwright demo",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")

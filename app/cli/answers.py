@@ -35,6 +35,13 @@ def show_answer(answer: Mapping[str, Any]) -> None:
         show(f"Confidence: {answer['confidence']:.2f}, decided by the {answer['decided_by']}")
     if answer["program"]:
         show(f"Program: {answer['program']}")
+    edges, values = evidence_lines(answer)
+    _section("Evidence", edges, answer["evidence_total"])
+    _section("Values read", values, len(values))
+
+
+def evidence_lines(answer: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """The edges and the values read, with names in place of ids."""
 
     def edge(triple: list[str]) -> str:
         source, relation, target = triple
@@ -44,8 +51,7 @@ def show_answer(answer: Mapping[str, Any]) -> None:
     for read in answer["values"]:
         holder = answer["names"][read["node"]] if "node" in read else edge(read["edge"])
         values.append(f"{holder}: {read['attribute']} = {read['value'][:300]}")
-    _section("Evidence", [edge(triple) for triple in answer["evidence"]], answer["evidence_total"])
-    _section("Values read", values, len(values))
+    return [edge(triple) for triple in answer["evidence"]], values
 
 
 def _section(title: str, lines: list[str], total: int) -> None:

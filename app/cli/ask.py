@@ -21,7 +21,9 @@ def register(commands: options.Commands) -> None:
     options.add_graph(parser)
     parser.add_argument("question", metavar="QUESTION", nargs="?", help="a question in English")
     parser.add_argument("--questions", metavar="FILE", help="JSON Lines with qid and question")
-    parser.add_argument("--out", metavar="FILE", help="where to write the answers, as JSON Lines")
+    parser.add_argument(
+        "--out", metavar="FILE", help="where to write the answers: JSON Lines, or a table if it ends in .csv"
+    )
     parser.add_argument("--report", metavar="FILE", help="also write one question's answer as an HTML page")
     options.add_json(parser)
     options.add_counselor(parser)

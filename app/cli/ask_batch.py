@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from graphwright.api.counselor import counselor_desk
 from graphwright.cli import batches, options
+from graphwright.cli.answers import evidence_lines
 from graphwright.cli.terminal import json_line, tell
-from graphwright.jobs.batch import Work
-from graphwright.jobs.outputs import check_ours, check_output, writing
+from graphwright.jobs.batch import Result, Work
+from graphwright.jobs.outputs import check_ours, check_output, write_csv, writing
 from graphwright.workflows.counselor.graph import build
 from graphwright.workflows.counselor.questions import read_questions
+
+_COLUMNS = ("qid", "question", "status", "answer", "confidence", "grounded", "program", "evidence")
+_EDGES = 20
 
 
 def ask_many(arguments: argparse.Namespace) -> int:
@@ -26,13 +30,29 @@ def ask_many(arguments: argparse.Namespace) -> int:
         return batches.show_estimate(arguments, work, items)
     statuses: Counter[str] = Counter()
     with batches.running(arguments, identity, __name__) as batch:
-        answers = batch.map("Answering", work, items)
-        with writing(arguments.out) as out:
-            for answer in answers:
-                print(json_line(answer), file=out)
-                statuses[answer["status"]] += 1
+        answers = _counting(batch.map("Answering", work, items), statuses)
+        if (arguments.out or "").lower().endswith(".csv"):
+            write_csv(arguments.out, _COLUMNS, map(_cells, answers))
+        else:
+            with writing(arguments.out) as out:
+                out.writelines(f"{json_line(answer)}\n" for answer in answers)
     tell(", ".join(f"{count:,} {status}" for status, count in statuses.most_common()) + ".")
     return batches.exit_status(statuses["error"])
+
+
+def _counting(answers: Iterable[Result], statuses: Counter[str]) -> Iterator[Result]:
+    for answer in answers:
+        statuses[answer["status"]] += 1
+        yield answer
+
+
+def _cells(answer: Result) -> list[object]:
+    edges, values = evidence_lines(answer)
+    lines = [*edges[:_EDGES], *values[:_EDGES]]
+    if more := answer["evidence_total"] + len(values) - len(lines):
+        lines.append(f"and {more:,} more")
+    readable = {"answer": "; ".join(answer["answer"]) or answer["text"], "evidence": "; ".join(lines)}
+    return [(answer | readable)[column] for column in _COLUMNS]
 
 
 def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:

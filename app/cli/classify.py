@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, options
 from graphwright.cli.answers import follow
-from graphwright.cli.labelling import add_labeller, labeller_settings, open_task
+from graphwright.cli.labelling import add_labeller, labeller_settings, open_task, write_table
 from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
@@ -47,13 +47,13 @@ def _run(arguments: argparse.Namespace) -> int:
         raise InputError("--report is for one node, and goes with --explain NODE.")
     for path in (arguments.out, arguments.report):
         check_output(path, arguments.graph, arguments.classes)
-    graph = options.open_graph(arguments)
     if arguments.explain is None and not arguments.suggest and not arguments.suspects:
         from graphwright.cli.classify_batch import label_all
 
         return label_all(arguments)
     batches.refuse_for_one_item(arguments, "labelling all the nodes")
     check_ours(arguments.out, overwrite=arguments.overwrite)
+    graph = options.open_graph(arguments)
     task = open_task(graph, arguments)
     labeller = labeller_for(task, **labeller_settings(arguments))
     if arguments.explain is not None:
@@ -95,7 +95,6 @@ def _review(labeller: Labeller, arguments: argparse.Namespace) -> None:
     from dataclasses import astuple, fields
 
     from graphwright.graph_tools.labelling.review import Suggestion, Suspect, suspect_labels, worth_labelling
-    from graphwright.jobs.outputs import write_csv
 
     bench = labeller.coach.bench
     if arguments.suggest:
@@ -108,4 +107,4 @@ def _review(labeller: Labeller, arguments: argparse.Namespace) -> None:
             fields(Suspect),
             map(astuple, suspect_labels(bench.task, bench.prior, arguments.suspects)),
         )
-    write_csv(arguments.out, [field.name for field in kind], rows)
+    write_table(arguments, [field.name for field in kind], rows)

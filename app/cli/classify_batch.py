@@ -10,10 +10,10 @@ from typing import Any
 
 from graphwright.api.labelling import Labeller, labeller_for
 from graphwright.cli import batches, options
-from graphwright.cli.labelling import labeller_settings, open_task
+from graphwright.cli.labelling import labeller_settings, open_task, write_table
 from graphwright.cli.terminal import tell
 from graphwright.jobs.batch import Work
-from graphwright.jobs.outputs import check_ours, write_csv
+from graphwright.jobs.outputs import check_ours
 
 COLUMNS = ("id", "label", "confidence", "decided_by", "reason")
 
@@ -38,7 +38,7 @@ def label_all(arguments: argparse.Namespace) -> int:
         cells = (
             [*(row[c] for c in COLUMNS), *(row["probabilities"].get(c) for c in classes)] for row in rows
         )
-        write_csv(arguments.out, [*COLUMNS, *(f"p_{name}" for name in classes)], cells)
+        write_table(arguments, [*COLUMNS, *(f"p_{name}" for name in classes)], cells)
     deciders = Counter(row["decided_by"] for row in rows).most_common()
     tell(f"Labelled {len(rows):,} nodes" + "".join(f"; {name}: {count:,}" for name, count in deciders) + ".")
     return batches.exit_status(sum(row["status"] == "error" for row in rows))

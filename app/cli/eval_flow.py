@@ -11,7 +11,6 @@ from graphwright.cli.terminal import json_line, show
 from graphwright.graph_tools.errors import InputError
 
 _COUNTS = {
-    "nodes": (20, "nodes in the Watts-Strogatz graph (default: 1000)"),
     "replications": (1, "repeats, each with new training and test runs (default: 3)"),
     "training_runs": (1, "runs to learn from (default: 10)"),
     "test_runs": (1, "runs to score on (default: 10)"),
@@ -49,6 +48,13 @@ def register(commands: options.Commands) -> None:
         metavar="NAME",
         help="FW or BW, then 1, 2, 4, 8, 1_2, 1_4 or 1_8 (default: all 14)",
     )
+    group.add_argument(
+        "--size",
+        dest="nodes",
+        type=options.at_least(20),
+        metavar="N",
+        help="nodes in the Watts-Strogatz graph (default: 1000)",
+    )
     for name, (least, meaning) in _COUNTS.items():
         group.add_argument(
             f"--{name.replace('_', '-')}", type=options.at_least(least), metavar="N", help=meaning
@@ -65,7 +71,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     chosen: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
-        for name in ("settings", "configurations", *_COUNTS)
+        for name in ("settings", "configurations", "nodes", *_COUNTS)
         if (value := getattr(arguments, name)) is not None
     }
     protocol, settings = flow.Protocol(**chosen), options.model_settings(arguments)

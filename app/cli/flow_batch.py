@@ -74,5 +74,6 @@ def _work(graph: Graph, arguments: argparse.Namespace, changes: Mapping[str, Any
         return result if arguments.details else result | {"probabilities": {}}
 
     past = [[(interval, nodes.tolist()) for interval, nodes in run.snapshots.items()] for run in history]
-    fitted = None if history or "rates" in settings else open_memory(graph, arguments.memory).revision("flow")
+    given = history or settings["rates"] or settings["diffusion"]
+    fitted = None if given else open_memory(graph, arguments.memory).revision("flow")
     return work, batches.identity_of("flow", arguments, graph, past, fitted, bool(arguments.details))

@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import options
-from graphwright.cli.flow_options import add_dynamics, dynamics_of
+from graphwright.cli.flow_options import add_dynamics, dynamics_of, rates_of
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,5 +38,4 @@ def read_history(graph: Graph, arguments: argparse.Namespace) -> History:
 
 def flow_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     settings = options.model_settings(arguments) | {"memory": arguments.memory, "weight": arguments.weight}
-    given = dynamics_of(arguments)
-    return settings | ({"diffusion": given.model, "rates": given.rates} if given else {})
+    return settings | {"diffusion": arguments.diffusion, "rates": rates_of(arguments)}

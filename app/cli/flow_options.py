@@ -43,4 +43,4 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 def spread_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments that the functions of `api.spread` share."""
     shared = {name: getattr(arguments, name) for name in ("diffusion", "steps", "weight", "seed")}
-    return shared | rates_of(arguments)
+    return shared | {"rates": rates_of(arguments)}

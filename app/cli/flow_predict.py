@@ -51,9 +51,8 @@ def _run(arguments: argparse.Namespace) -> int:
     from graphwright.jobs.outputs import check_output
     from graphwright.jobs.pictures import check_picture
 
-    if arguments.test and (
-        arguments.nodes is not None or arguments.plot or arguments.report or arguments.json
-    ):
+    as_json = arguments.json and not arguments.dry_run
+    if arguments.test and (arguments.nodes is not None or arguments.plot or arguments.report or as_json):
         raise InputError(
             "--nodes, --plot, --report and --json are for one snapshot, and do not go with --test."
         )

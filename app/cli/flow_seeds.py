@@ -10,11 +10,13 @@ from graphwright.graph_tools.diffusion.models import Dynamics
 
 
 def register(commands: options.Commands) -> None:
-    example = "flow seeds net.csv --k 10 --diffusion ic --beta 0.05"
-    parser = options.command(commands, "seeds", _run, "choose k nodes for the widest spread", example)
+    example = "flow seeds net.csv --count 10 --diffusion ic --beta 0.05"
+    parser = options.command(commands, "seeds", _run, "choose nodes for the widest spread", example)
     options.add_graph(parser)
     count = options.at_least(1)
-    parser.add_argument("--k", type=count, required=True, metavar="N", help="how many nodes to choose")
+    parser.add_argument(
+        "--count", "--k", type=count, required=True, metavar="N", help="how many nodes to choose"
+    )
     parser.add_argument(
         "--steps",
         type=count,
@@ -39,7 +41,9 @@ def _run(arguments: argparse.Namespace) -> None:
     # A wrong rate is reported before a large graph is read.
     Dynamics.of(arguments.diffusion, flow_options.rates_of(arguments))
     graph = options.open_graph(arguments)
-    result = choose_seeds(graph, arguments.k, runs=arguments.runs, **flow_options.spread_settings(arguments))
+    result = choose_seeds(
+        graph, arguments.count, runs=arguments.runs, **flow_options.spread_settings(arguments)
+    )
     if arguments.json:
         show(json_line(result))
         return

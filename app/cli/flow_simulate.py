@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from graphwright.graph_tools.store import Graph
 
 _MAX_LISTED = 500_000_000
-_SHAPE = ("nodes", "degree", "rewire")
+_SHAPE = ("size", "degree", "rewire")
 
 
 def register(commands: options.Commands) -> None:
@@ -52,7 +52,7 @@ def register(commands: options.Commands) -> None:
     made.add_argument(
         "--generate", choices=("ws", "ba", "er"), help="Watts-Strogatz, Barabási-Albert or Erdős-Rényi"
     )
-    made.add_argument("--nodes", type=count, metavar="N", help="default: 1000")
+    made.add_argument("--size", type=count, metavar="N", help="the number of nodes (default: 1000)")
     made.add_argument("--degree", type=count, metavar="N", help="the mean degree (default: 10)")
     made.add_argument("--rewire", type=float, metavar="P", help="for ws (default: 0.1)")
     flow_options.add_dynamics(parser)
@@ -106,7 +106,7 @@ def _graph(arguments: argparse.Namespace) -> Graph:
         return options.open_graph(arguments)
     if arguments.directed:
         raise InputError("A generated graph is undirected. Leave out --directed.")
-    return generate(arguments.generate, **({"nodes": 1000} | shape), seed=arguments.seed)
+    return generate(arguments.generate, shape.pop("size", 1000), **shape, seed=arguments.seed)
 
 
 def _start(graph: Graph, arguments: argparse.Namespace) -> States:

@@ -11,7 +11,6 @@ from graphwright.cli import flow_options, options
 from graphwright.cli.terminal import json_line, one_line, show, tell
 from graphwright.graph_tools.errors import InputError
 
-_ID_COLUMNS = ("node", "id", "node_id")
 _PATHS_SHOWN = 10
 
 
@@ -60,7 +59,9 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _read_snapshot(path: Path) -> list[Any]:
+    from graphwright.graph_tools.readers.contents import find_name
     from graphwright.graph_tools.readers.decoding import read_utf8
+    from graphwright.graph_tools.readers.spreads import NODE_COLUMNS
     from graphwright.graph_tools.readers.tables import read_table
 
     text = read_utf8(path)[0].decode().strip()
@@ -72,9 +73,11 @@ def _read_snapshot(path: Path) -> list[Any]:
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     header = lines[0].lower() if lines else ""
     for separator in ",;\t":
-        if any(cell.strip(' "') in _ID_COLUMNS for cell in header.split(separator)):
-            table = read_table(path, expected=[_ID_COLUMNS])
-            if column := table.find(*_ID_COLUMNS):
+        cells = [cell.strip(' "') for cell in header.split(separator)]
+        # Alone on its line, a word such as "host" may be an id.
+        if find_name(cells, NODE_COLUMNS if len(cells) > 1 else NODE_COLUMNS[:3]):
+            table = read_table(path, expected=[NODE_COLUMNS])
+            if column := table.find(*NODE_COLUMNS):
                 return list(table.columns[column].drop_null().to_pylist())
     return lines
 

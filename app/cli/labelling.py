@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import options
+from graphwright.cli.terminal import json_line, show
 
 if TYPE_CHECKING:
     from graphwright.graph_tools.labelling.task import Task
@@ -86,6 +88,19 @@ def read_classes(arguments: argparse.Namespace) -> dict[str, str] | None:
 
 
 def open_task(graph: Graph, arguments: argparse.Namespace) -> Task:
-    from graphwright.graph_tools.labelling.task import make_task
+    from graphwright.api.labelling import task_for
 
-    return make_task(graph, arguments.label, arguments.text, read_classes(arguments))
+    return task_for(graph, arguments.label, arguments.text, read_classes(arguments))
+
+
+def write_table(
+    arguments: argparse.Namespace, header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    """CSV, or JSON Lines where --json asks for that on stdout."""
+    from graphwright.jobs.outputs import write_csv
+
+    if arguments.out or not arguments.json:
+        write_csv(arguments.out, header, rows)
+        return
+    for row in rows:
+        show(json_line(dict(zip(header, row, strict=True))))

@@ -41,7 +41,7 @@ def command(
         allow_abbrev=False,
     )
     if run is not None:
-        parser.set_defaults(run=run)
+        parser.set_defaults(run=run, parser=parser)
     return parser
 
 

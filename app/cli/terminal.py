@@ -6,7 +6,9 @@ import io
 import json
 import logging
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.text import printable
@@ -41,9 +43,25 @@ class _Messages(logging.Handler):
         tell(record.getMessage())
 
 
-def show_messages() -> None:
+@contextmanager
+def diverted(logger: logging.Logger, handler: logging.Handler, level: int) -> Iterator[None]:
+    """The logger is put back afterwards, since `main` may be called from a longer program."""
+    handlers, propagate, before = logger.handlers, logger.propagate, logger.level
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(level)
+    try:
+        yield
+    finally:
+        logger.handlers, logger.propagate = handlers, propagate
+        logger.setLevel(before)
+
+
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    """Ours are shown. Libraries' warnings are for their programmers, and PYTHONWARNINGS brings them back."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    log.handlers = [_Messages()]
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    with diverted(log, _Messages(), logging.INFO), warnings.catch_warnings():
+        if not sys.warnoptions:
+            warnings.showwarning = lambda *_, **__: None
+        yield

@@ -6,8 +6,9 @@ import logging
 import os
 import sys
 import threading
+from contextlib import AbstractContextManager
 
-from graphwright.cli.terminal import tell
+from graphwright.cli.terminal import diverted, tell
 
 _PATIENCE = 5
 
@@ -26,9 +27,9 @@ class _Trouble(logging.Handler):
 _TROUBLE = _Trouble(logging.WARNING)
 
 
-def watch_tracing() -> None:
-    logger = logging.getLogger("langsmith")
-    logger.handlers, logger.propagate = [_TROUBLE], False
+def watching_tracing() -> AbstractContextManager[None]:
+    _TROUBLE.told = False
+    return diverted(logging.getLogger("langsmith"), _TROUBLE, logging.WARNING)
 
 
 def finish_tracing(status: int) -> None:

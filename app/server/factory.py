@@ -37,7 +37,7 @@ def create_app(
     `api_key` defaults to `GRAPHWRIGHT_API_KEY`. Without a key, a request must be addressed to localhost, an
     IP address or one of `allowed_hosts` ("*" for any). `settings` are those of the three workflows: `mode`,
     `memory`, `roles`, `model_weight`, `label`, `text`, `classes`, `history`, `diffusion`, `rates`, `weight`,
-    `limits`, `cache` and `show_prompts`.
+    `interval_length`, `limits`, `cache` and `show_prompts`.
     """
     key = (os.environ.get("GRAPHWRIGHT_API_KEY", "") if api_key is None else api_key).strip()
     services, limits = services_for(graph, model, **settings), server_limits or ServerLimits()

@@ -24,10 +24,13 @@ from graphwright.graph_tools.store import Graph, Indices
 
 COLUMNS = ("run", "source_interval", "source_nodes", "target_interval", "target_nodes")
 
-_NODE = ("node", "id", "node_id", "case", "person", "name")
+NODE_COLUMNS = (
+    *("node", "id", "node_id", "case", "person", "name"),
+    *("case_id", "person_id", "patient", "patient_id", "user", "user_id", "host"),
+)
 _INFECTED = (
     *("time_infected", "infected_at", "infection_time", "infection_date", "date_infected", "infected"),
-    *("onset", "time", "date", "timestamp", "day", "start"),
+    *("onset", "onset_date", "date_of_onset", "time", "date", "timestamp", "day", "start"),
 )
 _RECOVERED = (
     *("time_recovered", "recovered_at", "recovery_time", "recovery_date", "date_recovered", "recovered"),
@@ -57,7 +60,7 @@ class Records:
 
 def read_records(source: str | Path | Iterable[Mapping[str, Any]] | Any) -> Records:
     if isinstance(source, str | Path):
-        table = read_table(source, expected=[(*COLUMNS, *_NODE)])
+        table = read_table(source, expected=[(*COLUMNS, *NODE_COLUMNS)])
         cells = zip(*(column.to_pylist() for column in table.columns.values()), strict=True)
         rows = [dict(zip(table.columns, row, strict=True)) for row in cells]
         return Records(str(source), list(table.columns), rows, table.where, table.decimal_comma)
@@ -162,7 +165,7 @@ def _from_snapshots(graph: Graph, records: Records) -> History:
 
 def _from_events(graph: Graph, records: Records, length: float | None) -> History:
     """Interval 0 holds the first infection. A node with no time of infection was never infected."""
-    node, infected = records.column(*_NODE), records.column(*_INFECTED)
+    node, infected = records.column(*NODE_COLUMNS), records.column(*_INFECTED)
     recovered = find_name(records.columns, _RECOVERED)
     cases = [number for number, row in enumerate(records.rows) if not _is_blank(row.get(infected))]
     if not cases:

@@ -11,7 +11,7 @@ SIMULATE = (
     "simulate",
     "--generate",
     "ws",
-    "--nodes",
+    "--size",
     60,
     "--degree",
     4,

@@ -31,7 +31,7 @@ def test_seeds_avoid_overlap_where_degree_would_not():
         [(hub, leaf) for hub in "ab" for leaf in range(10)] + [("c", n) for n in range(10, 16)]
     )
     graph.add_edge("a", "extra")
-    result = spread.choose_seeds(graph, 2, diffusion="ic", beta=1)
+    result = spread.choose_seeds(graph, 2, diffusion="ic", rates={"beta": 1})
     assert (result["seeds"], result["expected_spread"], result["steps"]) == (["a", "c"], 19, None)
     assert result["gains"] == pytest.approx([12, 7], rel=0.01)
 
@@ -45,9 +45,9 @@ def test_the_time_allowed_changes_the_seed():
 @pytest.mark.parametrize("name", MODELS)
 def test_a_network_without_contacts_has_answers(name):
     graph, rates = nx.empty_graph(3), dict.fromkeys(MODELS[name].rates, 0.5)
-    result = spread.choose_seeds(graph, 3, diffusion=name, **rates)
+    result = spread.choose_seeds(graph, 3, diffusion=name, rates=rates)
     assert sorted(result["seeds"]) == ["0", "1", "2"] and result["expected_spread"] == 3
-    assert spread.simulate(graph, [1], diffusion=name, **rates)["reached"] == [1]
+    assert spread.simulate(graph, [1], diffusion=name, rates=rates)["reached"] == [1]
 
 
 def test_probabilities_of_origins_are_calibrated_and_useful():
@@ -66,8 +66,10 @@ def test_probabilities_of_origins_are_calibrated_and_useful():
 
 def test_an_origin_that_has_recovered_is_found_inside_its_wave():
     graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(13, 13))
-    wave = spread.simulate(graph, [84], beta=1, gamma=1, steps=3, record=True)["infected"][0][-1]
-    result = spread.find_sources(graph, wave, beta=0.95, gamma=0.95)
+    wave = spread.simulate(graph, [84], rates={"beta": 1, "gamma": 1}, steps=3, record=True)["infected"][0][
+        -1
+    ]
+    result = spread.find_sources(graph, wave, rates={"beta": 0.95, "gamma": 0.95})
     assert result["origins"] == ["84"] and not result["candidates"][0]["infected"]
     tree = nx.DiGraph(result["paths"])
     assert nx.is_arborescence(tree) and all(graph.has_edge(int(a), int(b)) for a, b in tree.edges)
@@ -76,9 +78,9 @@ def test_an_origin_that_has_recovered_is_found_inside_its_wave():
 
 def test_two_origins_and_what_one_leaves_unexplained():
     graph, infected = nx.path_graph(60), [*range(8, 15), *range(40, 47)]
-    both = spread.find_sources(graph, infected, count=2, beta=0.9)
+    both = spread.find_sources(graph, infected, count=2, rates={"beta": 0.9})
     assert sorted(both["origins"]) == ["11", "43"] and not both["unexplained"]
-    assert len(spread.find_sources(graph, infected, beta=0.9)["unexplained"]) == 7
+    assert len(spread.find_sources(graph, infected, rates={"beta": 0.9})["unexplained"]) == 7
 
 
 def test_origins_lie_upstream():
@@ -87,5 +89,5 @@ def test_origins_lie_upstream():
 
 
 def test_rates_that_cannot_give_the_snapshot_are_reported(caplog):
-    assert spread.find_sources(nx.path_graph(20), range(5, 12), beta=0)["origins"] == ["8"]
+    assert spread.find_sources(nx.path_graph(20), range(5, 12), rates={"beta": 0})["origins"] == ["8"]
     assert "seldom" in caplog.text

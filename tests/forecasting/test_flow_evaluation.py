@@ -20,7 +20,7 @@ def test_a_method_that_copies_scores_as_copy_does():
 def test_the_command_scores_and_draws(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(learning, "_UPDATES", 200)
     monkeypatch.setattr(predictors, "_WORK", 500_000)
-    flags = "--model none --json --nodes 100 --settings fast --configurations bw4 --replications 1 --rows 20"
+    flags = "--model none --json --size 100 --settings fast --configurations bw4 --replications 1 --rows 20"
     assert main(["eval", "flow", *flags.split(), "--plot", str(tmp_path / "boxes.svg")]) == 0
     rows = {row["method"]: row for row in json.loads(capsys.readouterr().out)["results"]}
     assert list(rows) == ["graphwright", "boosted trees", "copy", "every node"]
@@ -34,7 +34,7 @@ def test_the_command_scores_and_draws(tmp_path, capsys, monkeypatch):
     [
         ("--model none --configurations FW3", "FW1_8"),
         ("--model none --plot boxes.txt", ".png"),
-        ("--model none --nodes 1000000", "at most"),
+        ("--model none --size 1000000", "at most"),
         ("--model local", "--rows"),
     ],
 )
