@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from graphwright.agents.budget import Limits
     from graphwright.agents.labeller.options import AgentOptions
     from graphwright.api.counselor import graph_counselor, run, tools
+    from graphwright.api.examples import example
     from graphwright.api.flow import flow_predictor
     from graphwright.api.labelling import graph_agent
     from graphwright.api.spread import choose_seeds, find_sources, simulate
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from graphwright.graph_tools.readers import load
     from graphwright.graph_tools.store import Graph
     from graphwright.server import ServerLimits, create_app
+    from graphwright.views.report import show
 
 __all__ = [
     "AgentOptions",
@@ -32,6 +34,7 @@ __all__ = [
     "ServerLimits",
     "choose_seeds",
     "create_app",
+    "example",
     "find_sources",
     "flow_predictor",
     "graph_agent",
@@ -39,6 +42,7 @@ __all__ = [
     "load",
     "run",
     "save",
+    "show",
     "simulate",
     "teach",
     "tools",
@@ -48,6 +52,7 @@ __all__ = [
 _HOMES = {
     "agents.budget": ("Limits",),
     "agents.labeller.options": ("AgentOptions",),
+    "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
     "api.storing": ("save",),
     "api.spread": ("choose_seeds", "find_sources", "simulate"),
@@ -58,6 +63,7 @@ _HOMES = {
     "graph_tools.errors": ("GraphwrightError", "InputError", "ModelError"),
     "graph_tools.readers": ("load",),
     "graph_tools.store": ("Graph",),
+    "views.report": ("show",),
 }
 
 

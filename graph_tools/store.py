@@ -64,6 +64,11 @@ class Graph:
     def __repr__(self) -> str:
         return f"<Graph with {self.node_count:,} nodes and {self.edge_count:,} edges>"
 
+    def _repr_html_(self) -> str:
+        from graphwright.graph_tools.notebook import schema_html
+
+        return schema_html(self.schema)
+
     def edges_at(self, nodes: Indices, direction: Literal["out", "in"]) -> Indices:
         """The rows of the edges that leave, or reach, any of the nodes."""
         if direction == "out":

@@ -2,4 +2,14 @@
 
 from pathlib import Path
 
+from graphwright.graph_tools.errors import InputError
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def example(name: str) -> Path:
+    """An example graph's folder: "space" for questions, "tickets" for labels or "village" for spreads."""
+    names = sorted(path.name for path in EXAMPLES.iterdir() if path.is_dir())
+    if name not in names:
+        raise InputError(f"There is no example {name!r}. Choose from {', '.join(names)}.")
+    return EXAMPLES / name

@@ -59,7 +59,7 @@ def _ask_one(arguments: argparse.Namespace) -> int:
     if arguments.report:
         from graphwright.views.report import report_answer
 
-        report_answer(arguments.report, graph, answer)
+        report_answer(graph, answer).save(arguments.report)
     if arguments.json:
         show(json_line(answer))
     if answer["status"] == "error":

@@ -61,7 +61,7 @@ def _run(arguments: argparse.Namespace) -> int:
         if arguments.report:
             from graphwright.views.report import report_label
 
-            report_label(arguments.report, graph, labeller.coach.bench, result)
+            report_label(graph, labeller.coach.bench, result).save(arguments.report)
     else:
         _review(labeller, arguments)
     return 0

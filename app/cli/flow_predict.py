@@ -78,7 +78,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.report:
         from graphwright.views.report import report_forecast
 
-        report_forecast(arguments.report, graph, workflow, snapshot, result)
+        report_forecast(graph, workflow, snapshot, result).save(arguments.report)
     return 0
 
 

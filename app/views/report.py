@@ -5,16 +5,22 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
 from string import Template
 from typing import Any
 
 import numpy as np
 
+from graphwright.agents.counselor.desk import Desk
 from graphwright.agents.labeller.bench import Bench
+from graphwright.agents.predictor.lab import Lab
+from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.progress import progress
 from graphwright.graph_tools.store import Graph
-from graphwright.jobs.outputs import writing
+from graphwright.jobs.outputs import check_output, writing
 from graphwright.views.assets import assets, bundle
 from graphwright.views.scenes import (
     SPREAD_NODES,
@@ -26,26 +32,69 @@ from graphwright.views.scenes import (
     title_of,
 )
 from graphwright.workflows.bound import Workflow
+from graphwright.workflows.labeller.practice import Coach
 
 FRAMES = 12
 
 _STYLES = ("theme.css", "page.css", "drawing.css")
 
 
-def report_answer(path: str, graph: Graph, answer: Mapping[str, Any]) -> None:
+@dataclass(frozen=True)
+class Report:
+    """A result and its page. A notebook displays the page."""
+
+    result: Mapping[str, Any]
+    html: str = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the page as one HTML file."""
+        check_output(os.fspath(path))
+        with writing(os.fspath(path)) as file:
+            file.write(self.html)
+
+    def _repr_html_(self) -> str:
+        # The sandbox keeps the page and the notebook out of each other's reach.
+        frame = 'title="Graphwright" sandbox="allow-scripts" style="width: 100%; height: 680px; border: 0"'
+        return f'<iframe {frame} srcdoc="{escape(self.html)}"></iframe>'
+
+
+def show(workflow: Workflow, inputs: Mapping[str, Any], result: Mapping[str, Any] | None = None) -> Report:
+    """Runs one of the three workflows on `inputs`, and draws the result beside its evidence.
+
+    The report displays itself in a notebook, and `save` writes it as a file. Give a `result` that you
+    already have for these inputs to draw that one.
+    """
+    context = getattr(workflow, "default_context", None)
+    if not isinstance(context, Desk | Coach | Lab):
+        raise InputError(
+            "show takes a workflow and its input, as in "
+            'show(graph_counselor(graph), {"question": "..."}), and then perhaps the result.'
+        )
+    done = workflow.invoke(dict(inputs)) if result is None else result
+    if isinstance(context, Desk):
+        return report_answer(context.graph, done)
+    if isinstance(context, Coach):
+        return report_label(context.bench.task.graph, context.bench, done)
+    if done["reason"] == "bad_input":
+        raise InputError(done["text"])
+    snapshot = {"direction": done["direction"]} | {name: int(inputs[name]) for name in ("interval", "steps")}
+    return report_forecast(context.graph, workflow, snapshot | {"nodes": list(inputs["nodes"])}, done)
+
+
+def report_answer(graph: Graph, answer: Mapping[str, Any]) -> Report:
     ids = [*answer["names"], *(suggestion["id"] for suggestion in answer["suggestions"])]
-    _write(path, graph, ids, {"kind": "answer", "result": answer})
+    return Report(answer, _page(graph, ids, {"kind": "answer", "result": answer}))
 
 
-def report_label(path: str, graph: Graph, bench: Bench, result: Mapping[str, Any]) -> None:
+def report_label(graph: Graph, bench: Bench, result: Mapping[str, Any]) -> Report:
     grounds = grounds_of(graph, bench, result["node"])
     ids = [*(node["id"] for node in grounds["scene"]["nodes"]), *(node["id"] for node in grounds["similar"])]
-    _write(path, graph, ids, {"kind": "label", "result": result, "grounds": grounds})
+    return Report(result, _page(graph, ids, {"kind": "label", "result": result, "grounds": grounds}))
 
 
 def report_forecast(
-    path: str, graph: Graph, workflow: Workflow, snapshot: Mapping[str, Any], result: Mapping[str, Any]
-) -> None:
+    graph: Graph, workflow: Workflow, snapshot: Mapping[str, Any], result: Mapping[str, Any]
+) -> Report:
     """Runs the workflow again for each frame before the last."""
     known, shares = [str(node).strip() for node in snapshot["nodes"]], shares_of(result)
     likely = sorted((node for node in shares if shares[node]), key=lambda node: -shares[node])
@@ -62,10 +111,10 @@ def report_forecast(
         for steps in progress(stops[1:-1] if result["status"] == "answered" else [], "Forecasting each frame")
     }
     view = {"kind": "forecast", "result": drawn_part(result), "snapshot": {**snapshot, "nodes": known}}
-    _write(path, graph, ids, view | {"scene": scene, "stops": stops, "frames": frames})
+    return Report(result, _page(graph, ids, view | {"scene": scene, "stops": stops, "frames": frames}))
 
 
-def _write(path: str, graph: Graph, ids: Sequence[str], view: dict[str, Any]) -> None:
+def _page(graph: Graph, ids: Sequence[str], view: dict[str, Any]) -> str:
     about = {"title": title_of(graph), "nodes": graph.node_count, "edges": graph.edge_count}
     view["graph"] = about | {"directed": graph.directed}
     view["details"] = [details_of(graph, row) for row in known_rows(graph, ids).tolist()]
@@ -73,9 +122,7 @@ def _write(path: str, graph: Graph, ids: Sequence[str], view: dict[str, Any]) ->
     policy = f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; base-uri 'none'"
     # Without a "<", no text in the data can end its element or open a comment.
     data = json.dumps(view, separators=(",", ":")).replace("<", "\\u003c")
-    page = Template(assets()["report.html"]).substitute(policy=policy, style=style, script=script, data=data)
-    with writing(path) as file:
-        file.write(page)
+    return Template(assets()["report.html"]).substitute(policy=policy, style=style, script=script, data=data)
 
 
 def _digest(text: str) -> str:

@@ -1,3 +1,4 @@
+import csv
 import json
 from pathlib import Path
 
@@ -77,3 +78,13 @@ def test_demo(cli):
     status, out, _ = cli("demo", *NONE)
     assert status == 0 and "Answer: Titan" in out and "No answer" not in out
     assert "Label: shipping" in out and "Predicted set: " in out
+
+
+def test_answers_as_a_table_for_a_spreadsheet(cli):
+    Path("q.jsonl").write_text(
+        '{"question": "Which moons orbit Mars?"}\n{"question": "What orbits Zorblax?"}\n'
+    )
+    assert cli("ask", SPACE, "--questions", "q.jsonl", "--out", "a.csv", *NONE)[:2] == (0, "")
+    found, missing = csv.DictReader(Path("a.csv").read_text().splitlines())
+    assert found["answer"] == "Phobos; Deimos" and "Deimos --orbits--> Mars" in found["evidence"]
+    assert missing["status"] == "not_found" and "Zorblax" in missing["answer"]

@@ -1,4 +1,5 @@
 import csv
+import json
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,14 @@ def test_bad_input_is_explained(cli, folder, arguments, words):
 def test_class_files_as_people_save_them(tmp_path, name, content):
     (tmp_path / name).write_text(content, encoding="utf-8")
     assert read_class_file(tmp_path / name) == {"a": "Red, or ripe", "b": ""}
+
+
+def test_json_lines_and_one_warning_for_each_slip(cli):
+    Path("g").mkdir()
+    labels = ["Bug", "bug", "Billing", "Billing", "N/A", "", ""]
+    rows = "".join(f"t{n},ticket number {n},{label}\n" for n, label in enumerate(labels))
+    Path("g/nodes.csv").write_text(f"id,title,label\n{rows}")
+    Path("g/edges.csv").write_text("source,target\nt0,t5\nt2,stranger\n")
+    status, out, err = cli("classify", "g", "--json", *NONE)
+    assert status == 0 and [json.loads(line)["id"] for line in out.splitlines()] == ["t5", "t6", "stranger"]
+    assert [err.count(words) for words in ('"Bug" and "bug"', '"N/A" counts', "stranger")] == [1, 1, 1]

@@ -57,3 +57,11 @@ def test_bad_rows_are_named(cli, net, row, words):
         "flow", "forward", net, "--train", "train.csv", "--test", "test.csv", "--out", "o.csv", *NONE
     )
     assert status == 2 and words in err and not Path("o.csv").exists()
+
+
+def test_a_line_list_names_the_infected(cli):
+    Path("ward.csv").write_text("source,target\n" + "".join(f"b{n},b{n + 1}\n" for n in range(8)))
+    Path("cases.csv").write_text("Patient ID;Onset date\nb3;2025-03-02\nb4;2025-03-01\nb5;2025-03-02\n")
+    assert "Best guess: b4" in cli("flow", "sources", "ward.csv", "--snapshot", "cases.csv", "--beta", 0.9)[1]
+    status, out, _ = cli("flow", "forward", "ward.csv", "--events", "cases.csv", "--beta", 1, "--json", *NONE)
+    assert status == 0 and json.loads(out)["nodes"] == ["b2", "b3", "b4", "b5", "b6"]
