@@ -56,8 +56,10 @@ class Batch:
     def map(self, title: str, work: Work, items: Sequence[Any], key: object = None) -> Iterator[Result]:
         """Each item's result, in order. Items and results are JSON; `key` is whatever else they depend on."""
         stage = digest(title, key, items)
-        done = self.ledger.finished(stage)
+        done, retried = self.ledger.finished(stage), self.ledger.failed(stage)
         left = [(number, item) for number, item in enumerate(items) if number not in done]
+        # Items that failed before go last, and say nothing new by failing again.
+        left.sort(key=lambda pair: pair[0] in retried)
         if done:
             log.info(f"{title}: {len(done):,} of {len(items):,} are already done. --fresh does them again.")
         failures = 0
@@ -66,7 +68,8 @@ class Batch:
                 failed = result.get("status") == "error"
                 self.ledger.record(stage, number, result, failed=failed)
                 progress.step()
-                failures = failures + 1 if failed and result.get("reason") != "bad_reply" else 0
+                telling = failed and number not in retried and result.get("reason") != "bad_reply"
+                failures = failures + 1 if telling else 0
                 if failures == _HOPELESS < len(left):
                     cause = result.get("text") or result.get("reason")
                     raise Halted(f"{_HOPELESS} items in a row have failed. The last: {cause}")
@@ -109,7 +112,7 @@ def open_batch(identity: str, pace: Pace, *, fresh: bool = False, keep: bool = F
     token = WRAPPER.set(batch.governor)
     try:
         yield batch
-        ended_well = True
+        ended_well = not ledger.has_failures()
     except InputError:
         raise
     except (GraphwrightError, OSError) as error:

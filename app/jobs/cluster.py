@@ -11,6 +11,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any
 
+from graphwright.agents.models.base import Usage
 from graphwright.agents.models.governor import WRAPPER, Governor, Halted, budget_message
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
@@ -61,9 +62,9 @@ def on_cluster(batch: Batch, address: str, recipe: Recipe) -> Iterator[None]:
         submit(pace.concurrency or 2 * sum(threads.values()))
         for future in running:
             number, result = _outcome(future)
-            batch.governor.tokens += sum(
-                result.get("usage", {}).get(k, 0) for k in ("input_tokens", "output_tokens")
-            )
+            usage = Usage(**result.get("usage", {}))
+            batch.ledger.charge(usage)
+            batch.governor.tokens += usage.input_tokens + usage.output_tokens
             yield number, result
             submit(1)
         if pace.token_budget is not None and next(waiting, None) is not None:

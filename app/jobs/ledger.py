@@ -8,8 +8,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import astuple
 from typing import Any
 
+from graphwright.agents.models.base import Usage
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.home import home_folder
 
@@ -52,6 +54,12 @@ class Ledger:
     def finished(self, stage: str) -> set[int]:
         return {row[0] for row in self._run("SELECT item FROM results WHERE stage = ? AND NOT failed", stage)}
 
+    def failed(self, stage: str) -> set[int]:
+        return {row[0] for row in self._run("SELECT item FROM results WHERE stage = ? AND failed", stage)}
+
+    def has_failures(self) -> bool:
+        return bool(self._run("SELECT 1 FROM results WHERE failed LIMIT 1"))
+
     def record(self, stage: str, item: int, value: object, *, failed: bool) -> None:
         self._run(
             "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", stage, item, failed, json.dumps(value)
@@ -64,7 +72,7 @@ class Ledger:
 
     def forget_mistakes(self) -> None:
         """If an item failed, the replies that failed it must be asked for again. Their cost still counts."""
-        if self._run("SELECT 1 FROM results WHERE failed LIMIT 1"):
+        if self.has_failures():
             self._run("UPDATE replies SET key = hex(randomblob(16)) WHERE mistake IS NOT NULL")
 
     def clear(self) -> None:
@@ -73,6 +81,10 @@ class Ledger:
 
     def paid(self) -> int:
         return int(self._run("SELECT total(input_tokens + output_tokens) FROM replies")[0][0])
+
+    def charge(self, usage: Usage) -> None:
+        """For replies that are kept elsewhere, so that a resumed run's budget still counts them."""
+        self._run("INSERT INTO replies VALUES (hex(randomblob(16)), NULL, NULL, ?, ?, ?)", *astuple(usage))
 
     def find(self, key: str) -> Any:
         rows = self._run(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import hashlib
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,9 @@ def check_output(path: str | None, *inputs: str | None) -> None:
     target = Path(path).resolve()
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"{path}: give a file in a folder that exists.")
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
+    # A file is replaced by renaming, which its folder must allow. A device is written in place.
+    needed = [target] * target.exists() + [target.parent] * (target.is_file() or not target.exists())
+    if not all(os.access(place, os.W_OK) for place in needed):
         raise InputError(f"{path}: you may not write there.")
     for source in (Path(name).resolve() for name in inputs if name):
         if target == source or (
@@ -47,6 +50,8 @@ def writing(path: str | Path | None) -> Iterator[TextIO]:
     draft = target.with_name(f".{target.name}.part")
     try:
         with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
