@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
 from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
@@ -52,11 +52,13 @@ class Stopped(GraphwrightError):
 STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 """Once set, the event ends every run in this context at its next model call."""
 
+
 FAILURES = (OverBudget, BadReply, ModelError)
+Ending = tuple[Literal["over_budget", "error"], str, str]
+"""The status, the reason and the message."""
 
 
-def ending(error: GraphwrightError) -> tuple[Literal["over_budget", "error"], str, str]:
-    """The status, the reason and the message for one of the FAILURES."""
+def ending(error: GraphwrightError) -> Ending:
     if isinstance(error, OverBudget):
         return "over_budget", error.limit, str(error)
     if isinstance(error, BadReply):
@@ -77,16 +79,26 @@ class Meter:
         return time.monotonic() - self._started
 
     def write(
-        self, model: Model, prompt: Prompt, schema: JsonSchema, max_tokens: int, sampling: Sampling = GREEDY
+        self,
+        model: Model,
+        prompt: Prompt,
+        schema: JsonSchema,
+        max_tokens: int,
+        sampling: Sampling = GREEDY,
+        *,
+        whole: bool = False,
     ) -> dict[str, Any]:
+        """A `whole` prompt is never cut down: ContextOverflow is raised, for the caller to ask for less."""
         return self._call(
-            model, prompt, lambda m, p: m.write(p, schema, max_tokens=max_tokens, sampling=sampling)
+            model, prompt, lambda m, p: m.write(p, schema, max_tokens=max_tokens, sampling=sampling), whole
         )
 
     def score(self, model: Model, prompt: Prompt, options: Sequence[str]) -> list[float]:
         return self._call(model, prompt, lambda m, p: m.score(p, options))
 
-    def _call(self, model: Model, prompt: Prompt, call: Callable[[Model, Prompt], Reply[T]]) -> T:
+    def _call(
+        self, model: Model, prompt: Prompt, call: Callable[[Model, Prompt], Reply[T]], whole: bool = False
+    ) -> T:
         """A model's own mistake goes back to it, and a prompt that does not fit is cut down."""
         model, remark, mistakes, cuts = WRAPPER.get()(model), "", 0, 0
         while True:
@@ -98,7 +110,7 @@ class Meter:
             try:
                 reply = call(model, replace(asked, user=asked.user + remark))
             except ContextOverflow:
-                if (cuts := cuts + 1) > _CUTS:
+                if whole or (cuts := cuts + 1) > _CUTS:
                     raise
             except BadReply as error:
                 self.usage += error.usage
@@ -120,3 +132,18 @@ class Meter:
         for limit, amount in spent.items():
             if amount >= getattr(self._limits, limit):
                 raise OverBudget(limit, getattr(self._limits, limit))
+
+
+def metered(
+    limits: Limits,
+    state: Mapping[str, Any],
+    act: Callable[[Meter], Mapping[str, Any]],
+    failed: Callable[[Ending], Mapping[str, Any]],
+) -> dict[str, Any]:
+    """A node's update, with the run's `usage` and `seconds` brought up to date. A failure ends it by name."""
+    meter = Meter(limits, Usage(**state["usage"]), state["seconds"])
+    try:
+        update = act(meter)
+    except FAILURES as error:
+        update = failed(ending(error))
+    return {**update, "usage": asdict(meter.usage), "seconds": meter.seconds}

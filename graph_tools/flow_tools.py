@@ -48,6 +48,7 @@ def flow_tools(graph: Graph, forecaster: Callable[[], Forecaster]) -> dict[str, 
                 "f1": _number(result.f1),
                 "change_f1": _number(result.change_f1),
                 "rows": int(result.rows),
+                "basis": result.basis,
             }
             for result in forecaster().backtests(direction, steps)
         ]

@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
+from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from graphwright.graph_tools.errors import ProgramError
@@ -42,6 +43,14 @@ def parameter_schema(graph: Graph, parameter: Parameter) -> dict[str, Any]:
     if 0 < len(choices) <= MAX_CHOICES and all(len(c) < 100 and quoted(c) == f'"{c}"' for c in choices):
         return {"type": "string", "enum": list(choices)}
     return {"type": "string"}
+
+
+def call_tool(tool: BaseTool, arguments: dict[str, Any]) -> ToolMessage:
+    """As an agent calls it, so that the reply has a status and an artifact as well as text."""
+    reply: ToolMessage = tool.invoke(
+        {"type": "tool_call", "id": tool.name, "name": tool.name, "args": arguments}
+    )
+    return reply
 
 
 class Toolbox:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph.state import CompiledStateGraph
+from langgraph.graph.state import CompiledStateGraph, StateGraph
+
+from graphwright.agents.models.base import Model
 
 Workflow = CompiledStateGraph[Any, Any, Any, Any]
 
@@ -20,11 +22,15 @@ class _Bound(Workflow):
     default_context: Any
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        stream: Iterator[Any] = super().stream(input, _unlimited(config), **self._with_context(options))
+        stream: Iterator[Any] = super().stream(
+            self._whole(input), _unlimited(config), **self._with_context(options)
+        )
         return stream
 
     def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
-        stream: AsyncIterator[Any] = super().astream(input, _unlimited(config), **self._with_context(options))
+        stream: AsyncIterator[Any] = super().astream(
+            self._whole(input), _unlimited(config), **self._with_context(options)
+        )
         return stream
 
     def get_context_jsonschema(self) -> None:
@@ -35,16 +41,31 @@ class _Bound(Workflow):
         copied.default_context = self.default_context
         return copied
 
+    def _whole(self, input: Any) -> Any:
+        """A field that is left out is None, and not whatever a checkpointed thread held from its last run."""
+        fields = self.builder.schemas[self.builder.input_schema]
+        return dict.fromkeys(fields) | input if isinstance(input, dict) else input
+
     def _with_context(self, options: dict[str, Any]) -> dict[str, Any]:
         return options | {"context": self.default_context}
 
 
-def bind(compiled: Workflow, context: object, **metadata: str) -> Workflow:
-    """`metadata` goes into traces."""
-    compiled.__class__ = _Bound
-    assert isinstance(compiled, _Bound)
-    compiled.default_context = context
-    return compiled.with_config(metadata=metadata)
+def compiled(
+    graph: StateGraph[Any, Any, Any, Any],
+    name: str,
+    context: object,
+    checkpointer: Any,
+    *,
+    paper: bool,
+    models: Iterable[Model | None],
+) -> Workflow:
+    """The mode and the models' names go into traces."""
+    workflow = graph.compile(checkpointer, name=name)
+    workflow.__class__ = _Bound
+    assert isinstance(workflow, _Bound)
+    workflow.default_context = context
+    names = dict.fromkeys(model.name if model else "none" for model in models)
+    return workflow.with_config(metadata={"mode": "paper" if paper else "auto", "model": ", ".join(names)})
 
 
 def _unlimited(config: RunnableConfig | None) -> RunnableConfig:

@@ -13,7 +13,7 @@ from graphwright.graph_tools.operations import OPERATIONS
 from graphwright.graph_tools.operations.base import Parameter, listed, quoted
 from graphwright.graph_tools.previews import clip
 from graphwright.graph_tools.program import Program
-from graphwright.graph_tools.tools import parameter_schema
+from graphwright.graph_tools.tools import call_tool, parameter_schema
 
 Call = dict[str, Any]
 """`operation`, and an argument for each of its parameters. A result is given by its handle."""
@@ -72,11 +72,9 @@ def run_calls(calls: list[Call], case: Case, desk: Desk) -> Case:
             continue
         arguments |= {key: facts[wanted]["program"] for key, wanted in inputs.items()}
         actions.append(json.dumps([name, arguments], sort_keys=True))
-        reply = desk.toolbox.tools[name].invoke(
-            {"type": "tool_call", "id": handle, "name": name, "args": arguments}
-        )
+        reply = call_tool(desk.toolbox.tools[name], arguments)
         if reply.status == "error":
-            lines.append(f"{handle} = {shown} failed: {reply.content}")
+            lines.append(f"{handle} = {shown} failed: {reply.text}")
             continue
         facts[handle] = Fact(
             handle=handle, program=reply.artifact["program"], call=shown, preview=reply.artifact["preview"]

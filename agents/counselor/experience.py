@@ -6,10 +6,13 @@ import hashlib
 import json
 import threading
 from collections.abc import Sequence
-from dataclasses import asdict, fields
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field
 
 from graphwright.agents.memory import Memory
+from graphwright.agents.memory.records import RecordFormat
 from graphwright.graph_tools.readings.ranking import Ranker, Survey, default_weights
 from graphwright.graph_tools.store import Graph
 from graphwright.graph_tools.teaching.glossary import Glossary
@@ -18,8 +21,31 @@ from graphwright.graph_tools.teaching.reader import SIMILAR, TaughtRanker, plain
 
 LESSONS, GLOSSARY, SETTINGS = "ask", "ask:glossary", "ask:settings"
 
-_FORMAT = 1
 _DEMONSTRATIONS = 4
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Term:
+    kind: Literal["relation", "type", "attribute", "alias"]
+    name: Annotated[str, Field(min_length=1)]
+    text: Annotated[str, Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """A model's weight, or shifts to the weights of the ranker with this digest."""
+
+    model: str | None = None
+    weight: Annotated[float, Field(ge=0, le=1)] | None = None
+    ranker: str | None = None
+    shifts: dict[str, Annotated[float, Field(ge=-1e6, le=1e6)]] = field(default_factory=dict)
+
+
+_LESSON = RecordFormat(Lesson, version=1)
+_TERM = RecordFormat(_Term, version=1)
+_SETTING = RecordFormat(_Setting, version=1)
 
 
 class Counsel:
@@ -47,9 +73,11 @@ class Counsel:
         return [[x.question, x.program.partition(": ")[2]] for x in distinct.values()][:_DEMONSTRATIONS]
 
     def glossary(self) -> Glossary:
-        entries = [data for data in self._stored(GLOSSARY) if data["kind"] != "alias"]
-        aliases = {data["name"]: data["text"] for data in self._stored(GLOSSARY) if data["kind"] == "alias"}
-        return Glossary({(data["kind"], data["name"]): data["text"] for data in entries}, aliases)
+        terms = self._stored(GLOSSARY, _TERM)
+        return Glossary(
+            {(term.kind, term.name): term.text for term in terms if term.kind != "alias"},
+            {term.name: term.text for term in terms if term.kind == "alias"},
+        )
 
     def ranker(self) -> TaughtRanker:
         with self._lock:
@@ -59,37 +87,32 @@ class Counsel:
             return self._taught[1]
 
     def model_weight(self, name: str) -> float | None:
-        return next((d["weight"] for d in self._stored(SETTINGS) if d.get("model") == name), None)
+        return next((s.weight for s in self._stored(SETTINGS, _SETTING) if s.model == name), None)
 
     def keep_lessons(self, lessons: Sequence[Lesson]) -> None:
-        rows = {plain(x.question): (x.pattern, {"format": _FORMAT, **asdict(x)}, 0.0) for x in lessons}
+        rows = {plain(x.question): (x.pattern, _LESSON.data(asdict(x)), 0.0) for x in lessons}
         self.memory.add_many(LESSONS, [(key, *row) for key, row in rows.items()])
 
     def keep_glossary(self, glossary: Glossary) -> None:
         entries = [(kind, name, text) for (kind, name), text in glossary.descriptions.items()]
         entries += [("alias", name, text) for name, text in glossary.aliases.items()]
-        rows = [{"format": _FORMAT, "kind": kind, "name": name, "text": text} for kind, name, text in entries]
+        rows = [_TERM.data({"kind": kind, "name": name, "text": text}) for kind, name, text in entries]
         self.memory.add_many(GLOSSARY, [(f"{row['kind']} {row['name']}", "", row, 0.0) for row in rows])
 
     def keep_shifts(self, shifts: dict[str, float]) -> None:
-        self.memory.add(
-            SETTINGS, "ranker", "", {"format": _FORMAT, "ranker": _ranker_digest(), "shifts": shifts}
-        )
+        self.memory.add(SETTINGS, "ranker", "", _SETTING.data({"ranker": _ranker_digest(), "shifts": shifts}))
 
     def keep_model_weight(self, name: str, weight: float) -> None:
-        self.memory.add(SETTINGS, f"model {name}", "", {"format": _FORMAT, "model": name, "weight": weight})
+        self.memory.add(SETTINGS, f"model {name}", "", _SETTING.data({"model": name, "weight": weight}))
 
     def revisions(self) -> list[int]:
         return [self.memory.revision(task) for task in (LESSONS, GLOSSARY, SETTINGS)]
 
-    def _stored(self, task: str) -> list[dict[str, Any]]:
-        return [entry.data for entry in self.memory.all(task) if entry.data.get("format") == _FORMAT]
+    def _stored(self, task: str, form: RecordFormat[T]) -> list[T]:
+        return [record for record in map(form.read, self.memory.all(task)) if record is not None]
 
     def _rebuilt(self) -> TaughtRanker:
-        names = [field.name for field in fields(Lesson)]
-        stored = (
-            Lesson(*(d[name] for name in names)) for d in self._stored(LESSONS) if d.keys() >= set(names)
-        )
+        stored = self._stored(LESSONS, _LESSON)
         lessons = {plain(lesson.question): lesson for lesson in stored if lesson.fits(self.graph)}
 
         def similar(pattern: str) -> list[Lesson]:
@@ -98,7 +121,7 @@ class Counsel:
 
         # Shifts are relative to one release's weights, and mean nothing without the lessons behind them.
         shifts: dict[str, float] = next(
-            (d["shifts"] for d in self._stored(SETTINGS) if d.get("ranker") == _ranker_digest()), {}
+            (s.shifts for s in self._stored(SETTINGS, _SETTING) if s.ranker == _ranker_digest()), {}
         )
         return TaughtRanker(
             self._base, list(lessons.values()), self.glossary(), shifts if lessons else {}, similar

@@ -4,27 +4,43 @@ from __future__ import annotations
 
 import json
 import random
-from typing import Any
+
+from typing_extensions import TypedDict
 
 from graphwright.agents.labeller.agent import LESSON_PARTS
 from graphwright.agents.labeller.bench import Bench
-from graphwright.agents.labeller.path import Path
+from graphwright.agents.labeller.path import Path, Turn
 from graphwright.agents.memory import Experience
+from graphwright.agents.memory.records import RecordFormat
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.labelling.task import HIDDEN, Task
 from graphwright.graph_tools.operations.base import quoted
 from graphwright.graph_tools.previews import clip
 
 ALPHA = 20
-_FORMAT = 1
 
 
-def remember(bench: Bench, path: Path, lesson: dict[str, str] | None) -> Experience:
+class Trajectory(TypedDict):
+    agent: list[str]
+    node: str
+    title: str
+    classes: list[str]
+    truth: str
+    label: str | None
+    scores: list[float]
+    turns: list[Turn]
+    lesson: dict[str, str] | None
+    rests_on: dict[str, str]
+
+
+_TRAJECTORY = RecordFormat(Trajectory, version=1)
+
+
+def remember(bench: Bench, path: Path, lesson: dict[str, str] | None) -> Trajectory:
     """Failures are kept too: they measure trust, and they need not be paid for again."""
     task, row = bench.task, bench.task.node(path["node"])
     truth = task.classes[task.labels[row]]
-    data = {
-        "format": _FORMAT,
+    data: Trajectory = {
         "agent": _agent(bench),
         "node": path["node"],
         "title": task.title(row),
@@ -37,12 +53,15 @@ def remember(bench: Bench, path: Path, lesson: dict[str, str] | None) -> Experie
         "rests_on": path["rests_on"] | {path["node"]: truth},
     }
     text = task.title(row) or path["node"] if path["turns"] else ""
-    return bench.memory.add(_scope(task), _key(bench, path["node"]), text, data, len(path["turns"]) / ALPHA)
+    bonus = len(path["turns"]) / ALPHA
+    bench.memory.add(_scope(task), _key(bench, path["node"]), text, _TRAJECTORY.data(data), bonus)
+    return data
 
 
-def recall(bench: Bench, node: str) -> Experience | None:
+def recall(bench: Bench, node: str) -> Trajectory | None:
     found = bench.memory.get(_scope(bench.task), _key(bench, node))
-    return found if found is not None and _holds(bench, found.data) else None
+    data = None if found is None else _still_true(bench, found)
+    return data if data and data["node"] == node else None
 
 
 def examples_for(bench: Bench, node: str) -> list[str]:
@@ -51,8 +70,8 @@ def examples_for(bench: Bench, node: str) -> list[str]:
         return []
 
     def usable(experience: Experience) -> bool:
-        data = experience.data
-        if not _holds(bench, data) or node in data["rests_on"] or not data["turns"]:
+        data = _still_true(bench, experience)
+        if data is None or node in data["rests_on"] or not data["turns"]:
             return False
         return options.failures or data["label"] == data["truth"]
 
@@ -65,14 +84,15 @@ def examples_for(bench: Bench, node: str) -> list[str]:
     else:
         chosen = list(filter(usable, bench.memory.all(scope)))
         random.Random(node if options.selection == "random" else 0).shuffle(chosen)
-    return [_shown(experience.data, options.long_term) for experience in chosen[: options.examples]]
+    read = map(_TRAJECTORY.read, chosen[: options.examples])
+    return [_shown(data, options.long_term) for data in read if data is not None]
 
 
 def _scope(task: Task) -> str:
     return f"classify:{task.column}"
 
 
-def _agent(bench: Bench) -> list[object]:
+def _agent(bench: Bench) -> list[str]:
     """One agent's record says nothing of another's."""
     assert bench.model is not None
     style = "auto" if not bench.paper else "paper" if bench.options.short_term else "paper, unsummarised"
@@ -83,26 +103,31 @@ def _key(bench: Bench, node: str) -> str:
     return json.dumps([*_agent(bench), node])
 
 
-def _holds(bench: Bench, data: dict[str, Any]) -> bool:
-    """Every label that it rests on is still visible, and unchanged."""
-    task = bench.task
-    if (data.get("format"), data.get("agent")) != (_FORMAT, _agent(bench)):
-        return False
+def _still_true(bench: Bench, experience: Experience) -> Trajectory | None:
+    """This agent's trajectory, if every label that it rests on is still visible, and unchanged."""
+    task, data = bench.task, _TRAJECTORY.read(experience)
+    if data is None or data["agent"] != _agent(bench) or data["rests_on"].get(data["node"]) != data["truth"]:
+        return None
     try:
         rows = [(task.labels[task.node(node)], label) for node, label in data["rests_on"].items()]
-        same_classes = (
-            data["classes"] == list(task.classes) if data["scores"] else data["label"] in task.classes
-        )
-        return same_classes and all(code != HIDDEN and task.classes[code] == label for code, label in rows)
-    except (InputError, KeyError):
-        return False
+    except InputError:
+        return None
+    if bench.writes:
+        fits = data["label"] in task.classes and not data["scores"]
+    else:
+        fits = data["classes"] == list(task.classes) and len(data["scores"]) == len(task.classes)
+    return (
+        data if fits and all(code != HIDDEN and task.classes[code] == label for code, label in rows) else None
+    )
 
 
-def _shown(data: dict[str, Any], distilled: bool) -> str:
-    wrong = f", wrongly answered as {quoted(data['label'])}" * (data["label"] != data["truth"])
+def _shown(data: Trajectory, distilled: bool) -> str:
+    wrong = f", wrongly answered as {quoted(str(data['label']))}" * (data["label"] != data["truth"])
     lines = [f"{quoted(data['title'])} is {quoted(data['truth'])}{wrong}."]
     if distilled and data["lesson"]:
-        return "\n".join([*lines, *(f"{part.capitalize()}: {data['lesson'][part]}" for part in LESSON_PARTS)])
+        return "\n".join(
+            [*lines, *(f"{part.capitalize()}: {data['lesson'].get(part, '')}" for part in LESSON_PARTS)]
+        )
     for turn in data["turns"]:
         lines += [f"Thought: {turn['thought']}", f"Action: {turn['action']}[{quoted(turn['argument'])}]"]
         lines += [f"Observation: {clip(turn['observation'], 1500)}"] * bool(turn["observation"])

@@ -14,6 +14,7 @@ from graphwright.graph_tools.operations.base import quoted
 from graphwright.graph_tools.previews import clip
 from graphwright.graph_tools.program import call, parse
 from graphwright.graph_tools.results import Result, Values, nodes_behind
+from graphwright.graph_tools.tools import call_tool
 
 NEIGHBOURS = 10
 _COMPARED = 200
@@ -79,7 +80,5 @@ def overview(bench: Bench, node: str) -> Observation:
 
 def _use(bench: Bench, tool: str, node: str, **arguments: Any) -> Result:
     arguments["of"] = call("retrieve", node).text
-    reply = bench.toolbox.tools[tool].invoke(
-        {"type": "tool_call", "id": tool, "name": tool, "args": arguments}
-    )
+    reply = call_tool(bench.toolbox.tools[tool], arguments)
     return bench.toolbox.interpreter.run(parse(reply.artifact["program"]))

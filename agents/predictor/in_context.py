@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from graphwright.agents.budget import Meter, OverBudget
+from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.predictor.lab import Lab
 from graphwright.agents.schemas import many, one_of, record
 from graphwright.agents.templates import render
@@ -35,7 +36,8 @@ def predict(query: Query, lab: Lab, meter: Meter) -> list[str]:
             graph.ids_of(np.intersect1d(nodes, within)), ensure_ascii=False, separators=(",", ":")
         )
 
-    for start in range(0, graph.node_count, size):
+    start = 0
+    while start < graph.node_count:
         part = np.sort(order[start : start + size])
         around = [contacts.indices[contacts.indptr[n] : contacts.indptr[n + 1]][:_CONTACTS] for n in part]
         ids, in_view = graph.ids_of(part), np.unique(np.concatenate([part, *around]))
@@ -53,7 +55,14 @@ def predict(query: Query, lab: Lab, meter: Meter) -> list[str]:
         )
         # The choices are the part's own ids, so a reply with any other is refused and asked for again.
         schema = record(infected=many(one_of(ids), len(ids)))
-        predicted += meter.write(lab.model, prompt, schema, len(ids) * (max(map(len, ids)) + 3))["infected"]
+        tokens = len(ids) * (max(map(len, ids)) + 3)
+        try:
+            predicted += meter.write(lab.model, prompt, schema, tokens, whole=True)["infected"]
+            start += len(part)
+        except ContextOverflow:
+            # Cutting the prompt would drop contacts and infected nodes, and so ask another question.
+            if not (size := len(part) // 2):
+                raise
     return list(dict.fromkeys(predicted))
 
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from graphwright.agents.budget import Limits
-from graphwright.agents.memory import Memory
+from graphwright.agents.memory import Experience, Memory
+from graphwright.agents.memory.records import RecordFormat
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.diffusion.network import Network
@@ -20,8 +21,18 @@ from graphwright.graph_tools.forecasting.forecaster import Fit, Forecaster
 from graphwright.graph_tools.forecasting.records import History
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.tools import call_tool
 
-_TASK, _FORMAT = "flow", 1
+_TASK = "flow"
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    runs: int
+    fits: list[dict[str, Any]]
+
+
+_FITTED = RecordFormat(_Fitted, version=1)
 
 
 @dataclass(eq=False)
@@ -50,8 +61,8 @@ class Lab:
             self.given = self._last_fit()
 
     def use(self, tool: str, **arguments: Any) -> tuple[str, Any]:
-        reply = self.tools[tool].invoke({"type": "tool_call", "id": tool, "name": tool, "args": arguments})
-        return reply.content, reply.artifact
+        reply = call_tool(self.tools[tool], arguments)
+        return str(reply.content), reply.artifact
 
     def forecaster(self) -> Forecaster:
         with self._lock:
@@ -64,26 +75,23 @@ class Lab:
             return Forecaster(self.network, self.history, self.given)
         key = self._key()
         stored = self.memory.get(_TASK, key)
-        if stored is not None and stored.data.get("format") == _FORMAT:
-            return Forecaster(
-                self.network, self.history, fits=[Fit.from_json(f) for f in stored.data["fits"]]
-            )
+        if stored is not None and (known := _fits_in(stored)):
+            return Forecaster(self.network, self.history, fits=known)
         forecaster = Forecaster(self.network, self.history)
         fits = [fit.to_json() for fit in forecaster.fits]
-        self.memory.add(_TASK, key, "", {"format": _FORMAT, "runs": len(self.history), "fits": fits})
+        self.memory.add(_TASK, key, "", _FITTED.data({"runs": len(self.history), "fits": fits}))
         return forecaster
 
     def _last_fit(self) -> Dynamics:
-        earlier = [e for e in self.memory.all(_TASK) if e.data.get("format") == _FORMAT and e.data["fits"]]
+        earlier = [(entry.created, fits[0]) for entry in self.memory.all(_TASK) if (fits := _fits_in(entry))]
         if not earlier:
             raise InputError(
                 "There is no history to learn from. Give past spreads (--train or --events), or the rates "
                 "(--beta and --gamma)."
             )
-        last = max(earlier, key=lambda experience: experience.created)
-        fit = Fit.from_json(last.data["fits"][0])
-        log.info(f"With no history given, the {fit.model} rates fitted on {last.created[:10]} are used.")
-        return Dynamics(fit.model, fit.rates)
+        created, fit = max(earlier, key=lambda pair: pair[0])
+        log.info(f"With no history given, the {fit.model} rates fitted on {created[:10]} are used.")
+        return fit.dynamics
 
     def _key(self) -> str:
         digest = hashlib.blake2b(digest_size=16)
@@ -97,3 +105,12 @@ class Lab:
             for nodes in run.snapshots.values():
                 digest.update(nodes.astype(np.int64).tobytes())
         return digest.hexdigest()
+
+
+def _fits_in(entry: Experience) -> list[Fit]:
+    fitted = _FITTED.read(entry)
+    try:
+        return [] if fitted is None else list(map(Fit.from_json, fitted.fits))
+    except InputError as error:
+        log.warning(f"Memory entry {entry.id} is not used. {error}")
+        return []

@@ -78,7 +78,8 @@ def method_called(name: str, graph: Graph, settings: Mapping[str, Any]) -> Metho
     if name == NO_MODEL:
         return _counselor(counselor_desk(graph, "none", memory=settings["memory"]))
     if name in BASELINES:
-        desk = _warm(counselor_desk(graph, **{**settings, "mode": "paper", "roles": None}))
+        alone: dict[str, Any] = {**settings, "mode": "paper", "roles": None}
+        desk = _warm(counselor_desk(graph, **alone))
         return partial(_baseline, BASELINES[name], desk)
     return _counselor(VARIANTS[name](counselor_desk(graph, **settings)))
 

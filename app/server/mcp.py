@@ -18,6 +18,7 @@ from graphwright.api.counselor import run, tools
 from graphwright.api.services import Services
 from graphwright.graph_tools.errors import GraphwrightError
 from graphwright.graph_tools.previews import describe_relation, describe_type
+from graphwright.graph_tools.tools import call_tool
 from graphwright.workflows.bound import Workflow
 
 _WORKFLOWS = {
@@ -89,8 +90,8 @@ def _offers(services: Services) -> dict[str, _Offer]:
 
 def _operation(tool: BaseTool) -> _Offer:
     def call(arguments: dict[str, Any]) -> tuple[str, bool]:
-        reply = tool.invoke({"type": "tool_call", "id": tool.name, "name": tool.name, "args": arguments})
-        return reply.content, reply.status == "error"
+        reply = call_tool(tool, arguments)
+        return str(reply.content), reply.status == "error"
 
     assert isinstance(tool.args_schema, dict)
     return _Offer(tool.description, tool.args_schema, call)

@@ -94,7 +94,13 @@ class Forecaster:
 
     def predict(self, query: Query, backtest: Backtest) -> Forecast:
         """Asked to go back past interval 0, it takes the spread to have begun at the target."""
-        offset, nodes = _offset(query.direction, query.steps), self._checked(query.nodes, query.interval)
+        nodes = self._checked(query.nodes, query.interval)
+        size = float(len(nodes))
+        curve = [(query.interval, size, size, size)]
+        if query.steps == 0:
+            known = np.isin(np.arange(self.network.size), nodes).astype(np.float32)
+            return Forecast(known, nodes, size, (size, size), curve)
+        offset = _offset(query.direction, query.steps)
         if (backtest.predictor, backtest.model) not in self._final.choices(offset):
             raise InputError(
                 f"The predictor {backtest.predictor!r} with the model {backtest.model!r} cannot answer "
@@ -102,7 +108,6 @@ class Forecaster:
             )
         interval = max(int(query.interval), -offset)
         outlook = self._final.outlook(backtest.predictor, backtest.model, nodes, interval, offset)
-        curve = [(query.interval, float(len(nodes)), float(len(nodes)), float(len(nodes)))]
         for k in sorted(outlook.sizes, key=abs):
             mean, low, high = map(float, outlook.sizes[k])
             low, high = max(min(low, mean), 0.0), min(max(high, mean), float(self.network.size))

@@ -46,9 +46,8 @@ class Lesson:
             "type": graph.type_names,
             "attribute": attribute_names(graph),
         }
-        return all(name in names[kind] for kind, name in self.labels) and set(self.kinds) <= set(
-            graph.type_names
-        )
+        keys = [*self.labels, *(["type", kind] for kind in self.kinds)]
+        return all(len(key) == 2 and key[1] in names.get(key[0], ()) for key in keys)
 
 
 @dataclass(frozen=True)

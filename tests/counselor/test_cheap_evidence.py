@@ -43,9 +43,8 @@ def test_a_networkx_graph_works_and_a_thread_starts_each_question_afresh():
     graph.add_edge("Cy", "Dyne", relation="founded")
     counselor = gw.graph_counselor(graph, model="none", checkpointer=InMemorySaver())
     thread = {"configurable": {"thread_id": "1"}}
-    first, second = (
-        counselor.invoke({"question": f"Who founded {name}?"}, thread) for name in ("Bolt", "Dyne")
-    )
+    first = counselor.invoke({"question": "Who founded Bolt?", "qid": "about Bolt"}, thread)
+    second = counselor.invoke({"question": "Who founded Dyne?"}, thread)
     assert (first["answer"], second["answer"]) == (["Ada"], ["Cy"])
     assert "Bolt" not in json.dumps(second)
 

@@ -3,10 +3,12 @@ import re
 
 import networkx as nx
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 from outbreaks import BETA, GAMMA, network, table
 from standins import FunctionModel
 
 import graphwright as gw
+from graphwright.agents.models.failures import ContextOverflow
 from graphwright.graph_tools.readers.spreads import as_history
 
 ROW = table([99])[1]
@@ -96,3 +98,30 @@ def test_event_tables_become_snapshots(tmp_path, content):
     graph = gw.load(network())
     [run] = as_history(graph, tmp_path / "events.csv")
     assert [graph.ids_of(nodes) for nodes in run.snapshots.values()] == [["0"], ["0", "1"], ["1"], ["1", "3"]]
+
+
+def test_no_steps_give_the_known_set_and_a_backtest_on_simulations_says_so():
+    flow = gw.flow_predictor(network(), model="none", rates={"beta": 0.2, "gamma": 0.1})
+    result = flow.invoke(AHEAD | {"steps": 0})
+    assert (result["status"], sorted(map(int, result["nodes"]))) == ("answered", AHEAD["nodes"])
+    assert "on simulations" in result["text"]
+
+
+def test_paper_mode_halves_a_part_that_overflows_and_cuts_nothing():
+    def write(prompt, schema):
+        ids = schema["properties"]["infected"]["items"]["enum"]
+        if len(ids) > 40:
+            raise ContextOverflow("Too long.")
+        return {"infected": ids}
+
+    model = FunctionModel(write)
+    result = gw.flow_predictor(network(), table(range(3)), model=model, mode="paper").invoke(AHEAD)
+    assert (len(result["nodes"]), result["usage"]["calls"]) == (120, 4)
+    assert not any("was cut" in prompt.user for prompt in model.prompts)
+
+
+def test_a_thread_does_not_take_its_last_forecast_for_a_snapshot():
+    model, thread = FunctionModel(lambda *_: {"infected": ["1"]}), {"configurable": {"thread_id": "1"}}
+    flow = gw.flow_predictor(network(), table([0]), model=model, mode="paper", checkpointer=InMemorySaver())
+    assert flow.invoke(AHEAD, thread)["status"] == "answered"
+    assert "nodes must be" in flow.invoke({"direction": "forward", "interval": 1, "steps": 2}, thread)["text"]

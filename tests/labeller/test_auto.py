@@ -6,6 +6,7 @@ from standins import FunctionModel
 from topics import CLASSES, agent_with, topic_graph, truth
 
 import graphwright as gw
+from graphwright.agents.models.failures import PassingFailure
 from graphwright.api.labelling import labeller_for
 from graphwright.graph_tools.labelling.task import make_task
 
@@ -91,3 +92,19 @@ def test_class_names_are_enough():
     agent = gw.graph_agent(graph, model="none", classes=CLASSES)
     assert agent.invoke({"node": "loner"})["label"] == "music"
     assert agent.invoke({"node": "nobody"})["status"] == "not_found"
+
+
+def test_one_node_that_the_server_refuses_does_not_end_the_trials_and_a_dead_model_does(task):
+    def refusing(cursed):
+        def write(prompt, schema):
+            if cursed(re.search(r'Label the node "(n\d+)"', prompt.user)[1]):
+                raise PassingFailure("The prompt was filtered.")
+            return agent_with(1).write(prompt, schema, max_tokens=1).value
+
+        return FunctionModel(write)
+
+    options = gw.AgentOptions(practice=120)
+    trust = labeller_for(task, refusing("n7".__eq__), options=options).coach.prepare()
+    assert trust.trials == 119 and trust.strength > 0
+    with pytest.raises(gw.ModelError, match="filtered"):
+        labeller_for(task, refusing(bool)).coach.prepare()

@@ -7,7 +7,7 @@ from typing import Any
 from langgraph.graph import END, START, StateGraph
 
 from graphwright.agents.counselor.desk import Desk
-from graphwright.workflows.bound import Workflow, bind
+from graphwright.workflows.bound import Workflow, compiled
 from graphwright.workflows.counselor import nodes
 from graphwright.workflows.counselor.outcome import finish
 from graphwright.workflows.counselor.state import Answer, Question, State
@@ -24,9 +24,8 @@ def build(desk: Desk, checkpointer: Any = None) -> Workflow:
     graph.add_conditional_edges("executor", _onward("planner"), ["planner", "reflector", "finish"])
     graph.add_conditional_edges("reflector", _onward("planner"), ["planner", "finish"])
     graph.add_edge("finish", END)
-    models = dict.fromkeys(seat.model.name if seat.model else "none" for seat in desk.seats.values())
-    compiled = graph.compile(checkpointer, name="graph_counselor")
-    return bind(compiled, desk, mode="paper" if desk.paper else "auto", model=", ".join(models))
+    models = [seat.model for seat in desk.seats.values()]
+    return compiled(graph, "graph_counselor", desk, checkpointer, paper=desk.paper, models=models)
 
 
 def _onward(otherwise: str) -> Any:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphwright.agents.budget import FAILURES, Meter, OverBudget, ending
+from graphwright.agents.budget import Meter, OverBudget, ending, metered
 from graphwright.agents.counselor import scoring, writing
 from graphwright.agents.counselor.case import Case, Proposal, declining, new_attempt, said
 from graphwright.agents.counselor.desk import Desk
@@ -97,12 +98,7 @@ def _review(case: Case, desk: Desk, meter: Meter) -> Case:
 
 
 def _metered(role: Role, state: State, desk: Desk) -> Update:
-    meter = Meter(desk.limits, Usage(**state["usage"]), state["seconds"])
-    try:
-        update = role(state, desk, meter)
-    except FAILURES as error:
-        update = _ended(declining(*ending(error)))
-    return {**update, "usage": asdict(meter.usage), "seconds": meter.seconds}
+    return metered(desk.limits, state, partial(role, state, desk), lambda end: _ended(declining(*end)))
 
 
 def _ended(proposal: Proposal) -> Case:

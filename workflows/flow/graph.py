@@ -7,7 +7,7 @@ from typing import Any
 from langgraph.graph import END, START, StateGraph
 
 from graphwright.agents.predictor.lab import Lab
-from graphwright.workflows.bound import Workflow, bind
+from graphwright.workflows.bound import Workflow, compiled
 from graphwright.workflows.flow.nodes import analyse, predictor, prepare
 from graphwright.workflows.flow.state import Prediction, Snapshot, State
 
@@ -17,16 +17,11 @@ def build(lab: Lab, checkpointer: Any = None) -> Workflow:
     for node in (prepare, analyse, predictor):
         graph.add_node(node.__name__, node, input_schema=State)
     graph.add_edge(START, "prepare")
-    graph.add_conditional_edges(
-        "prepare", _onward("predictor" if lab.paper else "analyse"), ["analyse", "predictor", END]
-    )
+    first = "predictor" if lab.paper else "analyse"
+    graph.add_conditional_edges("prepare", _onward(first), ["analyse", "predictor", END])
     graph.add_conditional_edges("analyse", _onward("predictor"), ["predictor", END])
     graph.add_edge("predictor", END)
-    compiled, model = (
-        graph.compile(checkpointer, name="flow_predictor"),
-        lab.model.name if lab.model else "none",
-    )
-    return bind(compiled, lab, mode="paper" if lab.paper else "auto", model=model)
+    return compiled(graph, "flow_predictor", lab, checkpointer, paper=lab.paper, models=[lab.model])
 
 
 def _onward(node: str) -> Any:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphwright.agents.budget import FAILURES, Meter, ending
+from graphwright.agents.budget import Ending, Meter, metered
 from graphwright.agents.models.base import Usage
 from graphwright.agents.predictor import analyst, in_context
 from graphwright.agents.predictor.lab import Lab
@@ -30,7 +31,13 @@ def prepare(state: State, runtime: Runtime[Lab]) -> Update:
     blank: Update = {key: [] for key in ("size_interval", "curve", "fits", "backtests", "trace")}
     blank |= {key: {} for key in ("probabilities", "rates", "rate_intervals")}
     blank |= dict.fromkeys(("reason", "diffusion", "predictor"))
-    blank |= {"status": "answered", "text": "", "expected_size": 0.0, "usage": asdict(Usage())}
+    blank |= {
+        "status": "answered",
+        "text": "",
+        "expected_size": 0.0,
+        "usage": asdict(Usage()),
+        "seconds": 0.0,
+    }
     try:
         query = query_of(state, runtime.context)
     except InputError as error:
@@ -58,16 +65,13 @@ def analyse(state: State, runtime: Runtime[Lab]) -> Update:
 
 def predictor(state: State, runtime: Runtime[Lab]) -> Update:
     lab = runtime.context
-    meter = Meter(lab.limits, Usage(), 0)
-    try:
-        update = _in_context(state, lab, meter) if lab.paper else _with_tools(state, lab, meter)
-    except FAILURES as error:
-        update = dict(zip(("status", "reason", "text"), ending(error), strict=True)) | {"nodes": []}
-    return update | {"usage": asdict(meter.usage)}
+    act = partial(_in_context if lab.paper else _with_tools, state, lab)
+    return metered(lab.limits, state, act, _ended)
 
 
 def query_of(given: Mapping[str, Any], lab: Lab) -> Query:
-    direction, nodes = given.get("direction", "forward"), given.get("nodes")
+    direction: Any = given.get("direction") or "forward"
+    nodes = given.get("nodes")
     if direction not in ("forward", "backward"):
         raise InputError('direction must be "forward" or "backward".')
     if isinstance(nodes, str | Mapping) or not hasattr(nodes, "__iter__") or nodes is None:
@@ -98,7 +102,7 @@ def _with_tools(state: State, lab: Lab, meter: Meter) -> Update:
     # The rates are of interest even when the predictor does not use them.
     fit = next((f for f in state["fits"] if f["model"] == chosen["model"]), next(iter(state["fits"]), None))
     text = _facts(state, result, expected, chosen, fit, why)
-    if lab.model is not None and lab.writes and state.get("explain", True):
+    if lab.model is not None and lab.writes and state.get("explain") is not False:
         text = f"{analyst.explain(text, lab, meter)}\n{text}"
     if fit is not None:
         result |= {"diffusion": fit["model"], "rates": fit["rates"], "rate_intervals": fit["intervals"]}
@@ -121,9 +125,15 @@ def _facts(state: State, result: Update, expected: str, chosen: Update, fit: Upd
         f"The diffusion model is {describe_fit(fit)}." if fit else "",
         f"The predictor is {chosen['name']}, with a backtest F1 of {chosen['f1']:.3f} against "
         f"{copying:.3f} for copying the known set. {why}",
+        "That backtest is on simulations, so it cannot show that the diffusion model is wrong."
+        * (chosen["basis"] == "simulations"),
     ]
     return "\n".join(filter(None, lines))
 
 
 def _refused(error: InputError) -> Update:
-    return {"status": "error", "reason": "bad_input", "text": str(error), "nodes": []}
+    return _ended(("error", "bad_input", str(error)))
+
+
+def _ended(end: Ending) -> Update:
+    return {**dict(zip(("status", "reason", "text"), end, strict=True)), "nodes": []}

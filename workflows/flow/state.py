@@ -40,6 +40,8 @@ class Prediction(TypedDict):
 
 class State(Snapshot):
     status: Literal["answered", "over_budget", "error"]
+    usage: Spent
+    seconds: float
     fits: list[dict[str, Any]]
     backtests: list[dict[str, Any]]
     trace: list[Step]

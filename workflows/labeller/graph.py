@@ -11,7 +11,7 @@ from graphwright.agents.budget import ending
 from graphwright.agents.labeller.demonstrations import examples_for
 from graphwright.agents.labeller.path import new_path
 from graphwright.graph_tools.errors import InputError, ModelError
-from graphwright.workflows.bound import Workflow, bind
+from graphwright.workflows.bound import Workflow, compiled
 from graphwright.workflows.labeller.outcome import decide
 from graphwright.workflows.labeller.practice import EASY, Coach
 from graphwright.workflows.labeller.state import Labelled, NodeToLabel, State
@@ -27,14 +27,13 @@ def build(coach: Coach, checkpointer: Any = None) -> Workflow:
     )
     graph.add_edge("react", "decide")
     graph.add_edge("decide", END)
-    bench, compiled = coach.bench, graph.compile(checkpointer, name="graph_agent")
-    model = bench.model.name if bench.model else "none"
-    return bind(compiled, coach, mode="paper" if bench.paper else "auto", model=model)
+    bench = coach.bench
+    return compiled(graph, "graph_agent", coach, checkpointer, paper=bench.paper, models=[bench.model])
 
 
 def prepare(state: State, runtime: Runtime[Coach]) -> dict[str, Any]:
     bench = runtime.context.bench
-    update: dict[str, Any] = {"steps": [], "paths": [], "consult": False, "failure": None, "explain": False}
+    update: dict[str, Any] = {"steps": [], "paths": [], "consult": False, "failure": None}
     try:
         node = bench.task.node(state.get("node"))
     except InputError as error:

@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from langchain_core.runnables.config import ContextThreadPoolExecutor
@@ -14,7 +14,7 @@ from langchain_core.runnables.config import ContextThreadPoolExecutor
 from graphwright.agents.budget import Meter, OverBudget
 from graphwright.agents.labeller.agent import distil
 from graphwright.agents.labeller.bench import Bench
-from graphwright.agents.labeller.demonstrations import recall, remember
+from graphwright.agents.labeller.demonstrations import Trajectory, recall, remember
 from graphwright.agents.labeller.path import Path, new_path
 from graphwright.agents.labeller.trust import Trust, earned
 from graphwright.agents.models.base import BadReply, Usage
@@ -32,6 +32,8 @@ _ASSUMED = 2.5
 """A capable model's strength when there are too few labels to try it on: it outweighs odds of 12 to 1."""
 _IN_CHARGE = 20.0
 _AT_ONCE = 8
+_BORNE = 3
+"""A server may refuse one node's text every time. More failures than this are the model's own."""
 
 
 @dataclass(eq=False)
@@ -44,11 +46,13 @@ class Coach:
     def __post_init__(self) -> None:
         self.loop, self.usage = build_loop(self.bench), Usage()
         self._trust: Trust | None = None
+        self._failures = 0
         self._preparing, self._counting = threading.Lock(), threading.Lock()
 
     def prepare(self) -> Trust:
         with self._preparing:
             if self._trust is None:
+                self._failures = 0
                 self._trust = self._build_demonstrations() if self.bench.paper else self._try_out()
             return self._trust
 
@@ -100,7 +104,7 @@ class Coach:
         )
         return trust
 
-    def _runs(self, nodes: Sequence[int], description: str = "Practice") -> list[dict[str, Any]]:
+    def _runs(self, nodes: Sequence[int], description: str = "Practice") -> list[Trajectory]:
         pool = ContextThreadPoolExecutor(1 if self.bench.slow else _AT_ONCE)
         try:
             futures = [pool.submit(self._run, self.bench.task.id_of(node)) for node in nodes]
@@ -108,29 +112,37 @@ class Coach:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _run(self, node: str) -> dict[str, Any] | None:
+    def _run(self, node: str) -> Trajectory | None:
         bench, options = self.bench, self.bench.options
-        stored = recall(bench, node)
+        data = recall(bench, node)
         path = new_path(node, 0, [])
-        if stored is None:
+        if data is None:
             path = cast(Path, self.loop.invoke(path))
             self._spend(Usage(**path["usage"]))
             if path["failure"] and path["failure"][1] == "model_failed":
-                raise ModelError(path["failure"][2])
+                self._bear(ModelError(path["failure"][2]))
             if path["failure"]:
                 return None
-            stored = remember(bench, path, None)
-        data = stored.data
+            data = remember(bench, path, None)
         shown = options.failures or data["label"] == data["truth"]
         if bench.paper and options.long_term and shown and not data["lesson"]:
             path |= {"turns": data["turns"], "label": data["label"], "rests_on": data["rests_on"]}
             meter = Meter(bench.limits, Usage(), 0)
             try:
-                data = remember(bench, path, distil(path, data["truth"], bench, meter)).data
+                data = remember(bench, path, distil(path, data["truth"], bench, meter))
             except (BadReply, OverBudget) as error:
                 log.debug("A trajectory stays undistilled: %s", error)
+            except ModelError as error:
+                self._bear(error)
             self._spend(meter.usage)
         return data
+
+    def _bear(self, error: ModelError) -> None:
+        with self._counting:
+            self._failures += 1
+            if self._failures > _BORNE:
+                raise error
+        log.warning(f"A practice run failed. {error}")
 
     def _spend(self, usage: Usage) -> None:
         with self._counting:

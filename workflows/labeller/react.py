@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
-from graphwright.agents.budget import FAILURES, Meter, ending
+from graphwright.agents.budget import Meter, metered
 from graphwright.agents.labeller import agent as role
 from graphwright.agents.labeller.bench import Bench
 from graphwright.agents.labeller.observations import Observation, get_feature, get_neighbors, overview
 from graphwright.agents.labeller.path import Path
-from graphwright.agents.models.base import Usage
-from graphwright.workflows.bound import Workflow, bind
+from graphwright.workflows.bound import Workflow, compiled
 
 Update = dict[str, Any]
 
@@ -29,7 +28,7 @@ def build_loop(bench: Bench) -> Workflow:
     graph.add_conditional_edges("agent", lambda path: END if _over(path) else "observe", ["observe", END])
     graph.add_conditional_edges("observe", lambda path: END if _over(path) else "agent", ["agent", END])
     # Several paths run side by side in one node, so they cannot share its checkpoint.
-    return bind(graph.compile(checkpointer=False, name="react"), bench)
+    return compiled(graph, "react", bench, checkpointer=False, paper=bench.paper, models=[bench.model])
 
 
 def agent(state: Path, runtime: Runtime[Bench]) -> Update:
@@ -79,9 +78,4 @@ def _over(path: Path) -> bool:
 
 
 def _metered(step: Callable[[Path, Bench, Meter], Update], path: Path, bench: Bench) -> Update:
-    meter = Meter(bench.limits, Usage(**path["usage"]), path["seconds"])
-    try:
-        update = step(path, bench, meter)
-    except FAILURES as error:
-        update = {"failure": list(ending(error))}
-    return update | {"usage": asdict(meter.usage), "seconds": meter.seconds}
+    return metered(bench.limits, path, partial(step, path, bench), lambda end: {"failure": list(end)})
