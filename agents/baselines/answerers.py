@@ -8,14 +8,13 @@ from typing import Any
 from graphwright.agents.baselines.retrieval import NEIGHBORS, edge_texts, node_text, retrieve
 from graphwright.agents.budget import Meter, OverBudget
 from graphwright.agents.counselor.actions import MAX_CALLS, call_schema, run_calls
+from graphwright.agents.counselor.briefing import outline
 from graphwright.agents.counselor.case import Case, known, said
 from graphwright.agents.counselor.desk import Desk
-from graphwright.agents.counselor.opening import SHOWN_LABELS, open_case
+from graphwright.agents.counselor.opening import open_case
 from graphwright.agents.models.base import JsonSchema
 from graphwright.agents.schemas import many, note, one_of, optional, record, text
 from graphwright.agents.templates import render
-from graphwright.graph_tools.operations import OPERATIONS
-from graphwright.graph_tools.previews import describe_relation, describe_type
 from graphwright.graph_tools.results import answer_of
 
 Baseline = Callable[[str, Desk, Meter], list[str] | None]
@@ -45,18 +44,7 @@ def graph_rag(question: str, desk: Desk, meter: Meter) -> list[str] | None:
 def graph_cot(question: str, desk: Desk, meter: Meter) -> list[str] | None:
     """One agent that thinks and acts in turn, with the tools, steps and view of the graph of paper mode."""
     case: Case = {"steps": [], "facts": [], "candidates": [], "handles": 0, "actions": [], "turns": 0}
-    place = {name: rank for rank, name in enumerate(open_case(question, desk)["labels"])}
-    types = sorted(desk.graph.schema.types, key=lambda t: place.get(t.name, len(place)))
-    relations = sorted(desk.graph.schema.relations, key=lambda r: place.get(r.name, len(place)))
-    fixed = {
-        "question": question,
-        "types": [describe_type(each) for each in types[:SHOWN_LABELS]],
-        "relations": [describe_relation(each) for each in relations[:SHOWN_LABELS]],
-        "unlisted": max(len(types), len(relations)) > SHOWN_LABELS,
-        "directed": desk.graph.directed is not False,
-        "operations": [OPERATIONS[name] for name in desk.operations],
-        "most": MAX_CALLS,
-    }
+    fixed = {"question": question, "most": MAX_CALLS, **outline(desk, open_case(question, desk)["labels"])}
     while True:
         actions = [
             record(kind=one_of(["call"]), calls=many(call_schema(desk), MAX_CALLS)),

@@ -15,22 +15,14 @@ from graphwright.graph_tools.previews import describe_relation, describe_type
 
 
 def brief(role: str, template: str, case: Case, desk: Desk, **extra: Any) -> Prompt:
-    schema = desk.graph.schema
-    place = {name: rank for rank, name in enumerate(case["labels"])}
-    types = sorted(schema.types, key=lambda t: place.get(t.name, len(place)))
-    relations = sorted(schema.relations, key=lambda r: place.get(r.name, len(place)))
     attempt = case["steps"][case["start"] :]
     return render(
         role,
         f"counselor/{template}",
         case=case,
         paper=desk.paper,
-        directed=schema.directed is not False,
-        types=[describe_type(node_type) for node_type in types[:SHOWN_LABELS]],
-        relations=[describe_relation(relation) for relation in relations[:SHOWN_LABELS]],
-        unlisted=max(0, len(relations) - SHOWN_LABELS) + max(0, len(types) - SHOWN_LABELS),
+        **outline(desk, case["labels"]),
         glossary=[] if desk.paper else _glossary(case, desk),
-        operations=[OPERATIONS[name] for name in desk.operations],
         earlier=[
             fact
             for fact in case["facts"]
@@ -40,6 +32,20 @@ def brief(role: str, template: str, case: Case, desk: Desk, **extra: Any) -> Pro
         steps_left=desk.steps - case["turns"],
         **extra,
     )
+
+
+def outline(desk: Desk, labels: list[str]) -> dict[str, Any]:
+    """The schema and the operations, for a prompt. Of a large schema, these `labels` are shown first."""
+    schema, place = desk.graph.schema, {name: rank for rank, name in enumerate(labels)}
+    types = sorted(schema.types, key=lambda t: place.get(t.name, len(place)))
+    relations = sorted(schema.relations, key=lambda r: place.get(r.name, len(place)))
+    return {
+        "directed": schema.directed is not False,
+        "types": [describe_type(node_type) for node_type in types[:SHOWN_LABELS]],
+        "relations": [describe_relation(relation) for relation in relations[:SHOWN_LABELS]],
+        "unlisted": max(0, len(relations) - SHOWN_LABELS) + max(0, len(types) - SHOWN_LABELS),
+        "operations": [OPERATIONS[name] for name in desk.operations],
+    }
 
 
 def describe(proposal: Proposal, case: Case) -> str:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from statistics import fmean, median
 
 from graphwright.agents.baselines.grader import grade
@@ -17,10 +15,9 @@ from graphwright.agents.models.base import Model
 from graphwright.evaluation.ask_methods import Method
 from graphwright.evaluation.ask_metrics import MEASURES, Estimate, estimate, measure
 from graphwright.evaluation.metrics import calibration_error
-from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.progress import log, progress
-from graphwright.graph_tools.readers.decoding import read_utf8
-from graphwright.workflows.counselor.questions import Asked, as_questions, read_questions
+from graphwright.workflows.counselor.questions import Asked
+from graphwright.workflows.counselor.questions import read_gold as read_gold
 
 VERSION = 1
 THRESHOLDS = (0.0, 0.5, 0.7, SURE)
@@ -68,25 +65,6 @@ class Row:
     median_seconds: float
     median_cpu_seconds: float
     errors: int
-
-
-def read_gold(path: str | Path) -> list[Asked]:
-    """A question with no `answer`, or with `"unanswerable": true`, has the answer None."""
-    questions, solved = read_questions(path), []
-    lines = enumerate(read_utf8(Path(path))[0].decode().split("\n"), 1)
-    for asked, (number, line) in zip(questions, ((n, x) for n, x in lines if x.strip()), strict=True):
-        row = {key.strip().lower(): value for key, value in json.loads(line).items()}
-        place, gold = f"{path}, line {number}", None
-        if row.get("unanswerable") is not True:
-            if row.get("answer", row.get("answers")) is not None:
-                try:
-                    gold = as_questions([row], solved=True)[0].answer
-                except InputError as error:
-                    raise InputError(place + str(error).removeprefix("Question 1")) from None
-            elif row.get("program"):
-                raise InputError(f'{place}: a "program" is not enough for scoring. Give its "answer".')
-        solved.append(replace(asked, answer=gold))
-    return solved
 
 
 def sample(questions: Sequence[Asked], size: int | None, seed: int = 0) -> list[Asked]:

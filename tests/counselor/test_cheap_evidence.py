@@ -83,3 +83,14 @@ def test_a_small_model_can_reject_and_correct_an_answer(space):
     assert result["answer"] == ["Christiaan Huygens"]
     assert {step["role"] for step in result["steps"]} == {"planner", "thought", "executor", "reflector"}
     assert any(step["text"].startswith("Refinement") for step in result["steps"])
+
+
+def test_a_crash_of_the_ranker_fails_one_question_and_not_the_batch(space, monkeypatch):
+    from graphwright.graph_tools.readings.ranking import Ranker
+
+    survey = Ranker.survey
+    monkeypatch.setattr(Ranker, "survey", lambda self, text: [][0] if "Mars" in text else survey(self, text))
+    questions = [{"question": f"Which moons orbit {planet}?"} for planet in ("Mars", "Saturn")]
+    failed, answered = gw.graph_counselor(space, model="none").batch(questions)
+    assert (failed["status"], failed["reason"], answered["status"]) == ("error", "internal", "answered")
+    assert "IndexError" in failed["text"]

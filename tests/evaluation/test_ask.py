@@ -16,7 +16,7 @@ from graphwright.evaluation.ask_methods import NO_MODEL, methods
 from graphwright.evaluation.ask_metrics import estimate, measure
 from graphwright.graph_tools.program import parse
 from graphwright.graph_tools.readings.ranking import Ranker, Reading, Survey
-from graphwright.workflows.counselor.questions import Asked
+from graphwright.workflows.counselor.questions import Asked, read_gold
 
 FINDER = Asked("1", "Who discovered Titan?", ["Christiaan Huygens"])
 
@@ -100,3 +100,18 @@ def test_retrieval_embeds_only_a_shortlist_of_a_large_graph(monkeypatch):
     monkeypatch.setattr(retrieval, "embed", lambda texts: sizes.append(len(texts)) or embed(texts))
     found = graph.names_of(retrieval.retrieve(graph, "Is item 3007 near the purple walrus?"))
     assert found[0] == "item 3007" and "item 3050" in found and max(sizes) <= 101
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("gold.csv", "question,answer,unanswerable\nWho?,Ada,\nWhy?,,\nHow?,So,TRUE\n"),
+        (
+            "gold.json",
+            '[\n{"question": "Who?", "answer": "Ada"},\n{"question": "Why?"}, {"question": "How?"}]',
+        ),
+    ],
+)
+def test_gold_answers_may_come_in_any_question_file(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert [asked.answer for asked in read_gold(tmp_path / name)] == ["Ada", None, None]

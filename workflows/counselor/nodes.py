@@ -15,7 +15,8 @@ from graphwright.agents.counselor.case import Case, Proposal, declining, new_att
 from graphwright.agents.counselor.desk import Desk
 from graphwright.agents.counselor.opening import open_case
 from graphwright.agents.models.base import Usage
-from graphwright.graph_tools.errors import ModelError
+from graphwright.graph_tools.errors import GraphwrightError, ModelError
+from graphwright.graph_tools.progress import log
 from graphwright.workflows.counselor.state import State, complaint_about
 
 Update = dict[str, Any]
@@ -40,6 +41,12 @@ def prepare(state: State, runtime: Runtime[Desk]) -> Update:
         return blank | {**open_case(text, runtime.context), "question": text}
     except ModelError as error:
         return blank | {**_ended(declining(*ending(error)))}
+    except GraphwrightError:
+        raise
+    except Exception as error:  # The ranker meets any text, and one question must not end a batch.
+        log.debug("The ranker failed.", exc_info=True)
+        cause = f"Graphwright failed on this question, which is a bug ({type(error).__name__}: {error})."
+        return blank | {**_ended(declining("error", "internal", cause)), "question": text}
 
 
 def planner(state: State, runtime: Runtime[Desk]) -> Update:

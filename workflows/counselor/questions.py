@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -45,10 +45,19 @@ def as_questions(source: str | Path | Iterable[Mapping[str, Any]], *, solved: bo
 
 def read_questions(path: str | Path, *, solved: bool = False) -> list[Asked]:
     """The whole file is checked first, so that a bad line is not met hours into a run."""
+    return _read(path, partial(_asked, solved=solved))
+
+
+def read_gold(path: str | Path) -> list[Asked]:
+    """For scoring. A question with no `answer`, or with `"unanswerable": true`, has the answer None."""
+    return _read(path, _gold)
+
+
+def _read(path: str | Path, understand: Callable[[Any, int], Asked]) -> list[Asked]:
     questions = []
     for number, place, row in _rows(Path(path)):
         try:
-            questions.append(_asked(row, number, solved))
+            questions.append(understand(row, number))
         except ValueError as error:
             raise InputError(f"{place()}: {error}") from None
     if not questions:
@@ -87,8 +96,21 @@ def _answer_in(cell: str) -> Any:
         return cell
 
 
+def _gold(row: Any, number: int) -> Asked:
+    fields = _fields(row)
+    answerable = str(fields.get("unanswerable")).lower() != "true"
+    solved = answerable and fields.get("answer", fields.get("answers")) is not None
+    if answerable and not solved and fields.get("program"):
+        raise ValueError('a "program" is not enough for scoring. Give its "answer".')
+    return replace(_asked(row, number, solved), program=None)
+
+
+def _fields(row: Any) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in row.items()} if isinstance(row, Mapping) else {}
+
+
 def _asked(row: Any, number: int, solved: bool) -> Asked:
-    fields = {key.strip().lower(): value for key, value in row.items()} if isinstance(row, Mapping) else {}
+    fields = _fields(row)
     if "question" not in fields:
         raise ValueError('expected an object with a "question".')
     if complaint := complaint_about(fields["question"]):

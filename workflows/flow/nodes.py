@@ -118,8 +118,9 @@ def _facts(state: State, result: Update, expected: str, chosen: Update, fit: Upd
     )
     copying = next(backtest["f1"] for backtest in state["backtests"] if backtest["name"] == "copy")
     target = state["interval"] + (state["steps"] if forward else -state["steps"])
+    are = "node is" if len(known) == 1 else "nodes are"
     lines = [
-        f"At interval {state['interval']}, {len(known):,} nodes are infected.",
+        f"At interval {state['interval']}, {len(known):,} {are} infected.",
         f"At interval {target}, {expected}",
         f"Likeliest among the others: {likeliest}." if likeliest else "",
         f"The diffusion model is {describe_fit(fit)}." if fit else "",
