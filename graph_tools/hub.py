@@ -35,7 +35,7 @@ def fetch_model(name_or_folder: str) -> Path:
     except ModelError:
         raise
     except Exception as error:  # The client lets its HTTP library's errors through as well as its own.
-        raise ModelError(f"Cannot download {name_or_folder}: {_remedy(error)}") from None
+        raise ModelError(f"Cannot download {name_or_folder}: {_remedy(error, name_or_folder)}") from None
 
 
 def is_downloaded(name: str) -> bool:
@@ -124,20 +124,21 @@ def _bar_class() -> Any:
     return Bar
 
 
-def _remedy(error: Exception) -> str:
+def _remedy(error: Exception, name: str) -> str:
     from huggingface_hub import errors
 
+    patterns = " ".join(f'--include "*.{kind}"' for kind in ("json", "txt", "jinja", "model", "safetensors"))
+    elsewhere = (
+        f"run this where there is a connection, and copy its HF_HOME here: hf download {name} {patterns}"
+    )
     if isinstance(error, errors.GatedRepoError):
         return "it is gated. Accept its terms on Hugging Face, then set HF_TOKEN."
     if isinstance(error, errors.OfflineModeIsEnabled):
-        return "HF_HUB_OFFLINE is set. Unset it, or give a folder that holds the model."
+        return f"HF_HUB_OFFLINE is set. Unset it, or {elsewhere}"
     status = getattr(getattr(error, "response", None), "status_code", None)
     if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
         return "there is no such folder or public model. Check the name, or set HF_TOKEN for a private model."
     if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
         return f"{error.strerror}. Set HF_HOME to a folder that you can write to and that has room."
     cause = f"HTTP {status}" if status else type(error).__name__
-    return (
-        f"Hugging Face cannot be reached ({cause}). Check the connection and try again, "
-        "or give a folder that holds the model."
-    )
+    return f"Hugging Face cannot be reached ({cause}). Try again, or {elsewhere}"

@@ -28,6 +28,8 @@ from graphwright.graph_tools.readers.headerless import name_columns
 from graphwright.graph_tools.readers.options import ReadOptions
 from graphwright.graph_tools.readers.tables import TABLE_SUFFIXES, TextTable, read_table
 
+_ROWS_TO_TELL = 5
+
 
 def read_folder(folder: Path, options: ReadOptions) -> Contents:
     edge_file, node_file = _table_in(folder, "edges"), _table_in(folder, "nodes")
@@ -39,6 +41,10 @@ def read_folder(folder: Path, options: ReadOptions) -> Contents:
         )
     edges = _edge_table(edge_file, options)
     nodes = read_table(node_file, expected=node_names(options), format=options.format) if node_file else None
+    if nodes and not options.source and (header := _unusual_header(edges, nodes)):
+        log.warning("%s: the edges are read as running from %r to %r.", edge_file, *header)
+        options = replace(options, source=header[0], target=header[1])
+        edges = _edge_table(edge_file, options)
     return contents_of_tables(nodes, edges, options)
 
 
@@ -106,6 +112,20 @@ def _edge_table(path: Path, options: ReadOptions) -> TextTable:
         format=options.format,
         sheet=options.sheet,
     )
+
+
+def _unusual_header(edges: TextTable, nodes: TextTable) -> tuple[str, str] | None:
+    """A first row of two strangers, above rows that hold only listed nodes, names the columns."""
+    if edges.has_header or len(edges.columns) != 2 or len(edges) <= _ROWS_TO_TELL:
+        return None
+    first, second = (column[0].as_py() or "" for column in edges.columns.values())
+    if first == second or not all(any(map(str.isalpha, cell)) for cell in (first, second)):
+        return None
+    ids = nodes.columns[nodes.find(*ID) or next(iter(nodes.columns))]
+    for column in edges.columns.values():
+        if _count_in(column[:1], ids) or _count_in(column, ids) < len(edges) - 1:
+            return None
+    return first, second
 
 
 def _unless_empty(contents: Contents, path: Path | str) -> Contents:

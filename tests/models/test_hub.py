@@ -44,5 +44,5 @@ def test_folders_and_failures(tmp_path):
     assert fetch_model(str(tmp_path)) == tmp_path
     with pytest.raises(ModelError, match="neither a folder nor"):
         fetch_model(str(tmp_path / "missing"))
-    with pytest.raises(ModelError, match="HF_HUB_OFFLINE"):
+    with pytest.raises(ModelError, match=r"HF_HUB_OFFLINE.*hf download "):
         fetch_model("owner/model")

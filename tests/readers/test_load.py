@@ -163,3 +163,11 @@ def test_gephi_states_the_direction(folder):
     assert (load(path).directed, triples(load(path))) == (False, ["a knows b"])
     with pytest.raises(InputError, match="is undirected"):
         load(path, directed=True)
+
+
+@pytest.mark.parametrize(("last", "edges"), [("t0", 9), ("unlisted", 10)])
+def test_the_node_table_tells_an_unusual_header_from_an_edge(tmp_path, last, edges):
+    (tmp_path / "nodes.csv").write_text("id\n" + "".join(f"t{n}\n" for n in range(9)))
+    rows = "".join(f"t{n},t{n + 1}\n" for n in range(8))
+    (tmp_path / "edges.csv").write_text(f"Ticket,Related ticket\n{rows}t8,{last}\n")
+    assert load(tmp_path).edge_count == edges
