@@ -87,8 +87,8 @@ def make_task(
     names = [*described, *(name for name in seen if name not in described)]
     if len(names) < 2:
         raise InputError(
-            f"Labelling needs two classes or more, and the visible labels in {quoted(label)} have {len(names)}. "
-            "Label more nodes, or name the classes with --classes."
+            f"Labelling needs two classes or more, and the visible labels in {quoted(label)} "
+            f"have {len(names)}. Label more nodes, or name the classes with --classes."
         )
     if len(names) > MAX_CLASSES:
         raise InputError(f"{quoted(label)} has {len(names):,} classes, and the limit is {MAX_CLASSES:,}.")
@@ -125,7 +125,8 @@ def _visible_labels(graph: Graph, label: str, visible: Indices | None, *, requir
     if column is None:
         if required or label != "label":
             raise InputError(
-                f"The nodes have no column {quoted(label)}. Their columns are {listed(list(graph.node_attributes))}. "
+                f"The nodes have no column {quoted(label)}. "
+                f"Their columns are {listed(list(graph.node_attributes))}. "
                 "Name the labels' column with --label, or the classes with --classes."
             )
         return pa.nulls(graph.node_count, pa.large_string())
