@@ -12,6 +12,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import ValidationError
 
 from graphwright.agents.models import ModelSpec
 from graphwright.api.services import services_for
@@ -60,10 +61,12 @@ def create_app(
     async def explained(_: Request, error: GraphwrightError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 422 if isinstance(error, InputError) else 503)
 
+    # LangServe lets pydantic's own error through for an input of a batch.
+    @app.exception_handler(ValidationError)
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def invalid(_: Request, error: RequestValidationError | ValidationError) -> JSONResponse:
         """FastAPI's own reply repeats the input, which may be large or not JSON at all."""
-        faults = [f if isinstance(f, dict) else {"msg": str(f)} for f in error.errors()[:10]]
+        faults: list[Any] = [f if isinstance(f, dict) else {"msg": str(f)} for f in error.errors()[:10]]
         detail: list[dict[str, Any]] = [
             {"loc": f.get("loc", []), "msg": f.get("msg"), "type": f.get("type", "invalid")} for f in faults
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
@@ -25,6 +26,7 @@ _ENDPOINTS: Any = (
 
 
 def workflow_routes(services: Services) -> APIRouter:
+    logging.getLogger("sse_starlette.sse").addFilter(_is_not_a_hang_up)
     router = APIRouter()
     for name, workflow in services.workflows.items():
         add_routes(
@@ -42,6 +44,11 @@ def workflow_routes(services: Services) -> APIRouter:
             f"/{name}/{{rest:path}}", _refusal(name, why), methods=["GET", "POST"], include_in_schema=False
         )
     return router
+
+
+def _is_not_a_hang_up(record: logging.LogRecord) -> bool:
+    """When a client leaves in mid-stream, LangServe yields it one more event, which Python objects to."""
+    return not (record.exc_info and "ignored GeneratorExit" in str(record.exc_info[1]))
 
 
 def _server_config(config: dict[str, Any], request: Request) -> dict[str, Any]:

@@ -149,7 +149,7 @@ def test_too_little_history_says_what_to_supply(history):
     [
         Query("forward", np.array([150]), 0, 1),
         Query("forward", np.array([1]), -1, 1),
-        Query("forward", np.array([1]), 0, 0),
+        Query("forward", np.array([1]), 0, -1),
         Query("sideways", np.array([1]), 0, 1),
         Query("backward", np.array([1]), 3, 1),
     ],

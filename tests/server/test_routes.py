@@ -81,6 +81,7 @@ def test_every_route_with_data_needs_the_key(url):
         ("invoke", b'{"input": {"question": "\\ud800"}}', 422, "not usable JSON"),
         ("invoke", b'{"input": {"query": "?"}}', 422, "question"),
         ("batch", b'{"inputs": 3}', 422, "inputs"),
+        ("batch", b'{"inputs": [{"qid": null}]}', 422, "question"),
         ("stream", b"{}", 422, "input"),
     ],
 )
