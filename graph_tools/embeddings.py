@@ -9,14 +9,15 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.home import home_folder
+from graphwright.graph_tools.home import home_folder, home_path
 from graphwright.graph_tools.progress import log, progress
 
 Vectors = NDArray[np.float32]
@@ -27,12 +28,31 @@ CACHE_FILE = "embeddings-v1.sqlite"
 """The format's version is in the name, so that releases with different formats can share a home."""
 
 _BATCH = 512
+_RECENT = 10_000
 _ENCODING = threading.Lock()
 
 
 def embed(texts: Sequence[str]) -> Vectors:
     """A unit vector for each text. Each batch is stored as it is made, so an interrupted job resumes."""
-    keys = {text: _key(text) for text in texts}
+    keys, recent = {text: _key(text) for text in texts}, _recent(home_path())
+    known = {key: row for key in keys.values() if (row := recent.get(key))}
+    if len(known) < len(keys):
+        known |= _fetched({text: key for text, key in keys.items() if key not in known})
+        if len(keys) <= _BATCH:
+            if len(recent) > _RECENT:
+                recent.clear()
+            recent.update(known)
+    joined = b"".join(known[keys[text]] for text in texts)
+    return np.frombuffer(joined, dtype="<f2").reshape(len(texts), DIMENSIONS).astype(np.float32)
+
+
+@lru_cache(1)
+def _recent(home: Path) -> dict[bytes, bytes]:
+    """The words of questions recur, and opening the database for them would take a tenth of the time."""
+    return {}
+
+
+def _fetched(keys: dict[str, bytes]) -> dict[bytes, bytes]:
     with _database() as db:
         known = _stored(db, list(keys.values()))
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
@@ -44,8 +64,7 @@ def embed(texts: Sequence[str]) -> Vectors:
             with db:
                 db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
             known |= made
-    joined = b"".join(known[keys[text]] for text in texts)
-    return np.frombuffer(joined, dtype="<f2").reshape(len(texts), DIMENSIONS).astype(np.float32)
+    return known
 
 
 def _key(text: str) -> bytes:

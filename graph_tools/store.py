@@ -76,10 +76,10 @@ class Graph:
         return self.in_edges.take(_ranges(self.in_offsets, nodes))
 
     def ids_of(self, nodes: Indices) -> list[str]:
-        return list(self.ids.take(nodes).to_pylist())
+        return _texts_at(self.ids, nodes)
 
     def names_of(self, nodes: Indices) -> list[str]:
-        return list(self.names.take(nodes).to_pylist())
+        return _texts_at(self.names, nodes)
 
     def types_of(self, nodes: Indices) -> list[str]:
         """The distinct types among the nodes."""
@@ -169,3 +169,10 @@ def _ranges(offsets: Indices, nodes: Indices) -> Indices:
     rows: Indices = (starts - ends + sizes).repeat(sizes)
     rows += np.arange(ends[-1])
     return rows
+
+
+def _texts_at(column: pa.Array, nodes: Indices) -> list[str]:
+    """A call of `take` costs as much as reading some twenty values one by one."""
+    if len(nodes) <= 16:
+        return [column[int(node)].as_py() for node in nodes]
+    return list(column.take(nodes).to_pylist())

@@ -21,6 +21,8 @@ from graphwright.graph_tools.teaching.reader import SIMILAR, TaughtRanker, plain
 
 LESSONS, GLOSSARY, SETTINGS = "ask", "ask:glossary", "ask:settings"
 
+_LONGEST_WAIT = 1.0
+"""In seconds. A slow search holds the others up no longer than this."""
 _DEMONSTRATIONS = 4
 
 T = TypeVar("T")
@@ -54,10 +56,17 @@ class Counsel:
     def __init__(self, graph: Graph, memory: Memory) -> None:
         self.graph, self.memory, self._base = graph, memory, Ranker(graph)
         self._taught: tuple[list[int], TaughtRanker] | None = None
-        self._lock = threading.Lock()
+        self._lock, self._turn = threading.Lock(), threading.Lock()
 
     def survey(self, question: str) -> Survey:
-        return self.ranker().survey(question) if any(self.revisions()) else self._base.survey(question)
+        ranker = self.ranker() if any(self.revisions()) else self._base
+        # Side by side, searches lose much of their time to handing over the interpreter's lock.
+        my_turn = self._turn.acquire(timeout=_LONGEST_WAIT)
+        try:
+            return ranker.survey(question)
+        finally:
+            if my_turn:
+                self._turn.release()
 
     def untaught(self, question: str) -> Survey:
         return self._base.survey(question)

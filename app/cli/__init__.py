@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -57,6 +58,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    # The libraries leave a million objects, which the collector would otherwise sweep every few seconds.
+    gc.set_threshold(20_000)
     try:
         _read_dotenv()
         status: int = arguments.run(arguments) or 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import calendar
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from graphwright.graph_tools.readings.english import AUXILIARIES, QUESTION_WORDS, Token
@@ -154,17 +155,28 @@ class _Literal:
     high: int | float | str
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b")
+
+
 class _Scanner:
     """Matches patterns over the words of a question, and uses each word at most once."""
 
     def __init__(self, tokens: list[Token], taken: set[int]) -> None:
         self.keys = [token.key.replace(" ", "") for token in tokens]
-        self.taken = set(taken)
+        self._text = " ".join("#" if at in taken else key for at, key in enumerate(self.keys))
 
     def find(self, pattern: str) -> list[tuple[int, int]]:
+        text, spans = self._text, []
+        for match in _compiled(pattern).finditer(text):
+            start, words = text.count(" ", 0, match.start()), self._text.split(" ")
+            end = start + match[0].count(" ") + 1
+            spans.append((start, end))
+            self._text = " ".join("#" if start <= at < end else word for at, word in enumerate(words))
+        return spans
         text = " ".join("#" if at in self.taken else key for at, key in enumerate(self.keys))
-        spans = []
-        for match in re.finditer(rf"\b(?:{pattern})\b", text):
+        for match in compiled.finditer(text):
             start = text.count(" ", 0, match.start())
             spans.append((start, start + match[0].count(" ") + 1))
             self.taken.update(range(*spans[-1]))

@@ -91,6 +91,7 @@ class Vocabulary:
         self.row = {(label.kind, label.name): row for row, label in enumerate(self.labels)}
         self.stems = {stem(word) for label in self.labels for word in label.content}
         self.program_for = lru_cache(4096)(partial(program_for, graph))
+        self._affinities = lru_cache(256)(self._affinities_of)
         self._phrases = _meanings([" ".join(label.words) for label in self.labels])
         self._parts = [word for label in self.labels for word in label.content]
         self._part_vectors = _meanings(self._parts)
@@ -99,6 +100,9 @@ class Vocabulary:
 
     def affinities(self, phrases: Sequence[str]) -> Vectors:
         """From 0 to 1, how well each phrase (a column) could stand for each label (a row)."""
+        return self._affinities(tuple(phrases)).copy()
+
+    def _affinities_of(self, phrases: Sequence[str]) -> Vectors:
         if not phrases or not self.labels:
             return np.zeros((len(self.labels), len(phrases)), dtype=np.float32)
         vectors = _meanings(phrases)

@@ -93,7 +93,7 @@ class _Taught:
         return getattr(self._base, name)
 
     def affinities(self, phrases: Sequence[str]) -> Vectors:
-        table = self._base.affinities(phrases).copy()
+        table = self._base.affinities(phrases)
         if self._described and phrases:
             near = np.clip((self._described_vectors @ embed(phrases).T - 0.45) / 0.45, 0, 0.9)
             for (row, word), fits in zip(self._described, near, strict=True):
