@@ -175,12 +175,6 @@ class _Scanner:
             spans.append((start, end))
             self._text = " ".join("#" if start <= at < end else word for at, word in enumerate(words))
         return spans
-        text = " ".join("#" if at in self.taken else key for at, key in enumerate(self.keys))
-        for match in compiled.finditer(text):
-            start = text.count(" ", 0, match.start())
-            spans.append((start, start + match[0].count(" ") + 1))
-            self.taken.update(range(*spans[-1]))
-        return spans
 
 
 def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
