@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from graphwright.workflows.bound import Workflow
 
 _LINES = 30
+_CONTINUED = "\n" + " " * 13
+"""Indented past the roles' column, so that a line of a step cannot pass for another step."""
 
 
 def follow(workflow: Workflow, inputs: Mapping[str, Any], field: str = "steps") -> dict[str, Any]:
@@ -20,7 +22,7 @@ def follow(workflow: Workflow, inputs: Mapping[str, Any], field: str = "steps") 
     keys = workflow.output_channels
     for state in workflow.stream(inputs, stream_mode="values", output_keys=keys):
         for step in state.get(field, [])[printed:]:
-            tell(f"  {step['role']:<9}  {one_line(step['text'])}")
+            tell(f"  {step['role']:<9}  {step['text']}".replace("\n", _CONTINUED))
             printed += 1
     return state
 
