@@ -13,6 +13,8 @@ Status = Literal["answered", "not_found", "ambiguous", "gave_up", "over_budget",
 
 SURE = 0.9
 """Below this probability the best candidate is in doubt, and all four roles work."""
+_LEAD = 1.65
+"""On solved questions, a small model that overturns the ranker by lesser odds is wrong as often as right."""
 
 
 class Fact(TypedDict):
@@ -107,6 +109,6 @@ def known(case: Case) -> dict[str, Fact]:
 
 
 def leading(case: Case) -> Candidate | None:
-    """The likeliest candidate that has not been rejected."""
+    """The likeliest candidate that has not been rejected. In a near tie, the ranker's own choice stands."""
     open_ones = [c for c in case["candidates"] if c["program"] not in case["rejected"]]
-    return max(open_ones, key=lambda candidate: candidate["probability"], default=None)
+    return max(open_ones, key=lambda c: c["probability"] * (_LEAD if c is open_ones[0] else 1), default=None)

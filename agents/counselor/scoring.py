@@ -27,6 +27,11 @@ Wording = Callable[[Interpreter, Program], str]
 
 _MOST_EVIDENCE = 8.0
 """In nats. A small model's extreme scores come from odd wording more often than from insight."""
+_WORTH = {"planner": (1.3, 1.0), "thought": (2.5, 0.5), "reflector": (0.4, 0.5)}
+"""What each role's scores count for, and how much of an option's score without the question is taken off.
+
+Fitted on solved questions. See docs/benchmarks.md.
+"""
 
 
 def plan(case: Case, desk: Desk, meter: Meter) -> Case:
@@ -95,8 +100,9 @@ def _weigh(role: str, wording: Wording, case: Case, desk: Desk, meter: Meter) ->
         np.array(meter.score(seat.model, render(role, f"counselor/score_{role}", question=question), options))
         for question in (case["question"], "N/A")
     )
-    evidence = (asked - blank)[[options.index(option) for option in said_as]]
-    evidence = np.maximum(evidence - evidence.max(), -_MOST_EVIDENCE)
+    worth, contrast = _WORTH[role]
+    evidence = (asked - contrast * blank)[[options.index(option) for option in said_as]]
+    evidence = worth * np.maximum(evidence - evidence.max(), -_MOST_EVIDENCE)
     prior = np.array([candidate["probability"] for candidate in candidates])
     shares = prior.sum() * softmax(np.log(prior + 1e-12) + seat.weight / (1 - seat.weight) * evidence)
     return {"candidates": [c | {"probability": float(p)} for c, p in zip(candidates, shares, strict=True)]}

@@ -79,7 +79,7 @@ def test_a_small_model_shifts_the_odds_by_its_weight(space, weight, expected):
 
 
 def test_a_small_model_can_reject_and_correct_an_answer(space):
-    result = torn_between_two(space, liking("Huygens"), 0.3)
+    result = torn_between_two(space, liking("Huygens"), 0.6)
     assert result["answer"] == ["Christiaan Huygens"]
     assert {step["role"] for step in result["steps"]} == {"planner", "thought", "executor", "reflector"}
     assert any(step["text"].startswith("Refinement") for step in result["steps"])
