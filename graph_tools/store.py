@@ -172,7 +172,7 @@ def _ranges(offsets: Indices, nodes: Indices) -> Indices:
 
 
 def _texts_at(column: pa.Array, nodes: Indices) -> list[str]:
-    """A call of `take` costs as much as reading some twenty values one by one."""
-    if len(nodes) <= 16:
+    """A call of `take` costs as much as reading about eight values one by one."""
+    if len(nodes) < 8:
         return [column[int(node)].as_py() for node in nodes]
     return list(column.take(nodes).to_pylist())
