@@ -58,7 +58,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    # The libraries leave a million objects, which the collector would otherwise sweep every few seconds.
+    # The libraries leave over half a million objects, which make each full collection a long pause.
     gc.set_threshold(20_000)
     try:
         _read_dotenv()
