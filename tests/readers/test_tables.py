@@ -108,7 +108,8 @@ def test_columns_and_lines_are_found(read):
         ('a,b\n1,y\n2,"x" y\n', "line 3: a cell opens with a quote"),
         ("a,a\n1,2\n", "line 1: 2 columns .* 'a'"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
-        (gzip.compress(CLEAN.encode())[:-12], "broken gzip"),
+        # The bytes are the test's name, which parallel workers must agree on: so no time stamp.
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "broken gzip"),
         ("a,b\né,é\n".encode() + b"\xe9,x\n", "line 3: the text is damaged"),
         ('{"nodes": [], "links": []}', "XML or JSON"),
     ],
