@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from graphwright.api.settings import (
     is_small_default,
     need_model,
 )
-from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.labelling.task import Task, make_task
 from graphwright.graph_tools.operations.base import quoted
 from graphwright.graph_tools.progress import log
@@ -93,22 +93,20 @@ def task_for(
     return task
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Labeller:
     """Labels many nodes, and spends the agent's budget on those where the prior is least sure."""
 
     coach: Coach
     workflow: Workflow
     budget: int | None
-
-    @property
-    def preparation(self) -> Usage:
-        return self.coach.usage
+    has_agent: bool
+    preparation: Usage = field(default_factory=Usage)
 
     def for_agent(self, nodes: Sequence[int]) -> list[int]:
         """The nodes that the agent would take, in order, if it is trusted."""
         bench = self.coach.bench
-        if bench.paper or bench.model is None:
+        if bench.paper or not self.has_agent:
             return list(nodes[: self.budget]) if bench.paper else []
         budget = (_SLOW_BUDGET if bench.slow else _BUDGET) if self.budget is None else self.budget
         sureness = bench.prior.probabilities[list(nodes)].max(axis=1)
@@ -122,13 +120,22 @@ class Labeller:
             ]
         return by_prior(bench, nodes) if len(nodes) else []
 
-    def label(self, chosen: Iterable[int], each: Mapper = map) -> list[Row]:
-        """`each` runs the agent's nodes, and may be a batch runner."""
+    def work(self, item: dict[str, Any]) -> Row:
+        """A batch runner's unit of work: one node, or else the agent's preparation."""
+        if "node" in item:
+            return dict(self.workflow.invoke(item))
+        trusted = self.coach.prepare().strength > 0 or self.coach.bench.paper
+        return {"trusted": trusted, "usage": asdict(self.coach.usage)}
+
+    def label(self, chosen: Iterable[int], each: Mapper = map, first: Mapper = map) -> list[Row]:
+        """`first` runs the agent's preparation and `each` its nodes. Either may be a batch runner."""
         nodes, task = list(map(int, chosen)), self.coach.bench.task
-        hard = self.for_agent(nodes)
-        if hard and not self.coach.prepare().strength and not self.coach.bench.paper:
-            hard = []
-        results = each(self.workflow.invoke, [{"node": task.id_of(node)} for node in hard])
+        if hard := self.for_agent(nodes):
+            [prepared] = first(self.work, [{}])
+            if "trusted" not in prepared:
+                raise GraphwrightError(f"The agent could not be prepared. {prepared['text']}")
+            hard, self.preparation = hard if prepared["trusted"] else [], Usage(**prepared["usage"])
+        results = each(self.work, [{"node": task.id_of(node)} for node in hard])
         rows = dict(zip(hard, results, strict=True))
         rest = [node for node in nodes if node not in rows]
         rows |= dict(zip(rest, self.without_agent(rest), strict=True))
@@ -147,13 +154,16 @@ def labeller_for(
     cache: bool = False,
     show_prompts: bool = False,
     budget: int | None = None,
+    elsewhere: bool = False,
 ) -> Labeller:
+    """With `elsewhere`, other processes make every model call, so this one needs no key."""
     paper, spec, options = is_paper(mode), resolve_spec(model), options or AgentOptions()
     check_weight(model_weight)
     if options.single_prompt and not paper:
         raise InputError("The single-prompt baseline belongs to paper mode.")
-    loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
-    need_model(loaded, paper=paper)
+    loaded = None if elsewhere else load_model(spec, cache=cache, show_prompts=show_prompts)
+    has_agent = not (isinstance(spec, str) and spec == "none")
+    need_model(has_agent or None, paper=paper)
     bench = Bench(
         task,
         Toolbox(task.graph),
@@ -166,4 +176,4 @@ def labeller_for(
         slow=is_slow(spec),
     )
     coach = Coach(bench, model_weight)
-    return Labeller(coach, build(coach), budget)
+    return Labeller(coach, build(coach), budget, has_agent)

@@ -71,9 +71,16 @@ def learn_from(
         return report
     examples = [Example(q.question, [] if q.answer is None else q.answer) for q in questions if not q.program]
     work, items = partial(search_for, counsel), [asdict(example) for example in examples]
-    found = each(work, items) if each else map(work, progress(items, "Explaining"))
-    options = [[Option(**o | {"lesson": Lesson(**o["lesson"])}) for o in row["options"]] for row in found]
-    searched = iter(explain(counsel.ranker(), examples, options))
+    found = list(each(work, items) if each else map(work, progress(items, "Explaining")))
+    faults = [row.get("text") for row in found]
+    examples = [example for example, fault in zip(examples, faults, strict=True) if not fault]
+    options = [
+        [Option(**o | {"lesson": Lesson(**o["lesson"])}) for o in row["options"]]
+        for row in found
+        if "options" in row
+    ]
+    explained = iter(explain(counsel.ranker(), examples, options))
+    searched = (fault or next(explained) for fault in faults)
     outcomes = [_as_given(counsel, asked) if asked.program else next(searched) for asked in questions]
     lessons = [outcome for outcome in outcomes if isinstance(outcome, Lesson)]
     counsel.keep_lessons(lessons)

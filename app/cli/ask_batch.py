@@ -14,6 +14,7 @@ from graphwright.cli.terminal import json_line, tell
 from graphwright.jobs.batch import Result, Work
 from graphwright.jobs.outputs import check_ours, check_output, write_csv, writing
 from graphwright.workflows.counselor.graph import build
+from graphwright.workflows.counselor.outcome import unanswered
 from graphwright.workflows.counselor.questions import read_questions
 
 _COLUMNS = ("qid", "question", "status", "answer", "confidence", "grounded", "program", "evidence")
@@ -30,7 +31,7 @@ def ask_many(arguments: argparse.Namespace) -> int:
         return batches.show_estimate(arguments, work, items)
     statuses: Counter[str] = Counter()
     with batches.running(arguments, identity, __name__) as batch:
-        answers = _counting(batch.map("Answering", work, items), statuses)
+        answers = _counting(batch.map("Answering", work, items, failed=unanswered), statuses)
         if (arguments.out or "").lower().endswith(".csv"):
             write_csv(arguments.out, _COLUMNS, map(_cells, answers))
         else:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # These change how a run goes or where it is written, and never what an item's result is.
 _INCIDENTAL = {
-    *("run", "graph", "out", "details", "json", "probabilities", "cache", "show_prompts", "memory"),
+    *("run", "graph", "out", "details", "json", "plot", "probabilities", "cache", "show_prompts", "memory"),
     *("concurrency", "rate_limit", "token_budget", "scheduler", "overwrite", "fresh", "dry_run"),
     *(
         "price_input",
@@ -37,7 +37,7 @@ _INCIDENTAL = {
 _PATHS = ("graph", "memory", "train", "events", "classes")
 
 
-def add_batch(parser: argparse.ArgumentParser, *, cluster: bool = True, estimates: bool = True) -> None:
+def add_batch(parser: argparse.ArgumentParser) -> None:
     group, count = parser.add_argument_group("long runs"), options.at_least(1)
     group.add_argument(
         "--concurrency", type=count, metavar="N", help="items and model calls at once (default: 1 item)"
@@ -52,18 +52,14 @@ def add_batch(parser: argparse.ArgumentParser, *, cluster: bool = True, estimate
     group.add_argument(
         "--overwrite", action="store_true", help="replace an output that Graphwright did not write"
     )
-    if estimates:
+    group.add_argument("--dry-run", action="store_true", help="estimate calls and tokens, and call no model")
+    for side in ("input", "output"):
         group.add_argument(
-            "--dry-run", action="store_true", help="estimate calls and tokens, and call no model"
+            f"--price-{side}", type=options.amount, metavar="P", help=f"of a million {side} tokens"
         )
-        for side in ("input", "output"):
-            group.add_argument(
-                f"--price-{side}", type=options.amount, metavar="P", help=f"of a million {side} tokens"
-            )
-    if cluster:
-        group.add_argument(
-            "--scheduler", metavar="ADDRESS", help="run the items on this Dask scheduler's workers"
-        )
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run the items on this Dask scheduler's workers"
+    )
 
 
 def settle(arguments: argparse.Namespace) -> None:
@@ -72,13 +68,18 @@ def settle(arguments: argparse.Namespace) -> None:
     from graphwright.agents.models import resolve_spec
 
     arguments.model = resolve_spec(arguments.model)
-    if getattr(arguments, "scheduler", None) and not arguments.memory:
+    if arguments.scheduler and not arguments.memory:
         arguments.memory = os.fspath(default_folder(os.fspath(Path(arguments.graph).expanduser().resolve())))
 
 
+def on_workers(arguments: argparse.Namespace) -> bool:
+    """When workers make every model call, only they need its key."""
+    return bool(arguments.scheduler) and not arguments.dry_run
+
+
 def own_model(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Changes to the settings in this process. When workers make every model call, only they need its key."""
-    if not arguments.scheduler or arguments.dry_run:
+    """Changes to the settings in this process."""
+    if not on_workers(arguments):
         return {}
     return {"model": "none", "mode": "auto"} | ({"roles": {}} if "planner_model" in arguments else {})
 
@@ -106,7 +107,7 @@ def identity_of(job: str, arguments: argparse.Namespace, graph: Graph | None, *o
 
 
 @contextmanager
-def running(arguments: argparse.Namespace, identity: str, module: str = "") -> Iterator[Batch]:
+def running(arguments: argparse.Namespace, identity: str, module: str) -> Iterator[Batch]:
     """`module` has the `work_for` that Dask workers call."""
     from graphwright.jobs.batch import Pace, digest, open_batch
     from graphwright.jobs.cluster import Recipe, on_cluster
@@ -117,7 +118,7 @@ def running(arguments: argparse.Namespace, identity: str, module: str = "") -> I
     with open_batch(name, pace, fresh=arguments.fresh, keep=out is not None) as batch:
         settings = {name: value for name, value in vars(arguments).items() if name != "run"}
         settings |= {name: os.fspath(Path(settings[name]).resolve()) for name in _PATHS if settings.get(name)}
-        address = getattr(arguments, "scheduler", None)
+        address = arguments.scheduler
         with on_cluster(batch, address, Recipe(module, settings, identity)) if address else nullcontext():
             yield batch
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from graphwright.api.labelling import Labeller, labeller_for
 from graphwright.cli import batches, options
-from graphwright.cli.labelling import labeller_settings, open_task, write_table
+from graphwright.cli.labelling import labeller_settings, open_task, runners, write_table
 from graphwright.cli.terminal import tell
 from graphwright.jobs.batch import Work
 from graphwright.jobs.outputs import check_ours
@@ -21,19 +20,19 @@ COLUMNS = ("id", "label", "confidence", "decided_by", "reason")
 def label_all(arguments: argparse.Namespace) -> int:
     check_ours(arguments.out, overwrite=arguments.overwrite)
     batches.settle(arguments)
-    labeller, identity = _open(arguments)
+    labeller, identity = _open(arguments, elsewhere=batches.on_workers(arguments))
     task = labeller.coach.bench.task
     if arguments.dry_run:
         items = [
             {"node": task.id_of(n), "explain": True} for n in labeller.for_agent(task.unlabelled.tolist())
         ]
         return batches.show_estimate(
-            arguments, labeller.workflow.invoke, items, labeller.coach.prepare if items else None
+            arguments, labeller.work, items, labeller.coach.prepare if items else None
         )
     if not len(task.unlabelled):
         tell("Every node has a label already. --suspects N lists those that look wrong.")
     with batches.running(arguments, identity, __name__) as batch:
-        rows = labeller.label(task.unlabelled, partial(batch.map, "Labelling"))
+        rows = labeller.label(task.unlabelled, *runners(batch, arguments))
         classes = task.classes if arguments.probabilities else ()
         cells = (
             [*(row[c] for c in COLUMNS), *(row["probabilities"].get(c) for c in classes)] for row in rows
@@ -46,13 +45,13 @@ def label_all(arguments: argparse.Namespace) -> int:
 
 def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
     labeller, identity = _open(argparse.Namespace(**settings))
-    return labeller.workflow.invoke, identity
+    return labeller.work, identity
 
 
-def _open(arguments: argparse.Namespace) -> tuple[Labeller, str]:
+def _open(arguments: argparse.Namespace, *, elsewhere: bool = False) -> tuple[Labeller, str]:
     task, settings = open_task(options.open_graph(arguments), arguments), labeller_settings(arguments)
     if arguments.dry_run:
         settings["memory"] = False  # A rehearsal's trajectories are not experience.
-    labeller = labeller_for(task, **settings)
+    labeller = labeller_for(task, **settings, elsewhere=elsewhere)
     visible = task.classes, task.descriptions, task.labels.tolist()
     return labeller, batches.identity_of("classify", arguments, task.graph, visible)

@@ -11,9 +11,9 @@ from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.evaluation.ask import Row
+    from graphwright.evaluation.ask import Row, Scored
     from graphwright.evaluation.ask_metrics import Estimate
-    from graphwright.jobs.batch import Work
+    from graphwright.jobs.batch import Result, Work
 
 _TITLES = {"exact": "Exact", "f1": "Set F1", "hits_at_1": "Hits@1", "rouge_l": "ROUGE-L", "grade": "Grade"}
 
@@ -71,7 +71,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:
         return batches.show_estimate(arguments, work, items)
     with batches.running(arguments, identity, __name__) as batch:
-        results = batch.map("Scoring", work, items)
+        results = batch.map("Scoring", work, items, _failed)
         with writing(arguments.out) if arguments.out else nullcontext() as out:
             for name in names:
                 scored = [result["scored"] for result in islice(results, len(questions))]
@@ -89,7 +89,6 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
-    from dataclasses import asdict
     from functools import cache
 
     from graphwright.agents.counselor.experience import Counsel
@@ -101,22 +100,37 @@ def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
 
     arguments = argparse.Namespace(**settings)
     graph, chosen = options.open_graph(arguments), options.counselor_settings(arguments)
-    grader = load_model(
-        arguments.grader or "none", cache=arguments.cache, show_prompts=arguments.show_prompts
+    grader = cache(
+        lambda: load_model(
+            arguments.grader or "none", cache=arguments.cache, show_prompts=arguments.show_prompts
+        )
     )
     method = cache(lambda name: method_called(name, graph, chosen))
 
-    def work(item: dict[str, Any]) -> dict[str, Any]:
-        scored = score(method(item["method"]), Asked(**item["asked"]), grader)
-        summary = {
-            "status": "error" if scored.error else scored.status,
-            "reason": scored.reason,
-            "text": scored.error,
-        }
-        return summary | {"usage": {"input_tokens": scored.tokens}, "scored": asdict(scored)}
+    def work(item: dict[str, Any]) -> Result:
+        return _result(score(method(item["method"]), Asked(**item["asked"]), grader()))
 
     lessons = Counsel(graph, open_memory(graph, arguments.memory or False)).revisions()
     return work, batches.identity_of("eval ask", arguments, graph, lessons)
+
+
+def _result(scored: Scored) -> Result:
+    from dataclasses import asdict
+
+    summary = {"status": "error" if scored.error else scored.status, "reason": scored.reason}
+    return summary | {
+        "text": scored.error,
+        "usage": {"input_tokens": scored.tokens},
+        "scored": asdict(scored),
+    }
+
+
+def _failed(item: dict[str, Any], why: str) -> Result:
+    from graphwright.evaluation.ask import score
+    from graphwright.workflows.counselor.outcome import unanswered
+    from graphwright.workflows.counselor.questions import Asked
+
+    return _result(score(lambda _: unanswered(item["asked"], why), Asked(**item["asked"])))
 
 
 def percent(value: Estimate | None) -> str:

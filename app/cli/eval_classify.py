@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, labelling, options
 from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.evaluation.classify import Report
+    from graphwright.api.labelling import Labeller
+    from graphwright.api.settings import Mapper
+    from graphwright.evaluation.classify import Protocol, Report, Trial
     from graphwright.evaluation.metrics import Spread
+    from graphwright.graph_tools.labelling.task import Task
+    from graphwright.jobs.batch import Result, Work
 
 _PAPER_SEEDS, _PAPER_SAMPLE = 3, 50
 
@@ -46,42 +51,86 @@ def register(commands: options.Commands) -> None:
         "--paper-protocol", action="store_true", help=f"{_PAPER_SEEDS} seeds of {_PAPER_SAMPLE} nodes"
     )
     labelling.add_labeller(parser)
-    batches.add_batch(parser, cluster=False, estimates=False)
+    batches.add_batch(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from dataclasses import asdict
 
-    from graphwright.evaluation.classify import WITHOUT_MODEL, Protocol, evaluate, trials, with_model
+    from graphwright.agents.models import resolve_spec
+    from graphwright.evaluation.classify import WITHOUT_MODEL, evaluate, with_model
+
+    arguments.model, protocol = resolve_spec(arguments.model), _protocol(arguments)
+    if batches.on_workers(arguments) and not arguments.memory:
+        raise InputError("Workers share the agent's practice through its memory. Give a new --memory DIR.")
+    made, labellers, identity = _open(arguments, elsewhere=batches.on_workers(arguments))
+    if arguments.dry_run:
+        return _estimate(arguments, made, labellers)
+    with batches.running(arguments, identity, __name__) as batch:
+
+        def labeller_of(task: Task) -> tuple[Labeller, Mapper, Mapper]:
+            seed = next(seed for seed, trial in enumerate(made) if trial.task is task)
+            return labellers[seed], *labelling.runners(batch, arguments, seed=seed)
+
+        name = f"{'ICL' if arguments.icl else arguments.mode}, {arguments.model}"
+        ours = {} if arguments.model == "none" else {name: with_model(labeller_of)}
+        report = evaluate(made, protocol, {**WITHOUT_MODEL, **ours})
+    show(json_line(asdict(report)) if arguments.json else _table(report))
+    return int(any(row.errors for row in report.rows))
+
+
+def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
+    _, labellers, identity = _open(argparse.Namespace(**settings))
+    return partial(_work, labellers), identity
+
+
+def _work(labellers: list[Labeller], item: dict[str, Any]) -> Result:
+    return labellers[int(item["seed"])].work(item)
+
+
+def _estimate(arguments: argparse.Namespace, made: list[Trial], labellers: list[Labeller]) -> int:
+    items: list[dict[str, Any]] = [
+        {"seed": seed, "node": trial.task.id_of(node), "explain": True}
+        for seed, trial in enumerate(made)
+        for node in labellers[seed].for_agent(trial.nodes.tolist())
+    ]
+    coaches = [labellers[seed].coach for seed in {item["seed"] for item in items}]
+    return batches.show_estimate(
+        arguments, partial(_work, labellers), items, lambda: [coach.prepare() for coach in coaches]
+    )
+
+
+def _protocol(arguments: argparse.Namespace) -> Protocol:
+    from graphwright.evaluation.classify import Protocol
 
     seeds, sample = arguments.seeds, arguments.sample
     if arguments.paper_protocol:
         if seeds or sample:
             raise InputError("--paper-protocol sets --seeds and --sample. Give either it or them.")
         seeds, sample = _PAPER_SEEDS, _PAPER_SAMPLE
-    protocol = Protocol(
+    return Protocol(
         split=arguments.split,
         per_class=arguments.per_class,
         seeds=seeds or 1,
         resplit=arguments.resplit,
         sample=sample,
     )
-    methods, settings = dict(WITHOUT_MODEL), labelling.labeller_settings(arguments)
+
+
+def _open(
+    arguments: argparse.Namespace, *, elsewhere: bool = False
+) -> tuple[list[Trial], list[Labeller], str]:
+    """Each seed's trial and labeller, and the run's identity."""
+    from graphwright.api.labelling import labeller_for
+    from graphwright.evaluation.classify import trials
+
     graph, classes = options.open_graph(arguments), labelling.read_classes(arguments)
-    batches.settle(arguments)
-    with batches.running(arguments, batches.identity_of("eval classify", arguments, graph, classes)) as batch:
-        if arguments.model != "none":
-            # Experience from earlier runs would make the score depend on what was run before.
-            settings |= {"model": arguments.model, "memory": arguments.memory or False}
-            name = f"{'ICL' if arguments.icl else arguments.mode}, {arguments.model}"
-            methods[name] = with_model(
-                settings, lambda task: partial(batch.map, "Labelling", key=task.labels.tolist())
-            )
-        report = evaluate(
-            trials(graph, protocol, arguments.label, arguments.text, classes), protocol, methods
-        )
-    show(json_line(asdict(report)) if arguments.json else _table(report))
-    return int(any(row.errors for row in report.rows))
+    made = trials(graph, _protocol(arguments), arguments.label, arguments.text, classes)
+    # Experience from earlier runs would make the score depend on what was run before.
+    memory = False if arguments.dry_run else arguments.memory or False
+    settings: dict[str, Any] = labelling.labeller_settings(arguments) | {"memory": memory}
+    labellers = [labeller_for(trial.task, **settings, elsewhere=elsewhere) for trial in made]
+    return made, labellers, batches.identity_of("eval classify", arguments, graph, classes)
 
 
 def _table(report: Report) -> str:

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, options
-from graphwright.cli.terminal import json_line, show
+from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
+
+if TYPE_CHECKING:
+    from graphwright.evaluation.flow import Protocol
+    from graphwright.jobs.batch import Work
 
 _COUNTS = {
     "replications": (1, "repeats, each with new training and test runs (default: 3)"),
@@ -60,7 +66,7 @@ def register(commands: options.Commands) -> None:
             f"--{name.replace('_', '-')}", type=options.at_least(least), metavar="N", help=meaning
         )
     options.add_model(parser)
-    batches.add_batch(parser, cluster=False, estimates=False)
+    batches.add_batch(parser)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -69,38 +75,60 @@ def _run(arguments: argparse.Namespace) -> int:
     from graphwright.agents.models.loading import resolve_spec
     from graphwright.evaluation import flow, flow_plots
 
-    chosen: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name in ("settings", "configurations", "nodes", *_COUNTS)
-        if (value := getattr(arguments, name)) is not None
-    }
-    protocol, settings = flow.Protocol(**chosen), options.model_settings(arguments)
+    arguments.model, protocol = resolve_spec(arguments.model), _protocol(arguments)
     if protocol.nodes * (protocol.training_runs + protocol.test_runs) > _MAX_CELLS:
         raise InputError(f"Nodes times runs must be at most {_MAX_CELLS:,}. Ask for fewer of either.")
     if arguments.plot:
         flow_plots.check_destination(arguments.plot)
-    model = resolve_spec(settings["model"])
-    if model != "none" and protocol.rows is None:
+    if arguments.model != "none" and protocol.rows is None:
         raise InputError(
             "A language model would be asked about thousands of rows. Give --rows N, or --model none."
         )
-    alone = model == "none" and settings["mode"] == "auto"
-    with batches.running(arguments, batches.identity_of("eval flow", arguments, None, model)):
-        results = flow.evaluate(protocol, flow.best_backtest if alone else flow.with_model(settings))
+    (work, identity), trials = work_for(vars(arguments)), flow.trials(protocol)
+    if arguments.dry_run:
+        return batches.show_estimate(arguments, work, trials if arguments.model != "none" else [])
+    with batches.running(arguments, identity, __name__) as batch:
+        outcomes = list(batch.map("Replications", work, trials))
+    failures = [outcome["text"] for outcome in outcomes if outcome["status"] == "error"]
+    if failures:
+        tell(f"A replication that failed is left out. {failures[0]}")
+    results = flow.pooled(outcomes)
     summaries = [result.summary() for result in results]
     if arguments.json:
         report = {
             "protocol": asdict(protocol),
-            "model": model,
-            "mode": settings["mode"],
+            "model": arguments.model,
+            "mode": arguments.mode,
             "results": summaries,
         }
         show(json_line(report))
     else:
         show("\n".join(_table(summaries)))
-    if arguments.plot:
+    if arguments.plot and results:
         flow_plots.box_plots(results, arguments.plot)
-    return 0
+    return batches.exit_status(len(failures))
+
+
+def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
+    from graphwright.evaluation import flow
+
+    arguments = argparse.Namespace(**settings)
+    alone = arguments.model == "none" and arguments.mode == "auto"
+    method = flow.best_backtest if alone else flow.with_model(options.model_settings(arguments))
+    return partial(flow.run_trial, _protocol(arguments), method), batches.identity_of(
+        "eval flow", arguments, None
+    )
+
+
+def _protocol(arguments: argparse.Namespace) -> Protocol:
+    from graphwright.evaluation.flow import Protocol
+
+    chosen: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name in ("settings", "configurations", "nodes", *_COUNTS)
+        if (value := getattr(arguments, name)) is not None
+    }
+    return Protocol(**chosen)
 
 
 def _table(summaries: list[dict[str, Any]]) -> list[str]:

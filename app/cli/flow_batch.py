@@ -46,7 +46,7 @@ def fill_table(arguments: argparse.Namespace) -> int:
                 predicted.append(result["nodes"] if result["status"] == "answered" else None)
                 notes[
                     result["trace"][-1]["text"]
-                    if result["backtests"] and result["predictor"]
+                    if result.get("backtests") and result["predictor"]
                     else result["text"]
                 ] = True
                 errors += result["status"] == "error"

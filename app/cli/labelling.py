@@ -10,8 +10,10 @@ from graphwright.cli import options
 from graphwright.cli.terminal import json_line, show
 
 if TYPE_CHECKING:
+    from graphwright.api.settings import Mapper
     from graphwright.graph_tools.labelling.task import Task
     from graphwright.graph_tools.store import Graph
+    from graphwright.jobs.batch import Batch, Result, Work
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:
@@ -91,6 +93,22 @@ def open_task(graph: Graph, arguments: argparse.Namespace) -> Task:
     from graphwright.api.labelling import task_for
 
     return task_for(graph, arguments.label, arguments.text, read_classes(arguments))
+
+
+def runners(batch: Batch, arguments: argparse.Namespace, **shared: object) -> tuple[Mapper, Mapper]:
+    """`each` and `first` for `Labeller.label`. `shared` joins every item that a worker is sent."""
+    from graphwright.workflows.labeller.outcome import unlabelled
+
+    def each(work: Work, items: list[Any]) -> Iterable[Result]:
+        sent = [item | shared for item in items]
+        return batch.map(
+            "Labelling", work, sent, failed=lambda item, why: unlabelled(item["node"], "error", why)
+        )
+
+    def first(work: Work, items: list[Any]) -> Iterable[Result]:
+        return batch.map("Preparing the agent", work, [item | shared for item in items])
+
+    return each, first if arguments.scheduler else map
 
 
 def write_table(

@@ -30,7 +30,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--model", default="none", help="also set this model's weight, on held-out questions")
     options.add_memory(parser)
     options.add_json(parser)
-    batches.add_batch(parser, estimates=False)
+    batches.add_batch(parser)
 
     example = 'confirm space/ "Who found Titan?" --answer "Christiaan Huygens"'
     parser = options.command(
@@ -45,7 +45,7 @@ def register(commands: options.Commands) -> None:
     options.add_memory(parser)
 
 
-def _teach(arguments: argparse.Namespace) -> None:
+def _teach(arguments: argparse.Namespace) -> int:
     from graphwright.api.teaching import learn_from
     from graphwright.graph_tools.teaching.glossary import read_glossary
     from graphwright.workflows.counselor.questions import read_questions
@@ -57,11 +57,21 @@ def _teach(arguments: argparse.Namespace) -> None:
     counsel = _counsel(arguments)
     if arguments.glossary:
         counsel.keep_glossary(read_glossary(counsel.graph, arguments.glossary))
+    if arguments.dry_run:
+        return batches.show_estimate(
+            arguments, lambda _: {}, questions, partial(learn_from, counsel, questions, arguments.model)
+        )
     with batches.running(arguments, _identity(counsel, arguments), __name__) as batch:
         report = learn_from(counsel, questions, arguments.model, partial(batch.map, "Explaining"))
+        errors = batch.ledger.failures()
     if arguments.json:
         show(json_line(report))
-        return
+    else:
+        _show(report, arguments)
+    return batches.exit_status(errors)
+
+
+def _show(report: Mapping[str, Any], arguments: argparse.Namespace) -> None:
     if arguments.glossary:
         show("Learned the glossary.")
     if arguments.solved:
@@ -98,7 +108,10 @@ def _counsel(arguments: argparse.Namespace) -> Counsel:
     from graphwright.agents.memory import open_memory
 
     graph = options.open_graph(arguments)
-    return Counsel(graph, open_memory(graph, arguments.memory))
+    # What a dry run learns is not kept.
+    return Counsel(
+        graph, open_memory(graph, False if getattr(arguments, "dry_run", False) else arguments.memory)
+    )
 
 
 def _identity(counsel: Counsel, arguments: argparse.Namespace) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from graphwright.graph_tools.labelling.task import HIDDEN, Task, column_as_text,
 from graphwright.graph_tools.operations.base import listed, quoted
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.store import Graph, Indices
+
+if TYPE_CHECKING:
+    from graphwright.api.labelling import Labeller
 
 _PARTS = ("train", "val", "test")
 
@@ -142,13 +145,13 @@ def from_probabilities(predict: Callable[[Task], Matrix]) -> Method:
     return method
 
 
-def with_model(settings: Mapping[str, Any], each: Callable[[Task], Mapper] = lambda _: map) -> Method:
-    """The product as `classify` runs it. `settings` go to `labeller_for`."""
-    from graphwright.api.labelling import labeller_for
+def with_model(labeller_of: Callable[[Task], tuple[Labeller, Mapper, Mapper]]) -> Method:
+    """The product as `classify` runs it. Each labeller comes with the runners that its `label` takes."""
 
     def method(task: Task, nodes: Indices) -> Labelled:
-        labeller = labeller_for(task, **settings)
-        rows, spent = labeller.label(nodes, each(task)), labeller.preparation
+        labeller, each, first = labeller_of(task)
+        rows = labeller.label(nodes, each, first)
+        spent = labeller.preparation
         preparation = spent.input_tokens + spent.output_tokens
         return Labelled(
             [row["label"] or None for row in rows],

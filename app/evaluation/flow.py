@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 from itertools import product
 from statistics import fmean
@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from graphwright.agents.models.base import Usage
 from graphwright.evaluation import flow_baselines
 from graphwright.graph_tools.diffusion.engine import States, simulate, start_from
 from graphwright.graph_tools.diffusion.generators import generate
@@ -21,7 +22,6 @@ from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
 from graphwright.graph_tools.forecasting.records import History, Query, Run
 from graphwright.graph_tools.forecasting.scoring import Score, score
-from graphwright.graph_tools.progress import progress
 from graphwright.graph_tools.store import Graph, Indices
 
 INTERVALS = 20
@@ -59,6 +59,11 @@ class Answer:
     nodes: Indices
     predictor: str | None = None
     size_interval: tuple[float, float] | None = None
+    usage: Usage = field(default_factory=Usage)
+
+
+class NoPrediction(GraphwrightError):
+    """A row cannot be scored."""
 
 
 Method: TypeAlias = Callable[[Graph, History], Callable[[Query], Answer]]
@@ -112,32 +117,51 @@ def with_model(settings: Mapping[str, Any]) -> Method:
             asked = {"direction": query.direction, "interval": query.interval, "steps": query.steps}
             reply = workflow.invoke(asked | {"nodes": nodes, "explain": False})
             if reply["status"] != "answered":
-                raise GraphwrightError(f"A row has no prediction, so it cannot be scored. {reply['text']}")
-            return Answer(np.unique(np.array([int(node) for node in reply["nodes"]], dtype=np.int32)))
+                raise NoPrediction(f"A row has no prediction, so it cannot be scored. {reply['text']}")
+            rows = np.unique(np.array([int(node) for node in reply["nodes"]], dtype=np.int32))
+            return Answer(rows, usage=Usage(**reply["usage"]))
 
         return answer
 
     return method
 
 
-def evaluate(protocol: Protocol, method: Method = best_backtest) -> list[Result]:
+def trials(protocol: Protocol) -> list[dict[str, Any]]:
+    """A batch runner's items. The rows of one share a fit, which is most of their cost."""
+    pairs = product(dict.fromkeys(protocol.settings), range(protocol.replications))
+    return [{"setting": setting, "replication": replication} for setting, replication in pairs]
+
+
+def run_trial(protocol: Protocol, method: Method, trial: Mapping[str, Any]) -> dict[str, Any]:
     """The replications share the graph, and each has training and test runs of its own."""
     graph = generate("ws", protocol.nodes, 10, 0.1, seed=protocol.seed)
-    pooled: dict[tuple[str, str, str], list[tuple[Score, Answer]]] = defaultdict(list)
-    trials = list(product(dict.fromkeys(protocol.settings), range(protocol.replications)))
-    for setting, replication in progress(trials, "Replications"):
-        for configuration, name, scored, answer in _replicate(graph, protocol, setting, replication, method):
-            pooled[setting, configuration, name].append((scored, answer))
+    rows, paid = [], {}
+    try:
+        for configuration, name, scored, answer in _replicate(graph, protocol, **trial, method=method):
+            interval = answer.size_interval
+            covered = bool(interval[0] <= scored.actual <= interval[1]) if interval else None
+            rows.append([[trial["setting"], configuration, name], asdict(scored), covered, answer.predictor])
+            paid[answer] = answer.usage  # Configurations with a gap in common share its answers.
+        outcome = {"status": "answered", "rows": rows}
+    except NoPrediction as error:
+        outcome = {"status": "error", "reason": "no_prediction", "text": str(error)}
+    return outcome | {"usage": asdict(sum(paid.values(), Usage()))}
+
+
+def pooled(outcomes: Iterable[Mapping[str, Any]]) -> list[Result]:
+    """A trial that failed is left out for every method, so that they stay comparable."""
+    groups: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
+    for outcome in outcomes:
+        for key, *row in outcome.get("rows", ()):
+            groups[tuple(key)].append(row)
     return [
         Result(
             *key,
-            scores=tuple(scored for scored, _ in rows),
-            covered=tuple(
-                a.size_interval[0] <= s.actual <= a.size_interval[1] for s, a in rows if a.size_interval
-            ),
-            predictors=Counter(answer.predictor for _, answer in rows if answer.predictor),
+            scores=tuple(Score(**scored) for scored, _, _ in rows),
+            covered=tuple(covered for _, covered, _ in rows if covered is not None),
+            predictors=Counter(predictor for _, _, predictor in rows if predictor),
         )
-        for key, rows in pooled.items()
+        for key, rows in groups.items()
     ]
 
 

@@ -14,6 +14,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
+from graphwright.agents.models.failures import without_keys
 from graphwright.agents.models.governor import WRAPPER, Governor, Halted
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
@@ -23,6 +24,8 @@ Result = dict[str, Any]
 Work = Callable[[Any], Result]
 Spread = Callable[[Work, Sequence[tuple[int, Any]]], Iterator[tuple[int, Result]]]
 """Does numbered items somewhere, and yields each result as it finishes."""
+Failed = Callable[[Any, str], Result]
+"""From an item and what went wrong, a result in the job's own form with the status `error`."""
 
 _HOPELESS = 30
 _SECONDS_BETWEEN_LINES = 30
@@ -41,6 +44,22 @@ def digest(*parts: object) -> str:
     ).hexdigest()
 
 
+def attempt(work: Work, item: Any) -> Result:
+    """An exception that nobody foresaw costs one item. The foreseen ones concern the whole run."""
+    try:
+        return work(item)
+    except (GraphwrightError, OSError):
+        raise
+    except Exception as error:
+        log.debug("An item failed.", exc_info=True)
+        cause = without_keys(f"{type(error).__name__}: {error}")[:300]
+        return {"bug": f"Graphwright failed on this item, which is a bug ({cause})."}
+
+
+def failure(_: Any, text: str) -> Result:
+    return {"status": "error", "reason": "internal", "text": text}
+
+
 class Batch:
     def __init__(self, ledger: Ledger, pace: Pace) -> None:
         self.ledger, self.pace = ledger, pace
@@ -53,9 +72,9 @@ class Batch:
         )
         self.spread: Spread = self._in_threads
 
-    def map(self, title: str, work: Work, items: Sequence[Any], key: object = None) -> Iterator[Result]:
-        """Each item's result, in order. Items and results are JSON; `key` is whatever else they depend on."""
-        stage = digest(title, key, items)
+    def map(self, title: str, work: Work, items: Sequence[Any], failed: Failed = failure) -> Iterator[Result]:
+        """Each item's result, in order. Items and results are JSON."""
+        stage = digest(title, items)
         done, retried = self.ledger.finished(stage), self.ledger.failed(stage)
         left = [(number, item) for number, item in enumerate(items) if number not in done]
         # Items that failed before go last, and say nothing new by failing again.
@@ -64,11 +83,12 @@ class Batch:
             log.info(f"{title}: {len(done):,} of {len(items):,} are already done. --fresh does them again.")
         failures = 0
         with _Progress(title, len(items), len(done), self.governor) as progress:
-            for number, result in self.spread(work, left) if left else ():
-                failed = result.get("status") == "error"
-                self.ledger.record(stage, number, result, failed=failed)
+            for number, outcome in self.spread(work, left) if left else ():
+                result = failed(items[number], outcome["bug"]) if "bug" in outcome else outcome
+                wrong = result.get("status") == "error"
+                self.ledger.record(stage, number, result, failed=wrong)
                 progress.step()
-                telling = failed and number not in retried and result.get("reason") != "bad_reply"
+                telling = wrong and number not in retried and result.get("reason") != "bad_reply"
                 failures = failures + 1 if telling else 0
                 if failures == _HOPELESS < len(left):
                     cause = result.get("text") or result.get("reason")
@@ -84,7 +104,7 @@ class Batch:
             for number, item in waiting:
                 try:
                     if not stopped.is_set():
-                        finished.put((number, work(item)))
+                        finished.put((number, attempt(work, item)))
                 except BaseException as error:
                     stopped.set()
                     finished.put((number, error))
@@ -112,7 +132,7 @@ def open_batch(identity: str, pace: Pace, *, fresh: bool = False, keep: bool = F
     token = WRAPPER.set(batch.governor)
     try:
         yield batch
-        ended_well = not ledger.has_failures()
+        ended_well = not ledger.failures()
     except InputError:
         raise
     except (GraphwrightError, OSError) as error:

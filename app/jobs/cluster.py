@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import threading
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import islice
 from typing import Any
@@ -15,10 +16,11 @@ from graphwright.agents.models.base import Usage
 from graphwright.agents.models.governor import WRAPPER, Governor, Halted, budget_message
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
-from graphwright.jobs.batch import Batch, Result, Work
+from graphwright.jobs.batch import Batch, Result, Work, attempt
 from graphwright.jobs.ledger import Ledger
 
-_opened: dict[str, tuple[Work, Governor, Ledger]] = {}
+_opened: dict[str, tuple[Work, Ledger, dict[str, Governor]]] = {}
+"""By the job's identity. Each command that ran it has a governor, since its pace may be another."""
 _opening = threading.Lock()
 
 
@@ -29,6 +31,7 @@ class Recipe:
     module: str
     settings: Mapping[str, Any]
     identity: str
+    command: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 @contextmanager
@@ -88,19 +91,21 @@ def _outcome(future: Any) -> tuple[int, Result]:
 
 def _on_worker(recipe: Recipe, per_minute: float | None, number: int, item: str) -> tuple[int, str, str]:
     try:
-        work, governor, _ = _open(recipe, per_minute)
+        work, governor = _open(recipe, per_minute)
         token = WRAPPER.set(governor)
         try:
-            return number, json.dumps(work(json.loads(item))), ""
+            return number, json.dumps(attempt(work, json.loads(item))), ""
         finally:
             WRAPPER.reset(token)
+    except Halted as error:
+        return number, "", str(error)
     except GraphwrightError as error:
-        # A later run may come with the key or the graph mended.
+        # A later run may come with the graph or the memory mended.
         _close(recipe.identity, keep=True)
         return number, "", str(error)
 
 
-def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Governor, Ledger]:
+def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Governor]:
     from distributed import get_worker
 
     with _opening:
@@ -113,11 +118,22 @@ def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Governor, Led
                 )
             # Named for the worker, so that one restarted under its name finds the replies that it paid for.
             ledger = Ledger(f"{identity}-{str(get_worker().name).encode().hex()[-60:]}")
-            _opened[identity] = work, Governor(ledger, per_minute=per_minute), ledger
-        return _opened[recipe.identity]
+            _opened[identity] = work, ledger, {}
+        work, ledger, governors = _opened[recipe.identity]
+        if recipe.command not in governors:
+            if recipe.settings["fresh"]:
+                ledger.clear()
+            # One item can be many calls, so no worker may pass the budget by itself either.
+            governors[recipe.command] = Governor(
+                ledger,
+                paid=ledger.paid(),
+                token_budget=recipe.settings["token_budget"],
+                per_minute=per_minute,
+            )
+        return work, governors[recipe.command]
 
 
 def _close(identity: str, keep: bool = False) -> None:
     with _opening:
         if opened := _opened.pop(identity, None):
-            opened[2].close(keep=keep)
+            opened[1].close(keep=keep)

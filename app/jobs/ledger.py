@@ -57,8 +57,8 @@ class Ledger:
     def failed(self, stage: str) -> set[int]:
         return {row[0] for row in self._run("SELECT item FROM results WHERE stage = ? AND failed", stage)}
 
-    def has_failures(self) -> bool:
-        return bool(self._run("SELECT 1 FROM results WHERE failed LIMIT 1"))
+    def failures(self) -> int:
+        return int(self._run("SELECT count(*) FROM results WHERE failed")[0][0])
 
     def record(self, stage: str, item: int, value: object, *, failed: bool) -> None:
         self._run(
@@ -72,7 +72,7 @@ class Ledger:
 
     def forget_mistakes(self) -> None:
         """If an item failed, the replies that failed it must be asked for again. Their cost still counts."""
-        if self.has_failures():
+        if self.failures():
             self._run("UPDATE replies SET key = hex(randomblob(16)) WHERE mistake IS NOT NULL")
 
     def clear(self) -> None:

@@ -4,6 +4,8 @@ import sqlite3
 import subprocess
 import sys
 import threading
+from importlib import import_module
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -78,6 +80,49 @@ def test_one_failing_item_is_recorded_and_alone_is_tried_again(cli, serve, truth
     assert server.requests and all(f"does {cursed}" in text_of(body) for body in server.requests)
 
 
+def crashing_once(monkeypatch, target):
+    """The first call of a function raises what no part of the product expects."""
+    module, _, name = target.rpartition(".")
+    real, calls = getattr(import_module(module), name), count()
+
+    def crashing(*arguments, **options):
+        if not next(calls):
+            raise ZeroDivisionError("with sk-abcdefghijk")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(target, crashing)
+
+
+def test_a_bug_costs_one_question_which_is_tried_again(cli, serve, truth, monkeypatch):
+    serve(agreeing)
+    crashing_once(monkeypatch, "graphwright.workflows.counselor.outcome.prove")
+    assert cli(*command())[0] == 1
+    lost, *others = answers()
+    assert (lost["status"], lost["qid"], set(lost)) == ("error", next(iter(truth)), set(others[0]))
+    assert "ZeroDivisionError" in lost["text"] and "abcdef" not in lost["text"]
+    assert {row["status"] for row in others} == {"answered"}
+    assert cli(*command())[0] == 0 and {row["qid"]: row["answer"][0] for row in answers()} == truth
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        ("workflows.labeller.outcome._argument", "classify g --icl --model openai:m"),
+        ("workflows.counselor.outcome.prove", "eval ask towns.csv solved.jsonl --model none"),
+        ("api.teaching.options_for", "teach towns.csv solved.jsonl --memory lessons"),
+    ],
+)
+def test_a_bug_ends_no_other_batch(cli, serve, truth, monkeypatch, tmp_path, target, words):
+    serve(agreeing)
+    save(topic_graph(12), tmp_path / "g")
+    solved = [{"question": f"What does {a} supply?", "answer": [b]} for a, b in list(truth.items())[:3]]
+    Path("solved.jsonl").write_text("\n".join(map(json.dumps, solved)))
+    crashing_once(monkeypatch, f"graphwright.{target}")
+    status, out, err = cli(*words.split())
+    assert status == 1 and (out + err).count("ZeroDivisionError") == 1
+    assert cli(*words.split())[0] == 0
+
+
 def test_the_token_budget_holds_across_threads_and_resumes(cli, serve, truth):
     from standins import completion
 
@@ -112,6 +157,18 @@ def test_a_dry_run_calls_nobody_and_foresees_the_calls(cli, serve, truth):
     assert foreseen["cost"] == pytest.approx(2e-6 * foreseen["input_tokens"])
     cli(*command())
     assert foreseen["calls"] == len(server.requests)
+
+
+def test_dry_runs_of_teach_and_eval_store_nothing(cli, serve, truth, tmp_path):
+    server, graph = serve(agreeing), save(topic_graph(30), tmp_path / "g")
+    scoring = "eval", "classify", graph, "--model", "openai:m", "--icl", "--seeds", 2, "--sample", 4
+    assert json.loads(cli(*scoring, "--dry-run", "--json")[1])["calls"] == 8
+    solved = [{"question": f"What does {a} supply?", "answer": [b]} for a, b in truth.items()]
+    Path("solved.jsonl").write_text("\n".join(map(json.dumps, solved)))
+    teaching = "teach", "towns.csv", "solved.jsonl", "--memory", "lessons", "--model", "openai:m"
+    assert json.loads(cli(*teaching, "--dry-run", "--json")[1])["items"] == 12
+    assert not server.requests and not Path("lessons").exists()
+    assert cli(*scoring)[0] == 0 and len(server.requests) == 8
 
 
 def test_classify_resumes_too(cli, serve, tmp_path):

@@ -1,15 +1,19 @@
 import json
 
 import pytest
+from faults import EMPTY, agreeing
+from standins import openai_server
 
 from graphwright.cli import main
-from graphwright.evaluation.flow import Answer, Protocol, evaluate
+from graphwright.evaluation.flow import Answer, Protocol, pooled, run_trial, trials
 from graphwright.graph_tools.forecasting import learning, predictors
 
 
 def test_a_method_that_copies_scores_as_copy_does():
     protocol = Protocol(("fast",), ("FW1", "FW4", "FW1_4"), nodes=200, replications=1, test_runs=2)
-    results = evaluate(protocol, lambda graph, history: lambda query: Answer(query.nodes))
+    results = pooled(
+        run_trial(protocol, lambda *_: lambda query: Answer(query.nodes), t) for t in trials(protocol)
+    )
     found = {(result.configuration, result.method): result for result in results}
     assert found["FW4", "graphwright"].scores == found["FW4", "copy"].scores
     assert found["FW1_4", "copy"].scores == found["FW1", "copy"].scores + found["FW4", "copy"].scores
@@ -27,6 +31,18 @@ def test_the_command_scores_and_draws(tmp_path, capsys, monkeypatch):
     assert rows["graphwright"]["rows"] == 20
     assert rows["graphwright"]["f1"] > rows["copy"]["f1"]
     assert "<svg" in (tmp_path / "boxes.svg").read_text()
+
+
+def test_a_replication_that_fails_is_left_out_and_alone_is_tried_again(cli, monkeypatch):
+    flags = "--model openai:m --mode paper --json --size 20 --settings medium --configurations fw1 --rows 2"
+    words, broken = ["eval", "flow", *flags.split(), "--replications", 2, "--training-runs", 1], [EMPTY] * 3
+    with openai_server(lambda body: broken.pop() if broken else agreeing(body)) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        assert json.loads(cli(*words, "--dry-run")[1])["calls"] == 4 and not server.requests
+        for status, rows, requests in ((1, 2, 5), (0, 4, 7)):
+            ended, out, _ = cli(*words)
+            assert {result["rows"] for result in json.loads(out)["results"]} == {rows}
+            assert (ended, len(server.requests)) == (status, requests)
 
 
 @pytest.mark.parametrize(

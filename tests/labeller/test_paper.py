@@ -112,6 +112,14 @@ def test_paths_run_at_once_and_vote():
     assert (result["label"], result["reason"], result["usage"]["calls"]) == ("music", "So. (2 of 3 paths)", 3)
 
 
+def test_a_path_that_fails_is_mentioned():
+    votes = [{"thought": "So.", "action": {"name": "answer", "label": "music"}}]
+    with openai_server(lambda _: votes.pop() if votes else {}) as server:
+        model = ChatOpenAI(model="m", base_url=server.url, api_key="key")
+        result = paper(model, paths=2, single_prompt=True).invoke({"node": "n200"})
+    assert result["label"] == "music" and "1 of 2 paths gave no vote" in result["reason"]
+
+
 def test_the_smallest_real_model_gives_a_valid_label():
     model = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
     assert paper(model, single_prompt=True).invoke({"node": "n200"})["label"] in CLASSES

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from langgraph.runtime import Runtime
 
+from graphwright.agents.counselor.case import Proposal, declining
 from graphwright.agents.counselor.desk import Desk
+from graphwright.agents.models.base import Usage
 from graphwright.graph_tools.grading import is_exact
 from graphwright.graph_tools.proof import prove, sentence
 from graphwright.graph_tools.results import answer_of
-from graphwright.workflows.counselor.state import State
+from graphwright.workflows.counselor.state import Answer, State
 
 _TRUST = 0.75
 """How often a model in charge is assumed to be right where the ranker is of no help."""
@@ -21,17 +25,8 @@ def finish(state: State, runtime: Runtime[Desk]) -> dict[str, Any]:
     desk, proposal = runtime.context, state["proposal"]
     assert proposal is not None
     in_charge = any(seat.writes for seat in desk.seats.values())
-    result: dict[str, Any] = {
-        "qid": state.get("qid"),
-        **proposal,
-        "evidence": [],
-        "evidence_total": 0,
-        "names": {},
-        "values": [],
-        "grounded": False,
-        "confidence": 0.0,
-        "decided_by": "model" if in_charge else "ranker and model" if state["usage"]["calls"] else "ranker",
-    }
+    by = "model" if in_charge else "ranker and model" if state["usage"]["calls"] else "ranker"
+    result: dict[str, Any] = _unproved(state.get("qid"), proposal) | {"decided_by": by}
     if proposal["program"] is not None:
         result |= prove(desk.graph, desk.result(proposal["program"]))
         support = _support(result["answer"], state, desk)
@@ -41,6 +36,26 @@ def finish(state: State, runtime: Runtime[Desk]) -> dict[str, Any]:
         text = f"{sentence(proposal['answer'])} (written by the model, not computed from the graph)"
         result |= {"text": text, "confidence": _UNGROUNDED}
     return result
+
+
+def unanswered(asked: Mapping[str, Any], text: str) -> dict[str, Any]:
+    """The answer of a run that never reached its end."""
+    result = _unproved(asked.get("qid"), declining("error", "internal", text))
+    result |= {"question": asked["question"], "decided_by": "none", "steps": [], "usage": asdict(Usage())}
+    return {name: result[name] for name in Answer.__annotations__}
+
+
+def _unproved(qid: str | int | None, proposal: Proposal) -> dict[str, Any]:
+    return {
+        "qid": qid,
+        **proposal,
+        "evidence": [],
+        "evidence_total": 0,
+        "names": {},
+        "values": [],
+        "grounded": False,
+        "confidence": 0.0,
+    }
 
 
 def _support(answer: list[str], state: State, desk: Desk) -> float:

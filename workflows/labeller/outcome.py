@@ -35,15 +35,22 @@ def decide(state: State, runtime: Runtime[Coach]) -> Row:
             row |= {"status": failure[0], "decided_by": "prior (agent failed)"}
             row["reason"] = f"{row['reason']} The agent gave no answer: {failure[2]}"
         return row | spent
-    classes = bench.task.classes
+    row = _voted(coach, node, done)
+    if lost := [path["failure"][2] for path in paths if path["failure"]]:
+        row["reason"] += f" {len(lost)} of {len(paths)} paths gave no vote: {lost[0]}"
+    return row | spent
+
+
+def _voted(coach: Coach, node: int, done: list[Path]) -> Row:
+    bench, classes = coach.bench, coach.bench.task.classes
     votes = done[0]["scores"] or [sum(p["label"] == name for p in done) / len(done) for name in classes]
     if bench.paper:
         # Laplace's rule, so that one path's vote is not taken for certainty.
         shares = (np.array(votes) * len(done) + 1 / len(classes)) / (len(done) + 1)
         tied = [path["label"] for path in done if votes[classes.index(str(path["label"]))] == max(votes)]
         label = classes.index(str(tied[0]))
-        return _row(bench, node, shares, label, "agent", _argument(done, classes[label])) | spent
-    return _weighed(coach, node, done, votes) | spent
+        return _row(bench, node, shares, label, "agent", _argument(done, classes[label]))
+    return _weighed(coach, node, done, votes)
 
 
 def by_prior(bench: Bench, nodes: Sequence[int]) -> list[Row]:
