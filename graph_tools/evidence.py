@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from graphwright.graph_tools.results import Links, Nodes, Read, Result, nodes_behind
+from graphwright.graph_tools.results import Links, Nodes, Read, Result, Trails, nodes_behind
 from graphwright.graph_tools.store import NO_INDICES, Graph, Indices, distinct
 from graphwright.graph_tools.values import present, spell
 
@@ -41,13 +41,14 @@ class _Trace:
             if isinstance(ground, Read):
                 self.reads.append(ground.only(kept))
                 continue
-            # Behind a hub there are millions of links, and usually all of them stay.
-            if not (stays := _among(ground.nodes, kept)).all():
-                ground = ground.rows(np.flatnonzero(stays))
-            if width:
-                ground = ground.rows(_first_few(ground.nodes, width))
+            if isinstance(ground, Trails):
+                ground = ground.only(kept).walked()
+                starts = np.setdiff1d(ground.origins, ground.nodes)
+            else:
+                ground = _narrowed(ground, kept, width)
+                starts = distinct(ground.origins) if ground.parent is not None else NO_INDICES
             if ground.parent is not None:
-                self.follow(ground.parent, distinct(ground.origins), narrower)
+                self.follow(ground.parent, starts, narrower)
             self.links.append(ground)
         return self
 
@@ -80,6 +81,13 @@ def evidence_of(graph: Graph, result: Result, limit: int = EVIDENCE_LIMIT) -> Ev
     named = np.unique(np.concatenate(ends))
     names = dict(zip(graph.ids_of(named), graph.names_of(named), strict=True))
     return Evidence(graph.triples(edges), total, _values(graph, trace, limit), names)
+
+
+def _narrowed(links: Links, kept: Indices, width: int | None) -> Links:
+    # Behind a hub there are millions of links, and usually all of them stay.
+    if not (stays := _among(links.nodes, kept)).all():
+        links = links.rows(np.flatnonzero(stays))
+    return links.rows(_first_few(links.nodes, width)) if width else links
 
 
 def _shortened(nodes: Nodes, kept: Indices) -> Nodes:

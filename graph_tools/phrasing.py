@@ -36,6 +36,9 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
             return f"every {_words(node_type or 'node')}"
         case "neighbors", [of, relation, direction, _]:
             return _hop(_noun(interpreter, program), of, relation, direction)
+        case "reachable", [of, relation, direction, _, hops]:
+            depth = f"in up to {hops} steps" if hops else "directly or indirectly"
+            return f"{_hop(_noun(interpreter, program), of, relation, direction)}, {depth}"
         case "degree", [of, relation, _, node_type]:
             return f"the number of {_words(node_type or relation or 'direct')} links of {of}"
         case "shortest_path", [start, end, *_]:

@@ -44,13 +44,35 @@ class Read:
 
 
 @dataclass(frozen=True, eq=False)
+class Trails:
+    """One shortest way to each of `ends`. They share a table, since a way may be thousands of edges long."""
+
+    tree: Links
+    before: Indices
+    """For each row of `tree`, the row that led to its origin, or -1 where that is a start."""
+    ends: Indices
+
+    def only(self, members: Indices) -> Trails:
+        return replace(self, ends=self.ends[np.isin(self.ends, members)])
+
+    def walked(self) -> Links:
+        needed = np.zeros(len(self.before), dtype=bool)
+        rows = np.flatnonzero(np.isin(self.tree.nodes, self.ends))
+        while len(rows):
+            needed[rows] = True
+            rows = self.before[rows]
+            rows = rows[(rows >= 0) & ~needed[rows]]
+        return self.tree.rows(np.flatnonzero(needed))
+
+
+@dataclass(frozen=True, eq=False)
 class Nodes:
     """An ordered set of nodes."""
 
     members: Indices
     links: tuple[Links, ...] = ()
     """The last hop, which `tally` counts and edge attributes are read from."""
-    grounds: tuple[Links | Read, ...] = ()
+    grounds: tuple[Links | Read | Trails, ...] = ()
     """Whatever else justifies single members."""
     context: tuple[Result, ...] = ()
     """Results that justify the set as a whole."""

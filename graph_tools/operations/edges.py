@@ -18,7 +18,7 @@ from graphwright.graph_tools.operations.base import (
     quoted,
     type_code,
 )
-from graphwright.graph_tools.results import Links, Nodes, Result, Values
+from graphwright.graph_tools.results import Links, Nodes, Result, Trails, Values
 from graphwright.graph_tools.store import NO_INDICES, Direction, Graph, Indices, distinct
 
 _REVERSE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
@@ -39,6 +39,35 @@ def degree(
     counted = Links(links.edges, links.nodes, links.origins, parent=None)
     counts = distinct_origins(graph, start.members, (counted,))
     return Values(pa.array(counts), replace(start, grounds=(*start.grounds, counted)), start.members)
+
+
+def reachable(
+    graph: Graph,
+    of: Result,
+    relation: str | None,
+    direction: Direction,
+    node_type: str | None,
+    hops: int | None,
+) -> Nodes:
+    start = need_nodes(of)
+    links = _checked_links(graph, start, relation, direction, None)
+    seen = np.zeros(graph.node_count, dtype=bool)
+    seen[start.members] = True
+    levels: list[Links] = []
+    while True:
+        new = np.flatnonzero(~seen[links.nodes])
+        levels.append(level := links.rows(new[np.unique(links.nodes[new], return_index=True)[1]]))
+        seen[level.nodes] = True
+        if not len(new) or len(levels) == hops:
+            break
+        links = _links(graph, Nodes(level.nodes), relation, direction, None)
+    edges, origins, nodes = (
+        np.concatenate([getattr(level, part) for level in levels]) for part in ("edges", "origins", "nodes")
+    )
+    row_of = np.full(graph.node_count, -1, dtype=np.int32)
+    row_of[nodes] = np.arange(len(nodes))
+    members = nodes if node_type is None else nodes[graph.node_types[nodes] == type_code(graph, node_type)]
+    return Nodes(members, grounds=(Trails(Links(edges, origins, nodes, start), row_of[origins], members),))
 
 
 def shortest_path(
@@ -183,6 +212,19 @@ OPERATIONS = (
         "For each node of a set, the number of its different neighbors.",
         (OF, _RELATION, _DIRECTION, TYPE),
         degree,
+    ),
+    Operation(
+        "reachable",
+        "The other nodes that a relation leads to from a set, directly or in up to hops steps (any number if "
+        "omitted), nearest first.",
+        (
+            OF,
+            _RELATION,
+            _DIRECTION,
+            TYPE,
+            Parameter("hops", "count", "The most edges to follow.", optional=True),
+        ),
+        reachable,
     ),
     Operation(
         "shortest_path",

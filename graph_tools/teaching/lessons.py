@@ -169,7 +169,7 @@ def _labels(interpreter: Interpreter, program: Program) -> list[list[str]]:
         for parameter, value in zip(OPERATIONS[step.operation].parameters, step.arguments, strict=True):
             if parameter.kind in ("relation", "attribute") and value is not None:
                 labels.append([parameter.kind, value])
-        if step.operation in ("neighbors", "nodes") and len(graph.type_names) > 1:
+        if step.operation in ("neighbors", "reachable", "nodes") and len(graph.type_names) > 1:
             types = graph.types_of(nodes_behind(interpreter.run(step)).members)
             labels += [["type", name] for name in types if len(types) == 1]
     return labels

@@ -52,6 +52,29 @@ def test_set_algebra_count_and_exists(world):
             assert world.answer(call("exists", program)) == [str(bool(expected))]
 
 
+def test_reachable(world):
+    for _ in range(60):
+        (nodes, start), way = world.some(), world.way()
+        kind, hops = world.random.choice([None, "ant"]), world.random.choice([None, 1, 2, 3])
+        walkable = nx.DiGraph([(near, far) for near, far, _ in world.hops(set(world.nx), *way)])
+        walkable.add_nodes_from(world.nx)
+        away = nx.multi_source_dijkstra_path_length(walkable, set(nodes), hops)
+        program = call("reachable", start, *way, kind, hops)
+        found = world.answer(program)
+        assert set(found) == {n for n in away if away[n] and kind in (None, world.nx.nodes[n]["type"])}
+        assert found == sorted(found, key=away.get)
+        for node in found[-1:]:
+            proof = evidence_of(
+                world.graph, world.run(call("intersect", program, call("retrieve", node)))
+            ).edges
+            walked = nx.Graph([(source, target) for source, _, target in proof])
+            assert (
+                len(proof)
+                == away[node]
+                == nx.multi_source_dijkstra(walked, set(nodes) & set(walked), node)[0]
+            )
+
+
 def test_shortest_path(world):
     for _ in range(40):
         (a, start), (b, end), way = world.some(), world.some(), world.way()
