@@ -21,7 +21,10 @@ _FAULTS = {
     "noun": ("strange_noun",),
     "verb": ("strange_verb",),
     "name": ("unused_name",),
-    "cue": tuple(f"unused_{kind}" for kind in ("not", "count", "compare", "extreme", "mean", "sum", "path")),
+    "cue": tuple(
+        f"unused_{kind}"
+        for kind in ("not", "count", "compare", "extreme", "mean", "sum", "path", "reach", "quantity")
+    ),
     "gist": ("gist_least",),
     "guess": ("asked_only", "wordless_hop"),
     "steps": ("hop", "read"),

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import calendar
 import re
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from graphwright.graph_tools.readings.english import AUXILIARIES, QUESTION_WORDS, Token
+from graphwright.graph_tools.readings.english import AUXILIARIES, LINEAGES, QUESTION_WORDS, Token
+from graphwright.graph_tools.readings.literals import NUMBER_WORDS, Written, find_literals, tests_for
 
 CueKind = Literal[
     "count",
@@ -25,6 +25,7 @@ CueKind = Literal[
     "link",
     "quantity",
     "peer",
+    "reach",
 ]
 
 
@@ -39,7 +40,10 @@ class Cue:
     """For an extreme, whether it asks for the high end."""
     limit: int | None = None
     tests: tuple[tuple[str, int | float | str | None], ...] = ()
-    """For a comparison, each operator with its value. No value means that of the node named next."""
+    """For a comparison, each operator with its value. No value means that of the node named next.
+
+    For a reach, the bounds on the number of steps; `("max", None)` asks for where the chain ends.
+    """
     soft: bool = False
     """These words often ask for nothing: "are there any" usually wants them listed."""
     rank: int = 1
@@ -62,6 +66,7 @@ _ADJECTIVES = (
     ("heavier", "heaviest", "weight", True),
     ("lighter", "lightest", "weight", False),
     ("faster", "fastest", "speed", True),
+    ("quicker", "quickest", "duration", False),
     ("slower", "slowest", "speed", False),
     ("farther|further", "farthest|furthest", "distance", True),
     ("closer|nearer", "closest|nearest", "distance", False),
@@ -114,6 +119,20 @@ _PATH_LENGTH = (
     f"(?:fewest|least|minimum|smallest|shortest|how many)(?: number of)? {_STEPS}(?: apart| away| separate)?"
     "|(?:degrees of )?separation|hops|how far apart"
 )
+_UNITS = "(?:hops?|steps?|links?|edges?|levels?|tiers?|jumps?|degrees?(?: of separation)?)"
+_NUMBER = rf"(?:\d\d?|{'|'.join(NUMBER_WORDS)})"
+_WITHIN = (
+    f"(?:within|up to|at most|no more than|less than|fewer than) {_NUMBER} {_UNITS}(?: away)?"
+    f"|{_NUMBER} (?:{_UNITS} or (?:fewer|less)|or (?:fewer|less) {_UNITS})(?: away)?"
+)
+_AWAY = f"(?:exactly )?{_NUMBER} (?:hops?(?: away)?|{_UNITS}(?: away|(?= from| below| above| up| down)))"
+_ANY_DEPTH = (
+    r"(?:either |both )?direct(?:ly)? (?:or|and) (?:indirect(?:ly)?|transitive(?:ly)?|not"
+    r"|(?:through|via) (?:(?:an)?other |an? |intermediate )?\w+)"
+    "|indirect(?:ly)?|transitive(?:ly)?|recursive(?:ly)?|ultimately|eventually"
+    "|(?:at|to) (?:any|every|all) (?:depths?|levels?|distance)|(?:in )?any number of (?:steps|hops|links)"
+    "|(?:all the way |right )?(?:up |down )?to the (?:very )?(?:top|bottom|root)|all the way(?: up| down)?"
+)
 _LINK = r"(?:connect|link|relat|correlat|associat)(?:ed|ions?|ionships?|s)?"
 _HOW = {
     "big|large|small|wide": "size",
@@ -126,33 +145,6 @@ _HOW = {
     "expensive|cheap": "price",
     "much": "amount",
 }
-_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_MONTHS = {
-    name.lower(): n
-    for names in (calendar.month_name, calendar.month_abbr)
-    for n, name in enumerate(names)
-    if n
-}
-_MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
-_LITERAL = re.compile(
-    rf"""(?<![^\W_])(?:(?P<iso>\d{{4}}-\d\d-\d\d)
-    |(?:(?P<day>\d\d?)(?:st|nd|rd|th)?\s+)?(?P<month>{_MONTH})\s+(?:(?P<day2>\d\d?)(?:st|nd|rd|th)?,?\s+)?(?P<year>\d{{4}})
-    |(?P<decade>\d{{3}}0)s
-    |(?P<number>(?:(?<=\s)-)?\d{{1,18}}(?:,\d{{3}}){{0,5}}(?:\.\d+)?)(?:\s*(?P<scale>{"|".join(_SCALES)}))?
-    |(?P<word>{"|".join(_NUMBER_WORDS)}))(?![^\W_])""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
-)
-
-
-@dataclass(frozen=True)
-class _Literal:
-    """A number or a day has low == high; a month or a decade is a range."""
-
-    start: int
-    end: int
-    low: int | float | str
-    high: int | float | str
 
 
 @cache
@@ -179,7 +171,9 @@ class _Scanner:
 
 def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
     """`named` holds the tokens that are surely part of a name, and so are no cue."""
-    literals = [lit for lit in _literals(text, tokens) if not named.intersection(range(lit.start, lit.end))]
+    literals = [
+        lit for lit in find_literals(text, tokens) if not named.intersection(range(lit.start, lit.end))
+    ]
     scanner = _Scanner(tokens, named)
     cues = [Cue("yes_no", *span) for span in scanner.find("true (?:or )?false|yes (?:or )?no|whether")]
     if not cues and _opens_as_yes_no(tokens):
@@ -190,15 +184,26 @@ def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
         cues.append(Cue("yes_no", 0, 1, soft=tokens[0].key in ("can", "could")))
     if cues:
         cues += [Cue("link", *span) for span in scanner.find(f"{_LINK}(?: {_LINK})?")][:1]
-    cues += _paths(scanner)
+    reaches = _reaches(scanner)
+    literals = [lit for lit in literals if not any(lit.start in cue.span for cue in reaches)]
+    cues += reaches + _paths(scanner)
+    cues += [Cue("sum", *span) for span in scanner.find("adds? up to|sums? to|comes? to(?! \\w)")]
     for pattern, measure in _HOW.items():
         cues += [Cue("quantity", *span, measure) for span in scanner.find(f"how (?:{pattern})")]
-    if "or" in scanner.keys and "than" not in scanner.keys and not literals:
+    pair = _pair(scanner.keys, named)
+    numbers = any(scanner.keys[literal.start] != "one" for literal in literals)
+    if ("or" in scanner.keys or pair) and "than" not in scanner.keys and not numbers:
         # "Which is cheaper, A or B?" asks for the cheapest of the two.
         for comparative, _, measure_of, up in _ADJECTIVES[::-1]:
             cues += [Cue("extreme", *span, measure_of, up) for span in scanner.find(comparative)]
+        cues += [Cue("or", at, at + 1) for at in pair if any(cue.kind == "extreme" for cue in cues)]
     comparisons, literals = _comparisons(scanner, literals)
     cues += comparisons
+    if literals:
+        # In "the 3 cheapest, cheapest first", the last two words ask for the order that a ranking has anyway.
+        superlatives = "|".join(row[1] for row in _ADJECTIVES)
+        if len(_compiled(superlatives).findall(" ".join(scanner.keys))) > 2:
+            cues += [Cue("other", *span, soft=True) for span in scanner.find(f"(?:{superlatives}) first$")]
     for _, superlative, dimension, rising in sorted(_ADJECTIVES, key=lambda row: row[2] is None):
         for start, end in scanner.find(
             f"(?:{superlative})(?: common(?:ly)?| frequent(?:ly)?| often| number of)?"
@@ -219,8 +224,8 @@ def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
     cues += [Cue(kind, *span) for kind, pattern in _PHRASES for span in scanner.find(pattern)]
     cues += [Cue("count", *span, soft=True) for span in scanner.find("size of")]
     for literal in literals:
-        if scanner.keys[literal.start] not in _NUMBER_WORDS or scanner.keys[literal.start - 1] == "exactly":
-            cues.append(Cue("compare", literal.start, literal.end, tests=_tests("=", literal)))
+        if scanner.keys[literal.start] not in NUMBER_WORDS or scanner.keys[literal.start - 1] == "exactly":
+            cues.append(Cue("compare", literal.start, literal.end, tests=tests_for("=", literal)))
     return _merge_extremes(sorted(cues, key=lambda cue: cue.start))
 
 
@@ -228,6 +233,31 @@ def _shared(word: str) -> str | None:
     """What shipmates or cofounders have in common."""
     match = re.fullmatch(r"(\w+)mates?|co(?!mpet)(\w+)", word)
     return match and (match[1] or match[2])
+
+
+def _pair(keys: list[str], named: set[int]) -> list[int]:
+    """The "and" of "between A and B", where the two are rivals and not conditions."""
+    opens = [at for at in range(1, len(keys)) if keys[at - 1] in ("of", "between") and at in named]
+    first = [at for at in opens if at <= 2 or keys[at - 1] == "between"][:1]
+    ends = [next((at for at in range(start, len(keys)) if at not in named), 0) for start in first]
+    return [at for at in ends if keys[at] == "and" and at + 1 in named]
+
+
+def _reaches(scanner: _Scanner) -> list[Cue]:
+    """Phrases that ask to follow edges again and again."""
+    keys, cues = scanner.keys, []
+    for pattern in (_WITHIN, _AWAY):
+        for start, end in scanner.find(pattern):
+            word = next(key for key in keys[start:end] if key.isdecimal() or key in NUMBER_WORDS)
+            steps = int(word) if word.isdecimal() else NUMBER_WORDS.index(word) + 1
+            steps = max(1, steps - (keys[start] in ("less", "fewer")))
+            beyond = ((">", steps - 1),) if pattern is _AWAY and steps > 1 else ()
+            cues.append(Cue("reach", start, end, tests=(("<=", steps), *beyond)))
+    cues += [Cue("reach", *span, tests=(("max", None),)) for span in scanner.find("ultimate|top ?most")]
+    cues += [Cue("reach", *span) for span in scanner.find(_ANY_DEPTH)]
+    # These words also name the relation, so they take up no token.
+    cues += [Cue("reach", at, at) for at, key in enumerate(keys) if key.removesuffix("s") in LINEAGES]
+    return cues + [Cue("reach", *span, soft=True) for span in scanner.find("reach(?:able|ed|es)?")]
 
 
 def _paths(scanner: _Scanner) -> list[Cue]:
@@ -244,43 +274,7 @@ def _opens_as_yes_no(tokens: list[Token]) -> bool:
     return len(keys) > 1 and keys[0] in AUXILIARIES and keys[1] not in ("you", "i", "we") and "or" not in keys
 
 
-def _literals(text: str, tokens: list[Token]) -> list[_Literal]:
-    found = []
-    for match in _LITERAL.finditer(text):
-        inside = [
-            at for at, token in enumerate(tokens) if token.start < match.end() and token.end > match.start()
-        ]
-        if inside:
-            found.append(_Literal(inside[0], inside[-1] + 1, *_bounds(match)))
-    return found
-
-
-def _bounds(match: re.Match[str]) -> tuple[int | float | str, int | float | str]:
-    if match["month"]:
-        year, month, day = (
-            max(1, int(match["year"])),
-            _MONTHS[match["month"].lower()],
-            match["day"] or match["day2"],
-        )
-        first, last = (int(day), int(day)) if day else (1, calendar.monthrange(year, month)[1])
-        return f"{year:04}-{month:02}-{first:02}", f"{year:04}-{month:02}-{last:02}"
-    if match["decade"]:
-        year = int(match["decade"])
-        return year, year + (99 if year % 100 == 0 and year < 2000 else 9)
-    if match["number"]:
-        number = float(match["number"].replace(",", "")) * _SCALES.get((match["scale"] or "").lower(), 1)
-        return (int(number),) * 2 if number.is_integer() else (number, number)
-    value = match["iso"] or _NUMBER_WORDS.index(match["word"].lower()) + 1
-    return value, value
-
-
-def _tests(operator: str, literal: _Literal) -> tuple[tuple[str, int | float | str], ...]:
-    if operator == "=" and literal.low != literal.high:
-        return (">=", literal.low), ("<=", literal.high)
-    return ((operator, literal.high if operator in (">", "<=") else literal.low),)
-
-
-def _comparisons(scanner: _Scanner, literals: list[_Literal]) -> tuple[list[Cue], list[_Literal]]:
+def _comparisons(scanner: _Scanner, literals: list[Written]) -> tuple[list[Cue], list[Written]]:
     """Comparisons, and the literals that are not part of one."""
     keys, cues = scanner.keys, []
     free = {literal.start: literal for literal in literals}
@@ -303,7 +297,7 @@ def _comparisons(scanner: _Scanner, literals: list[_Literal]) -> tuple[list[Cue]
             if before:
                 literal = free.pop(before[-1].start)
                 last = end if start == literal.end else literal.end
-                cues.append(Cue("compare", literal.start, last, tests=_tests(operator, literal)))
+                cues.append(Cue("compare", literal.start, last, tests=tests_for(operator, literal)))
     than = [
         (f"(?:{word})(?=(?: \\S+){{0,3}} than)", ">" if up else "<", what)
         for word, _, what, up in _ADJECTIVES[::-1]
@@ -319,11 +313,11 @@ def _comparisons(scanner: _Scanner, literals: list[_Literal]) -> tuple[list[Cue]
             literal = free.pop(after[0].start)
             # Words between the two, as in "more moons than 3", stay free to name what is compared.
             first = start if literal.start - end <= 1 else literal.start
-            cues.append(Cue("compare", first, literal.end, dimension, tests=_tests(operator, literal)))
+            cues.append(Cue("compare", first, literal.end, dimension, tests=tests_for(operator, literal)))
     return cues, list(free.values())
 
 
-def _with_limit(cue: Cue, literals: list[_Literal], keys: list[str]) -> Cue:
+def _with_limit(cue: Cue, literals: list[Written], keys: list[str]) -> Cue:
     """Takes the 3 of "top 3", "3 largest" or "which 3 teams" out of the literals."""
     for literal in literals:
         beside = literal.end == cue.start or literal.start == cue.end

@@ -31,6 +31,8 @@ class Slot:
     """From 0 to 1, how much less travelled this hop is than the busiest one to the same type."""
     returns: bool = False
     """The hop is followed there and back, to the nodes that have the same neighbour."""
+    sexed: int = -1
+    """The token of a word such as "daughters", if only that sex is kept."""
 
 
 @dataclass(frozen=True)

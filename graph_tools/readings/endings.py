@@ -49,9 +49,12 @@ def joins(moves: Moves, first: Draft, second: Draft) -> Iterator[Draft]:
     dated = bool(moves.graph.edge_attributes) and any(w.text == "date" for w in moves.question.words)
     may_pin = namesakes or on_edges or dated or moves.question.cues_of("yes_no")
     if first.mentions and len(bare) < 2 and (not bare or may_pin):
-        yield both.then(
+        common = both.then(
             call("intersect", first.program, second.program), "intersect", *("pinned",) * bool(bare)
         )
+        # "What do A and B share?" asks for no more than this.
+        shares = moves.free_cues(both, "same") if "parallel" in both.traits else []
+        yield replace(common, cues=common.cues | set(shares))
     for cue in moves.free_cues(both, "or", "not", "other"):
         if cue.kind == "or" and first.mentions and first.origin < cue.start < min(starts) and len(bare) != 1:
             yield both.then(call("union", first.program, second.program), "union", cue=cue)
@@ -155,9 +158,8 @@ def _numeric_nodes(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
 
 def _summaries(moves: Moves, draft: Draft) -> Iterator[Draft]:
     for cue in moves.free_cues(draft, "count", "sum"):
-        counted = draft.then(
-            call("count", draft.program), "count" if cue.kind == "count" else "total_as_count", cue=cue
-        )
+        trait = "total_as_count" if cue.kind == "sum" else "soft_count" if cue.soft else "count"
+        counted = draft.then(call("count", draft.program), trait, cue=cue)
         yield replace(counted, cues=counted.cues | set(moves.free_cues(draft, "sum")))
     for cue in moves.free_cues(draft, "yes_no"):
         # With both ends named, there is nothing to list.

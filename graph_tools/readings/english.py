@@ -43,6 +43,8 @@ EDGE_WORDS = word_set("neighbor neighbour connect link edg degre adjac friend co
 MEASURES = {
     "size": ("size", "area", "diameter", "radius", "population", "capacity", "volume"),
     "length": ("length", "duration", "minutes", "pages"),
+    "speed": ("speed", "latency", "time"),
+    "duration": ("duration", "time", "minutes", "days"),
     "height": ("height", "elevation"),
     "weight": ("weight", "mass"),
     "price": ("price", "cost", "fee"),
@@ -58,6 +60,61 @@ SENIORS = word_set("parent father mother dad mom boss manager supervisor teacher
 JUNIORS = word_set(
     "child children son daughter kid offspring subsidiary subordinate student pupil mentee successor"
 )
+# Other names for such a relation, which the embedder does not hear in the word.
+KINDRED = {
+    word: tuple(others.split(","))
+    for words, others in {
+        "parent": "child,subsidiary,father",
+        "father mother dad mom": "parent,child",
+        "child children son daughter kid offspring": "parent,father,child",
+        "subsidiary": "parent,owns",
+        "boss manager supervisor subordinate": "reports to,manages",
+        "manage supervise managed supervised": "reports to",
+        "report": "manages,supervises",
+        "teacher advisor mentor": "student,trained",
+        "student pupil mentee": "mentor,advisor,trained",
+        "predecessor": "successor",
+        "successor": "predecessor",
+    }.items()
+    for word in words.split()
+}
+LINEAGES = {"ancestor": "parent", "forebear": "parent", "descendant": "child", "descendent": "child"}
+SEXES = {
+    **dict.fromkeys(word_set("woman women lady ladies girl girls"), "female"),
+    **dict.fromkeys(word_set("man men boy boys"), "male"),
+}
+KIN_SEXES = {
+    **dict.fromkeys(word_set("daughter mother mom sister"), "female"),
+    **dict.fromkeys(word_set("son father dad brother"), "male"),
+}
+# Relations that hold both ways, where the embedder cannot tell.
+MUTUAL_WORDS = word_set(
+    "rival partner ally enemy neighbor neighbour colleague synonym near teammate opposite"
+)
+# Relations that put a thing in a class, or a class in a wider one.
+CLASSIFIERS = {
+    "is a",
+    "isa",
+    "is an",
+    "instance of",
+    "subclass of",
+    "sub class of",
+    "kind of",
+    "type of",
+    "broader",
+}
+# Quantities of which less is better, and of those, the ones of which less is faster.
+DELAYS = word_set("time latency delay duration ms seconds minutes hours")
+COSTS = DELAYS | word_set("cost price error errors risk loss losses rank downtime failures")
+_SHORT_FORMS = {
+    "pct": "percentage",
+    "qty": "quantity",
+    "amt": "amount",
+    "dept": "department",
+    "mgr": "manager",
+    "addr": "address",
+    "yr": "year",
+}
 QUESTION_WORDS = word_set("what which who whom whose where when")
 AUXILIARIES = word_set("is are was were does do did has have had can could will would")
 
@@ -102,7 +159,8 @@ def tokenise(text: str) -> list[Token]:
 def label_words(labels: list[str]) -> list[list[str]]:
     """The words in the names of relations, types or attributes, however they are cased or prefixed."""
     tails = [re.split(r"[/#]", label.rstrip("/#"))[-1] if "://" in label else label for label in labels]
-    return [text.split() for text in normalise([_CAMEL.sub(" ", tail) for tail in tails]).to_pylist()]
+    texts = normalise([_CAMEL.sub(" ", tail) for tail in tails]).to_pylist()
+    return [[_SHORT_FORMS.get(word, word) for word in text.split()] for text in texts]
 
 
 @lru_cache(100_000)
@@ -114,8 +172,13 @@ def stem(word: str) -> str:
 def singulars(word: str) -> list[str]:
     """What the word could be the plural of."""
     endings = (("ies", "y"), ("es", ""), ("s", ""))
-    return [word.removesuffix(old) + new for old, new in endings if word.endswith(old) and len(word) > 3]
+    forms = [word.removesuffix(old) + new for old, new in endings if word.endswith(old)]
+    return [form for form in forms if len(form) > 2]
+
+
+def forms_of(word: str) -> set[str]:
+    return {word, *singulars(word)}
 
 
 def is_agent_noun(word: str) -> bool:
-    return word.removesuffix("s").endswith(("er", "or"))
+    return word.removesuffix("s").endswith(("er", "or")) and word not in FUNCTION_WORDS

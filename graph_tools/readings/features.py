@@ -9,12 +9,13 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from graphwright.graph_tools.readings.drafts import Draft, Slot
-from graphwright.graph_tools.readings.english import PREPOSITIONS, stem
+from graphwright.graph_tools.readings.english import PREPOSITIONS, SENIORS, forms_of, stem
 from graphwright.graph_tools.readings.grammar import expected_direction, nesting_order
 from graphwright.graph_tools.readings.mentions import SURE
 from graphwright.graph_tools.readings.question import Question
@@ -112,6 +113,10 @@ class Matcher:
 
     def _support(self, draft: Draft, matched: dict[tuple[int, int], int], found: Features) -> None:
         last_rank: dict[int, int] = {}
+        for ((_, row), word), ((_, other), second) in combinations(matched.items(), 2):
+            beside = abs(self._words[word].at - self._words[second].at) == 1
+            spells = min(self._rows[row][word], self._rows[row][second]) >= 0.8
+            found["split_phrase"] += row == other and beside and spells and self._continues(row, word, second)
         for n, slot in enumerate(draft.slots):
             word = matched.get((n, slot.label))
             type_word = matched.get((n, slot.reached)) if slot.reached is not None else None
@@ -151,11 +156,15 @@ class Matcher:
                 found["implied_fit"] += fit * self._words[word].implied
             if type_word is not None:
                 found["type_outbid"] += self._best[type_word] - type_fit
+            if slot.sexed >= 0:
+                found[
+                    "by_sex" if word is not None and self._words[word].at == slot.sexed else "wrong_sex"
+                ] += 1
             if slot.returns:
                 found["peers_fit"] += max(fit, type_fit)
                 shape = self._vocabulary.shapes[self._vocabulary.labels[slot.label].name]
-                found["peers_recursive"] += shape.recursive
-                found["peers_backwards"] += shape.recursive and slot.direction == "in"
+                found["peers_recursive"] += shape.recursive and not self._names_senior(word)
+                found["peers_backwards"] += shape.recursive and slot.direction not in (shape.upward, "both")
             elif kind == "hop":
                 self._direction(slot, word if word is not None else type_word, fit, found)
             lead = word if type_word is None or fit >= min(type_fit, 0.4) else type_word
@@ -175,6 +184,12 @@ class Matcher:
             if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
                 found["distance"] += math.log1p(abs(self._words[lead].at - slot.origin))
 
+    def _names_senior(self, word: int | None) -> bool:
+        """Siblings, and those with the same manager, do cross a relation within one kind twice."""
+        return word is not None and bool(
+            forms_of(self._words[word].text) & (SENIORS | {"sibling", "brother", "sister"})
+        )
+
     def _has_nearer_role(self, origin: int, lead: int) -> bool:
         """In "the A of X's B", a chain that starts with A has passed over B."""
         tokens, at = self._question.tokens, self._words[lead].at
@@ -185,7 +200,12 @@ class Matcher:
         """ "People on X" leans towards a relation that ends in on."""
         before = [t.key for t in self._question.tokens[max(0, slot.origin - 2) : max(0, slot.origin)]]
         ending = self._vocabulary.labels[slot.label].words[-1]
-        return not slot.depth and slot.direction != "out" and ending in PREPOSITIONS and ending in before
+        return (
+            not slot.depth
+            and slot.direction != "out"
+            and ending in PREPOSITIONS - {"of"}
+            and ending in before
+        )
 
     def _direction(self, slot: Slot, word: int | None, fit: float, found: Features) -> None:
         label = self._vocabulary.labels[slot.label]
@@ -198,9 +218,7 @@ class Matcher:
         elif shape.recursive and slot.direction != "both":
             found["backwards"] += slot.direction == "in"
             expected = (
-                None
-                if word is None
-                else expected_direction(self._question, self._words[word], label, slot.origin)
+                None if word is None else expected_direction(self._question, self._words[word], label, slot)
             )
             if expected and expected != slot.direction:
                 found["direction_disagrees"] += 1
@@ -220,6 +238,8 @@ class Matcher:
             if words[n].implied:
                 continue
             cover = max((self._rows[row][n] for row in types), default=0.0)
+            if n in (self._question.focus or self._question.head)[:1]:
+                cover = max(cover, *self._resemblances(draft)[-1:], 0.0)
             placed = False
             for (_, row), word in matched.items():
                 # The other words of a phrase, as in "date of issue", count with the one that was matched.
@@ -246,6 +266,18 @@ class Matcher:
             found[unexplained] += max(0.0, 1 - 2 * max(cover, echo))
         self._focus(draft, free, found)
 
+    def _resemblances(self, draft: Draft) -> list[float]:
+        """Without types: after each step, how much the nodes look like what is asked for."""
+        if not self._question.resemblance:
+            return []
+        inwards = [
+            (slot.direction == "in") == (slot.kind == "hop" and not slot.returns) for slot in draft.slots
+        ]
+        return [
+            self._question.resemblance.get((slot.label, "in" if inward else "out"), 0.0)
+            for slot, inward in zip(draft.slots, inwards, strict=True)
+        ]
+
     def _continues(self, row: int, first: int, second: int) -> bool:
         long = len(self._vocabulary.labels[row].content) > 1
         return long and self._words[first].text != self._words[second].text
@@ -258,12 +290,9 @@ class Matcher:
         if "exists" in draft.traits:
             return
         last = draft.slots[-1] if draft.slots else None
-        if question.resemblance and last:
-            if last.kind == "hop" and not last.returns:
-                side = "in" if last.direction == "in" else "out"
-            else:
-                side = "out" if last.direction == "in" else "in"
-            found["end_resembles"] = question.resemblance.get((last.label, side), 0.0) * (1 if focus else 0.5)
+        *before, resembles = self._resemblances(draft) or [0.0]
+        found["end_resembles"] = resembles * (1 if focus else 0.5)
+        found["passed_resembling"] = max(0.0, max(before, default=0.0) - resembles) * bool(focus)
         if self._asks_by_pronoun and last and last.kind == "hop" and last.reached is not None:
             # "Who made the maps?" and "What did the sailors make?" do not ask for maps or sailors.
             nouns = [n for n in free if self._question.tokens[self._words[n].at - 1].key != "who"]
@@ -285,10 +314,12 @@ class Matcher:
             focus, name = [] if outer is None else [outer], "outermost"
         if focus:
             fit = max((self._rows[row][n] for row in draft.asks for n in focus), default=0.0)
+            seen = resembles * (name != "outermost")
+            fit = max(fit, seen)
             if name != "outermost" and self._best[focus[0]] >= 0.7:
                 # The second word may be a verb, as in "which firms own".
                 own = max((self._rows[row][focus[0]] for row in draft.asks), default=0.0)
-                found["first_noun_missed"] = self._best[focus[0]] - own
+                found["first_noun_missed"] = max(0.0, self._best[focus[0]] - max(own, seen))
             if name != "outermost":
                 earlier = [slot.reached for slot in draft.slots[:-1] if slot.reached is not None]
                 passed = max((self._rows[row][focus[0]] for row in earlier), default=0.0)
@@ -302,11 +333,14 @@ class Matcher:
                 backwards = last.kind == "hop" and last.direction == "in" and not self._typed
                 named = stem(label.words[-1]) == stem(noun) and not self._words[focus[0]].role
                 found["noun_backwards"] = backwards and named
-            found[f"{name}_missed"] = max(self._best[n] for n in focus) - fit
+            found[f"{name}_missed"] = max(0.0, max(self._best[n] for n in focus) - fit)
             found[f"{name}_unknown" if self._typed else "untyped_unknown"] = max(0.0, 1 - 2 * fit)
         for n, word in enumerate(self._words):
             if word.implied and word.at == 0 and word.text in ("person", "place", "date"):
-                found["who_reads"] = word.text == "person" and draft.program.operation == "feature"
+                found["who_reads"] = word.text == "person" and draft.program.operation in (
+                    "feature",
+                    "aggregate",
+                )
                 # A relation named author is about people, but leads to people in one direction only.
                 rows = self._type_rows if word.text == "person" and self._typed else range(len(self._rows))
                 fit = max((self._rows[row][n] for row in draft.asks if row in rows), default=0.0)

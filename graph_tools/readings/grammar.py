@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
-from graphwright.graph_tools.readings.english import JUNIORS, PREPOSITIONS, SENIORS, is_agent_noun, stem
+from graphwright.graph_tools.readings.drafts import Slot
+from graphwright.graph_tools.readings.english import (
+    JUNIORS,
+    PREPOSITIONS,
+    SENIORS,
+    forms_of,
+    is_agent_noun,
+    singulars,
+    stem,
+)
 from graphwright.graph_tools.readings.question import Question, Word
 from graphwright.graph_tools.readings.vocabulary import Label
 
+_THEM = (["it"], ["him"], ["them"])
+_LEADING = ("manag", "supervis", "lead", "train", "teach", "advis", "mentor", "own")
+_DO = {"do", "does", "did"}
 _HAVING = ("requir", "need", "contain", "includ", "compris")
 
 
@@ -41,14 +53,22 @@ def nesting_order(question: Question, origin: int, fits: list[float]) -> list[in
     return ranks
 
 
-def expected_direction(question: Question, word: Word, label: Label, origin: int) -> str | None:
-    """Whether the wording follows the relation out from the name at `origin` or in to it, if it says."""
+def expected_direction(question: Question, word: Word, label: Label, slot: Slot) -> str | None:
+    """Whether the wording follows the relation out from the slot's name or in to it, if it says."""
     if word.implied:
         return None
     keys = [token.key for token in question.tokens]
     before, after = keys[max(0, word.at - 2) : word.at], keys[word.at + 1 : word.at + 3]
     owned = any(token.possessive for token in question.tokens[max(0, word.at - 2) : word.at])
-    follows_name = word.at > origin
+    origin = slot.origin
+    # With no name, a hop's result is usually the subject: "which firms were bought?"
+    follows_name = word.at > origin and (
+        origin >= 0 or slot.kind != "hop" or bool(_DO & set(keys[: word.at]))
+    )
+    # In "if X fails, what depends on it?", the pronoun stands where the name would.
+    follows_name = follows_name and not (
+        after[:1] in _THEM or (after[1:] in _THEM and after[0] in PREPOSITIONS)
+    )
     ending = label.words[-1]
     if not {"incoming", "inbound", "outgoing", "outbound"}.isdisjoint(before):
         return "in" if before[-1].startswith("in") else "out"
@@ -61,26 +81,48 @@ def expected_direction(question: Question, word: Word, label: Label, origin: int
     if owned or after[:1] == ["of"] or before[-1:] == ["whose"] or (follows_name and "as" in before):
         # A role: "X's owner" and "the owner of X" ask who holds it; "X is the owner of" says that X does.
         asks_holder = owned or (not follows_name and before[-1:] != ["whose"])
-        is_source = _holder_is_source(word.text, label) != _is_converse(word.text, label)
-        return "in" if asks_holder == is_source else "out"
+        return "in" if asks_holder == _holder_is_source(word.text, label) else "out"
+    compound = after[1:] == ["of"] and bool(forms_of(word.text) & (SENIORS | JUNIORS))
+    compound = compound or (word.text == "reports" and after[:1] != ["to"])
+    if compound or _names_holders(word.text, label):
+        # A tally of "the most followers" starts from the holders.
+        tallied = origin < 0 and slot.kind == "hop"
+        if tallied and {"most", "fewest"}.isdisjoint(before):
+            return None
+        # "The parent company of X", "X's followers" and "with 3 followers" all mean those who hold the role.
+        return "in" if _holder_is_source(word.text, label) != tallied else "out"
     if {"have", "has"} & set(keys[word.at + 1 :]) and not follows_name:
         return "in" if ending == "of" else "out"
     agentless = word.text.endswith("ed") and (ending == "by" or ending not in PREPOSITIONS)
     agentless = agentless and not {"been", "be", "is", "are", "was", "were", "most", "least"}.isdisjoint(
         before
     )
-    passive = "by" in after or (agentless and follows_name)
+    passive = "by" in after or (agentless and (follows_name or origin < 0))
     passive = passive or ("with" in after and word.text.endswith("ed") and ending not in PREPOSITIONS)
     # What has a thing is the target of part_of.
     passive ^= ending == "of" and stem(word.text) in _HAVING
     label_passive = ending == "by" or (is_agent_noun(ending) and not _is_verb(label))
     if passive and follows_name and "by" in keys[:origin]:
         return None
-    return "out" if follows_name ^ passive ^ label_passive else "in"
+    # To manage someone is to be reported to by them.
+    verbs = {stem(word.text), stem(label.content[0])}
+    opposed = "report" in verbs and not verbs.isdisjoint(_LEADING)
+    return "out" if follows_name ^ passive ^ label_passive ^ opposed else "in"
+
+
+def _names_holders(word: str, label: Label) -> bool:
+    """A plural noun for one end of the relation, as followers is for `follows`. It cannot be its verb."""
+    singular, own = singulars(word), label.content[0]
+    if word == "children" or (set(singular) & (SENIORS | JUNIORS) and word != own):
+        return True
+    if label.words[0] == "has" or label.words[-1] == "of":
+        return label.content[-1] in singular
+    doer = is_agent_noun(word) or word.endswith("ents")
+    return bool(singular) and doer and word[:4] == own[:4] and not own.startswith(singular[-1])
 
 
 def _is_converse(role: str, label: Label) -> bool:
-    asked, stored = {role, role.removesuffix("s")}, {word.removesuffix("s") for word in label.content}
+    asked, stored = forms_of(role), {form for word in label.content for form in forms_of(word)}
     return bool((asked & SENIORS and stored & JUNIORS) or (asked & JUNIORS and stored & SENIORS))
 
 
@@ -90,6 +132,21 @@ def _is_verb(label: Label) -> bool:
 
 
 def _holder_is_source(role: str, label: Label) -> bool:
+    senior, junior = (bool(forms_of(role) & side) for side in (SENIORS, JUNIORS))
+    verb, ending = label.content[0], label.words[-1]
+    acts = (
+        _is_verb(label)
+        and ending != "of"
+        and label.words[0] != "has"
+        and not (is_agent_noun(verb) and len(label.words) > 1)
+    )
+    if (senior or junior) and acts and stem(verb) in (*_LEADING, "report"):
+        # A boss is the source of `manages`, and the target of `managed_by` and of `reports_to`.
+        return senior == (ending not in ("by", "to", "under"))
+    return _own_holder_is_source(role, label) != _is_converse(role, label)
+
+
+def _own_holder_is_source(role: str, label: Label) -> bool:
     """An owner is the source of `owns` and of `owner_of`, and the target of `owned_by` and of `owner`."""
     ending, verb = label.words[-1], label.content[0]
     if ending in ("of", "by") or role[:4] != verb[:4] or label.words[0] == "has":

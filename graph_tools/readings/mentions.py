@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.embeddings import common_words
-from graphwright.graph_tools.readings.english import Token, singulars, stem
+from graphwright.graph_tools.readings.english import SEXES, Token, singulars, stem
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
 from graphwright.graph_tools.store import NO_INDICES, Indices
 
@@ -49,11 +49,26 @@ class Linker:
 
     def exact(self) -> list[Mention]:
         found = [mention for start in range(len(self._tokens)) for mention in self._starting_at(start)]
+        found += self._sex(found)
         return [m for m in found if m.strength and not any(_swallows(other, m) for other in found)]
+
+    def _sex(self, found: list[Mention]) -> list[Mention]:
+        """ "Women" names the value female. "A man or a woman?" asks for the value instead."""
+        said = {SEXES[token.key]: at for at, token in enumerate(self._tokens) if token.key in SEXES}
+        if len(said) != 1 or not self._vocabulary.sexes:
+            return []
+        [(sex, at)] = said.items()
+        key = self._vocabulary.sexes[sex].key
+        nodes, values = self._index.by_name.rows(sex), tuple(self._vocabulary.values.get(key, ()))
+        return (
+            [] if any(at in m.span for m in found) else [self._mention(range(at, at + 1), 0.9, nodes, values)]
+        )
 
     def inexact(self, exact: list[Mention], explained: set[int]) -> list[Mention]:
         """Misspelled, partial and unknown names. The schema or a cue accounts for `explained` tokens."""
         covered = {at for mention in exact if mention.strength >= 0.5 for at in mention.span}
+        numbered = {at + step for at in range(len(self._tokens)) if self._is_numbered(at) for step in (0, 1)}
+        explained = explained - numbered
         loose = [
             at
             for at, token in enumerate(self._tokens)
@@ -126,7 +141,7 @@ class Linker:
             )
         elif all(token.is_filler or stem(token.key) in self._vocabulary.stems for token in tokens):
             strength = 0.8 if marked else 0.2 * (not plural)
-        elif marked or (sum(not token.is_filler for token in tokens) > 1) or self._is_rare(tokens[0].key):
+        elif marked or len(own := [t.key for t in tokens if not t.is_filler]) > 1 or self._is_rare(own[0]):
             strength = 1.0
         elif names and all(name.isupper() for name in names) and not spelled:
             strength = 0.3
@@ -158,7 +173,15 @@ class Linker:
             token.key
         )
         capital = token.raw != token.raw.lower() and (not token.opens_sentence or continued)
+        joined = joined or self._is_numbered(at)
         return token.quoted or joined or mixed or (capital and self._capitals_count and not token.is_filler)
+
+    def _is_numbered(self, at: int) -> bool:
+        """The start of a name such as pump-12, where the graph has others like it."""
+        token = self._tokens[at]
+        hyphen, digit = self._text[token.end : token.end + 1], self._text[token.end + 1 : token.end + 2]
+        alike = hyphen == "-" and digit.isdigit() and self._index.by_name.has_prefix(f"{token.key} ")
+        return alike and not token.is_filler
 
     def _name_like_runs(self, explained: set[int]) -> Iterator[range]:
         like = {at for at in range(len(self._tokens)) if self._looks_like_name(at)}

@@ -11,9 +11,11 @@ import numpy as np
 from graphwright.graph_tools.program import Program, call
 from graphwright.graph_tools.readings.cues import Cue
 from graphwright.graph_tools.readings.drafts import Draft, Slot, Way
+from graphwright.graph_tools.readings.english import COSTS, DELAYS, KIN_SEXES
 from graphwright.graph_tools.readings.mentions import SURE, Mention
 from graphwright.graph_tools.readings.peers import forks, peers
 from graphwright.graph_tools.readings.question import Question
+from graphwright.graph_tools.readings.reaches import members, reaches
 from graphwright.graph_tools.readings.vocabulary import LabelKind, Vocabulary
 from graphwright.graph_tools.results import Nodes
 from graphwright.graph_tools.schema import EDGE_PREFIX, Attribute
@@ -25,6 +27,7 @@ MAX_EDGES = 5_000_000
 _NAMESAKES = 6
 _WAYS = 24
 _CALLED_FOR = 0.4
+_VERDICTS = ("best", "worst", "better", "worse")
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class Measure:
     values: Callable[[Program], Program]
     choose: Callable[..., Program]
     """Applies filter, top or sort (the first argument) to a set, by this measure."""
-    reversed: bool = False
-    """Age runs against dates: the oldest has the most."""
+    against: tuple[str, ...] = ()
+    """The dimensions that it runs against: the oldest has the most age, and the fastest the least time."""
 
 
 class Moves:
@@ -47,6 +50,7 @@ class Moves:
         self.typed = len(self.graph.type_names) > 1
         self._anchored = any(mention.nodes and mention.strength > SURE for mention in question.mentions)
         self._most_guesses = 2 if question.cues_of("link") or len(question.words) < 3 else 1
+        self._small = self.graph.edge_count <= MAX_EDGES
         self._first_ways: dict[Program, list[Way]] = {}
         self._most_hops = min(MAX_HOPS, len(question.words) + 2)
 
@@ -55,9 +59,11 @@ class Moves:
             for node in mention.nodes[:_NAMESAKES]:
                 asks = (self.row("type", self.graph.type_names[self.graph.node_types[node]]),)
                 program = self.vocabulary.program_for(node)
-                yield Draft(
+                named = Draft(
                     program, mentions=frozenset({mention}), anchors=(node,), asks=asks, origin=mention.start
                 )
+                yield named
+                yield from members(self.vocabulary, named) if self._small else ()
         quoted = {name for mention in self.question.mentions for name, _ in mention.values}
         for node_type in self.graph.schema.types:
             row = self.row("type", node_type.name)
@@ -89,7 +95,9 @@ class Moves:
                 asks = (way.slot.label, *([way.slot.reached] if way.slot.reached is not None else []))
                 yield replace(grown, asks=asks, depth=draft.depth + 1, guesses=guesses)
             yield from peers(self.question, draft, ways, self.free_cues(draft, "same", "peer", "other"))
+            yield from self._reaches(draft, ways)
         yield from self._by_value(draft, nodes)
+        yield from self._by_sex(draft, nodes)
         yield from self._without_anchor(draft, nodes)
         measures = list(self.measures(draft, nodes, ways)) if cues else []
         for cue in cues:
@@ -100,6 +108,29 @@ class Moves:
                 yield from self._by_tally(draft, nodes, cue)
             elif len(nodes) > 1 or draft.depth:
                 yield from self._extreme(draft, nodes, cue, measures)
+
+    def _reaches(self, draft: Draft, ways: list[Way]) -> Iterator[Draft]:
+        cues = self.free_cues(draft, "reach")
+        near = any(test in (("<=", 1), ("<=", 2)) for cue in cues for test in cue.tests)
+        if cues and draft.mentions and draft.depth < 2 and ways and (self._small or near):
+            rows = [self.row("type", name) for name in self.graph.type_names]
+            named = [row for row in rows if self.fit[row] >= 0.6]
+            yield from reaches(self.vocabulary, self.question, draft, ways[:8], cues, named[:3])
+
+    def _by_sex(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+        """ "Daughters" keeps the women among those just reached, if the graph knows the sex of them all."""
+        last = draft.slots[-1] if draft.slots else None
+        if last is None or last.kind != "hop" or last.sexed >= 0 or draft.program.operation == "retrieve":
+            return
+        for word in self.question.words:
+            wanted, token = KIN_SEXES.get(word.text.removesuffix("s")), self.question.tokens[word.at]
+            if not wanted or word.implied or not (sexes := self.vocabulary.sexes):
+                continue
+            known = {sex: np.isin(nodes.members, sexes[sex].members).sum() for sex in sexes}
+            early = token.key.startswith("grand") and [s.label for s in draft.slots[-2:-1]] != [last.label]
+            if known[wanted] < sum(known.values()) == len(nodes) and not early:
+                grown = draft.then(sexes[wanted].keep(draft.program))
+                yield replace(grown, slots=(*draft.slots[:-1], replace(last, sexed=word.at)))
 
     def _call_for(self, slot: Slot) -> float:
         return float(max(self.fit[slot.label], 0 if slot.reached is None else self.fit[slot.reached]))
@@ -131,13 +162,13 @@ class Moves:
         graph, shapes = self.graph, self.vocabulary.shapes
         if graph.degrees[nodes.members].sum() > MAX_EDGES:
             return []
-        reaches: dict[tuple[str, str], list[str]] = {}
+        leads_to: dict[tuple[str, str], list[str]] = {}
         for relation, direction, reached in graph.schema.ways_from(graph.types_of(nodes.members)):
             if relation not in self.vocabulary.twins:
-                reaches.setdefault((relation, direction), []).append(reached)
+                leads_to.setdefault((relation, direction), []).append(reached)
         live = self._live_ways(nodes)
         options = []
-        for (relation, direction), types in reaches.items():
+        for (relation, direction), types in leads_to.items():
             wanted = self.fit[self.row("relation", relation)] >= _CALLED_FOR and (
                 self.typed or not live.isdisjoint(self.vocabulary.companions.get((relation, direction), ()))
             )
@@ -145,8 +176,8 @@ class Moves:
             if (relation, direction) in live or wanted:
                 options.append((relation, direction, types))
             leads = wanted or (relation, "out") in live or (relation, "in") in live
-            if direction == "out" and shapes[relation].mutual and (relation, "in") in reaches and leads:
-                options.append((relation, "both", list(dict.fromkeys(types + reaches[relation, "in"]))))
+            if direction == "out" and shapes[relation].mutual and (relation, "in") in leads_to and leads:
+                options.append((relation, "both", list(dict.fromkeys(types + leads_to[relation, "in"]))))
         options.sort(
             key=lambda o: (
                 -max(
@@ -156,7 +187,7 @@ class Moves:
             )
         )
         routes: dict[str, list[int]] = {}
-        for (relation, direction), types in reaches.items():
+        for (relation, direction), types in leads_to.items():
             for reached in types if self.typed or (relation, direction) in live else ():
                 routes.setdefault(reached, []).append(self.vocabulary.traffic[relation, direction, reached])
         both = {relation for relation, direction, _ in options if direction == "both"}
@@ -174,10 +205,11 @@ class Moves:
     def measures(self, draft: Draft, nodes: Nodes, ways: list[Way]) -> Iterator[Measure]:
         for attribute in self.attributes(draft, nodes):
             row = self.row("attribute", attribute.name)
-            ages = "age" in self.vocabulary.labels[row].words
+            words = self.vocabulary.labels[row].words
+            against = ("date",) * ("age" in words) + ("speed",) * (not DELAYS.isdisjoint(words))
             values = partial(call, "feature", attribute=attribute.name)
             choose = partial(call, attribute=attribute.name)
-            yield Measure(Slot("test", row), attribute.kind, values, choose, reversed=ages)
+            yield Measure(Slot("test", row), attribute.kind, values, choose, against)
         for way in ways:
             if self.vocabulary.shapes[way.relation].numeric and way.direction == "out":
                 values = partial(way.apply, "neighbors")
@@ -271,8 +303,9 @@ class Moves:
             traits = (
                 f"{cue.kind}_by_{'degree' if measure.trait == 'degree' else 'attribute'}",
                 *self._date_traits(measure, cue),
+                *self._counting_traits(measure, cue),
             )
-            turn = str.maketrans("<>", "><" if measure.reversed and cue.dimension == "date" else "<>")
+            turn = str.maketrans("<>", "><" if cue.dimension in measure.against else "<>")
             if tests[0][1] is not None:
                 program = draft.program
                 for written, value in tests:
@@ -301,7 +334,9 @@ class Moves:
         operation, limit = ("sort", {"limit": cue.limit}) if cue.limit else ("top", {})
         for measure in measures:
             if self._suits(measure, cue):
-                rising = cue.rising != (measure.reversed and cue.dimension == "date")
+                judged = any(self.question.tokens[at].key in _VERDICTS for at in cue.span)
+                costly = judged and not COSTS.isdisjoint(self.vocabulary.labels[measure.slot.label].words)
+                rising = cue.rising != (costly or cue.dimension in measure.against)
                 among = draft.program
                 if cue.rank > 1:
                     ahead = measure.choose("sort", among, order=_order(rising), limit=cue.rank - 1)
@@ -311,9 +346,10 @@ class Moves:
                     replace(measure.slot, origin=cue.start) if measure.slot.kind == "test" else measure.slot
                 )
                 trait = f"extreme_by_{'degree' if measure.trait == 'degree' else 'attribute'}"
-                yield draft.then(program, trait, *self._date_traits(measure, cue), slot=slot, cue=cue)
-                if self.question.tokens[cue.start].key in ("best", "worst"):
-                    # The best time is the lowest, and the worst risk is the highest.
+                traits = *self._date_traits(measure, cue), *self._counting_traits(measure, cue)
+                yield draft.then(program, trait, *traits, slot=slot, cue=cue)
+                if judged:
+                    # Which end is the better one is only a guess.
                     program = measure.choose(operation, draft.program, order=_order(not rising), **limit)
                     yield draft.then(program, trait, "turned_round", slot=slot, cue=cue)
         if (
@@ -340,11 +376,19 @@ class Moves:
             return value is None or _is_year(value)
         return measure.trait == "number" or (measure.trait == "degree" and cue.dimension in (None, "size"))
 
+    def _counting_traits(self, measure: Measure, cue: Cue) -> tuple[str, ...]:
+        """In "the most rooms" or "over 3 rooms", rooms are counted if they are nodes or edges."""
+        after = [n for n, w in enumerate(self.question.words) if w.at == cue.end and w.text.endswith("s")]
+        fits = self.question.affinity[:, after].max(axis=1, initial=0)
+        others = len(self.graph.relation_names) + len(self.graph.type_names)
+        clash = measure.trait != "degree" and fits[:others].max() >= 0.8 > fits[measure.slot.label] + 0.2
+        return ("should_count",) * bool(clash)
+
     def _date_traits(self, measure: Measure, cue: Cue) -> tuple[str, ...]:
         asked = cue.dimension == "date" or any(
             isinstance(value, str) or _is_year(value) for _, value in cue.tests
         )
-        given = measure.slot.label in self.vocabulary.dates or (measure.reversed and cue.dimension == "date")
+        given = measure.slot.label in self.vocabulary.dates or cue.dimension == "date" in measure.against
         return ("date_fits",) * (asked and given) + ("date_clashes",) * (asked != given)
 
 

@@ -25,6 +25,7 @@ def result_features(draft: Draft, result: Result, described: Features) -> Featur
         returns = (
             any(anchor in result.members for anchor in draft.anchors)
             and draft.program.operation != "shortest_path"
+            and not ("union" in draft.traits and not draft.depth)
         )
         found["only_itself" if len(result) == 1 else "with_itself"] = float(returns)
     return found

@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphwright.graph_tools.embeddings import Vectors
+from graphwright.graph_tools.embeddings import Vectors, common_words
 from graphwright.graph_tools.readings.cues import Cue, find_cues
 from graphwright.graph_tools.readings.english import (
     AUXILIARIES,
     EDGE_WORDS,
+    KINDRED,
+    LINEAGES,
     MEASURES,
     PARTICLES,
     PREPOSITIONS,
     QUESTION_WORDS,
     REQUEST_WORDS,
     Token,
+    forms_of,
     stem,
     tokenise,
 )
@@ -26,6 +29,8 @@ from graphwright.graph_tools.readings.vocabulary import Vocabulary
 _ASKS_FOR = {"who": "person", "whom": "person", "where": "place", "when": "date"}
 _LIGHT_NOUNS = ("type", "types", "part", "parts", "form", "piece", "set")
 _BEFORE_NOUN = ("kind", "kinds", "sort", "of", "the", "other", "s", "different", *_LIGHT_NOUNS)
+_NEAREST = ("direct", "immediate")
+_BEFORE_ADJECTIVE = ("the", "a", "an", "s", "same", "all", "any", "many", "most", "no", "its", "their", "")
 _ORDINALS = ("sixth", "seventh", "eighth", "ninth", "tenth", "6th", "7th", "8th", "9th", "10th")
 _BEYOND = (
     "percentage",
@@ -94,6 +99,7 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
         for word, fit in zip(words, best, strict=True)
         if fit >= 0.75 or (fit >= 0.5 and tokens[word.at].raw.islower())
     }
+    explained |= {at for at, token in enumerate(tokens) if token.key in _NEAREST and token.raw.islower()}
     inexact = linker.inexact(exact, explained | {at for cue in cues for at in cue.span})
     guessed = [mention for mention in inexact if mention.nodes or mention.values]
     unknown = [mention for mention in inexact if mention not in guessed]
@@ -131,8 +137,10 @@ def _without_names(tokens: list[Token], names: list[Mention]) -> str:
 
 def _softened(vocabulary: Vocabulary, tokens: list[Token], cue: Cue) -> Cue:
     """A cue that is also one of the graph's words, as in "share price", may mean only that."""
-    keys = [tokens[at].key for at in cue.span]
-    own = any(stem(tokens[at].key) in vocabulary.stems for at in cue.span if not tokens[at].is_filler)
+    keys = [tokens[at].key for at in cue.span or [cue.start]]
+    own = any(
+        stem(tokens[at].key) in vocabulary.stems for at in cue.span or [cue.start] if not tokens[at].is_filler
+    )
     own = own or ("together" in keys and any("together" in label.words for label in vocabulary.labels))
     if own and cue.kind == "count" and keys[0] == "total":
         return Cue("sum", cue.start, cue.start + 1)
@@ -195,6 +203,9 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
     for at, token in enumerate(tokens):
         in_schema = stem(token.key) in vocabulary.stems
         light = token.key in _LIGHT_NOUNS and not in_schema and _key(tokens, at + 1) == "of"
+        light = light or (
+            token.key in _NEAREST and _key(tokens, at - 1) in _BEFORE_ADJECTIVE and not in_schema
+        )
         if at in named or token.key.isdigit() or light:
             continue
         if token.key in _ASKS_FOR:
@@ -211,6 +222,7 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
         else:
             is_unit = at in numbers and not in_schema and len(token.key) <= 3
             text = "person" if token.key == "people" and not in_schema else token.key
+            text = text if in_schema else LINEAGES.get(text.removesuffix("s"), text)
             words.append(Word(at, text, implied=is_unit, role=_is_role(tokens, at)))
     return sorted(words, key=lambda word: word.at)
 
@@ -266,8 +278,14 @@ def _affinity(vocabulary: Vocabulary, tokens: list[Token], words: list[Word]) ->
             gains &= fits >= single[:, parts].max(axis=0, initial=0).max() - 0.05
         for n in parts:
             affinity[gains, n] = np.maximum(affinity[gains, n], fits[gains])
-    dates = list(vocabulary.dates)
+    dates, relations = list(vocabulary.dates), len(vocabulary.graph.relation_names)
+    _hear_initials(vocabulary, tokens, words, affinity)
     for n, word in enumerate(words):
+        others = [other for form in sorted(forms_of(word.text)) for other in KINDRED.get(form, ())]
+        if others and not word.implied and affinity[:, n].max(initial=0) < 0.75:
+            # Where several relations fit, the graph names both ends, and the word is nearer to its own.
+            kindred = np.flatnonzero(vocabulary.affinities(others)[:relations].max(axis=1) >= 0.8)
+            affinity[kindred if len(kindred) == 1 else [], n] = 0.75
         if word.text in ("date", "year", "years"):
             affinity[dates, n] = np.maximum(affinity[dates, n], 0.8)
         if len(vocabulary.graph.relation_names) == 1 and stem(word.text) in EDGE_WORDS:
@@ -276,6 +294,25 @@ def _affinity(vocabulary: Vocabulary, tokens: list[Token], words: list[Word]) ->
         # The one type of an untyped graph says nothing.
         affinity[vocabulary.row["type", vocabulary.graph.type_names[0]]] = 0
     return affinity
+
+
+def _hear_initials(vocabulary: Vocabulary, tokens: list[Token], words: list[Word], affinity: Vectors) -> None:
+    """Three words in a question may be three letters in a label, and the other way round."""
+    runs = {"".join(t.key[:1] for t in tokens[at : at + 3]): at for at in range(len(tokens) - 2)}
+    for row, label in enumerate(vocabulary.labels):
+        short = "".join(word[0] for word in label.words)
+        spelled = [runs[w] for w in label.words if w in runs and w not in common_words()]
+        ends = {at + step for at in spelled for step in range(3)}
+        if spelled and (tokens[min(ends)].is_filler or tokens[max(ends)].is_filler):
+            continue
+        for n, word in enumerate(words):
+            own = (
+                len(short) > 2
+                and word.text == short
+                and (tokens[word.at].raw.isupper() or short not in common_words())
+            )
+            if own or word.at in ends:
+                affinity[row, n] = 1
 
 
 def _noun_at(words: list[Word], at: int) -> list[int]:

@@ -16,7 +16,17 @@ from scipy.sparse import csr_array
 from graphwright.graph_tools.embeddings import Vectors, embed
 from graphwright.graph_tools.interpreter import program_for
 from graphwright.graph_tools.names import normalise
-from graphwright.graph_tools.readings.english import FUNCTION_WORDS, PREPOSITIONS, label_words, stem
+from graphwright.graph_tools.readings.english import (
+    FUNCTION_WORDS,
+    JUNIORS,
+    MUTUAL_WORDS,
+    PREPOSITIONS,
+    SENIORS,
+    forms_of,
+    label_words,
+    stem,
+)
+from graphwright.graph_tools.readings.sexes import Sex, sexes_in
 from graphwright.graph_tools.schema import EDGE_PREFIX
 from graphwright.graph_tools.store import Graph, Indices, distinct
 from graphwright.graph_tools.values import kind_of, numbers_if_possible, present
@@ -67,6 +77,8 @@ class Shape:
     """It leads to the kind of node that it starts from, so only a question's wording gives the direction."""
     mutual: bool
     """Its name says that it holds both ways, however it is stored."""
+    upward: str
+    """The direction in which a node has few neighbours, as towards a parent."""
     numeric: bool
     """It leads to nodes whose names are numbers, as attributes do in a file of triples."""
 
@@ -260,7 +272,7 @@ class Vocabulary:
         graph = self.graph
         plain = embed([" ".join(label.words) for label in self.labels[: len(graph.relation_names)]])
         mutual = (plain @ embed(_MUTUAL).T).max(axis=1) > 0.55
-        shapes = {}
+        shapes, sides = {}, (graph.sources, graph.targets)
         for name, edges in self._samples.items():
             sources, targets = distinct(graph.sources[edges]), distinct(graph.targets[edges])
             if len(graph.type_names) > 1:
@@ -274,8 +286,12 @@ class Vocabulary:
                 and kind_of(numbers_if_possible(graph.names.take(targets[:_SAMPLE]))) == "number"
             )
             row = self.row["relation", name]
-            both_ways = bool(mutual[row]) or self.labels[row].words[-1] == "with"
-            shapes[name] = Shape(recursive, recursive and both_ways, numeric and not recursive)
+            label = self.labels[row]
+            both_ways = (mutual[row] and not _is_one_way(label)) or label.words[-1] == "with"
+            both_ways = both_ways or any(forms_of(word) & MUTUAL_WORDS for word in label.words[:2])
+            most = [np.unique(ends[edges], return_counts=True)[1].max(initial=0) for ends in sides]
+            upward = "in" if most[1] <= 2 < most[0] else "out"
+            shapes[name] = Shape(recursive, recursive and bool(both_ways), upward, numeric and not recursive)
         return shapes
 
     @cached_property
@@ -294,6 +310,10 @@ class Vocabulary:
         return dict(found)
 
     @cached_property
+    def sexes(self) -> dict[str, Sex]:
+        return sexes_in(self.graph, self.values)
+
+    @cached_property
     def dates(self) -> frozenset[int]:
         """The rows of the labels that hold dates or years."""
         schema = self.graph.schema
@@ -305,7 +325,8 @@ class Vocabulary:
         rows |= {
             self.row["relation", r.name]
             for r in schema.relations
-            if _years(r.example[1:]) and self.shapes[r.name].numeric
+            if self.shapes[r.name].numeric
+            and (_years(r.example[1:]) or "year" in self.labels[self.row["relation", r.name]].words)
         }
         return frozenset(rows)
 
@@ -318,6 +339,12 @@ def _portrait(names: Sequence[str]) -> Vectors:
 
 def _years(examples: Sequence[str]) -> bool:
     return all(len(text) == 4 and text.isdecimal() and 1400 <= int(text) <= 2100 for text in examples)
+
+
+def _is_one_way(label: Label) -> bool:
+    """The embedder finds "parent of" much like "sibling of", and "links to" like "linked to"."""
+    unequal = any(forms_of(word) & (SENIORS | JUNIORS | {"uncle", "aunt"}) for word in label.content)
+    return unequal or label.words[-1] == "from" or (label.words[-1] == "to" and label.content[-1][-1] == "s")
 
 
 def _is_verbal(words: list[str]) -> bool:
