@@ -57,7 +57,7 @@ class Trails:
 
     def walked(self) -> Links:
         needed = np.zeros(len(self.before), dtype=bool)
-        rows = np.flatnonzero(np.isin(self.tree.nodes, self.ends))
+        rows: Indices = np.flatnonzero(np.isin(self.tree.nodes, self.ends))
         while len(rows):
             needed[rows] = True
             rows = self.before[rows]

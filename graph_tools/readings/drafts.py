@@ -34,6 +34,10 @@ class Slot:
     sexed: int = -1
     """The token of a word such as "daughters", if only that sex is kept."""
 
+    def call_for(self, fits: list[float]) -> float:
+        """How well the question's best word fits its label, or the type that it reaches."""
+        return max(fits[self.label], 0.0 if self.reached is None else fits[self.reached])
+
 
 @dataclass(frozen=True)
 class Way:
@@ -75,6 +79,9 @@ class Draft:
             cues=self.cues | {cue} if cue else self.cues,
             traits=self.traits + traits,
         )
+
+    def free(self, mentions: list[Mention]) -> list[Mention]:
+        return [mention for mention in mentions if self.tokens.isdisjoint(mention.span)]
 
     @cached_property
     def tokens(self) -> set[int]:

@@ -56,27 +56,48 @@ MEASURES = {
     "parent": ("father", "mother", "child"),
 }
 # The two ends of a relation between unequals. A question may name one end and the graph the other.
-SENIORS = word_set("parent father mother dad mom boss manager supervisor teacher advisor mentor predecessor")
+SENIORS = word_set(
+    "parent father mother dad mom boss manager supervisor teacher advisor mentor predecessor superclass"
+)
 JUNIORS = word_set(
-    "child children son daughter kid offspring subsidiary subordinate student pupil mentee successor"
+    "child children son daughter kid offspring subsidiary subordinate student pupil mentee successor subclass"
 )
 # Other names for such a relation, which the embedder does not hear in the word.
 KINDRED = {
     word: tuple(others.split(","))
     for words, others in {
-        "parent": "child,subsidiary,father",
+        "parent": "child,subsidiary,father,owns,subclass",
         "father mother dad mom": "parent,child",
         "child children son daughter kid offspring": "parent,father,child",
         "subsidiary": "parent,owns",
         "boss manager supervisor subordinate": "reports to,manages",
-        "manage supervise managed supervised": "reports to",
-        "report": "manages,supervises",
+        "contain belong": "part of",
+        "superclass": "subclass,inherits",
+        "subclass": "superclass,inherits",
         "teacher advisor mentor": "student,trained",
         "student pupil mentee": "mentor,advisor,trained",
-        "predecessor": "successor",
+        "predecessor": "successor,precedes",
         "successor": "predecessor",
     }.items()
     for word in words.split()
+}
+# The stems of verbs that say the same thing, and of those that say it from the other end.
+_CONVERSES = (
+    ("manag supervis", "report"),
+    ("own", "belong"),
+    ("defeat beat", "lose lost"),
+    ("suppli sell sold", "buy bought purchas"),
+    ("send sent pay paid give gave", "receiv"),
+    ("lend lent", "borrow"),
+    ("preced", "follow succeed"),
+    ("depend need reli requir", ""),
+    ("inherit extend", ""),
+)
+VERB_SIDES = {
+    verb: (pair, side)
+    for pair, sides in enumerate(_CONVERSES)
+    for side, verbs in enumerate(sides)
+    for verb in verbs.split()
 }
 LINEAGES = {"ancestor": "parent", "forebear": "parent", "descendant": "child", "descendent": "child"}
 SEXES = {
@@ -154,6 +175,10 @@ def tokenise(text: str) -> list[Token]:
         quoted = any(left < start < right for left, right in quotes)
         tokens.append(Token(match[0], key, start, end, possessive, quoted, opens))
     return tokens
+
+
+def key_at(tokens: list[Token], at: int) -> str:
+    return tokens[at].key if 0 <= at < len(tokens) else ""
 
 
 def label_words(labels: list[str]) -> list[list[str]]:

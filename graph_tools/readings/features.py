@@ -14,9 +14,10 @@ from itertools import combinations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from graphwright.graph_tools.readings.direction import expected_direction
 from graphwright.graph_tools.readings.drafts import Draft, Slot
 from graphwright.graph_tools.readings.english import PREPOSITIONS, SENIORS, forms_of, stem
-from graphwright.graph_tools.readings.grammar import expected_direction, nesting_order
+from graphwright.graph_tools.readings.grammar import nesting_order
 from graphwright.graph_tools.readings.mentions import SURE
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
@@ -113,10 +114,7 @@ class Matcher:
 
     def _support(self, draft: Draft, matched: dict[tuple[int, int], int], found: Features) -> None:
         last_rank: dict[int, int] = {}
-        for ((_, row), word), ((_, other), second) in combinations(matched.items(), 2):
-            beside = abs(self._words[word].at - self._words[second].at) == 1
-            spells = min(self._rows[row][word], self._rows[row][second]) >= 0.8
-            found["split_phrase"] += row == other and beside and spells and self._continues(row, word, second)
+        found["split_phrase"] = self._split_phrases(matched)
         for n, slot in enumerate(draft.slots):
             word = matched.get((n, slot.label))
             type_word = matched.get((n, slot.reached)) if slot.reached is not None else None
@@ -183,6 +181,16 @@ class Matcher:
                 found["skipped_role"] += not slot.depth and self._has_nearer_role(slot.origin, lead)
             if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
                 found["distance"] += math.log1p(abs(self._words[lead].at - slot.origin))
+
+    def _split_phrases(self, matched: dict[tuple[int, int], int]) -> int:
+        """The two words of "postal address" call for one step, not for one each."""
+        return sum(
+            row == other
+            and abs(self._words[first].at - self._words[second].at) == 1
+            and min(self._rows[row][first], self._rows[row][second]) >= 0.8
+            and self._continues(row, first, second)
+            for ((_, row), first), ((_, other), second) in combinations(matched.items(), 2)
+        )
 
     def _names_senior(self, word: int | None) -> bool:
         """Siblings, and those with the same manager, do cross a relation within one kind twice."""

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from graphwright.graph_tools.program import Program, call
+from graphwright.graph_tools.readings.comparing import Comparer
 from graphwright.graph_tools.readings.cues import Cue
 from graphwright.graph_tools.readings.drafts import Draft, Slot, Way
-from graphwright.graph_tools.readings.english import COSTS, DELAYS, KIN_SEXES
-from graphwright.graph_tools.readings.mentions import SURE, Mention
+from graphwright.graph_tools.readings.english import KIN_SEXES
+from graphwright.graph_tools.readings.mentions import SURE
 from graphwright.graph_tools.readings.peers import forks, peers
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.reaches import members, reaches
@@ -27,20 +27,6 @@ MAX_EDGES = 5_000_000
 _NAMESAKES = 6
 _WAYS = 24
 _CALLED_FOR = 0.4
-_VERDICTS = ("best", "worst", "better", "worse")
-
-
-@dataclass(frozen=True)
-class Measure:
-    """What nodes are compared by: an attribute, a count of neighbours, or a relation to numbers."""
-
-    slot: Slot
-    trait: str
-    values: Callable[[Program], Program]
-    choose: Callable[..., Program]
-    """Applies filter, top or sort (the first argument) to a set, by this measure."""
-    against: tuple[str, ...] = ()
-    """The dimensions that it runs against: the oldest has the most age, and the fastest the least time."""
 
 
 class Moves:
@@ -50,6 +36,7 @@ class Moves:
         self.typed = len(self.graph.type_names) > 1
         self._anchored = any(mention.nodes and mention.strength > SURE for mention in question.mentions)
         self._most_guesses = 2 if question.cues_of("link") or len(question.words) < 3 else 1
+        self._comparer = Comparer(vocabulary, question)
         self._small = self.graph.edge_count <= MAX_EDGES
         self._first_ways: dict[Program, list[Way]] = {}
         self._most_hops = min(MAX_HOPS, len(question.words) + 2)
@@ -88,7 +75,9 @@ class Moves:
             yield from forks(self.question, draft, first, self.free_cues(draft, "not", "or"))
         if hops:
             for way in ways:
-                guesses = draft.guesses + (self._call_for(way.slot) < 0.15 and "only_way" not in way.traits)
+                guesses = draft.guesses + (
+                    way.slot.call_for(self.fit) < 0.15 and "only_way" not in way.traits
+                )
                 if guesses > self._most_guesses:
                     continue
                 grown = draft.then(way.apply("neighbors", draft.program), *way.traits, slot=way.slot)
@@ -99,15 +88,8 @@ class Moves:
         yield from self._by_value(draft, nodes)
         yield from self._by_sex(draft, nodes)
         yield from self._without_anchor(draft, nodes)
-        measures = list(self.measures(draft, nodes, ways)) if cues else []
-        for cue in cues:
-            if cue.kind != "extreme":
-                # One named node is not narrowed down, unless the question is whether it passes.
-                if draft.program.operation != "retrieve" or self.question.cues_of("yes_no"):
-                    yield from self._filtered(draft, cue, measures)
-                yield from self._by_tally(draft, nodes, cue)
-            elif len(nodes) > 1 or draft.depth:
-                yield from self._extreme(draft, nodes, cue, measures)
+        if cues:
+            yield from self._comparer.narrowed(draft, nodes, cues, self.attributes(draft, nodes), ways)
 
     def _reaches(self, draft: Draft, ways: list[Way]) -> Iterator[Draft]:
         cues = self.free_cues(draft, "reach")
@@ -131,9 +113,6 @@ class Moves:
             if known[wanted] < sum(known.values()) == len(nodes) and not early:
                 grown = draft.then(sexes[wanted].keep(draft.program))
                 yield replace(grown, slots=(*draft.slots[:-1], replace(last, sexed=word.at)))
-
-    def _call_for(self, slot: Slot) -> float:
-        return float(max(self.fit[slot.label], 0 if slot.reached is None else self.fit[slot.reached]))
 
     def row(self, kind: LabelKind, name: str) -> int:
         return self.vocabulary.row[kind, name]
@@ -202,22 +181,6 @@ class Moves:
             return [replace(w, traits=("only_way",)) if w.relation == min(live)[0] else w for w in ways]
         return ways
 
-    def measures(self, draft: Draft, nodes: Nodes, ways: list[Way]) -> Iterator[Measure]:
-        for attribute in self.attributes(draft, nodes):
-            row = self.row("attribute", attribute.name)
-            words = self.vocabulary.labels[row].words
-            against = ("date",) * ("age" in words) + ("speed",) * (not DELAYS.isdisjoint(words))
-            values = partial(call, "feature", attribute=attribute.name)
-            choose = partial(call, attribute=attribute.name)
-            yield Measure(Slot("test", row), attribute.kind, values, choose, against)
-        for way in ways:
-            if self.vocabulary.shapes[way.relation].numeric and way.direction == "out":
-                values = partial(way.apply, "neighbors")
-                yield Measure(Slot("test", way.slot.label), "number", values, partial(_through_relation, way))
-            elif way.slot.reached is None or max(self.fit[way.slot.label], self.fit[way.slot.reached]) >= 0.2:
-                slot = replace(way.slot, kind="degree", origin=-1, depth=0)
-                yield Measure(slot, "degree", partial(way.apply, "degree"), partial(_by_degree, way))
-
     def _live_ways(self, nodes: Nodes) -> set[tuple[str, str]]:
         graph, live = self.graph, set()
         sample = nodes.members[:: max(1, len(nodes) // (60 if self.typed else 5000))]
@@ -248,15 +211,11 @@ class Moves:
                     traits,
                 )
 
-    def _free_mentions(self, draft: Draft) -> list[Mention]:
-        taken = draft.tokens
-        return [mention for mention in self.question.mentions if taken.isdisjoint(mention.span)]
-
     def _by_value(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         """Keeps the nodes that have a value that the question quotes, or a flag that it names."""
         attributes = self.attributes(draft, nodes)
         negations: list[Cue | None] = [None, *self.free_cues(draft, "not")]
-        for mention in self._free_mentions(draft):
+        for mention in draft.free(self.question.mentions):
             for name, value in mention.values:
                 for cue in negations if any(a.name == name for a in attributes) else ():
                     if cue is None or cue.start < mention.start:
@@ -288,122 +247,3 @@ class Moves:
                 yield replace(
                     draft.then(program, "others" if cues else "others_unasked"), cues=draft.cues | set(cues)
                 )
-
-    def _filtered(self, draft: Draft, cue: Cue, measures: list[Measure]) -> Iterator[Draft]:
-        tests = {"not": (("=", 0),), "same": (("=", None),)}.get(cue.kind, cue.tests)
-        # In "but not X", the name is what is ruled out.
-        if cue.kind == "not" and any(
-            m.start == cue.end and m.strength >= SURE for m in self.question.mentions
-        ):
-            return
-        for measure in measures:
-            if not self._suits(measure, cue):
-                continue
-            slot = replace(measure.slot, origin=cue.start) if measure.slot.kind == "test" else measure.slot
-            traits = (
-                f"{cue.kind}_by_{'degree' if measure.trait == 'degree' else 'attribute'}",
-                *self._date_traits(measure, cue),
-                *self._counting_traits(measure, cue),
-            )
-            turn = str.maketrans("<>", "><" if cue.dimension in measure.against else "<>")
-            if tests[0][1] is not None:
-                program = draft.program
-                for written, value in tests:
-                    operator = written.translate(turn)
-                    program = measure.choose("filter", program, comparison=operator, value=value)
-                yield draft.then(program, *traits, slot=slot, cue=cue)
-                continue
-            operator = tests[0][0].translate(turn)
-            for mention in self._free_mentions(draft):
-                for node in mention.nodes[:1] if mention.start >= cue.end or cue.kind == "same" else ():
-                    other = measure.values(self.vocabulary.program_for(node))
-                    program = measure.choose("filter", draft.program, comparison=operator, value_of=other)
-                    grown = draft.then(program, *traits, slot=slot, cue=cue)
-                    yield replace(grown, mentions=draft.mentions | {mention}, anchors=(*draft.anchors, node))
-
-    def _by_tally(self, draft: Draft, nodes: Nodes, cue: Cue) -> Iterator[Draft]:
-        """ "In at least two of them" counts the ways by which a node was reached."""
-        small = all(isinstance(value, int) and value < 100 for _, value in cue.tests)
-        if cue.kind == "compare" and small and not cue.dimension and nodes.links and draft.depth > 1:
-            program = draft.program
-            for operator, value in cue.tests:
-                program = call("filter", call("tally", program), comparison=operator, value=value)
-            yield draft.then(program, "compare_by_tally", cue=cue)
-
-    def _extreme(self, draft: Draft, nodes: Nodes, cue: Cue, measures: list[Measure]) -> Iterator[Draft]:
-        operation, limit = ("sort", {"limit": cue.limit}) if cue.limit else ("top", {})
-        for measure in measures:
-            if self._suits(measure, cue):
-                judged = any(self.question.tokens[at].key in _VERDICTS for at in cue.span)
-                costly = judged and not COSTS.isdisjoint(self.vocabulary.labels[measure.slot.label].words)
-                rising = cue.rising != (costly or cue.dimension in measure.against)
-                among = draft.program
-                if cue.rank > 1:
-                    ahead = measure.choose("sort", among, order=_order(rising), limit=cue.rank - 1)
-                    among = call("difference", among, ahead)
-                program = measure.choose(operation, among, order=_order(rising), **limit)
-                slot = (
-                    replace(measure.slot, origin=cue.start) if measure.slot.kind == "test" else measure.slot
-                )
-                trait = f"extreme_by_{'degree' if measure.trait == 'degree' else 'attribute'}"
-                traits = *self._date_traits(measure, cue), *self._counting_traits(measure, cue)
-                yield draft.then(program, trait, *traits, slot=slot, cue=cue)
-                if judged:
-                    # Which end is the better one is only a guess.
-                    program = measure.choose(operation, draft.program, order=_order(not rising), **limit)
-                    yield draft.then(program, trait, "turned_round", slot=slot, cue=cue)
-        if (
-            nodes.links
-            and cue.rank == 1
-            and draft.depth > 1 - (not draft.anchors)
-            and cue.dimension in (None, "size", "distance")
-        ):
-            if cue.rising or cue.dimension == "distance":
-                program = call("most_common", draft.program, cue.limit)
-            else:
-                program = call(operation, call("tally", draft.program), order="ascending", **limit)
-            yield draft.then(program, "extreme_by_tally", cue=cue)
-
-    def _suits(self, measure: Measure, cue: Cue) -> bool:
-        value = cue.tests[0][1] if cue.tests else None
-        if cue.kind == "not":
-            return measure.trait == "degree" and self._call_for(measure.slot) >= 0.25
-        if cue.kind == "same":
-            return measure.trait != "degree" and self.fit[measure.slot.label] >= _CALLED_FOR
-        if isinstance(value, str):
-            return measure.trait == "date"
-        if measure.trait == "date":
-            return value is None or _is_year(value)
-        return measure.trait == "number" or (measure.trait == "degree" and cue.dimension in (None, "size"))
-
-    def _counting_traits(self, measure: Measure, cue: Cue) -> tuple[str, ...]:
-        """In "the most rooms" or "over 3 rooms", rooms are counted if they are nodes or edges."""
-        after = [n for n, w in enumerate(self.question.words) if w.at == cue.end and w.text.endswith("s")]
-        fits = self.question.affinity[:, after].max(axis=1, initial=0)
-        others = len(self.graph.relation_names) + len(self.graph.type_names)
-        clash = measure.trait != "degree" and fits[:others].max() >= 0.8 > fits[measure.slot.label] + 0.2
-        return ("should_count",) * bool(clash)
-
-    def _date_traits(self, measure: Measure, cue: Cue) -> tuple[str, ...]:
-        asked = cue.dimension == "date" or any(
-            isinstance(value, str) or _is_year(value) for _, value in cue.tests
-        )
-        given = measure.slot.label in self.vocabulary.dates or cue.dimension == "date" in measure.against
-        return ("date_fits",) * (asked and given) + ("date_clashes",) * (asked != given)
-
-
-def _is_year(value: object) -> bool:
-    return isinstance(value, int) and 1400 <= value <= 2100
-
-
-def _order(rising: bool) -> str:
-    return "descending" if rising else "ascending"
-
-
-def _by_degree(way: Way, operation: str, program: Program, **options: object) -> Program:
-    return call(operation, way.apply("degree", program), **options)
-
-
-def _through_relation(way: Way, operation: str, program: Program, **options: object) -> Program:
-    numbers = call(operation, way.apply("neighbors", program), "name", **options)
-    return call("intersect", program, call("neighbors", numbers, way.relation, "in"))

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from graphwright.graph_tools.embeddings import Vectors, common_words
+from graphwright.graph_tools.embeddings import Vectors
+from graphwright.graph_tools.readings.affinity import Word, affinity_of
 from graphwright.graph_tools.readings.cues import Cue, find_cues
 from graphwright.graph_tools.readings.english import (
     AUXILIARIES,
-    EDGE_WORDS,
-    KINDRED,
     LINEAGES,
-    MEASURES,
-    PARTICLES,
     PREPOSITIONS,
     QUESTION_WORDS,
     REQUEST_WORDS,
     Token,
-    forms_of,
+    key_at,
     stem,
     tokenise,
 )
@@ -49,16 +44,6 @@ _MAX_MENTIONS = 8
 _MAX_CUES = 8
 MAX_TOKENS = 80
 """Of a longer text, only the end is read, which is where the question usually is."""
-
-
-@dataclass(frozen=True)
-class Word:
-    at: int
-    text: str
-    implied: bool = False
-    """Not written but implied, as cheapest implies price. A program may use it, but need not."""
-    role: bool = False
-    """It is the A of "the A of X" or of "X's A", which is one step from X."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +78,7 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
     exact = linker.exact()
     cues = find_cues(text, tokens, _named(exact))
     words = _words(vocabulary, tokens, _named(exact), cues)
-    best = _affinity(vocabulary, tokens, words).max(axis=0, initial=0)
+    best = affinity_of(vocabulary, tokens, words).max(axis=0, initial=0)
     explained = {
         word.at
         for word, fit in zip(words, best, strict=True)
@@ -110,15 +95,15 @@ def analyse(vocabulary: Vocabulary, text: str) -> Question:
     named = _named(mentions + unknown)
     cues = find_cues(text, tokens, named)[:_MAX_CUES]
     cues = [_softened(vocabulary, tokens, cue) for cue in cues]
-    degrees = [at for at, t in enumerate(tokens) if t.key == "degree" and _key(tokens, at + 1) == "of"]
+    degrees = [at for at, t in enumerate(tokens) if t.key == "degree" and key_at(tokens, at + 1) == "of"]
     if degrees and not cues and len(vocabulary.graph.relation_names) == 1:
         cues = [Cue("count", degrees[0] + 1, degrees[0] + 2)]
     mentions, titles = _titled(vocabulary, tokens, mentions)
     words = _words(vocabulary, tokens, named | titles, cues)
     focus, head = _focus(tokens, words, named), _head(tokens, words, mentions)
-    affinity = _affinity(vocabulary, tokens, words)
+    affinity = affinity_of(vocabulary, tokens, words)
     head = [] if focus else head
-    asked = [words[n].text for n in focus or head] or [_ASKS_FOR.get(_key(tokens, 0), "")]
+    asked = [words[n].text for n in focus or head] or [_ASKS_FOR.get(key_at(tokens, 0), "")]
     resemblance = vocabulary.resemblances(asked[0]) if asked[0] else {}
     beyond = _is_beyond(vocabulary, tokens, named, cues)
     gist = vocabulary.gist(_without_names(tokens, [m for m in mentions + unknown if m.strength >= SURE]))
@@ -160,10 +145,14 @@ def _without_preamble(vocabulary: Vocabulary, text: str, tokens: list[Token]) ->
 
 def _is_beyond(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: list[Cue]) -> bool:
     free = {t.key for at, t in enumerate(tokens) if at not in named and stem(t.key) not in vocabulary.stems}
-    ordinal = any(cue.kind == "extreme" and _key(tokens, cue.start - 1) in _ORDINALS for cue in cues)
-    grouped = "each" in free and "other" not in free and any(cue.kind in ("count", "sum") for cue in cues)
+    ordinal = any(cue.kind == "extreme" and key_at(tokens, cue.start - 1) in _ORDINALS for cue in cues)
+    grouped = (
+        "each" in free
+        and free.isdisjoint(("other", "one"))
+        and any(cue.kind in ("count", "sum") for cue in cues)
+    )
     # Results are sets of nodes, so counting them would pass for a count of all the edges.
-    counted = {_key(tokens, cue.end - back) for cue in cues if cue.kind == "count" for back in (0, 1)}
+    counted = {key_at(tokens, cue.end - back) for cue in cues if cue.kind == "count" for back in (0, 1)}
     all_edges = not named and not any(t.key.isdigit() for t in tokens) and bool(counted & free & _EDGES)
     return ordinal or grouped or all_edges or not free.isdisjoint(_BEYOND)
 
@@ -202,18 +191,18 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
     numbers = {cue.end for cue in cues if cue.kind == "compare" and cue.tests[0][1] is not None}
     for at, token in enumerate(tokens):
         in_schema = stem(token.key) in vocabulary.stems
-        light = token.key in _LIGHT_NOUNS and not in_schema and _key(tokens, at + 1) == "of"
+        light = token.key in _LIGHT_NOUNS and not in_schema and key_at(tokens, at + 1) == "of"
         light = light or (
-            token.key in _NEAREST and _key(tokens, at - 1) in _BEFORE_ADJECTIVE and not in_schema
+            token.key in _NEAREST and key_at(tokens, at - 1) in _BEFORE_ADJECTIVE and not in_schema
         )
         if at in named or token.key.isdigit() or light:
             continue
         if token.key in _ASKS_FOR:
             words.append(Word(at, _ASKS_FOR[token.key], implied=True))
-        elif at in cued or token.is_filler:
+        elif at in cued or (token.is_filler and not _is_main_verb(tokens, at, named)):
             if in_schema and (at in cued or token.key in REQUEST_WORDS) and token.key != "node":
                 words.append(Word(at, token.key, implied=True))
-        elif _key(tokens, at - 1) == "co" and not _is_among_peers(vocabulary, token.key):
+        elif key_at(tokens, at - 1) == "co" and not _is_among_peers(vocabulary, token.key):
             # A co-owner is an owner of what one owns.
             words += [Word(at, token.key, role=True)] * 2
         elif token.key.startswith("grand") and len(token.key) > 7 and not in_schema:
@@ -227,6 +216,12 @@ def _words(vocabulary: Vocabulary, tokens: list[Token], named: set[int], cues: l
     return sorted(words, key=lambda word: word.at)
 
 
+def _is_main_verb(tokens: list[Token], at: int, named: set[int]) -> bool:
+    """ "Need" frames a request in "I need a list", but not in "what does X need?"."""
+    asked = any(token.key in ("do", "does", "did") for token in tokens[:at])
+    return asked and at - 1 in named and tokens[at].key in ("need", "like", "know", "provide", "help", "want")
+
+
 def _is_among_peers(vocabulary: Vocabulary, word: str) -> bool:
     """The graph has a relation of this name between nodes of one kind."""
     return any(
@@ -237,82 +232,10 @@ def _is_among_peers(vocabulary: Vocabulary, word: str) -> bool:
     )
 
 
-def _key(tokens: list[Token], at: int) -> str:
-    return tokens[at].key if 0 <= at < len(tokens) else ""
-
-
 def _is_role(tokens: list[Token], at: int) -> bool:
-    before = at - 1 - (_key(tokens, at - 1) in ("other", "own"))
+    before = at - 1 - (key_at(tokens, at - 1) in ("other", "own"))
     owned = before >= 0 and tokens[before].possessive
-    return owned or _key(tokens, at + 1) == "of" or any(t.possessive for t in tokens[at + 1 : at + 2])
-
-
-def _phrases(tokens: list[Token], words: list[Word]) -> list[tuple[str, list[int]]]:
-    """Other ways to say each word, and the runs of words that may be one phrase, with their columns."""
-    found = []
-    for n, word in enumerate(words):
-        if word.implied:
-            found += [(noun, [n]) for noun in MEASURES.get(word.text, ())]
-            continue
-        after, following = _key(tokens, word.at + 1), words[n + 1 : n + 2]
-        if _key(tokens, word.at - 1) == "other":
-            found.append((f"other {word.text}", [n]))
-        if after in PARTICLES or after == "to":
-            found.append((f"{word.text} {after}", [n]))
-        for other in following:
-            if not other.implied and other.at == word.at + 1 + (after == "of"):
-                found.append((" ".join(t.key for t in tokens[word.at : other.at + 1]), [n, n + 1]))
-    return found
-
-
-def _affinity(vocabulary: Vocabulary, tokens: list[Token], words: list[Word]) -> Vectors:
-    phrases = _phrases(tokens, words)
-    table = vocabulary.affinities([word.text for word in words] + [phrase for phrase, _ in phrases])
-    single = table[:, : len(words)]
-    affinity = single.copy()
-    for column, (_, parts) in enumerate(phrases, len(words)):
-        fits = table[:, column] * (0.85 if words[parts[0]].implied else 1)
-        # Two words are a phrase only where they say more together than either does alone.
-        gains = fits > single[:, parts].max(axis=1) + 0.05 * (len(parts) - 1)
-        if len(parts) > 1:
-            gains &= fits >= single[:, parts].max(axis=0, initial=0).max() - 0.05
-        for n in parts:
-            affinity[gains, n] = np.maximum(affinity[gains, n], fits[gains])
-    dates, relations = list(vocabulary.dates), len(vocabulary.graph.relation_names)
-    _hear_initials(vocabulary, tokens, words, affinity)
-    for n, word in enumerate(words):
-        others = [other for form in sorted(forms_of(word.text)) for other in KINDRED.get(form, ())]
-        if others and not word.implied and affinity[:, n].max(initial=0) < 0.75:
-            # Where several relations fit, the graph names both ends, and the word is nearer to its own.
-            kindred = np.flatnonzero(vocabulary.affinities(others)[:relations].max(axis=1) >= 0.8)
-            affinity[kindred if len(kindred) == 1 else [], n] = 0.75
-        if word.text in ("date", "year", "years"):
-            affinity[dates, n] = np.maximum(affinity[dates, n], 0.8)
-        if len(vocabulary.graph.relation_names) == 1 and stem(word.text) in EDGE_WORDS:
-            affinity[vocabulary.row["relation", vocabulary.graph.relation_names[0]], n] = 1
-    if len(vocabulary.graph.type_names) == 1:
-        # The one type of an untyped graph says nothing.
-        affinity[vocabulary.row["type", vocabulary.graph.type_names[0]]] = 0
-    return affinity
-
-
-def _hear_initials(vocabulary: Vocabulary, tokens: list[Token], words: list[Word], affinity: Vectors) -> None:
-    """Three words in a question may be three letters in a label, and the other way round."""
-    runs = {"".join(t.key[:1] for t in tokens[at : at + 3]): at for at in range(len(tokens) - 2)}
-    for row, label in enumerate(vocabulary.labels):
-        short = "".join(word[0] for word in label.words)
-        spelled = [runs[w] for w in label.words if w in runs and w not in common_words()]
-        ends = {at + step for at in spelled for step in range(3)}
-        if spelled and (tokens[min(ends)].is_filler or tokens[max(ends)].is_filler):
-            continue
-        for n, word in enumerate(words):
-            own = (
-                len(short) > 2
-                and word.text == short
-                and (tokens[word.at].raw.isupper() or short not in common_words())
-            )
-            if own or word.at in ends:
-                affinity[row, n] = 1
+    return owned or key_at(tokens, at + 1) == "of" or any(t.possessive for t in tokens[at + 1 : at + 2])
 
 
 def _noun_at(words: list[Word], at: int) -> list[int]:
@@ -325,13 +248,13 @@ def _focus(tokens: list[Token], words: list[Word], named: set[int]) -> list[int]
         relative = (
             token.key == "which"
             and any(word.at < at and not word.implied for word in words)
-            and _key(tokens, at - 1) not in PREPOSITIONS
+            and key_at(tokens, at - 1) not in PREPOSITIONS
         )
         if token.key in ("which", "what", "many") and not relative:
             start = at + 1
-            if _key(tokens, start) == "s" and start + 1 in named:
+            if key_at(tokens, start) == "s" and start + 1 in named:
                 return []
-            while start in named or _key(tokens, start) in _BEFORE_NOUN:
+            while start in named or key_at(tokens, start) in _BEFORE_NOUN:
                 start += 1
             if noun := _noun_at(words, start):
                 return noun
@@ -345,7 +268,7 @@ def _head(tokens: list[Token], words: list[Word], mentions: list[Mention]) -> li
     before = [token.key for token in tokens[: first.at]]
     asking = [at for at, key in enumerate(before) if key in QUESTION_WORDS or key == "how"]
     if asking:
-        copula = _key(tokens, asking[0] + 1) in ("is", "are", "was", "were", "s")
+        copula = key_at(tokens, asking[0] + 1) in ("is", "are", "was", "were", "s")
         if not copula or before[asking[0]] not in ("what", "who") or tokens[-1].key in PREPOSITIONS:
             return []
     elif before and before[0] in AUXILIARIES and before[1:2] not in (["you"], ["there"]):

@@ -90,6 +90,12 @@ def answer(ranker, question):
         ("What is the third cheapest dish?", ["Paella"]),
         ("Which dishes does Mara Quill not cook?", ["Gazpacho"]),
         ("Which dishes share an ingredient with Gazpacho?", ["Borscht", "Paella"]),
+        ("Which ingredients do Borscht and Paella have in common?", ["Tomato"]),
+        ("Of Paella and Borscht, which one is cheaper?", ["Borscht"]),
+        ("List the two cheapest dishes, cheapest first.", ["Gazpacho", "Borscht"]),
+        ("What do the prices of the dishes that Mara Quill cooks add up to?", ["30"]),
+        ("Who has Mara Quill trained, directly or indirectly?", ["Tess Varga", "Odo Finch"]),
+        ("Which chefs are within two steps of Saffron?", ["Mara Quill"]),
     ],
 )
 def test_reads_questions_on_a_graph_that_it_was_not_fitted_on(kitchen, question, expected):
