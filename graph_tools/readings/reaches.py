@@ -10,7 +10,6 @@ import numpy as np
 from graphwright.graph_tools.program import Program, call
 from graphwright.graph_tools.readings.cues import Cue
 from graphwright.graph_tools.readings.drafts import Draft, Slot, Way
-from graphwright.graph_tools.readings.english import CLASSIFIERS
 from graphwright.graph_tools.readings.question import Question
 from graphwright.graph_tools.readings.vocabulary import Vocabulary
 
@@ -48,19 +47,10 @@ def reaches(
 def members(vocabulary: Vocabulary, named: Draft) -> Iterator[Draft]:
     """The name of a class stands for all that is in it, however many classes lie between."""
     graph = vocabulary.graph
-    classifiers = [
-        n
-        for n, label in enumerate(vocabulary.labels[: len(graph.relation_names)])
-        if _classifies(label.words)
-    ]
-    for code in (
-        np.intersect1d(classifiers, graph.relations[graph.edges_at(np.array(named.anchors), "in")])
-        if classifiers
-        else ()
-    ):
-        yield replace(
-            named.then(call("reachable", named.program, graph.relation_names[code], "in"), "members"), asks=()
-        )
+    for code in vocabulary.classifiers:
+        if code in graph.relations[graph.edges_at(np.array(named.anchors), "in")]:
+            program = call("reachable", named.program, graph.relation_names[code], "in")
+            yield replace(named.then(program, "members"), asks=())
 
 
 def _heading(question: Question, draft: Draft, reach: Cue) -> str:
@@ -72,10 +62,6 @@ def _heading(question: Question, draft: Draft, reach: Cue) -> str:
         else draft.origin < reach.start
     )
     return "out" if sets_out else "in"
-
-
-def _classifies(words: tuple[str, ...]) -> bool:
-    return " ".join(words) in CLASSIFIERS
 
 
 def _bounded(

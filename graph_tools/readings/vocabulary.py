@@ -17,6 +17,7 @@ from graphwright.graph_tools.embeddings import Vectors, embed
 from graphwright.graph_tools.interpreter import program_for
 from graphwright.graph_tools.names import normalise
 from graphwright.graph_tools.readings.english import (
+    CLASSIFIERS,
     FUNCTION_WORDS,
     JUNIORS,
     MUTUAL_WORDS,
@@ -308,6 +309,12 @@ class Vocabulary:
                 for key, value in zip(normalise(texts).to_pylist(), texts.to_pylist(), strict=True):
                     found[key].append((name, value))
         return dict(found)
+
+    @cached_property
+    def classifiers(self) -> list[int]:
+        """The rows of the relations that put a node in a class."""
+        relations = self.labels[: len(self.graph.relation_names)]
+        return [row for row, label in enumerate(relations) if " ".join(label.words) in CLASSIFIERS]
 
     @cached_property
     def sexes(self) -> dict[str, Sex]:
