@@ -8,7 +8,7 @@ from functools import partial
 
 from graphwright.graph_tools.program import Program, call
 from graphwright.graph_tools.readings.cues import Cue
-from graphwright.graph_tools.readings.drafts import Draft, Slot, Way
+from graphwright.graph_tools.readings.drafts import CALLED_FOR, Draft, Slot, Way
 from graphwright.graph_tools.readings.english import COSTS, DELAYS
 from graphwright.graph_tools.readings.mentions import SURE
 from graphwright.graph_tools.readings.question import Question
@@ -16,7 +16,6 @@ from graphwright.graph_tools.readings.vocabulary import Vocabulary
 from graphwright.graph_tools.results import Nodes
 from graphwright.graph_tools.schema import Attribute
 
-_CALLED_FOR = 0.4
 _VERDICTS = ("best", "worst", "better", "worse")
 
 
@@ -147,7 +146,7 @@ class Comparer:
         if cue.kind == "not":
             return measure.trait == "degree" and measure.slot.call_for(self.fit) >= 0.25
         if cue.kind == "same":
-            return measure.trait != "degree" and self.fit[measure.slot.label] >= _CALLED_FOR
+            return measure.trait != "degree" and self.fit[measure.slot.label] >= CALLED_FOR
         if isinstance(value, str):
             return measure.trait == "date"
         if measure.trait == "date":

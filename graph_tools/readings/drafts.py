@@ -12,6 +12,9 @@ from graphwright.graph_tools.readings.mentions import Mention
 
 SlotKind = Literal["hop", "degree", "read", "test", "start", "value"]
 
+CALLED_FOR = 0.4
+"""A word that fits a label this well is reason enough to offer a step with it."""
+
 
 @dataclass(frozen=True)
 class Slot:

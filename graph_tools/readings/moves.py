@@ -10,7 +10,7 @@ import numpy as np
 from graphwright.graph_tools.program import Program, call
 from graphwright.graph_tools.readings.comparing import Comparer
 from graphwright.graph_tools.readings.cues import Cue
-from graphwright.graph_tools.readings.drafts import Draft, Slot, Way
+from graphwright.graph_tools.readings.drafts import CALLED_FOR, Draft, Slot, Way
 from graphwright.graph_tools.readings.english import KIN_SEXES
 from graphwright.graph_tools.readings.mentions import SURE
 from graphwright.graph_tools.readings.peers import forks, peers
@@ -26,7 +26,6 @@ MAX_EDGES = 5_000_000
 
 _NAMESAKES = 6
 _WAYS = 24
-_CALLED_FOR = 0.4
 
 
 class Moves:
@@ -69,7 +68,7 @@ class Moves:
         hops = draft.depth < self._most_hops and not adrift
         ways = self.ways(draft, nodes) if hops or cues else []
         if draft.program.operation == "retrieve":
-            self._first_ways[draft.program] = [way for way in ways if self.fit[way.slot.label] >= _CALLED_FOR]
+            self._first_ways[draft.program] = [way for way in ways if self.fit[way.slot.label] >= CALLED_FOR]
         elif draft.program.operation == "neighbors":
             first = self._first_ways.get(draft.program.inputs[0], [])
             yield from forks(self.question, draft, first, self.free_cues(draft, "not", "or"))
@@ -102,7 +101,7 @@ class Moves:
     def _by_sex(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         """ "Daughters" keeps the women among those just reached, if the graph knows the sex of them all."""
         last = draft.slots[-1] if draft.slots else None
-        if last is None or last.kind != "hop" or last.sexed >= 0 or draft.program.operation == "retrieve":
+        if last is None or last.kind != "hop" or last.sexed >= 0:
             return
         for word in self.question.words:
             wanted, token = KIN_SEXES.get(word.text.removesuffix("s")), self.question.tokens[word.at]
@@ -148,7 +147,7 @@ class Moves:
         live = self._live_ways(nodes)
         options = []
         for (relation, direction), types in leads_to.items():
-            wanted = self.fit[self.row("relation", relation)] >= _CALLED_FOR and (
+            wanted = self.fit[self.row("relation", relation)] >= CALLED_FOR and (
                 self.typed or not live.isdisjoint(self.vocabulary.companions.get((relation, direction), ()))
             )
             wanted = wanted or (self.typed and any(self.fit[self.row("type", t)] >= 0.6 for t in types))
@@ -229,7 +228,7 @@ class Moves:
             row = self.row("attribute", attribute.name)
             if (
                 attribute.kind == "boolean"
-                and self.fit[row] >= _CALLED_FOR
+                and self.fit[row] >= CALLED_FOR
                 and all(s.label != row for s in draft.slots)
             ):
                 for cue in negations:

@@ -273,7 +273,7 @@ class Vocabulary:
         graph = self.graph
         plain = embed([" ".join(label.words) for label in self.labels[: len(graph.relation_names)]])
         mutual = (plain @ embed(_MUTUAL).T).max(axis=1) > 0.55
-        shapes, sides = {}, (graph.sources, graph.targets)
+        shapes = {}
         for name, edges in self._samples.items():
             sources, targets = distinct(graph.sources[edges]), distinct(graph.targets[edges])
             if len(graph.type_names) > 1:
@@ -290,8 +290,7 @@ class Vocabulary:
             label = self.labels[row]
             both_ways = (mutual[row] and not _is_one_way(label)) or label.words[-1] == "with"
             both_ways = both_ways or any(forms_of(word) & MUTUAL_WORDS for word in label.words[:2])
-            most = [np.unique(ends[edges], return_counts=True)[1].max(initial=0) for ends in sides]
-            upward = "in" if most[1] <= 2 < most[0] else "out"
+            upward = _upward(graph, edges) if recursive else "out"
             shapes[name] = Shape(recursive, recursive and bool(both_ways), upward, numeric and not recursive)
         return shapes
 
@@ -346,6 +345,14 @@ def _portrait(names: Sequence[str]) -> Vectors:
 
 def _years(examples: Sequence[str]) -> bool:
     return all(len(text) == 4 and text.isdecimal() and 1400 <= int(text) <= 2100 for text in examples)
+
+
+def _upward(graph: Graph, edges: Indices) -> str:
+    most_out, most_in = (
+        np.unique(ends[edges], return_counts=True)[1].max(initial=0)
+        for ends in (graph.sources, graph.targets)
+    )
+    return "in" if most_in <= 2 < most_out else "out"
 
 
 def _is_one_way(label: Label) -> bool:
