@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 
 from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
 from graphwright.agents.models.failures import ContextOverflow
-from graphwright.agents.models.governor import WRAPPER
+from graphwright.agents.models.limiter import WRAPPER
 from graphwright.agents.shortening import shortened
 from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
 
@@ -66,7 +66,7 @@ def ending(error: GraphwrightError) -> Ending:
     return "error", "model_failed", str(error)
 
 
-class Meter:
+class Budget:
     """Makes model calls for one stretch of a run, and adds what they cost to what was spent before."""
 
     def __init__(self, limits: Limits, usage: Usage, seconds: float) -> None:
@@ -134,16 +134,16 @@ class Meter:
                 raise OverBudget(limit, getattr(self._limits, limit))
 
 
-def metered(
+def budgeted(
     limits: Limits,
     state: Mapping[str, Any],
-    act: Callable[[Meter], Mapping[str, Any]],
+    act: Callable[[Budget], Mapping[str, Any]],
     failed: Callable[[Ending], Mapping[str, Any]],
 ) -> dict[str, Any]:
     """A node's update, with the run's `usage` and `seconds` brought up to date. A failure ends it by name."""
-    meter = Meter(limits, Usage(**state["usage"]), state["seconds"])
+    budget = Budget(limits, Usage(**state["usage"]), state["seconds"])
     try:
-        update = act(meter)
+        update = act(budget)
     except FAILURES as error:
         update = failed(ending(error))
-    return {**update, "usage": asdict(meter.usage), "seconds": meter.seconds}
+    return {**update, "usage": asdict(budget.usage), "seconds": budget.seconds}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from graphwright.agents.models.base import JsonSchema
-from graphwright.graph_tools.previews import clip
+from graphwright.graph_tools.query.previews import clip
 
 BOOLEAN: JsonSchema = {"type": "boolean"}
 

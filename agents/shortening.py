@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from graphwright.agents.models.base import Prompt
-from graphwright.graph_tools.previews import clip
+from graphwright.graph_tools.query.previews import clip
 
 # Instructions come in lists too, so a list of data is known by its heading.
 _SCHEMA_HEADINGS = ("Node types:", "Relations, ")

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from graphwright.api.storing import save
     from graphwright.api.teaching import teach
     from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
-    from graphwright.graph_tools.readers import load
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
+    from graphwright.graph_tools.io import load
     from graphwright.server import ServerLimits, create_app
     from graphwright.views.report import show
 
@@ -61,8 +61,8 @@ _HOMES = {
     "api.labelling": ("graph_agent",),
     "api.counselor": ("graph_counselor", "run", "tools"),
     "graph_tools.errors": ("GraphwrightError", "InputError", "ModelError"),
-    "graph_tools.readers": ("load",),
-    "graph_tools.store": ("Graph",),
+    "graph_tools.io": ("load",),
+    "graph_tools.graph.store": ("Graph",),
     "views.report": ("show",),
 }
 

@@ -20,7 +20,7 @@ from graphwright.cli.eval_ask import percent
 from graphwright.cli.options import at_least
 from graphwright.evaluation.ask import over_questions, read_gold, sample, score, summarise
 from graphwright.evaluation.ask_methods import NO_MODEL, Method, methods
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.graph.store import Graph
 
 HEADER = (
     *("Suite", "Memory", "Model", "Questions", "Exact (95%)", "At 0.9", "Exact at 0.9", "Declined"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import graphwright as gw
-from graphwright.evaluation.classify import Protocol, trials
+from graphwright.evaluation.classify import ClassifyProtocol, trials
 from graphwright.graph_tools.labelling.prior import fit_prior
 from graphwright.graph_tools.labelling.review import suspect_labels, worth_labelling
 from graphwright.graph_tools.labelling.task import HIDDEN
@@ -46,10 +46,10 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     graph = gw.load(arguments.graph)
-    full = trials(graph, Protocol(split="val"))[0].task
+    full = trials(graph, ClassifyProtocol(split="val"))[0].task
     runs = []
     for seed, trial in enumerate(
-        trials(graph, Protocol(split="val", per_class=START, seeds=arguments.seeds))
+        trials(graph, ClassifyProtocol(split="val", per_class=START, seeds=arguments.seeds))
     ):
         random = np.random.default_rng(seed)
         runs.append([*choosing(trial, full, random), suspecting(full, random)])

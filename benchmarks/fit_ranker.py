@@ -20,15 +20,15 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 from suites import ROOT, Suite, suites
 
-from graphwright.graph_tools.grading import is_exact
-from graphwright.graph_tools.readers import load
-from graphwright.graph_tools.readings.calibration import calibrated, doubts, second_look
-from graphwright.graph_tools.readings.features import Features, refusal_features
-from graphwright.graph_tools.readings.question import analyse
-from graphwright.graph_tools.readings.ranking import READINGS, answer_key
-from graphwright.graph_tools.readings.search import Effort, Search, weigh
-from graphwright.graph_tools.readings.vocabulary import Vocabulary
-from graphwright.graph_tools.results import answer_of
+from graphwright.graph_tools.io import load
+from graphwright.graph_tools.query.grading import is_exact
+from graphwright.graph_tools.query.results import answer_of
+from graphwright.graph_tools.ranker.calibration import calibrated, doubts, second_look
+from graphwright.graph_tools.ranker.features import Features, refusal_features
+from graphwright.graph_tools.ranker.question import analyse
+from graphwright.graph_tools.ranker.ranking import CANDIDATES, answer_key
+from graphwright.graph_tools.ranker.search import Effort, Search, weigh
+from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 WEIGHTS = ROOT / "graph_tools" / "readings" / "weights.json"
 PRIOR = json.loads((ROOT / "benchmarks" / "ranker_prior.json").read_text())
@@ -54,7 +54,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Case:
+class QuestionState:
     suite: str
     question: str
     options: list[Option]
@@ -67,7 +67,7 @@ class Case:
         return self.suite.split("-")[0]
 
 
-def collect(suite: Suite, weights: Weights, limit: int | None) -> list[Case]:
+def collect(suite: Suite, weights: Weights, limit: int | None) -> list[QuestionState]:
     graph = load(suite.graph)
     vocabulary, cases = Vocabulary(graph), []
     for row in suite.questions("solved")[:limit] + suite.questions("unanswerable-solved"):
@@ -85,11 +85,13 @@ def collect(suite: Suite, weights: Weights, limit: int | None) -> list[Case]:
             for item in found
         ]
         refusal = Option("refusal", refusal_features(question), None, not any(o.right for o in options))
-        cases.append(Case(suite.name, row["question"], [*options, refusal], answerable, seconds))
+        cases.append(QuestionState(suite.name, row["question"], [*options, refusal], answerable, seconds))
     return cases
 
 
-def fit(cases: list[Case], start: Weights = PRIOR, pull: float = PULL, misses: float = 0.3) -> Weights:
+def fit(
+    cases: list[QuestionState], start: Weights = PRIOR, pull: float = PULL, misses: float = 0.3
+) -> Weights:
     """Maximises the likelihood of the right answers, whichever programs give them."""
     options = [option for case in cases for option in case.options]
     names = sorted({*start, *(name for option in options for name in option.features)})
@@ -118,24 +120,24 @@ def fit(cases: list[Case], start: Weights = PRIOR, pull: float = PULL, misses: f
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def shortlist(case: Case, weights: Weights) -> list[tuple[Option, float]]:
+def shortlist(case: QuestionState, weights: Weights) -> list[tuple[Option, float]]:
     """The best distinct answers with their pooled shares, and then the refusal."""
     shares = softmax([weigh(option.features, weights) for option in case.options])
     pooled: dict[object, tuple[Option, float]] = {}
     for n in np.argsort(-shares[:-1]):
         best, total = pooled.get(case.options[n].answer, (case.options[n], 0.0))
         pooled[best.answer] = best, total + shares[n]
-    return [*sorted(pooled.values(), key=lambda pair: -pair[1])[:READINGS], (case.options[-1], shares[-1])]
+    return [*sorted(pooled.values(), key=lambda pair: -pair[1])[:CANDIDATES], (case.options[-1], shares[-1])]
 
 
-def ranked(case: Case, weights: Weights, calibration: Weights) -> list[tuple[Option, float]]:
+def ranked(case: QuestionState, weights: Weights, calibration: Weights) -> list[tuple[Option, float]]:
     """The answers and the refusal with their probabilities, as a survey gives them."""
     options, shares = zip(*shortlist(case, weights), strict=True)
     pairs = zip(options, calibrated(shares, options[0].features, calibration), strict=True)
     return sorted(pairs, key=lambda pair: -pair[1])
 
 
-def calibrate(cases: list[Case], without: dict[str, Weights]) -> Weights:
+def calibrate(cases: list[QuestionState], without: dict[str, Weights]) -> Weights:
     """Fits the second look to rankings by weights that never saw the question's graph."""
     looks = []
     for case in cases:
@@ -147,11 +149,11 @@ def calibrate(cases: list[Case], without: dict[str, Weights]) -> Weights:
     return fit(looks, CALIBRATION_PRIOR, misses=1.0)
 
 
-def is_right(case: Case, option: Option) -> bool:
+def is_right(case: QuestionState, option: Option) -> bool:
     return option.right and case.answerable != (option is case.options[-1])
 
 
-def report(cases: list[Case], weights: dict[str, Weights], calibration: Weights) -> None:
+def report(cases: list[QuestionState], weights: dict[str, Weights], calibration: Weights) -> None:
     """`weights` has those to use for each family."""
     groups, outcomes = defaultdict(list), []
     for case in cases:
@@ -162,7 +164,7 @@ def report(cases: list[Case], weights: dict[str, Weights], calibration: Weights)
         line += f" right={sum(is_right(case, order[0][0]) for case, order in lists):3}"
         outcomes += [(r[0][1], r[0][0].right) for case, r in lists if r[0][0] is not case.options[-1]]
         if answerable:
-            line += f" in {READINGS}={sum(any(is_right(case, o) for o, _ in r) for case, r in lists):3}"
+            line += f" in {CANDIDATES}={sum(any(is_right(case, o) for o, _ in r) for case, r in lists):3}"
             line += f" declined={sum(r[0][0] is case.options[-1] for case, r in lists):2}"
             line += f" median={1000 * statistics.median(case.seconds for case in group):.0f} ms"
         print(line)
@@ -171,7 +173,7 @@ def report(cases: list[Case], weights: dict[str, Weights], calibration: Weights)
             print(f"answers with probability {low} to {high:.1f}: {sum(band)} of {len(band)} right")
 
 
-def explain(case: Case, weights: Weights, calibration: Weights) -> None:
+def explain(case: QuestionState, weights: Weights, calibration: Weights) -> None:
     """Prints a miss, with the features that favoured the wrong choice."""
     order = ranked(case, weights, calibration)
     got, probability = order[0]

@@ -18,13 +18,13 @@ import numpy as np
 import pyarrow as pa
 
 from graphwright.evaluation.flow import INTERVALS, OURS, SETTINGS, observed, spreads
-from graphwright.graph_tools.build import Edges, Nodes, build_graph
 from graphwright.graph_tools.diffusion.generators import generate
 from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.diffusion.network import network_of
 from graphwright.graph_tools.forecasting.fitting import fit_models
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
 from graphwright.graph_tools.forecasting.records import Query, Run
+from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, build_graph
 
 
 def history_of(network, setting, runs, rng, every=1):
@@ -36,7 +36,7 @@ def history_of(network, setting, runs, rng, every=1):
 def graph_of(size, sources, targets):
     ids = pa.array(np.arange(size)).cast(pa.large_string())
     return build_graph(
-        Nodes(ids), Edges(ids.take(sources), ids.take(targets)), directed=False, origin="Edges"
+        NodeColumns(ids), EdgeColumns(ids.take(sources), ids.take(targets)), directed=False, origin="Edges"
     )
 
 

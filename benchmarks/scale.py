@@ -126,8 +126,8 @@ def three_hops(starts, size_of):
 
 
 def walker(graph):
-    from graphwright.graph_tools.interpreter import Interpreter
-    from graphwright.graph_tools.program import parse
+    from graphwright.graph_tools.query.interpreter import Interpreter
+    from graphwright.graph_tools.query.program import parse
 
     def size_of(start, relations):
         program = f"retrieve({json.dumps(start)})"
@@ -140,7 +140,7 @@ def walker(graph):
 
 def hetionet_graphwright(source):
     from graphwright import load
-    from graphwright.graph_tools import interpreter  # noqa: F401 (libraries are not counted on either side)
+    from graphwright.graph_tools.query import interpreter  # noqa: F401 (libraries are not counted on either side)
 
     before = megabytes("VmRSS")
     graph, opening = timed(load, source)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from langchain_openai import ChatOpenAI
 from standins import openai_server, role_of
 
-from graphwright.graph_tools.operations import OPERATIONS
+from graphwright.graph_tools.query.operations import OPERATIONS
 
 THOUGHT = {"needed": "The next hop."}
 ACCEPT = {"check": "The path fits.", "correct": True}

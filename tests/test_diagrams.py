@@ -20,7 +20,7 @@ def diagrams_for(page):
     labeller = labeller_for(make_task(graph, classes=["a", "b"]), "none")
     workflows = {
         "questions": [gw.graph_counselor(graph, model="none")],
-        "labelling": [labeller.workflow, labeller.coach.loop],
+        "labelling": [labeller.workflow, labeller.trainer.loop],
         "flow": [gw.flow_predictor(graph, model="none", rates={"beta": 0.1, "gamma": 0.1})],
     }
     drawn = (workflow.get_graph().draw_mermaid(with_styles=False) for workflow in workflows[page])

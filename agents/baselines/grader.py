@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphwright.agents.budget import Limits, Meter
+from graphwright.agents.budget import Budget, Limits
 from graphwright.agents.models.base import Model, Usage
 from graphwright.agents.schemas import BOOLEAN, record, text
 from graphwright.agents.templates import render
-from graphwright.graph_tools.previews import clip
+from graphwright.graph_tools.query.previews import clip
 
 _CHARACTERS = 20_000
 
@@ -17,4 +17,4 @@ def grade(model: Model, question: str, answer: Sequence[str], gold: str | Sequen
     given, wanted = (clip(x if isinstance(x, str) else ", ".join(x), _CHARACTERS) for x in (answer, gold))
     prompt = render("grader", "baselines/grader", question=question, answer=given, gold=wanted)
     schema = record(check=text(400), correct=BOOLEAN)
-    return bool(Meter(Limits(), Usage(), 0.0).write(model, prompt, schema, 300)["correct"])
+    return bool(Budget(Limits(), Usage(), 0.0).write(model, prompt, schema, 300)["correct"])

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.embeddings import embed
-from graphwright.graph_tools.names import SEMANTIC_LIMIT, normalise
-from graphwright.graph_tools.operations.base import quoted
-from graphwright.graph_tools.previews import clip
-from graphwright.graph_tools.store import Graph, Indices
-from graphwright.graph_tools.values import spell
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.names import SEMANTIC_LIMIT, normalise
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import spell
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.previews import clip
 
 NODES, NEIGHBORS = 5, 100
 _SHORTLIST, _NAME_WORDS, _SEARCH_WORDS = 100, 30, 24

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from graphwright.agents.counselor.case import Case, Fact, known, said
-from graphwright.agents.counselor.desk import Desk
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.state import Fact, QuestionState, known, said
 from graphwright.agents.models.base import JsonSchema
 from graphwright.agents.schemas import one_of, optional, record, text
-from graphwright.graph_tools.operations import OPERATIONS
-from graphwright.graph_tools.operations.base import Parameter, listed, quoted
-from graphwright.graph_tools.previews import clip
-from graphwright.graph_tools.program import Program
-from graphwright.graph_tools.tools import call_tool, parameter_schema
+from graphwright.graph_tools.query.operations import OPERATIONS
+from graphwright.graph_tools.query.operations.base import Parameter, listed, quoted
+from graphwright.graph_tools.query.previews import clip
+from graphwright.graph_tools.query.program import Program
+from graphwright.graph_tools.query.tools import call_tool, parameter_schema
 
 Call = dict[str, Any]
 """`operation`, and an argument for each of its parameters. A result is given by its handle."""
@@ -22,21 +22,21 @@ MAX_CALLS = 12
 HANDLE: JsonSchema = text(8)
 
 
-def call_schema(desk: Desk) -> JsonSchema:
+def call_schema(context: CounselorContext) -> JsonSchema:
     def argument(parameter: Parameter) -> JsonSchema:
-        schema = HANDLE if parameter.kind == "result" else parameter_schema(desk.graph, parameter)
+        schema = HANDLE if parameter.kind == "result" else parameter_schema(context.graph, parameter)
         schema = text(300) if schema == {"type": "string"} else schema
         return optional(schema) if parameter.optional else schema
 
     return {
         "anyOf": [
             record(operation=one_of([name]), **{p.name: argument(p) for p in OPERATIONS[name].parameters})
-            for name in desk.operations
+            for name in context.operations
         ]
     }
 
 
-def calls_for(program: Program, case: Case) -> list[Call]:
+def calls_for(program: Program, state: QuestionState) -> list[Call]:
     """The calls that build a program, numbered as `run_calls` will number them."""
     calls: list[Call] = []
     handles: dict[Program, str] = {}
@@ -46,18 +46,18 @@ def calls_for(program: Program, case: Case) -> list[Call]:
             names = [parameter.name for parameter in OPERATIONS[part.operation].parameters]
             values = [visit(a) if isinstance(a, Program) else a for a in part.arguments]
             calls.append({"operation": part.operation, **dict(zip(names, values, strict=True))})
-            handles[part] = f"r{case['handles'] + len(calls)}"
+            handles[part] = f"r{state['handles'] + len(calls)}"
         return handles[part]
 
     visit(program)
     return calls
 
 
-def run_calls(calls: list[Call], case: Case, desk: Desk) -> Case:
+def run_calls(calls: list[Call], state: QuestionState, context: CounselorContext) -> QuestionState:
     """Each call takes the next handle, even if it fails, so that later calls can count on the numbering."""
-    facts, lines, actions = known(case), [], []
+    facts, lines, actions = known(state), [], []
     found: list[Fact] = []
-    for number, given in enumerate(calls, case["handles"] + 1):
+    for number, given in enumerate(calls, state["handles"] + 1):
         name, handle = given["operation"], f"r{number}"
         parameters = [p for p in OPERATIONS[name].parameters if given.get(p.name) not in (None, p.default)]
         shown = f"{name}({', '.join(_spell(p, given[p.name], n) for n, p in enumerate(parameters))})"
@@ -72,7 +72,7 @@ def run_calls(calls: list[Call], case: Case, desk: Desk) -> Case:
             continue
         arguments |= {key: facts[wanted]["program"] for key, wanted in inputs.items()}
         actions.append(json.dumps([name, arguments], sort_keys=True))
-        reply = call_tool(desk.toolbox.tools[name], arguments)
+        reply = call_tool(context.toolbox.tools[name], arguments)
         if reply.status == "error":
             lines.append(f"{handle} = {shown} failed: {reply.text}")
             continue
@@ -82,11 +82,11 @@ def run_calls(calls: list[Call], case: Case, desk: Desk) -> Case:
         found.append(facts[handle])
         lines.append(f"{handle} = {shown} -> {reply.artifact['preview']}")
     return {
-        "steps": said(case, "executor", *lines),
-        "facts": [*case["facts"], *found],
-        "handles": case["handles"] + len(calls),
-        "actions": list(dict.fromkeys([*case["actions"], *actions])),
-        "turns": case["turns"] + 1,
+        "steps": said(state, "executor", *lines),
+        "facts": [*state["facts"], *found],
+        "handles": state["handles"] + len(calls),
+        "actions": list(dict.fromkeys([*state["actions"], *actions])),
+        "turns": state["turns"] + 1,
     }
 
 

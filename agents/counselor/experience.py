@@ -13,11 +13,11 @@ from pydantic import Field
 
 from graphwright.agents.memory import Memory
 from graphwright.agents.memory.records import RecordFormat
-from graphwright.graph_tools.readings.ranking import Ranker, Survey, default_weights
-from graphwright.graph_tools.store import Graph
-from graphwright.graph_tools.teaching.glossary import Glossary
-from graphwright.graph_tools.teaching.lessons import Lesson
-from graphwright.graph_tools.teaching.reader import SIMILAR, TaughtRanker, plain
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.ranker.ranking import Ranker, Ranking, default_weights
+from graphwright.graph_tools.ranker.teaching.glossary import Glossary
+from graphwright.graph_tools.ranker.teaching.lessons import Lesson
+from graphwright.graph_tools.ranker.teaching.taught import SIMILAR, TaughtRanker, plain
 
 LESSONS, GLOSSARY, SETTINGS = "ask", "ask:glossary", "ask:settings"
 
@@ -50,7 +50,7 @@ _TERM = RecordFormat(_Term, version=1)
 _SETTING = RecordFormat(_Setting, version=1)
 
 
-class Counsel:
+class Experience:
     """The cheap evidence for a question. It follows the memory, so a new lesson counts at once."""
 
     def __init__(self, graph: Graph, memory: Memory) -> None:
@@ -58,18 +58,18 @@ class Counsel:
         self._taught: tuple[list[int], TaughtRanker] | None = None
         self._lock, self._turn = threading.Lock(), threading.Lock()
 
-    def survey(self, question: str) -> Survey:
+    def rank(self, question: str) -> Ranking:
         ranker = self.ranker() if any(self.revisions()) else self._base
         # Side by side, searches lose much of their time to handing over the interpreter's lock.
         my_turn = self._turn.acquire(timeout=_LONGEST_WAIT)
         try:
-            return ranker.survey(question)
+            return ranker.rank(question)
         finally:
             if my_turn:
                 self._turn.release()
 
-    def untaught(self, question: str) -> Survey:
-        return self._base.survey(question)
+    def untaught(self, question: str) -> Ranking:
+        return self._base.rank(question)
 
     def demonstrations(self, question: str) -> list[list[str]]:
         """Similar solved questions with their programs, one for each template."""

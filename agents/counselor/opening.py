@@ -2,42 +2,55 @@
 
 from __future__ import annotations
 
-from graphwright.agents.counselor.case import SURE, Candidate, Case, Fact, Proposal, Suggestion, declining
-from graphwright.agents.counselor.desk import Desk
-from graphwright.graph_tools.interpreter import program_for
-from graphwright.graph_tools.operations.lookup import Unresolved
-from graphwright.graph_tools.program import Program
-from graphwright.graph_tools.readings.ranking import Survey
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.state import (
+    SURE,
+    Fact,
+    Proposal,
+    QuestionState,
+    RankedFact,
+    Suggestion,
+    declining,
+)
+from graphwright.graph_tools.query.interpreter import program_for
+from graphwright.graph_tools.query.operations.lookup import Unresolved
+from graphwright.graph_tools.query.program import Program
+from graphwright.graph_tools.ranker.ranking import Ranking
 
 SHOWN_LABELS = 60
 _NAMES = 8
 _FAINT = 0.01
 
 
-def open_case(question: str, desk: Desk) -> Case:
-    schema = desk.graph.schema
+def initial_state(question: str, context: CounselorContext) -> QuestionState:
+    schema = context.graph.schema
     large = max(len(schema.relations), len(schema.types)) > SHOWN_LABELS
-    if desk.paper:
-        return {"labels": _nearest_labels(desk.counsel.untaught(question)) if large else [], "doubt": True}
-    survey = desk.survey(question)
-    readings = [r for n, r in enumerate(survey.readings) if n == 0 or r.probability >= _FAINT]
-    candidates = [
-        Candidate(**_fact(desk, f"c{n}", reading.program), probability=reading.probability)
-        for n, reading in enumerate(readings, 1)
+    if context.paper:
+        return {
+            "labels": _nearest_labels(context.experience.untaught(question)) if large else [],
+            "doubt": True,
+        }
+    ranking = context.rank(question)
+    candidates = [r for n, r in enumerate(ranking.candidates) if n == 0 or r.probability >= _FAINT]
+    ranked = [
+        RankedFact(**_fact(context, f"c{n}", candidate.program), probability=candidate.probability)
+        for n, candidate in enumerate(candidates, 1)
     ]
-    named = list(dict.fromkeys(node for _, nodes, _ in survey.names for node in nodes[:3]))[:_NAMES]
-    best = readings[0].probability if readings else 0.0
-    obstacle = _obstacle(survey, best)
-    read = any(seat.writes for seat in desk.seats.values())
-    sure = (survey.refusal if obstacle else best) >= SURE
+    named = list(dict.fromkeys(node for _, nodes, _ in ranking.names for node in nodes[:3]))[:_NAMES]
+    best = candidates[0].probability if candidates else 0.0
+    obstacle = _obstacle(ranking, best)
+    read = any(seat.writes for seat in context.models.values())
+    sure = (ranking.refusal if obstacle else best) >= SURE
     return {
-        "labels": _nearest_labels(survey) if large else [],
-        "demonstrations": desk.counsel.demonstrations(question) if read else [],
-        "candidates": candidates,
-        "facts": [_fact(desk, f"n{n}", program_for(desk.graph, node)) for n, node in enumerate(named, 1)],
-        "refusal": survey.refusal,
+        "labels": _nearest_labels(ranking) if large else [],
+        "demonstrations": context.experience.demonstrations(question) if read else [],
+        "candidates": ranked,
+        "facts": [
+            _fact(context, f"n{n}", program_for(context.graph, node)) for n, node in enumerate(named, 1)
+        ],
+        "refusal": ranking.refusal,
         "obstacle": obstacle,
-        "doubt": not sure and any(seat.works for seat in desk.seats.values()),
+        "doubt": not sure and any(seat.works for seat in context.models.values()),
     }
 
 
@@ -53,17 +66,17 @@ def inexpressible() -> Proposal:
     return declining("gave_up", "cannot_express", text)
 
 
-def _obstacle(survey: Survey, best: float) -> Proposal | None:
-    if survey.unresolved is not None:
-        return unresolved(survey.unresolved)
-    return inexpressible() if survey.refusal > best else None
+def _obstacle(ranking: Ranking, best: float) -> Proposal | None:
+    if ranking.unresolved is not None:
+        return unresolved(ranking.unresolved)
+    return inexpressible() if ranking.refusal > best else None
 
 
-def _fact(desk: Desk, handle: str, program: Program) -> Fact:
-    preview = desk.toolbox.preview(program)
+def _fact(context: CounselorContext, handle: str, program: Program) -> Fact:
+    preview = context.toolbox.preview(program)
     return Fact(handle=handle, program=program.versioned, call=program.text, preview=preview)
 
 
-def _nearest_labels(survey: Survey) -> list[str]:
-    ranked = sorted(survey.relevance, key=lambda label: -survey.relevance[label])
+def _nearest_labels(ranking: Ranking) -> list[str]:
+    ranked = sorted(ranking.relevance, key=lambda label: -ranking.relevance[label])
     return [name for kind, name in ranked if kind != "attribute"][:SHOWN_LABELS]

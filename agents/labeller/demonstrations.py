@@ -8,14 +8,14 @@ import random
 from typing_extensions import TypedDict
 
 from graphwright.agents.labeller.agent import LESSON_PARTS
-from graphwright.agents.labeller.bench import Bench
-from graphwright.agents.labeller.path import Path, Turn
+from graphwright.agents.labeller.context import LabellerContext
+from graphwright.agents.labeller.path import ReasoningPath, Turn
 from graphwright.agents.memory import Experience
 from graphwright.agents.memory.records import RecordFormat
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.labelling.task import HIDDEN, Task
-from graphwright.graph_tools.operations.base import quoted
-from graphwright.graph_tools.previews import clip
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.previews import clip
 
 ALPHA = 20
 
@@ -36,12 +36,12 @@ class Trajectory(TypedDict):
 _TRAJECTORY = RecordFormat(Trajectory, version=1)
 
 
-def remember(bench: Bench, path: Path, lesson: dict[str, str] | None) -> Trajectory:
+def remember(context: LabellerContext, path: ReasoningPath, lesson: dict[str, str] | None) -> Trajectory:
     """Failures are kept too: they measure trust, and they need not be paid for again."""
-    task, row = bench.task, bench.task.node(path["node"])
+    task, row = context.task, context.task.node(path["node"])
     truth = task.classes[task.labels[row]]
     data: Trajectory = {
-        "agent": _agent(bench),
+        "agent": _agent(context),
         "node": path["node"],
         "title": task.title(row),
         "classes": list(task.classes),
@@ -54,35 +54,35 @@ def remember(bench: Bench, path: Path, lesson: dict[str, str] | None) -> Traject
     }
     text = task.title(row) or path["node"] if path["turns"] else ""
     bonus = len(path["turns"]) / ALPHA
-    bench.memory.add(_scope(task), _key(bench, path["node"]), text, _TRAJECTORY.data(data), bonus)
+    context.memory.add(_scope(task), _key(context, path["node"]), text, _TRAJECTORY.data(data), bonus)
     return data
 
 
-def recall(bench: Bench, node: str) -> Trajectory | None:
-    found = bench.memory.get(_scope(bench.task), _key(bench, node))
-    data = None if found is None else _still_true(bench, found)
+def recall(context: LabellerContext, node: str) -> Trajectory | None:
+    found = context.memory.get(_scope(context.task), _key(context, node))
+    data = None if found is None else _still_true(context, found)
     return data if data and data["node"] == node else None
 
 
-def examples_for(bench: Bench, node: str) -> list[str]:
-    options, scope = bench.options, _scope(bench.task)
-    if not options.examples or options.single_prompt or not bench.writes:
+def examples_for(context: LabellerContext, node: str) -> list[str]:
+    options, scope = context.options, _scope(context.task)
+    if not options.examples or options.single_prompt or not context.writes:
         return []
 
     def usable(experience: Experience) -> bool:
-        data = _still_true(bench, experience)
+        data = _still_true(context, experience)
         if data is None or node in data["rests_on"] or not data["turns"]:
             return False
         return options.failures or data["label"] == data["truth"]
 
     if options.selection in ("score", "similarity"):
-        title = bench.task.title(bench.task.node(node)) or node
-        found = bench.memory.search(
+        title = context.task.title(context.task.node(node)) or node
+        found = context.memory.search(
             scope, title, options.examples, keep=usable, bonus=options.selection == "score"
         )
         chosen = [experience for experience, _ in found]
     else:
-        chosen = list(filter(usable, bench.memory.all(scope)))
+        chosen = list(filter(usable, context.memory.all(scope)))
         random.Random(node if options.selection == "random" else 0).shuffle(chosen)
     read = map(_TRAJECTORY.read, chosen[: options.examples])
     return [_shown(data, options.long_term) for data in read if data is not None]
@@ -92,27 +92,31 @@ def _scope(task: Task) -> str:
     return f"classify:{task.column}"
 
 
-def _agent(bench: Bench) -> list[str]:
+def _agent(context: LabellerContext) -> list[str]:
     """One agent's record says nothing of another's."""
-    assert bench.model is not None
-    style = "auto" if not bench.paper else "paper" if bench.options.short_term else "paper, unsummarised"
-    return [bench.model.name, style if bench.writes else "scores"]
+    assert context.model is not None
+    style = "auto" if not context.paper else "paper" if context.options.short_term else "paper, unsummarised"
+    return [context.model.name, style if context.writes else "scores"]
 
 
-def _key(bench: Bench, node: str) -> str:
-    return json.dumps([*_agent(bench), node])
+def _key(context: LabellerContext, node: str) -> str:
+    return json.dumps([*_agent(context), node])
 
 
-def _still_true(bench: Bench, experience: Experience) -> Trajectory | None:
+def _still_true(context: LabellerContext, experience: Experience) -> Trajectory | None:
     """This agent's trajectory, if every label that it rests on is still visible, and unchanged."""
-    task, data = bench.task, _TRAJECTORY.read(experience)
-    if data is None or data["agent"] != _agent(bench) or data["rests_on"].get(data["node"]) != data["truth"]:
+    task, data = context.task, _TRAJECTORY.read(experience)
+    if (
+        data is None
+        or data["agent"] != _agent(context)
+        or data["rests_on"].get(data["node"]) != data["truth"]
+    ):
         return None
     try:
         rows = [(task.labels[task.node(node)], label) for node, label in data["rests_on"].items()]
     except InputError:
         return None
-    if bench.writes:
+    if context.writes:
         fits = data["label"] in task.classes and not data["scores"]
     else:
         fits = data["classes"] == list(task.classes) and len(data["scores"]) == len(task.classes)

@@ -14,7 +14,7 @@ class Turn(TypedDict):
     observation: str
 
 
-class Path(TypedDict):
+class ReasoningPath(TypedDict):
     node: str
     sample: int
     examples: list[str]
@@ -34,8 +34,8 @@ class Path(TypedDict):
     seconds: float
 
 
-def new_path(node: str, sample: int, examples: list[str]) -> Path:
-    return Path(
+def new_path(node: str, sample: int, examples: list[str]) -> ReasoningPath:
+    return ReasoningPath(
         node=node,
         sample=sample,
         examples=examples,

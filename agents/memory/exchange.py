@@ -9,7 +9,7 @@ from typing import Any
 
 from graphwright.agents.memory.experience import Experience, new_experience
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers.decoding import read_utf8
+from graphwright.graph_tools.io.decoding import read_utf8
 
 FORMAT = "graphwright-memory"
 VERSION = 1

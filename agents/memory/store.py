@@ -24,7 +24,7 @@ from graphwright.graph_tools.home import home_path
 
 if TYPE_CHECKING:
     from graphwright.agents.memory.index import Index
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
 
 _FIELDS = "id, task, key, text, data, bonus, created"
 _TYPES = [str, str, str, str, str, float, str]

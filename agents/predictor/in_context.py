@@ -8,28 +8,28 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from graphwright.agents.budget import Meter, OverBudget
+from graphwright.agents.budget import Budget, OverBudget
 from graphwright.agents.models.failures import ContextOverflow
-from graphwright.agents.predictor.lab import Lab
+from graphwright.agents.predictor.context import PredictorContext
 from graphwright.agents.schemas import many, one_of, record
 from graphwright.agents.templates import render
 from graphwright.graph_tools.forecasting.records import Query
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 _PART, _SLOW_PART = 250, 40
 _EXAMPLES, _SLOW_EXAMPLES = 6, 2
 _CONTACTS = 20
 
 
-def predict(query: Query, lab: Lab, meter: Meter) -> list[str]:
-    assert lab.model is not None
-    graph, size = lab.graph, _SLOW_PART if lab.slow else _PART
-    if graph.node_count > size * lab.limits.calls:
-        raise OverBudget("calls", lab.limits.calls)
+def predict(query: Query, context: PredictorContext, budget: Budget) -> list[str]:
+    assert context.model is not None
+    graph, size = context.graph, _SLOW_PART if context.slow else _PART
+    if graph.node_count > size * context.limits.calls:
+        raise OverBudget("calls", context.limits.calls)
     # Forward, what matters is who can infect a node; backward, whom it may have infected.
-    contacts = (lab.network.reverse if query.direction == "forward" else lab.network).matrix
+    contacts = (context.network.reverse if query.direction == "forward" else context.network).matrix
     # This order keeps neighbours together, so that few contacts lead out of a part.
-    order, examples, predicted = reverse_cuthill_mckee(contacts), _examples(query, lab), []
+    order, examples, predicted = reverse_cuthill_mckee(contacts), _examples(query, context), []
 
     def listed(nodes: Indices, within: Indices) -> str:
         return json.dumps(
@@ -57,7 +57,7 @@ def predict(query: Query, lab: Lab, meter: Meter) -> list[str]:
         schema = record(infected=many(one_of(ids), len(ids)))
         tokens = len(ids) * (max(map(len, ids)) + 3)
         try:
-            predicted += meter.write(lab.model, prompt, schema, tokens, whole=True)["infected"]
+            predicted += budget.write(context.model, prompt, schema, tokens, whole=True)["infected"]
             start += len(part)
         except ContextOverflow:
             # Cutting the prompt would drop contacts and infected nodes, and so ask another question.
@@ -66,10 +66,10 @@ def predict(query: Query, lab: Lab, meter: Meter) -> list[str]:
     return list(dict.fromkeys(predicted))
 
 
-def _examples(query: Query, lab: Lab) -> list[tuple[int, Indices, int, Indices]]:
+def _examples(query: Query, context: PredictorContext) -> list[tuple[int, Indices, int, Indices]]:
     """From each run, the pair of snapshots nearest to the query in gap and then in time."""
     found = []
-    for run in lab.history:
+    for run in context.history:
         nearest = sorted(run.snapshots, key=lambda interval: abs(interval - query.interval))[:60]
         pairs = [p if query.direction == "forward" else p[::-1] for p in combinations(sorted(nearest), 2)]
         distances = [(abs(abs(b - a) - query.steps), abs(a - query.interval)) for a, b in pairs]
@@ -77,5 +77,5 @@ def _examples(query: Query, lab: Lab) -> list[tuple[int, Indices, int, Indices]]
             distance, (a, b) = min(zip(distances, pairs, strict=True))
             found.append((distance, (a, run.snapshots[a], b, run.snapshots[b])))
     return [row for _, row in sorted(found, key=lambda pair: pair[0])][
-        : _SLOW_EXAMPLES if lab.slow else _EXAMPLES
+        : _SLOW_EXAMPLES if context.slow else _EXAMPLES
     ]

@@ -10,15 +10,15 @@ from graphwright.agents.budget import Limits
 from graphwright.agents.models import ModelSpec, load_model, resolve_spec
 from graphwright.api.settings import Mode, check_weight, is_paper, is_small_default, need_model
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.interpreter import Interpreter
-from graphwright.graph_tools.program import parse
-from graphwright.graph_tools.proof import prove
-from graphwright.graph_tools.readers import load
+from graphwright.graph_tools.io import load
+from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.proof import prove
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
-    from graphwright.agents.counselor.desk import Desk
+    from graphwright.agents.counselor.context import CounselorContext
     from graphwright.workflows.bound import Workflow
 
 SMALL_MODEL_WEIGHT = 0.1
@@ -49,7 +49,7 @@ def graph_counselor(
     """
     from graphwright.workflows.counselor.graph import build
 
-    desk = counselor_desk(
+    context = counselor_context(
         graph,
         model,
         mode=mode,
@@ -60,10 +60,10 @@ def graph_counselor(
         cache=cache,
         show_prompts=show_prompts,
     )
-    return build(desk, checkpointer)
+    return build(context, checkpointer)
 
 
-def counselor_desk(
+def counselor_context(
     graph: Any,
     model: ModelSpec = None,
     *,
@@ -74,34 +74,36 @@ def counselor_desk(
     limits: Limits | None = None,
     cache: bool = False,
     show_prompts: bool = False,
-) -> Desk:
-    from graphwright.agents.counselor.desk import PAPER_OPERATIONS, ROLES, Desk, Seat
-    from graphwright.agents.counselor.experience import Counsel
+) -> CounselorContext:
+    from graphwright.agents.counselor.context import PAPER_OPERATIONS, ROLES, CounselorContext, RoleModel
+    from graphwright.agents.counselor.experience import Experience
     from graphwright.agents.memory import open_memory
-    from graphwright.graph_tools.tools import Toolbox
+    from graphwright.graph_tools.query.tools import Toolbox
 
     paper, graph, roles = is_paper(mode), load(graph), roles or {}
     check_weight(model_weight)
-    counsel = Counsel(graph, open_memory(graph, memory))
+    experience = Experience(graph, open_memory(graph, memory))
     if strangers := set(roles) - set(ROLES):
         raise InputError(f"There is no role {min(strangers)!r}. The roles are {', '.join(ROLES)}.")
 
-    def seat(spec: ModelSpec) -> Seat:
+    def seat(spec: ModelSpec) -> RoleModel:
         spec = resolve_spec(spec)
         loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
         need_model(loaded, paper=paper)
         if paper or loaded is None:
-            return Seat(loaded, 1.0)
+            return RoleModel(loaded, 1.0)
         usual = SMALL_MODEL_WEIGHT if is_small_default(spec) else 1.0
-        weights = (model_weight, counsel.model_weight(loaded.name), usual)
-        return Seat(loaded, next(weight for weight in weights if weight is not None))
+        weights = (model_weight, experience.model_weight(loaded.name), usual)
+        return RoleModel(loaded, next(weight for weight in weights if weight is not None))
 
-    seats = {role: seat(spec) for role, spec in roles.items()}
-    if len(seats) < len(ROLES):
-        seats = dict.fromkeys(ROLES, seat(model)) | seats
+    models = {role: seat(spec) for role, spec in roles.items()}
+    if len(models) < len(ROLES):
+        models = dict.fromkeys(ROLES, seat(model)) | models
     toolbox = Toolbox(graph, _PAPER_PREVIEW) if paper else Toolbox(graph)
     operations = PAPER_OPERATIONS if paper else tuple(toolbox.tools)
-    return Desk(toolbox, counsel.survey, counsel, seats, operations, limits or Limits(), paper)
+    return CounselorContext(
+        toolbox, experience.rank, experience, models, operations, limits or Limits(), paper
+    )
 
 
 def run(graph: Any, program: str) -> dict[str, Any]:
@@ -112,6 +114,6 @@ def run(graph: Any, program: str) -> dict[str, Any]:
 
 def tools(graph: Any) -> list[BaseTool]:
     """The LangChain tools that the workflows use, for an agent of your own."""
-    from graphwright.graph_tools.tools import Toolbox
+    from graphwright.graph_tools.query.tools import Toolbox
 
     return list(Toolbox(load(graph)).tools.values())

@@ -9,12 +9,12 @@ from typing import Any
 from graphwright.agents.budget import Limits
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec, load_model, resolve_spec
-from graphwright.agents.predictor.lab import Lab
+from graphwright.agents.predictor.context import PredictorContext
 from graphwright.api.settings import Mode, dynamics_from, is_paper, is_slow, is_small_default, need_model
 from graphwright.graph_tools.diffusion.network import network_of
+from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.spreads import as_history
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.readers import load
-from graphwright.graph_tools.readers.spreads import as_history
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.flow.graph import build
 
@@ -50,7 +50,7 @@ def flow_predictor(
             f"No rates were given for {diffusion}, so the diffusion model is chosen from the history."
         )
         diffusion = None
-    lab = Lab(
+    context = PredictorContext(
         graph,
         network_of(graph, weight),
         history,
@@ -62,4 +62,4 @@ def flow_predictor(
         writes=paper or not is_small_default(spec),
         slow=is_slow(spec),
     )
-    return build(lab, checkpointer)
+    return build(context, checkpointer)

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from graphwright.agents.budget import Limits
-from graphwright.agents.labeller.bench import Bench
+from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.options import AgentOptions
+from graphwright.agents.labeller.practice import EASY, Trainer
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec, load_model, resolve_spec
 from graphwright.agents.models.base import Usage
@@ -25,16 +26,16 @@ from graphwright.api.settings import (
     need_model,
 )
 from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io import load
 from graphwright.graph_tools.labelling.task import Task, make_task
-from graphwright.graph_tools.operations.base import quoted
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.readers import load
-from graphwright.graph_tools.store import Graph
-from graphwright.graph_tools.tools import Toolbox
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.tools import Toolbox
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.labeller.graph import build
 from graphwright.workflows.labeller.outcome import Row, by_prior, unlabelled
-from graphwright.workflows.labeller.practice import EASY, Coach
+from graphwright.workflows.labeller.react import build_loop
 
 _BUDGET, _SLOW_BUDGET = 500, 30
 _BLANKS = ("n/a", "#n/a", "na", "nan", "null", "?", "-", "tbd")
@@ -73,7 +74,7 @@ def graph_agent(
         cache=cache,
         show_prompts=show_prompts,
     )
-    return build(labeller.coach, checkpointer)
+    return build(labeller.trainer, checkpointer)
 
 
 def task_for(
@@ -97,7 +98,7 @@ def task_for(
 class Labeller:
     """Labels many nodes, and spends the agent's budget on those where the prior is least sure."""
 
-    coach: Coach
+    trainer: Trainer
     workflow: Workflow
     budget: int | None
     has_agent: bool
@@ -105,31 +106,31 @@ class Labeller:
 
     def for_agent(self, nodes: Sequence[int]) -> list[int]:
         """The nodes that the agent would take, in order, if it is trusted."""
-        bench = self.coach.bench
-        if bench.paper or not self.has_agent:
-            return list(nodes[: self.budget]) if bench.paper else []
-        budget = (_SLOW_BUDGET if bench.slow else _BUDGET) if self.budget is None else self.budget
-        sureness = bench.prior.probabilities[list(nodes)].max(axis=1)
+        context = self.trainer.context
+        if context.paper or not self.has_agent:
+            return list(nodes[: self.budget]) if context.paper else []
+        budget = (_SLOW_BUDGET if context.slow else _BUDGET) if self.budget is None else self.budget
+        sureness = context.prior.probabilities[list(nodes)].max(axis=1)
         return [nodes[at] for at in np.argsort(sureness, kind="stable")[:budget] if sureness[at] < EASY]
 
     def without_agent(self, nodes: Sequence[int]) -> list[Row]:
-        bench = self.coach.bench
-        if bench.paper:
+        context = self.trainer.context
+        if context.paper:
             return [
-                unlabelled(bench.task.id_of(n), "over_budget", "Beyond the agent's budget.") for n in nodes
+                unlabelled(context.task.id_of(n), "over_budget", "Beyond the agent's budget.") for n in nodes
             ]
-        return by_prior(bench, nodes) if len(nodes) else []
+        return by_prior(context, nodes) if len(nodes) else []
 
     def work(self, item: dict[str, Any]) -> Row:
         """A batch runner's unit of work: one node, or else the agent's preparation."""
         if "node" in item:
             return dict(self.workflow.invoke(item))
-        trusted = self.coach.prepare().strength > 0 or self.coach.bench.paper
-        return {"trusted": trusted, "usage": asdict(self.coach.usage)}
+        trusted = self.trainer.prepare().strength > 0 or self.trainer.context.paper
+        return {"trusted": trusted, "usage": asdict(self.trainer.usage)}
 
     def label(self, chosen: Iterable[int], each: Mapper = map, first: Mapper = map) -> list[Row]:
         """`first` runs the agent's preparation and `each` its nodes. Either may be a batch runner."""
-        nodes, task = list(map(int, chosen)), self.coach.bench.task
+        nodes, task = list(map(int, chosen)), self.trainer.context.task
         if hard := self.for_agent(nodes):
             [prepared] = first(self.work, [{}])
             if "trusted" not in prepared:
@@ -164,7 +165,7 @@ def labeller_for(
     loaded = None if elsewhere else load_model(spec, cache=cache, show_prompts=show_prompts)
     has_agent = not (isinstance(spec, str) and spec == "none")
     need_model(has_agent or None, paper=paper)
-    bench = Bench(
+    context = LabellerContext(
         task,
         Toolbox(task.graph),
         open_memory(task.graph, memory),
@@ -175,5 +176,5 @@ def labeller_for(
         writes=paper or model_weight is not None or not is_small_default(spec),
         slow=is_slow(spec),
     )
-    coach = Coach(bench, model_weight)
-    return Labeller(coach, build(coach), budget, has_agent)
+    trainer = Trainer(context, model_weight, build_loop(context))
+    return Labeller(trainer, build(trainer), budget, has_agent)

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from graphwright.agents.budget import Limits
-from graphwright.agents.counselor.experience import Counsel
-from graphwright.agents.labeller.bench import Bench
+from graphwright.agents.counselor.experience import Experience
+from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.models import ModelSpec
-from graphwright.api.counselor import counselor_desk
+from graphwright.api.counselor import counselor_context
 from graphwright.api.flow import flow_predictor
 from graphwright.api.labelling import labeller_for, task_for
 from graphwright.api.settings import Mode
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers import load
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io import load
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.counselor.graph import build
 
@@ -29,8 +29,8 @@ class Services:
     """Of "ask", "classify" and "flow", those that the graph supports."""
     unsupported: Mapping[str, str]
     """Why each of the others is missing."""
-    counsel: Counsel
-    bench: Bench | None
+    experience: Experience
+    labeller: LabellerContext | None
 
 
 def services_for(
@@ -57,13 +57,13 @@ def services_for(
     graph = load(graph)
     shared: dict[str, Any] = {"mode": mode, "memory": memory, "limits": limits}
     shared |= {"cache": cache, "show_prompts": show_prompts}
-    desk = counselor_desk(graph, model, roles=roles, model_weight=model_weight, **shared)
-    workflows, unsupported, bench = {"ask": build(desk)}, {}, None
+    context = counselor_context(graph, model, roles=roles, model_weight=model_weight, **shared)
+    workflows, unsupported, labelling = {"ask": build(context)}, {}, None
     try:
         labeller = labeller_for(
             task_for(graph, label, text, classes), model, model_weight=model_weight, **shared
         )
-        workflows["classify"], bench = labeller.workflow, labeller.coach.bench
+        workflows["classify"], labelling = labeller.workflow, labeller.trainer.context
     except InputError as error:
         if label != "label" or text or classes:
             raise
@@ -88,4 +88,4 @@ def services_for(
         ):
             raise
         unsupported["flow"] = str(error)
-    return Services(graph, workflows, unsupported, desk.counsel, bench)
+    return Services(graph, workflows, unsupported, context.experience, labelling)

@@ -13,9 +13,10 @@ from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import network_of
 from graphwright.graph_tools.diffusion.sources import Locator
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers import load
-from graphwright.graph_tools.readers.spreads import rows_of
-from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.spreads import rows_of
 
 
 def simulate(

@@ -6,12 +6,12 @@ import os
 from typing import Any
 
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.disk.cache import bypassed
+from graphwright.graph_tools.graph.disk.folders import check_destination
+from graphwright.graph_tools.graph.disk.saving import destination, open_store, write_store
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io import load
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.readers import load
-from graphwright.graph_tools.storage.cache import bypassed
-from graphwright.graph_tools.storage.folders import check_destination
-from graphwright.graph_tools.storage.stores import destination, open_store, write_store
-from graphwright.graph_tools.store import Graph
 
 
 def save(graph: Any, folder: str | os.PathLike[str], *, embed: bool = False) -> Graph:

@@ -8,27 +8,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphwright.agents.counselor.case import SURE
-from graphwright.agents.counselor.desk import ROLES, Seat
-from graphwright.agents.counselor.experience import Counsel
+from graphwright.agents.counselor.context import ROLES, RoleModel
+from graphwright.agents.counselor.experience import Experience
+from graphwright.agents.counselor.state import SURE
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec
-from graphwright.api.counselor import SMALL_MODEL_WEIGHT, counselor_desk
+from graphwright.api.counselor import SMALL_MODEL_WEIGHT, counselor_context
 from graphwright.api.settings import Mapper
 from graphwright.graph_tools.errors import InputError, ModelError
-from graphwright.graph_tools.grading import is_exact
-from graphwright.graph_tools.interpreter import Interpreter
-from graphwright.graph_tools.program import parse
+from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.questions import Asked, as_questions, complaint_about
 from graphwright.graph_tools.progress import log, progress
-from graphwright.graph_tools.readers import load
-from graphwright.graph_tools.results import answer_of
-from graphwright.graph_tools.teaching.explaining import Example, Option, explain, options_for
-from graphwright.graph_tools.teaching.glossary import read_glossary
-from graphwright.graph_tools.teaching.lessons import Lesson, lesson_from
-from graphwright.graph_tools.teaching.tuning import FEWEST, folds, tune
+from graphwright.graph_tools.query.grading import is_exact
+from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.results import answer_of
+from graphwright.graph_tools.ranker.teaching import explaining
+from graphwright.graph_tools.ranker.teaching.explaining import Option, SolvedQuestion, options_for
+from graphwright.graph_tools.ranker.teaching.glossary import read_glossary
+from graphwright.graph_tools.ranker.teaching.lessons import Lesson, lesson_from
+from graphwright.graph_tools.ranker.teaching.tuning import FEWEST, folds, tune
 from graphwright.workflows.counselor.graph import build
-from graphwright.workflows.counselor.questions import Asked, as_questions
-from graphwright.workflows.counselor.state import complaint_about
 
 _TRIALS = 30
 _CLEAR_GAIN = 2
@@ -49,28 +49,32 @@ def teach(
     its `qid`, `question` and `reason`), and how many of the `held_out` questions were answered `right`.
     """
     graph = load(graph)
-    counsel = Counsel(graph, open_memory(graph, memory))
-    if counsel.memory.folder is None:
+    experience = Experience(graph, open_memory(graph, memory))
+    if experience.memory.folder is None:
         raise InputError("This graph has no name or path, so say where to keep its lessons: memory=FOLDER.")
     questions = as_questions(solved, solved=True)
     if glossary is not None:
-        counsel.keep_glossary(read_glossary(graph, glossary))
-    return learn_from(counsel, questions, model)
+        experience.keep_glossary(read_glossary(graph, glossary))
+    return learn_from(experience, questions, model)
 
 
-def search_for(counsel: Counsel, item: Mapping[str, Any]) -> dict[str, Any]:
+def search_for(experience: Experience, item: Mapping[str, Any]) -> dict[str, Any]:
     """The programs that give one example's answer. It is the slow part, and a batch runner's unit of work."""
-    return {"options": [asdict(option) for option in options_for(counsel.ranker(), Example(**item))]}
+    return {
+        "options": [asdict(option) for option in options_for(experience.ranker(), SolvedQuestion(**item))]
+    }
 
 
 def learn_from(
-    counsel: Counsel, questions: Sequence[Asked], model: ModelSpec = "none", each: Mapper | None = None
+    experience: Experience, questions: Sequence[Asked], model: ModelSpec = "none", each: Mapper | None = None
 ) -> dict[str, Any]:
     report: dict[str, Any] = {"learned": 0, "unexplained": [], "held_out": 0, "right": 0}
     if not questions:
         return report
-    examples = [Example(q.question, [] if q.answer is None else q.answer) for q in questions if not q.program]
-    work, items = partial(search_for, counsel), [asdict(example) for example in examples]
+    examples = [
+        SolvedQuestion(q.question, [] if q.answer is None else q.answer) for q in questions if not q.program
+    ]
+    work, items = partial(search_for, experience), [asdict(example) for example in examples]
     found = list(each(work, items) if each else map(work, progress(items, "Explaining")))
     faults = [row.get("text") for row in found]
     examples = [example for example, fault in zip(examples, faults, strict=True) if not fault]
@@ -79,11 +83,11 @@ def learn_from(
         for row in found
         if "options" in row
     ]
-    explained = iter(explain(counsel.ranker(), examples, options))
+    explained = iter(explaining.teach(experience.ranker(), examples, options))
     searched = (fault or next(explained) for fault in faults)
-    outcomes = [_as_given(counsel, asked) if asked.program else next(searched) for asked in questions]
+    outcomes = [_as_given(experience, asked) if asked.program else next(searched) for asked in questions]
     lessons = [outcome for outcome in outcomes if isinstance(outcome, Lesson)]
-    counsel.keep_lessons(lessons)
+    experience.keep_lessons(lessons)
     report["learned"] = len(lessons)
     report["unexplained"] = [
         {"qid": asked.qid, "question": asked.question, "reason": outcome}
@@ -91,53 +95,53 @@ def learn_from(
         if isinstance(outcome, str)
     ]
     if min(len(examples), len(lessons)) >= FEWEST:
-        tuning = tune(counsel.ranker(), examples)
-        counsel.keep_shifts(tuning.shifts)
+        tuning = tune(experience.ranker(), examples)
+        experience.keep_shifts(tuning.shifts)
         report |= {"held_out": tuning.held_out, "right": tuning.right}
-        _weigh_model(counsel, examples, model)
+        _weigh_model(experience, examples, model)
     return report
 
 
 def give_feedback(
-    counsel: Counsel, question: str, answer: Sequence[str] | None, program: str | None
+    experience: Experience, question: str, answer: Sequence[str] | None, program: str | None
 ) -> str | None:
     """Confirm a program or correct an answer. Returns why it could not be learned, or None."""
     if complaint := complaint_about(question):
         raise InputError(complaint)
     asked = Asked("1", question, None if answer is None else list(answer), program)
-    return next((str(row["reason"]) for row in learn_from(counsel, [asked])["unexplained"]), None)
+    return next((str(row["reason"]) for row in learn_from(experience, [asked])["unexplained"]), None)
 
 
-def _as_given(counsel: Counsel, asked: Asked) -> Lesson | str:
-    interpreter = Interpreter(counsel.graph)
+def _as_given(experience: Experience, asked: Asked) -> Lesson | str:
+    interpreter = Interpreter(experience.graph)
     try:
         program = parse(asked.program or "")
-        answer = answer_of(counsel.graph, interpreter.run(program))
+        answer = answer_of(experience.graph, interpreter.run(program))
     except InputError as error:
         return f"Its program does not run. {error}"
     if asked.answer is not None and not is_exact(answer, asked.answer):
         return "Its program gives another answer."
-    return lesson_from(interpreter, counsel.ranker().analyse(asked.question), program)
+    return lesson_from(interpreter, experience.ranker().analyse(asked.question), program)
 
 
-def _weigh_model(counsel: Counsel, examples: Sequence[Example], spec: ModelSpec) -> None:
+def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spec: ModelSpec) -> None:
     """Tries the model at each weight on held-out questions that leave the ranker in doubt."""
-    desk = counselor_desk(counsel.graph, spec, memory=False, cache=True)
-    seat = desk.seats["planner"]
+    context = counselor_context(experience.graph, spec, memory=False, cache=True)
+    seat = context.models["planner"]
     if seat.model is None:
         return
     trials = [
         (ranker, example)
-        for ranker, held in folds(counsel.ranker(), examples)
+        for ranker, held in folds(experience.ranker(), examples)
         for example in held
-        if max((reading.probability for reading in ranker.survey(example.question).readings), default=0)
+        if max((candidate.probability for candidate in ranker.rank(example.question).candidates), default=0)
         < SURE
     ][:_TRIALS]
     right = dict.fromkeys([seat.weight, 0.0, SMALL_MODEL_WEIGHT, 0.3], 0)
     for ranker, example in progress(trials, "Trying the model"):
         for weight in right:
-            seats = dict.fromkeys(ROLES, Seat(seat.model, weight))
-            result = build(replace(desk, seats=seats, survey=ranker.survey)).invoke(
+            models = dict.fromkeys(ROLES, RoleModel(seat.model, weight))
+            result = build(replace(context, models=models, rank=ranker.rank)).invoke(
                 {"question": example.question}
             )
             if result["reason"] == "model_failed":
@@ -145,7 +149,7 @@ def _weigh_model(counsel: Counsel, examples: Sequence[Example], spec: ModelSpec)
             right[weight] += result["status"] == "answered" and is_exact(result["answer"], example.answer)
     best = max(right, key=right.__getitem__)
     best = best if right[best] >= right[seat.weight] + _CLEAR_GAIN else seat.weight
-    counsel.keep_model_weight(seat.model.name, best)
+    experience.keep_model_weight(seat.model.name, best)
     log.info(
         f"On {len(trials)} doubtful questions, {seat.model.name} got {right[best]} right at weight {best:g}."
     )

@@ -114,7 +114,7 @@ def _read_dotenv() -> None:
 
         from dotenv import dotenv_values
 
-        from graphwright.graph_tools.readers.decoding import read_utf8
+        from graphwright.graph_tools.io.decoding import read_utf8
 
         for name, value in dotenv_values(stream=StringIO(read_utf8(Path(".env"))[0].decode())).items():
             if value and name.startswith(_SETTINGS):

@@ -45,8 +45,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _ask_one(arguments: argparse.Namespace) -> int:
     from graphwright.api.counselor import graph_counselor
+    from graphwright.graph_tools.io.questions import complaint_about
     from graphwright.jobs.outputs import check_output
-    from graphwright.workflows.counselor.state import complaint_about
 
     if complaint := complaint_about(arguments.question):
         raise InputError(complaint)

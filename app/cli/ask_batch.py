@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from graphwright.api.counselor import counselor_desk
+from graphwright.api.counselor import counselor_context
 from graphwright.cli import batches, options
 from graphwright.cli.answers import evidence_lines
 from graphwright.cli.terminal import json_line, tell
+from graphwright.graph_tools.io.questions import read_questions
 from graphwright.jobs.batch import Result, Work
 from graphwright.jobs.outputs import check_ours, check_output, write_csv, writing
 from graphwright.workflows.counselor.graph import build
 from graphwright.workflows.counselor.outcome import unanswered
-from graphwright.workflows.counselor.questions import read_questions
 
 _COLUMNS = ("qid", "question", "status", "answer", "confidence", "grounded", "program", "evidence")
 _EDGES = 20
@@ -61,7 +61,9 @@ def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
 
 
 def _work(arguments: argparse.Namespace, changes: Mapping[str, Any]) -> tuple[Work, str]:
-    desk = counselor_desk(
+    context = counselor_context(
         options.open_graph(arguments), **{**options.counselor_settings(arguments), **changes}
     )
-    return build(desk).invoke, batches.identity_of("ask", arguments, desk.graph, desk.counsel.revisions())
+    return build(context).invoke, batches.identity_of(
+        "ask", arguments, context.graph, context.experience.revisions()
+    )

@@ -14,7 +14,7 @@ from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
     from graphwright.jobs.batch import Batch, Work
 
 # These change how a run goes or where it is written, and never what an item's result is.

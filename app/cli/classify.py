@@ -61,23 +61,23 @@ def _run(arguments: argparse.Namespace) -> int:
         if arguments.report:
             from graphwright.views.report import report_label
 
-            report_label(graph, labeller.coach.bench, result).save(arguments.report)
+            report_label(graph, labeller.trainer.context, result).save(arguments.report)
     else:
         _review(labeller, arguments)
     return 0
 
 
 def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> dict[str, Any]:
-    bench = labeller.coach.bench
-    node = bench.task.node(node_id)
+    context = labeller.trainer.context
+    node = context.task.node(node_id)
     result = follow(labeller.workflow, {"node": node_id, "explain": True})
     if result["status"] == "error":
         raise GraphwrightError(result["reason"])
-    grounds = {} if bench.paper else bench.prior.grounds(node)
+    grounds = {} if context.paper else context.prior.grounds(node)
     if as_json:
         show(json_line(result | {"grounds": grounds}))
         return result
-    show(f"Node {one_line(node_id)}: {one_line(bench.task.title(node))}")
+    show(f"Node {one_line(node_id)}: {one_line(context.task.title(node))}")
     show(f"Label: {one_line(str(result['label']))}")
     show(f"Confidence: {result['confidence']:.2f}, decided by the {result['decided_by']}")
     show(f"Reason: {one_line(result['reason'])}")
@@ -94,17 +94,17 @@ def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> dict[
 def _review(labeller: Labeller, arguments: argparse.Namespace) -> None:
     from dataclasses import astuple, fields
 
-    from graphwright.graph_tools.labelling.review import Suggestion, Suspect, suspect_labels, worth_labelling
+    from graphwright.graph_tools.labelling.review import ReviewItem, Suspect, suspect_labels, worth_labelling
 
-    bench = labeller.coach.bench
+    context = labeller.trainer.context
     if arguments.suggest:
         kind, rows = (
-            fields(Suggestion),
-            map(astuple, worth_labelling(bench.task, bench.prior, arguments.suggest)),
+            fields(ReviewItem),
+            map(astuple, worth_labelling(context.task, context.prior, arguments.suggest)),
         )
     else:
         kind, rows = (
             fields(Suspect),
-            map(astuple, suspect_labels(bench.task, bench.prior, arguments.suspects)),
+            map(astuple, suspect_labels(context.task, context.prior, arguments.suspects)),
         )
     write_table(arguments, [field.name for field in kind], rows)

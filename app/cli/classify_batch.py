@@ -21,13 +21,13 @@ def label_all(arguments: argparse.Namespace) -> int:
     check_ours(arguments.out, overwrite=arguments.overwrite)
     batches.settle(arguments)
     labeller, identity = _open(arguments, elsewhere=batches.on_workers(arguments))
-    task = labeller.coach.bench.task
+    task = labeller.trainer.context.task
     if arguments.dry_run:
         items = [
             {"node": task.id_of(n), "explain": True} for n in labeller.for_agent(task.unlabelled.tolist())
         ]
         return batches.show_estimate(
-            arguments, labeller.work, items, labeller.coach.prepare if items else None
+            arguments, labeller.work, items, labeller.trainer.prepare if items else None
         )
     if not len(task.unlabelled):
         tell("Every node has a label already. --suspects N lists those that look wrong.")

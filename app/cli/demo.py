@@ -52,8 +52,8 @@ def _ask(settings: dict[str, Any]) -> None:
 def _classify(settings: dict[str, Any]) -> None:
     from graphwright.agents.labeller.options import AgentOptions
     from graphwright.api.labelling import labeller_for
+    from graphwright.graph_tools.io import load
     from graphwright.graph_tools.labelling.task import make_task
-    from graphwright.graph_tools.readers import load
 
     show("\n2. graphwright classify: a support ticket, when only a third of the tickets have labels\n")
     task = make_task(load(EXAMPLES / "tickets"))

@@ -11,7 +11,7 @@ from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.evaluation.ask import Row, Scored
+    from graphwright.evaluation.ask import AskRow, Scored
     from graphwright.evaluation.ask_metrics import Estimate
     from graphwright.jobs.batch import Result, Work
 
@@ -91,12 +91,12 @@ def _run(arguments: argparse.Namespace) -> int:
 def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
     from functools import cache
 
-    from graphwright.agents.counselor.experience import Counsel
+    from graphwright.agents.counselor.experience import Experience
     from graphwright.agents.memory import open_memory
     from graphwright.agents.models import load_model
     from graphwright.evaluation.ask import score
     from graphwright.evaluation.ask_methods import method_called
-    from graphwright.workflows.counselor.questions import Asked
+    from graphwright.graph_tools.io.questions import Asked
 
     arguments = argparse.Namespace(**settings)
     graph, chosen = options.open_graph(arguments), options.counselor_settings(arguments)
@@ -110,7 +110,7 @@ def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
     def work(item: dict[str, Any]) -> Result:
         return _result(score(method(item["method"]), Asked(**item["asked"]), grader()))
 
-    lessons = Counsel(graph, open_memory(graph, arguments.memory or False)).revisions()
+    lessons = Experience(graph, open_memory(graph, arguments.memory or False)).revisions()
     return work, batches.identity_of("eval ask", arguments, graph, lessons)
 
 
@@ -127,8 +127,8 @@ def _result(scored: Scored) -> Result:
 
 def _failed(item: dict[str, Any], why: str) -> Result:
     from graphwright.evaluation.ask import score
+    from graphwright.graph_tools.io.questions import Asked
     from graphwright.workflows.counselor.outcome import unanswered
-    from graphwright.workflows.counselor.questions import Asked
 
     return _result(score(lambda _: unanswered(item["asked"], why), Asked(**item["asked"])))
 
@@ -137,7 +137,7 @@ def percent(value: Estimate | None) -> str:
     return f"{100 * value.mean:.1f} ({100 * value.low:.0f}-{100 * value.high:.0f})" if value else "-"
 
 
-def _tables(rows: list[Row]) -> list[str]:
+def _tables(rows: list[AskRow]) -> list[str]:
     shown = [name for name in _TITLES if any(name in row.scores for row in rows)]
     quality = [("Method", *(_TITLES[name] for name in shown))]
     coverage = [("Method", "Confidence from", "Answered", "Exact among those")]

@@ -14,8 +14,8 @@ from graphwright.graph_tools.errors import InputError
 if TYPE_CHECKING:
     from graphwright.api.labelling import Labeller
     from graphwright.api.settings import Mapper
-    from graphwright.evaluation.classify import Protocol, Report, Trial
-    from graphwright.evaluation.metrics import Spread
+    from graphwright.evaluation.classify import ClassifyProtocol, ClassifyReport, Trial
+    from graphwright.evaluation.metrics import MeanAndError
     from graphwright.graph_tools.labelling.task import Task
     from graphwright.jobs.batch import Result, Work
 
@@ -94,21 +94,21 @@ def _estimate(arguments: argparse.Namespace, made: list[Trial], labellers: list[
         for seed, trial in enumerate(made)
         for node in labellers[seed].for_agent(trial.nodes.tolist())
     ]
-    coaches = [labellers[seed].coach for seed in {item["seed"] for item in items}]
+    coaches = [labellers[seed].trainer for seed in {item["seed"] for item in items}]
     return batches.show_estimate(
-        arguments, partial(_work, labellers), items, lambda: [coach.prepare() for coach in coaches]
+        arguments, partial(_work, labellers), items, lambda: [trainer.prepare() for trainer in coaches]
     )
 
 
-def _protocol(arguments: argparse.Namespace) -> Protocol:
-    from graphwright.evaluation.classify import Protocol
+def _protocol(arguments: argparse.Namespace) -> ClassifyProtocol:
+    from graphwright.evaluation.classify import ClassifyProtocol
 
     seeds, sample = arguments.seeds, arguments.sample
     if arguments.paper_protocol:
         if seeds or sample:
             raise InputError("--paper-protocol sets --seeds and --sample. Give either it or them.")
         seeds, sample = _PAPER_SEEDS, _PAPER_SAMPLE
-    return Protocol(
+    return ClassifyProtocol(
         split=arguments.split,
         per_class=arguments.per_class,
         seeds=seeds or 1,
@@ -133,7 +133,7 @@ def _open(
     return made, labellers, batches.identity_of("eval classify", arguments, graph, classes)
 
 
-def _table(report: Report) -> str:
+def _table(report: ClassifyReport) -> str:
     protocol = report.protocol
     heading = (
         f"{report.scored_nodes:,} {protocol.split} nodes, {report.classes:,} classes, "
@@ -154,5 +154,5 @@ def _table(report: Report) -> str:
     return "\n".join([heading, "", *aligned(cells), *notes])
 
 
-def _percent(value: Spread) -> str:
+def _percent(value: MeanAndError) -> str:
     return f"{100 * value.mean:.1f}" + ("" if value.deviation is None else f" ± {100 * value.deviation:.1f}")

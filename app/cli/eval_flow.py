@@ -13,7 +13,7 @@ from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.evaluation.flow import Protocol
+    from graphwright.evaluation.flow import FlowProtocol
     from graphwright.jobs.batch import Work
 
 _COUNTS = {
@@ -120,15 +120,15 @@ def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
     )
 
 
-def _protocol(arguments: argparse.Namespace) -> Protocol:
-    from graphwright.evaluation.flow import Protocol
+def _protocol(arguments: argparse.Namespace) -> FlowProtocol:
+    from graphwright.evaluation.flow import FlowProtocol
 
     chosen: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name in ("settings", "configurations", "nodes", *_COUNTS)
         if (value := getattr(arguments, name)) is not None
     }
-    return Protocol(**chosen)
+    return FlowProtocol(**chosen)
 
 
 def _table(summaries: list[dict[str, Any]]) -> list[str]:

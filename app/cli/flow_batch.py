@@ -13,8 +13,8 @@ from graphwright.cli import batches, options
 from graphwright.cli.flow_history import flow_settings, read_history
 from graphwright.cli.terminal import json_line, tell
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers.spreads import queries_of, read_records
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io.spreads import queries_of, read_records
 from graphwright.jobs.batch import Result, Work
 from graphwright.jobs.flow_tables import write_filled
 from graphwright.jobs.outputs import check_ours, writing

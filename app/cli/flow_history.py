@@ -11,7 +11,7 @@ from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
     from graphwright.graph_tools.forecasting.records import History
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
 
 
 def add_history(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def add_history(parser: argparse.ArgumentParser) -> None:
 
 
 def read_history(graph: Graph, arguments: argparse.Namespace) -> History:
-    from graphwright.graph_tools.readers.spreads import as_history
+    from graphwright.graph_tools.io.spreads import as_history
 
     path = arguments.train or arguments.events
     history = as_history(graph, path, arguments.interval_length)

@@ -13,7 +13,7 @@ from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 if TYPE_CHECKING:
     from graphwright.graph_tools.forecasting.records import History
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
     from graphwright.workflows.bound import Workflow
 
 _SUMMARIES = {"forward": "predict who will be infected", "backward": "work out who was infected earlier"}

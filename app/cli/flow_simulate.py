@@ -15,7 +15,7 @@ from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
     from graphwright.graph_tools.diffusion.engine import Outcome, States
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
 
 _MAX_LISTED = 500_000_000
 _SHAPE = ("size", "degree", "rewire")

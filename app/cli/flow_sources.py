@@ -59,10 +59,10 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _read_snapshot(path: Path) -> list[Any]:
-    from graphwright.graph_tools.readers.contents import find_name
-    from graphwright.graph_tools.readers.decoding import read_utf8
-    from graphwright.graph_tools.readers.spreads import NODE_COLUMNS
-    from graphwright.graph_tools.readers.tables import read_table
+    from graphwright.graph_tools.io.contents import find_name
+    from graphwright.graph_tools.io.decoding import read_utf8
+    from graphwright.graph_tools.io.spreads import NODE_COLUMNS
+    from graphwright.graph_tools.io.tables import read_table
 
     text = read_utf8(path)[0].decode().strip()
     if text.startswith("["):

@@ -32,10 +32,10 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from graphwright.api.storing import save
-    from graphwright.graph_tools.build import counted
-    from graphwright.graph_tools.storage.cache import bypassed
-    from graphwright.graph_tools.storage.folders import check_destination
-    from graphwright.graph_tools.storage.stores import destination
+    from graphwright.graph_tools.graph.build import counted
+    from graphwright.graph_tools.graph.disk.cache import bypassed
+    from graphwright.graph_tools.graph.disk.folders import check_destination
+    from graphwright.graph_tools.graph.disk.saving import destination
 
     check_destination(destination(arguments.out))
     tell(f"Reading {one_line(arguments.graph)}.")

@@ -21,7 +21,7 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> None:
     from dataclasses import asdict
 
-    from graphwright.graph_tools.previews import describe_relation, describe_type
+    from graphwright.graph_tools.query.previews import describe_relation, describe_type
 
     schema = options.open_graph(arguments).schema
     if arguments.json:

@@ -11,8 +11,8 @@ from graphwright.cli.terminal import json_line, show
 
 if TYPE_CHECKING:
     from graphwright.api.settings import Mapper
+    from graphwright.graph_tools.graph.store import Graph
     from graphwright.graph_tools.labelling.task import Task
-    from graphwright.graph_tools.store import Graph
     from graphwright.jobs.batch import Batch, Result, Work
 
 

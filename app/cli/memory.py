@@ -47,7 +47,7 @@ def register(commands: options.Commands) -> None:
 
 def _open(arguments: argparse.Namespace, *, may_be_new: bool = False) -> Memory:
     from graphwright.agents.memory.store import Memory, default_folder
-    from graphwright.graph_tools.readers import path_name
+    from graphwright.graph_tools.io import path_name
 
     if arguments.memory is not None:
         memory = Memory(arguments.memory)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Runner = Callable[[argparse.Namespace], int | None]
@@ -83,7 +83,7 @@ def reading_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def open_graph(arguments: argparse.Namespace) -> Graph:
-    from graphwright.graph_tools.readers import load
+    from graphwright.graph_tools.io import load
 
     return load(arguments.graph, **reading_settings(arguments))
 
@@ -142,7 +142,7 @@ def model_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def counselor_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    from graphwright.agents.counselor.desk import ROLES
+    from graphwright.agents.counselor.context import ROLES
 
     roles = {role: spec for role in ROLES if (spec := getattr(arguments, f"{role}_model"))}
     return model_settings(arguments) | {

@@ -10,7 +10,7 @@ from graphwright.cli.flow_history import add_history, flow_settings, read_histor
 from graphwright.cli.labelling import add_task, read_classes
 
 if TYPE_CHECKING:
-    from graphwright.graph_tools.store import Graph
+    from graphwright.graph_tools.graph.store import Graph
 
 
 def add_services(parser: argparse.ArgumentParser) -> None:

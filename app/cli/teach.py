@@ -12,7 +12,7 @@ from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.agents.counselor.experience import Counsel
+    from graphwright.agents.counselor.experience import Experience
     from graphwright.jobs.batch import Work
 
 
@@ -47,22 +47,22 @@ def register(commands: options.Commands) -> None:
 
 def _teach(arguments: argparse.Namespace) -> int:
     from graphwright.api.teaching import learn_from
-    from graphwright.graph_tools.teaching.glossary import read_glossary
-    from graphwright.workflows.counselor.questions import read_questions
+    from graphwright.graph_tools.io.questions import read_questions
+    from graphwright.graph_tools.ranker.teaching.glossary import read_glossary
 
     if not arguments.solved and not arguments.glossary:
         raise InputError("Give a file of solved questions, or --glossary FILE, or both.")
     questions = read_questions(arguments.solved, solved=True) if arguments.solved else []
     batches.settle(arguments)
-    counsel = _counsel(arguments)
+    experience = _counsel(arguments)
     if arguments.glossary:
-        counsel.keep_glossary(read_glossary(counsel.graph, arguments.glossary))
+        experience.keep_glossary(read_glossary(experience.graph, arguments.glossary))
     if arguments.dry_run:
         return batches.show_estimate(
-            arguments, lambda _: {}, questions, partial(learn_from, counsel, questions, arguments.model)
+            arguments, lambda _: {}, questions, partial(learn_from, experience, questions, arguments.model)
         )
-    with batches.running(arguments, _identity(counsel, arguments), __name__) as batch:
-        report = learn_from(counsel, questions, arguments.model, partial(batch.map, "Explaining"))
+    with batches.running(arguments, _identity(experience, arguments), __name__) as batch:
+        report = learn_from(experience, questions, arguments.model, partial(batch.map, "Explaining"))
         errors = batch.ledger.failures()
     if arguments.json:
         show(json_line(report))
@@ -87,10 +87,10 @@ def _confirm(arguments: argparse.Namespace) -> None:
 
     if arguments.answer is None and not arguments.program:
         raise InputError("Give the right --answer, or the right --program.")
-    counsel = _counsel(arguments)
-    reason = give_feedback(counsel, arguments.question, arguments.answer, arguments.program)
+    experience = _counsel(arguments)
+    reason = give_feedback(experience, arguments.question, arguments.answer, arguments.program)
     if reason is None:
-        show(f"Learned: {counsel.demonstrations(arguments.question)[0][1]}")
+        show(f"Learned: {experience.demonstrations(arguments.question)[0][1]}")
     else:
         show(f"Not learned. {reason} Check the spelling of the answer, or give --program.")
 
@@ -99,21 +99,21 @@ def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
     from graphwright.api.teaching import search_for
 
     arguments = argparse.Namespace(**settings)
-    counsel = _counsel(arguments)
-    return partial(search_for, counsel), _identity(counsel, arguments)
+    experience = _counsel(arguments)
+    return partial(search_for, experience), _identity(experience, arguments)
 
 
-def _counsel(arguments: argparse.Namespace) -> Counsel:
-    from graphwright.agents.counselor.experience import Counsel
+def _counsel(arguments: argparse.Namespace) -> Experience:
+    from graphwright.agents.counselor.experience import Experience
     from graphwright.agents.memory import open_memory
 
     graph = options.open_graph(arguments)
     # What a dry run learns is not kept.
-    return Counsel(
+    return Experience(
         graph, open_memory(graph, False if getattr(arguments, "dry_run", False) else arguments.memory)
     )
 
 
-def _identity(counsel: Counsel, arguments: argparse.Namespace) -> str:
-    known = counsel.glossary(), [lesson.program for lesson in counsel.ranker().lessons]
-    return batches.identity_of("teach", arguments, counsel.graph, known)
+def _identity(experience: Experience, arguments: argparse.Namespace) -> str:
+    known = experience.glossary(), [lesson.program for lesson in experience.ranker().lessons]
+    return batches.identity_of("teach", arguments, experience.graph, known)

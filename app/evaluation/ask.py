@@ -10,14 +10,14 @@ from statistics import fmean, median
 
 from graphwright.agents.baselines.grader import grade
 from graphwright.agents.budget import FAILURES
-from graphwright.agents.counselor.case import SURE
+from graphwright.agents.counselor.state import SURE
 from graphwright.agents.models.base import Model
 from graphwright.evaluation.ask_methods import Method
 from graphwright.evaluation.ask_metrics import MEASURES, Estimate, estimate, measure
 from graphwright.evaluation.metrics import calibration_error
+from graphwright.graph_tools.io.questions import Asked
+from graphwright.graph_tools.io.questions import read_gold as read_gold
 from graphwright.graph_tools.progress import log, progress
-from graphwright.workflows.counselor.questions import Asked
-from graphwright.workflows.counselor.questions import read_gold as read_gold
 
 VERSION = 1
 THRESHOLDS = (0.0, 0.5, 0.7, SURE)
@@ -54,7 +54,7 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Row:
+class AskRow:
     method: str
     scores: dict[str, Estimate]
     """MEASURES and `grade` over the answerable questions, and `declined` over the others."""
@@ -114,7 +114,7 @@ def score(method: Method, asked: Asked, grader: Model | None = None) -> Scored:
     )
 
 
-def summarise(method: str, results: Sequence[Scored]) -> Row:
+def summarise(method: str, results: Sequence[Scored]) -> AskRow:
     scores = {
         name: found
         for name in (*MEASURES, "grade", "declined")
@@ -133,7 +133,7 @@ def summarise(method: str, results: Sequence[Scored]) -> Row:
             coverage.append(Coverage(least, len(kept) / len(answerable), estimate(kept)))
     if errors := [each for each in results if each.error]:
         log.warning(f"{method}: {len(errors):,} failed. The first, {errors[0].qid}: {errors[0].error}")
-    return Row(
+    return AskRow(
         method,
         scores,
         coverage,

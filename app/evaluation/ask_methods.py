@@ -8,17 +8,17 @@ from functools import partial
 from typing import Any
 
 from graphwright.agents.baselines.answerers import BASELINES, Baseline
-from graphwright.agents.budget import FAILURES, Meter, ending
-from graphwright.agents.counselor.desk import Desk
-from graphwright.agents.counselor.experience import Counsel
+from graphwright.agents.budget import FAILURES, Budget, ending
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.experience import Experience
 from graphwright.agents.models.base import Usage
-from graphwright.agents.models.governor import WRAPPER
+from graphwright.agents.models.limiter import WRAPPER
 from graphwright.agents.models.loading import resolve_spec
-from graphwright.api.counselor import counselor_desk
+from graphwright.api.counselor import counselor_context
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.program import Program, parse
-from graphwright.graph_tools.readings.ranking import Survey
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.program import Program, parse
+from graphwright.graph_tools.ranker.ranking import Ranking
 from graphwright.workflows.counselor.graph import build
 
 Method = Callable[[str], Mapping[str, Any]]
@@ -27,13 +27,13 @@ Method = Callable[[str], Mapping[str, Any]]
 NO_MODEL = "counselor, no model"
 
 
-class _WithoutDegree(Counsel):
-    def survey(self, question: str) -> Survey:
-        survey = super().survey(question)
-        kept = [reading for reading in survey.readings if not _uses_degree(reading.program)]
-        # What only degree could say can no longer be expressed; it is no evidence for the other readings.
-        lost = sum(reading.probability for reading in survey.readings if reading not in kept)
-        return replace(survey, readings=kept, refusal=survey.refusal + lost)
+class _WithoutDegree(Experience):
+    def rank(self, question: str) -> Ranking:
+        ranking = super().rank(question)
+        kept = [candidate for candidate in ranking.candidates if not _uses_degree(candidate.program)]
+        # What only degree could say can no longer be expressed; it is no evidence for the other candidates.
+        lost = sum(candidate.probability for candidate in ranking.candidates if candidate not in kept)
+        return replace(ranking, candidates=kept, refusal=ranking.refusal + lost)
 
     def demonstrations(self, question: str) -> list[list[str]]:
         return [pair for pair in super().demonstrations(question) if not _uses_degree(parse(pair[1]))]
@@ -43,15 +43,15 @@ def _uses_degree(program: Program) -> bool:
     return program.operation == "degree" or any(map(_uses_degree, program.inputs))
 
 
-def _no_degree(desk: Desk) -> Desk:
-    counsel = _WithoutDegree(desk.graph, desk.counsel.memory)
-    operations = tuple(name for name in desk.operations if name != "degree")
-    return replace(desk, survey=counsel.survey, counsel=counsel, operations=operations)
+def _no_degree(context: CounselorContext) -> CounselorContext:
+    experience = _WithoutDegree(context.graph, context.experience.memory)
+    operations = tuple(name for name in context.operations if name != "degree")
+    return replace(context, rank=experience.rank, experience=experience, operations=operations)
 
 
-VARIANTS: Mapping[str, Callable[[Desk], Desk]] = {
-    "counselor": lambda desk: desk,
-    "no-reflection": lambda desk: replace(desk, limits=replace(desk.limits, reflections=0)),
+VARIANTS: Mapping[str, Callable[[CounselorContext], CounselorContext]] = {
+    "counselor": lambda context: context,
+    "no-reflection": lambda context: replace(context, limits=replace(context.limits, reflections=0)),
     "no-degree": _no_degree,
 }
 
@@ -76,39 +76,39 @@ def method_called(name: str, graph: Graph, settings: Mapping[str, Any]) -> Metho
     """
     settings = {**settings, "memory": settings.get("memory") or False}
     if name == NO_MODEL:
-        return _counselor(counselor_desk(graph, "none", memory=settings["memory"]))
+        return _counselor(counselor_context(graph, "none", memory=settings["memory"]))
     if name in BASELINES:
         alone: dict[str, Any] = {**settings, "mode": "paper", "roles": None}
-        desk = _warm(counselor_desk(graph, **alone))
-        return partial(_baseline, BASELINES[name], desk)
-    return _counselor(VARIANTS[name](counselor_desk(graph, **settings)))
+        context = _warm(counselor_context(graph, **alone))
+        return partial(_baseline, BASELINES[name], context)
+    return _counselor(VARIANTS[name](counselor_context(graph, **settings)))
 
 
 def methods(graph: Graph, names: Sequence[str], settings: Mapping[str, Any]) -> Iterator[tuple[str, Method]]:
     return ((name, method_called(name, graph, settings)) for name in method_names(names, settings))
 
 
-def _warm(desk: Desk) -> Desk:
-    for seat in desk.seats.values():
+def _warm(context: CounselorContext) -> CounselorContext:
+    for seat in context.models.values():
         if seat.works and seat.model:
             WRAPPER.get()(seat.model).load()
-    desk.survey("What is in this graph?")
-    return desk
+    context.rank("What is in this graph?")
+    return context
 
 
-def _counselor(desk: Desk) -> Method:
-    workflow = build(_warm(desk))
+def _counselor(context: CounselorContext) -> Method:
+    workflow = build(_warm(context))
     return lambda question: dict(workflow.invoke({"question": question}))
 
 
-def _baseline(answerer: Baseline, desk: Desk, question: str) -> dict[str, Any]:
-    meter = Meter(desk.limits, Usage(), 0.0)
+def _baseline(answerer: Baseline, context: CounselorContext, question: str) -> dict[str, Any]:
+    budget = Budget(context.limits, Usage(), 0.0)
     outcome: dict[str, Any]
     try:
-        answer = answerer(question, desk, meter)
+        answer = answerer(question, context, budget)
     except FAILURES as error:
         outcome = dict(zip(("status", "reason", "text"), ending(error), strict=True))
     else:
         declined = {"status": "gave_up", "reason": "cannot_express"}
         outcome = declined if answer is None else {"status": "answered", "reason": None, "answer": answer}
-    return {"answer": [], **outcome, "confidence": None, "usage": asdict(meter.usage)}
+    return {"answer": [], **outcome, "confidence": None, "usage": asdict(budget.usage)}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphwright.graph_tools.grading import gold_items, is_exact
+from graphwright.graph_tools.query.grading import gold_items, is_exact
 
 MEASURES = ("exact", "f1", "hits_at_1", "rouge_l")
 _RESAMPLES = 2000

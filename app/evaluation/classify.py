@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphwright.api.settings import Mapper
-from graphwright.evaluation.metrics import Spread, accuracy, calibration_error, macro_f1, spread
+from graphwright.evaluation.metrics import MeanAndError, accuracy, calibration_error, macro_f1, spread
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.labelling import baselines
 from graphwright.graph_tools.labelling.features import name_vectors, text_vectors
 from graphwright.graph_tools.labelling.links import Matrix
 from graphwright.graph_tools.labelling.prior import fit_prior
 from graphwright.graph_tools.labelling.task import HIDDEN, Task, column_as_text, make_task, split_of
-from graphwright.graph_tools.operations.base import listed, quoted
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.query.operations.base import listed, quoted
 
 if TYPE_CHECKING:
     from graphwright.api.labelling import Labeller
@@ -28,7 +29,7 @@ _PARTS = ("train", "val", "test")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Protocol:
+class ClassifyProtocol:
     split: str = "test"
     per_class: int | None = None
     """How many training labels of each class stay visible. None keeps them all."""
@@ -45,7 +46,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class Labelling:
     labels: Sequence[str | None]
     confidences: Sequence[float]
     calls: int = 0
@@ -56,13 +57,13 @@ class Labelled:
 
 
 @dataclass(frozen=True)
-class Row:
+class ClassifyRow:
     """Costs and counts are means over the seeds."""
 
     method: str
-    accuracy: Spread
-    macro_f1: Spread
-    calibration_error: Spread
+    accuracy: MeanAndError
+    macro_f1: MeanAndError
+    calibration_error: MeanAndError
     accuracies: list[float]
     seconds: float
     calls: float
@@ -73,20 +74,20 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Report:
-    protocol: Protocol
+class ClassifyReport:
+    protocol: ClassifyProtocol
     classes: int
     visible_labels: int
     scored_nodes: int
-    rows: list[Row]
+    rows: list[ClassifyRow]
 
 
-Method = Callable[[Task, Indices], Labelled]
+Method = Callable[[Task, Indices], Labelling]
 
 
 def trials(
     graph: Graph,
-    protocol: Protocol,
+    protocol: ClassifyProtocol,
     label: str = "label",
     text: Sequence[str] | None = None,
     classes: Mapping[str, str] | Sequence[str] | None = None,
@@ -138,9 +139,9 @@ def _thinned(task: Task, per_class: int, random: np.random.Generator) -> Task:
 
 
 def from_probabilities(predict: Callable[[Task], Matrix]) -> Method:
-    def method(task: Task, nodes: Indices) -> Labelled:
+    def method(task: Task, nodes: Indices) -> Labelling:
         rows = predict(task)[nodes]
-        return Labelled([task.classes[label] for label in rows.argmax(axis=1)], rows.max(axis=1).tolist())
+        return Labelling([task.classes[label] for label in rows.argmax(axis=1)], rows.max(axis=1).tolist())
 
     return method
 
@@ -148,12 +149,12 @@ def from_probabilities(predict: Callable[[Task], Matrix]) -> Method:
 def with_model(labeller_of: Callable[[Task], tuple[Labeller, Mapper, Mapper]]) -> Method:
     """The product as `classify` runs it. Each labeller comes with the runners that its `label` takes."""
 
-    def method(task: Task, nodes: Indices) -> Labelled:
+    def method(task: Task, nodes: Indices) -> Labelling:
         labeller, each, first = labeller_of(task)
         rows = labeller.label(nodes, each, first)
         spent = labeller.preparation
         preparation = spent.input_tokens + spent.output_tokens
-        return Labelled(
+        return Labelling(
             [row["label"] or None for row in rows],
             [row["confidence"] or 0.0 for row in rows],
             calls=spent.calls + sum(row["usage"]["calls"] for row in rows),
@@ -174,15 +175,17 @@ WITHOUT_MODEL: Mapping[str, Method] = {
 }
 
 
-def evaluate(made: Sequence[Trial], protocol: Protocol, methods: Mapping[str, Method]) -> Report:
+def evaluate(
+    made: Sequence[Trial], protocol: ClassifyProtocol, methods: Mapping[str, Method]
+) -> ClassifyReport:
     first = made[0]
     # Filling the embeddings cache happens once, and would be charged to whichever method came first.
     text_vectors(first.task), name_vectors(first.task)
     rows = [_row(name, method, made) for name, method in methods.items()]
-    return Report(protocol, len(first.task.classes), len(first.task.labelled), len(first.nodes), rows)
+    return ClassifyReport(protocol, len(first.task.classes), len(first.task.labelled), len(first.nodes), rows)
 
 
-def _row(name: str, method: Method, made: Sequence[Trial]) -> Row:
+def _row(name: str, method: Method, made: Sequence[Trial]) -> ClassifyRow:
     log.info(f"Scoring {name}.")
     started = time.perf_counter()
     runs = [(trial.truth, method(trial.task, trial.nodes)) for trial in made]
@@ -197,4 +200,4 @@ def _row(name: str, method: Method, made: Sequence[Trial]) -> Row:
         for cost in ("calls", "tokens", "preparation_tokens", "by_model", "errors")
     }
     f1 = spread([macro_f1(truth, found.labels) for truth, found in runs])
-    return Row(name, spread(accuracies), f1, spread(gaps), accuracies, seconds, **costs)
+    return ClassifyRow(name, spread(accuracies), f1, spread(gaps), accuracies, seconds, **costs)

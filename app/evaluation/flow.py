@@ -22,7 +22,8 @@ from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
 from graphwright.graph_tools.forecasting.records import History, Query, Run
 from graphwright.graph_tools.forecasting.scoring import Score, score
-from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.store import Graph
 
 INTERVALS = 20
 # beta, gamma, and the share of the nodes that is infected at interval 0.
@@ -37,7 +38,7 @@ OURS = "graphwright"
 
 
 @dataclass(frozen=True)
-class Protocol:
+class FlowProtocol:
     settings: tuple[str, ...] = tuple(SETTINGS)
     configurations: tuple[str, ...] = tuple(CONFIGURATIONS)
     nodes: int = 1000
@@ -55,7 +56,7 @@ class Protocol:
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class MethodResult:
     nodes: Indices
     predictor: str | None = None
     size_interval: tuple[float, float] | None = None
@@ -66,7 +67,7 @@ class NoPrediction(GraphwrightError):
     """A row cannot be scored."""
 
 
-Method: TypeAlias = Callable[[Graph, History], Callable[[Query], Answer]]
+Method: TypeAlias = Callable[[Graph, History], Callable[[Query], MethodResult]]
 
 
 @dataclass(frozen=True)
@@ -91,14 +92,14 @@ class Result:
         return names | {"rows": len(self.scores)} | means | rest
 
 
-def best_backtest(graph: Graph, history: History) -> Callable[[Query], Answer]:
+def best_backtest(graph: Graph, history: History) -> Callable[[Query], MethodResult]:
     """Auto mode without a language model."""
     forecaster = Forecaster(network_of(graph), history)
 
-    def answer(query: Query) -> Answer:
+    def answer(query: Query) -> MethodResult:
         best = forecaster.backtests(query.direction, query.steps)[0]
         forecast = forecaster.predict(query, best)
-        return Answer(forecast.nodes, best.predictor, forecast.size_interval)
+        return MethodResult(forecast.nodes, best.predictor, forecast.size_interval)
 
     return answer
 
@@ -106,12 +107,12 @@ def best_backtest(graph: Graph, history: History) -> Callable[[Query], Answer]:
 def with_model(settings: Mapping[str, Any]) -> Method:
     """The whole workflow. It gets no memory, or the score would depend on what was run before."""
 
-    def method(graph: Graph, history: History) -> Callable[[Query], Answer]:
+    def method(graph: Graph, history: History) -> Callable[[Query], MethodResult]:
         from graphwright.api.flow import flow_predictor
 
         workflow = flow_predictor(graph, history, **settings, memory=False)
 
-        def answer(query: Query) -> Answer:
+        def answer(query: Query) -> MethodResult:
             # A generated graph's node "7" is row 7.
             nodes = [str(row) for row in query.nodes]
             asked = {"direction": query.direction, "interval": query.interval, "steps": query.steps}
@@ -119,20 +120,20 @@ def with_model(settings: Mapping[str, Any]) -> Method:
             if reply["status"] != "answered":
                 raise NoPrediction(f"A row has no prediction, so it cannot be scored. {reply['text']}")
             rows = np.unique(np.array([int(node) for node in reply["nodes"]], dtype=np.int32))
-            return Answer(rows, usage=Usage(**reply["usage"]))
+            return MethodResult(rows, usage=Usage(**reply["usage"]))
 
         return answer
 
     return method
 
 
-def trials(protocol: Protocol) -> list[dict[str, Any]]:
+def trials(protocol: FlowProtocol) -> list[dict[str, Any]]:
     """A batch runner's items. The rows of one share a fit, which is most of their cost."""
     pairs = product(dict.fromkeys(protocol.settings), range(protocol.replications))
     return [{"setting": setting, "replication": replication} for setting, replication in pairs]
 
 
-def run_trial(protocol: Protocol, method: Method, trial: Mapping[str, Any]) -> dict[str, Any]:
+def run_trial(protocol: FlowProtocol, method: Method, trial: Mapping[str, Any]) -> dict[str, Any]:
     """The replications share the graph, and each has training and test runs of its own."""
     graph = generate("ws", protocol.nodes, 10, 0.1, seed=protocol.seed)
     rows, paid = [], {}
@@ -185,8 +186,8 @@ def observed(states: States, every: int = 1) -> History:
 
 
 def _replicate(
-    graph: Graph, protocol: Protocol, setting: str, replication: int, method: Method
-) -> Iterator[tuple[str, str, Score, Answer]]:
+    graph: Graph, protocol: FlowProtocol, setting: str, replication: int, method: Method
+) -> Iterator[tuple[str, str, Score, MethodResult]]:
     beta, gamma, share = SETTINGS[setting]
     network, dynamics = network_of(graph), Dynamics("sir", {"beta": beta, "gamma": gamma})
     key = [protocol.seed, list(SETTINGS).index(setting), replication]
@@ -204,14 +205,14 @@ def _replicate(
         return flow_baselines.ceiling(network, dynamics, truth[run, t], (1, 2, 4, 8), seed)
 
     @cache
-    def answers(run: int, t: int, offset: int) -> dict[str, Answer]:
+    def answers(run: int, t: int, offset: int) -> dict[str, MethodResult]:
         known = tests[run].snapshots[t]
         ours = predict(Query("forward" if offset > 0 else "backward", known, t, abs(offset)))
         peer = (
             {"ceiling": ceiling(run, t)[offset]} if offset > 0 else {"boosted trees": trees(offset)(known, t)}
         )
         others = peer | {"copy": known, "every node": everyone}
-        return {OURS: ours} | {name: Answer(nodes) for name, nodes in others.items()}
+        return {OURS: ours} | {name: MethodResult(nodes) for name, nodes in others.items()}
 
     for configuration in dict.fromkeys(protocol.configurations):
         for run, t, offset in _rows(tests, CONFIGURATIONS[configuration], protocol.rows, key):

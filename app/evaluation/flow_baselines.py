@@ -13,7 +13,7 @@ from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.forecasting.examples import recorded
 from graphwright.graph_tools.forecasting.records import History
 from graphwright.graph_tools.forecasting.scoring import best_set
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 _CEILING_RUNS, _HOPS = 1024, 4
 

@@ -13,14 +13,14 @@ _BINS = 10
 
 
 @dataclass(frozen=True)
-class Spread:
+class MeanAndError:
     mean: float
     deviation: float | None
     """The sample standard deviation, which one value does not have."""
 
 
-def spread(values: Sequence[float]) -> Spread:
-    return Spread(statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None)
+def spread(values: Sequence[float]) -> MeanAndError:
+    return MeanAndError(statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None)
 
 
 def accuracy(truth: Sequence[str], predicted: Sequence[str | None]) -> float:

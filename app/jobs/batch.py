@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphwright.agents.models.failures import without_keys
-from graphwright.agents.models.governor import WRAPPER, Governor, Halted
+from graphwright.agents.models.limiter import WRAPPER, Halted, Limiter
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
 from graphwright.jobs.ledger import Ledger
@@ -63,7 +63,7 @@ def failure(_: Any, text: str) -> Result:
 class Batch:
     def __init__(self, ledger: Ledger, pace: Pace) -> None:
         self.ledger, self.pace = ledger, pace
-        self.governor = Governor(
+        self.limiter = Limiter(
             ledger,
             paid=ledger.paid(),
             token_budget=pace.token_budget,
@@ -82,7 +82,7 @@ class Batch:
         if done:
             log.info(f"{title}: {len(done):,} of {len(items):,} are already done. --fresh does them again.")
         failures = 0
-        with _Progress(title, len(items), len(done), self.governor) as progress:
+        with _Progress(title, len(items), len(done), self.limiter) as progress:
             for number, outcome in self.spread(work, left) if left else ():
                 result = failed(items[number], outcome["bug"]) if "bug" in outcome else outcome
                 wrong = result.get("status") == "error"
@@ -129,7 +129,7 @@ def open_batch(identity: str, pace: Pace, *, fresh: bool = False, keep: bool = F
         ledger.clear()
     ledger.forget_mistakes()
     batch, ended_well = Batch(ledger, pace), False
-    token = WRAPPER.set(batch.governor)
+    token = WRAPPER.set(batch.limiter)
     try:
         yield batch
         ended_well = not ledger.failures()
@@ -149,17 +149,17 @@ def open_batch(identity: str, pace: Pace, *, fresh: bool = False, keep: bool = F
         raise
     finally:
         WRAPPER.reset(token)
-        batch.governor.halt("The run has ended.")
+        batch.limiter.halt("The run has ended.")
         ledger.close(keep=keep or not ended_well)
 
 
 class _Progress:
     """The rate, the time left and tokens: a bar on a terminal, and otherwise a line now and then."""
 
-    def __init__(self, title: str, total: int, done: int, governor: Governor) -> None:
+    def __init__(self, title: str, total: int, done: int, limiter: Limiter) -> None:
         from tqdm import tqdm
 
-        self._title, self._total, self._first, self._done, self._governor = title, total, done, done, governor
+        self._title, self._total, self._first, self._done, self._governor = title, total, done, done, limiter
         self._started = self._told = time.monotonic()
         self._on_terminal = sys.stderr.isatty()
         self._bar = tqdm(

@@ -8,13 +8,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from graphwright.graph_tools.cells import unguarded
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.readers.contents import find_name
-from graphwright.graph_tools.readers.decoding import read_text, suffix_of
-from graphwright.graph_tools.readers.json_text import parse_json
-from graphwright.graph_tools.readers.objects import id_text
-from graphwright.graph_tools.readers.tables import TextTable, parse_table, read_table, table_format
+from graphwright.graph_tools.io.cells import unguarded
+from graphwright.graph_tools.io.contents import find_name
+from graphwright.graph_tools.io.decoding import read_text, suffix_of
+from graphwright.graph_tools.io.json_text import parse_json
+from graphwright.graph_tools.io.objects import id_text
+from graphwright.graph_tools.io.tables import TextTable, parse_table, read_table, table_format
 
 _NAMES = ("name", "class", "label", "category", "class name", "class_name", "id")
 _DESCRIPTIONS = ("description", "about", "text", "definition")

@@ -13,13 +13,13 @@ from itertools import islice
 from typing import Any
 
 from graphwright.agents.models.base import Usage
-from graphwright.agents.models.governor import WRAPPER, Governor, Halted, budget_message
+from graphwright.agents.models.limiter import WRAPPER, Halted, Limiter, budget_message
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
 from graphwright.jobs.batch import Batch, Result, Work, attempt
 from graphwright.jobs.ledger import Ledger
 
-_opened: dict[str, tuple[Work, Ledger, dict[str, Governor]]] = {}
+_opened: dict[str, tuple[Work, Ledger, dict[str, Limiter]]] = {}
 """By the job's identity. Each command that ran it has a governor, since its pace may be another."""
 _opening = threading.Lock()
 
@@ -57,7 +57,7 @@ def on_cluster(batch: Batch, address: str, recipe: Recipe) -> Iterator[None]:
         waiting, running = iter(items), dask.as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
-            if pace.token_budget is not None and batch.governor.tokens >= pace.token_budget:
+            if pace.token_budget is not None and batch.limiter.tokens >= pace.token_budget:
                 return
             for number, item in islice(waiting, count):
                 running.add(client.submit(_on_worker, recipe, share, number, json.dumps(item), pure=False))
@@ -67,11 +67,11 @@ def on_cluster(batch: Batch, address: str, recipe: Recipe) -> Iterator[None]:
             number, result = _outcome(future)
             usage = Usage(**result.get("usage", {}))
             batch.ledger.charge(usage)
-            batch.governor.tokens += usage.input_tokens + usage.output_tokens
+            batch.limiter.tokens += usage.input_tokens + usage.output_tokens
             yield number, result
             submit(1)
         if pace.token_budget is not None and next(waiting, None) is not None:
-            raise Halted(budget_message(batch.governor.tokens, pace.token_budget))
+            raise Halted(budget_message(batch.limiter.tokens, pace.token_budget))
 
     batch.spread = spread
     with client:
@@ -91,8 +91,8 @@ def _outcome(future: Any) -> tuple[int, Result]:
 
 def _on_worker(recipe: Recipe, per_minute: float | None, number: int, item: str) -> tuple[int, str, str]:
     try:
-        work, governor = _open(recipe, per_minute)
-        token = WRAPPER.set(governor)
+        work, limiter = _open(recipe, per_minute)
+        token = WRAPPER.set(limiter)
         try:
             return number, json.dumps(attempt(work, json.loads(item))), ""
         finally:
@@ -105,7 +105,7 @@ def _on_worker(recipe: Recipe, per_minute: float | None, number: int, item: str)
         return number, "", str(error)
 
 
-def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Governor]:
+def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Limiter]:
     from distributed import get_worker
 
     with _opening:
@@ -119,18 +119,18 @@ def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Governor]:
             # Named for the worker, so that one restarted under its name finds the replies that it paid for.
             ledger = Ledger(f"{identity}-{str(get_worker().name).encode().hex()[-60:]}")
             _opened[identity] = work, ledger, {}
-        work, ledger, governors = _opened[recipe.identity]
-        if recipe.command not in governors:
+        work, ledger, limiters = _opened[recipe.identity]
+        if recipe.command not in limiters:
             if recipe.settings["fresh"]:
                 ledger.clear()
             # One item can be many calls, so no worker may pass the budget by itself either.
-            governors[recipe.command] = Governor(
+            limiters[recipe.command] = Limiter(
                 ledger,
                 paid=ledger.paid(),
                 token_budget=recipe.settings["token_budget"],
                 per_minute=per_minute,
             )
-        return work, governors[recipe.command]
+        return work, limiters[recipe.command]
 
 
 def _close(identity: str, keep: bool = False) -> None:

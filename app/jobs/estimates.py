@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from graphwright.agents.models.governor import WRAPPER
+from graphwright.agents.models.limiter import WRAPPER
 from graphwright.agents.models.rehearsal import Rehearsal
 from graphwright.jobs.batch import Work
 

@@ -6,8 +6,8 @@ import json
 from collections.abc import Sequence
 
 from graphwright.graph_tools.forecasting.records import Direction
-from graphwright.graph_tools.readers.contents import find_name
-from graphwright.graph_tools.readers.spreads import COLUMNS, Records, node_list, rows_of
+from graphwright.graph_tools.io.contents import find_name
+from graphwright.graph_tools.io.spreads import COLUMNS, Records, node_list, rows_of
 from graphwright.jobs.outputs import write_csv
 
 __all__ = ["COLUMNS", "node_list", "rows_of", "write_filled"]

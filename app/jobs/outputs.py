@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from graphwright.graph_tools.cells import guarded
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.home import home_folder
+from graphwright.graph_tools.io.cells import guarded
 from graphwright.graph_tools.text import printable
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from graphwright.graph_tools.drawing import lay_out, nearest_nodes
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.graph.drawing import lay_out, nearest_nodes
+from graphwright.graph_tools.graph.store import Graph
 
 SUFFIXES = (".png", ".svg", ".pdf")
 _NODES = 1000

@@ -17,8 +17,8 @@ from mcp.server.stdio import stdio_server
 from graphwright.api.counselor import run, tools
 from graphwright.api.services import Services
 from graphwright.graph_tools.errors import GraphwrightError
-from graphwright.graph_tools.previews import describe_relation, describe_type
-from graphwright.graph_tools.tools import call_tool
+from graphwright.graph_tools.query.previews import describe_relation, describe_type
+from graphwright.graph_tools.query.tools import call_tool
 from graphwright.workflows.bound import Workflow
 
 _WORKFLOWS = {

@@ -11,12 +11,12 @@ from pydantic import BaseModel, Field
 from graphwright.api.services import Services
 from graphwright.api.teaching import give_feedback
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.operations.base import quoted
-from graphwright.graph_tools.program import MAX_LENGTH
+from graphwright.graph_tools.io.questions import MAX_QUESTION
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.program import MAX_LENGTH
 from graphwright.views import scenes
 from graphwright.views.assets import assets
 from graphwright.views.overview import Overview
-from graphwright.workflows.counselor.state import MAX_QUESTION
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -35,7 +35,7 @@ class SomeNodes(BaseModel):
     ids: list[Text] = Field(max_length=2000)
 
 
-class Spread(BaseModel):
+class SpreadRequest(BaseModel):
     known: list[Text] = Field(max_length=scenes.SPREAD_NODES)
     likely: list[Text] = Field(max_length=scenes.SPREAD_NODES, description="The likeliest first.")
 
@@ -88,12 +88,12 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
     @router.post("/view/grounds")
     def grounds(asked: OneNode) -> scenes.Grounds:
         """A node's neighbours and the most similar labelled nodes, with their visible labels."""
-        if services.bench is None:
+        if services.labeller is None:
             raise HTTPException(409, f"This server cannot label nodes. {services.unsupported['classify']}")
-        return scenes.grounds_of(graph, services.bench, asked.id)
+        return scenes.grounds_of(graph, services.labeller, asked.id)
 
     @router.post("/view/spread")
-    def spread(asked: Spread) -> scenes.Scene:
+    def spread(asked: SpreadRequest) -> scenes.Scene:
         """The part of the graph on which to draw a forecast."""
         return scenes.spread_scene(graph, asked.known, asked.likely)
 
@@ -104,7 +104,7 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
             raise HTTPException(403, "This server does not take feedback. Start it with --allow-teaching.")
         if given.answer is None and given.program is None:
             raise InputError("Give the right answer, or the program that computes it.")
-        reason = give_feedback(services.counsel, given.question, given.answer, given.program)
+        reason = give_feedback(services.experience, given.question, given.answer, given.program)
         return Taught(learned=reason is None, reason=reason)
 
     return router

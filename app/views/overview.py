@@ -36,15 +36,15 @@ class Overview:
         with self._lock:
             if self._questions is None:
                 try:
-                    self._questions = suggest_questions(self._services.graph, self._services.counsel.survey)
+                    self._questions = suggest_questions(self._services.graph, self._services.experience.rank)
                 except GraphwrightError as error:
                     log.warning(f"No questions are suggested. {error}")
             return self._questions or []
 
     def _to_label(self) -> list[dict[str, str]]:
-        if self._services.bench is None:
+        if self._services.labeller is None:
             return []
-        task = self._services.bench.task
+        task = self._services.labeller.task
         nodes = (task.unlabelled if len(task.unlabelled) else task.labelled)[:_STARTS].tolist()
         return [{"id": task.id_of(node), "name": task.title(node)} for node in nodes]
 

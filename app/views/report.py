@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from graphwright.agents.counselor.desk import Desk
-from graphwright.agents.labeller.bench import Bench
-from graphwright.agents.predictor.lab import Lab
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.labeller.context import LabellerContext
+from graphwright.agents.labeller.practice import Trainer
+from graphwright.agents.predictor.context import PredictorContext
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.progress import progress
-from graphwright.graph_tools.store import Graph
 from graphwright.jobs.outputs import check_output, writing
 from graphwright.views.assets import assets, bundle
 from graphwright.views.scenes import (
@@ -32,7 +33,6 @@ from graphwright.views.scenes import (
     title_of,
 )
 from graphwright.workflows.bound import Workflow
-from graphwright.workflows.labeller.practice import Coach
 
 FRAMES = 12
 
@@ -65,16 +65,16 @@ def show(workflow: Workflow, inputs: Mapping[str, Any], result: Mapping[str, Any
     already have for these inputs to draw that one.
     """
     context = getattr(workflow, "default_context", None)
-    if not isinstance(context, Desk | Coach | Lab):
+    if not isinstance(context, CounselorContext | Trainer | PredictorContext):
         raise InputError(
             "show takes a workflow and its input, as in "
             'show(graph_counselor(graph), {"question": "..."}), and then perhaps the result.'
         )
     done = workflow.invoke(dict(inputs)) if result is None else result
-    if isinstance(context, Desk):
+    if isinstance(context, CounselorContext):
         return report_answer(context.graph, done)
-    if isinstance(context, Coach):
-        return report_label(context.bench.task.graph, context.bench, done)
+    if isinstance(context, Trainer):
+        return report_label(context.context.task.graph, context.context, done)
     if done["reason"] == "bad_input":
         raise InputError(done["text"])
     snapshot = {"direction": done["direction"]} | {name: int(inputs[name]) for name in ("interval", "steps")}
@@ -86,8 +86,8 @@ def report_answer(graph: Graph, answer: Mapping[str, Any]) -> Report:
     return Report(answer, _page(graph, ids, {"kind": "answer", "result": answer}))
 
 
-def report_label(graph: Graph, bench: Bench, result: Mapping[str, Any]) -> Report:
-    grounds = grounds_of(graph, bench, result["node"])
+def report_label(graph: Graph, context: LabellerContext, result: Mapping[str, Any]) -> Report:
+    grounds = grounds_of(graph, context, result["node"])
     ids = [*(node["id"] for node in grounds["scene"]["nodes"]), *(node["id"] for node in grounds["similar"])]
     return Report(result, _page(graph, ids, {"kind": "label", "result": result, "grounds": grounds}))
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from typing_extensions import TypedDict
 
-from graphwright.agents.labeller.bench import Bench
-from graphwright.graph_tools.drawing import nearest_nodes
+from graphwright.agents.labeller.context import LabellerContext
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.drawing import nearest_nodes
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import present, spell
 from graphwright.graph_tools.labelling.task import HIDDEN
-from graphwright.graph_tools.store import Graph, Indices
-from graphwright.graph_tools.values import present, spell
 
 SPREAD_NODES = 400
 
@@ -80,8 +81,8 @@ def details_of(graph: Graph, row: int) -> Details:
     return Details(**node, degree=int(graph.degrees[row]), attributes=attributes)
 
 
-def grounds_of(graph: Graph, bench: Bench, node_id: str) -> Grounds:
-    task, node = bench.task, np.array([bench.task.node(node_id)])
+def grounds_of(graph: Graph, context: LabellerContext, node_id: str) -> Grounds:
+    task, node = context.task, np.array([context.task.node(node_id)])
     edges = np.concatenate([graph.edges_at(node, "out"), graph.edges_at(node, "in")])
     around = np.setdiff1d(np.concatenate([graph.sources[edges], graph.targets[edges]]), node)
     labelled_first = around[np.argsort(task.labels[around] == HIDDEN, kind="stable")]
@@ -94,7 +95,7 @@ def grounds_of(graph: Graph, bench: Bench, node_id: str) -> Grounds:
     return Grounds(
         scene=_scene(graph, nodes, edges, len(around) + 1),
         labels={shown["id"]: task.classes[code] for shown, code in codes if code != HIDDEN},
-        similar=[] if bench.paper else bench.prior.grounds(int(node[0]))["similar"],
+        similar=[] if context.paper else context.prior.grounds(int(node[0]))["similar"],
     )
 
 

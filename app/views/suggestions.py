@@ -9,13 +9,14 @@ from itertools import islice
 import numpy as np
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.interpreter import Interpreter
-from graphwright.graph_tools.program import Program, call
-from graphwright.graph_tools.readings.english import PREPOSITIONS, label_words
-from graphwright.graph_tools.readings.ranking import Survey
-from graphwright.graph_tools.results import answer_of
-from graphwright.graph_tools.schema import Relation
-from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.schema import Relation
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.program import Program, call
+from graphwright.graph_tools.query.results import answer_of
+from graphwright.graph_tools.ranker.english import PREPOSITIONS, label_words
+from graphwright.graph_tools.ranker.ranking import Ranking
 
 _WANTED = 6
 _TRIES = 3
@@ -39,15 +40,20 @@ class _Sample:
     targets_of_source: Indices
 
 
-def suggest_questions(graph: Graph, survey: Callable[[str], Survey]) -> list[str]:
+def suggest_questions(graph: Graph, rank: Callable[[str], Ranking]) -> list[str]:
     interpreter = Interpreter(graph)
 
     def holds(question: str, program: Program) -> bool:
         try:
-            meant, found = answer_of(graph, interpreter.run(program)), survey(question)
-            if not meant or found.unresolved or not found.readings or found.readings[0].probability < _LIKELY:
+            meant, found = answer_of(graph, interpreter.run(program)), rank(question)
+            if (
+                not meant
+                or found.unresolved
+                or not found.candidates
+                or found.candidates[0].probability < _LIKELY
+            ):
                 return False
-            return set(answer_of(graph, interpreter.run(found.readings[0].program))) == set(meant)
+            return set(answer_of(graph, interpreter.run(found.candidates[0].program))) == set(meant)
         except InputError:
             return False
 

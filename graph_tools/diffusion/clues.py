@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.diffusion.engine import unsigned
 from graphwright.graph_tools.diffusion.network import Floats, Network
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 # Distances are measured to this many of the infected, at most.
 _LANDMARKS = 256

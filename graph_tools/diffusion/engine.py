@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, RECOVERED, SUSCEPTIBLE, Dynamics
 from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 States: TypeAlias = NDArray[np.int8]
 _Words: TypeAlias = NDArray[np.uint64]

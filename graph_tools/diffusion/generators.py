@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from graphwright.graph_tools.build import Edges, Nodes, build_graph
 from graphwright.graph_tools.diffusion.engine import check_count
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.store import Graph
+from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, build_graph
+from graphwright.graph_tools.graph.store import Graph
 
 KINDS = {"ws": "Watts-Strogatz", "ba": "Barabási-Albert", "er": "Erdős-Rényi"}
 MAX_EDGES = 10_000_000
@@ -43,5 +43,5 @@ def generate(kind: str, nodes: int, degree: int = 10, rewire: float = 0.1, seed:
         made = nx.fast_gnp_random_graph(nodes, degree / (nodes - 1), seed=int(seed))
     ends = np.fromiter(made.edges, np.dtype((np.int32, 2)))
     ids = pa.array(np.arange(nodes)).cast(pa.large_string())
-    edges = Edges(ids.take(ends[:, 0]), ids.take(ends[:, 1]))
-    return build_graph(Nodes(ids), edges, directed=False, origin=f"The {KINDS[kind]} graph")
+    edges = EdgeColumns(ids.take(ends[:, 0]), ids.take(ends[:, 1]))
+    return build_graph(NodeColumns(ids), edges, directed=False, origin=f"The {KINDS[kind]} graph")

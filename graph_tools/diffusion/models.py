@@ -31,7 +31,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Model:
+class DiffusionModel:
     summary: str
     moves: tuple[Move, ...] = ()
     caught: int = INFECTED
@@ -60,20 +60,24 @@ _RECOVER = Move(INFECTED, RECOVERED, "gamma")
 _INCUBATE = Move(EXPOSED, INFECTED, "sigma")
 _WANE = Move(RECOVERED, SUSCEPTIBLE, "xi")
 
-MODELS: Mapping[str, Model] = {
-    "si": Model("nobody recovers"),
-    "sir": Model("recovery gives lasting immunity", (_RECOVER,)),
-    "sis": Model("recovery gives no immunity", (Move(INFECTED, SUSCEPTIBLE, "gamma"),)),
-    "sirs": Model("immunity wanes", (_RECOVER, _WANE)),
-    "seir": Model("a latent period, then lasting immunity", (_INCUBATE, _RECOVER), EXPOSED),
-    "seirs": Model("a latent period, and immunity that wanes", (_INCUBATE, _RECOVER, _WANE), EXPOSED),
-    "sird": Model("the infected recover or die", (_RECOVER, Move(INFECTED, DEAD, "mu"))),
-    "ic": Model("independent cascade: one try at each neighbour", spread="cascade"),
-    "lt": Model("linear threshold: enough active neighbours", spread="threshold", defaults={"beta": 1.0}),
+MODELS: Mapping[str, DiffusionModel] = {
+    "si": DiffusionModel("nobody recovers"),
+    "sir": DiffusionModel("recovery gives lasting immunity", (_RECOVER,)),
+    "sis": DiffusionModel("recovery gives no immunity", (Move(INFECTED, SUSCEPTIBLE, "gamma"),)),
+    "sirs": DiffusionModel("immunity wanes", (_RECOVER, _WANE)),
+    "seir": DiffusionModel("a latent period, then lasting immunity", (_INCUBATE, _RECOVER), EXPOSED),
+    "seirs": DiffusionModel(
+        "a latent period, and immunity that wanes", (_INCUBATE, _RECOVER, _WANE), EXPOSED
+    ),
+    "sird": DiffusionModel("the infected recover or die", (_RECOVER, Move(INFECTED, DEAD, "mu"))),
+    "ic": DiffusionModel("independent cascade: one try at each neighbour", spread="cascade"),
+    "lt": DiffusionModel(
+        "linear threshold: enough active neighbours", spread="threshold", defaults={"beta": 1.0}
+    ),
 }
 
 
-def model_named(name: str) -> Model:
+def model_named(name: str) -> DiffusionModel:
     if not isinstance(name, str) or name not in MODELS:
         raise InputError(f"There is no diffusion model {name!r}. Choose from {', '.join(MODELS)}.")
     return MODELS[name]
@@ -118,7 +122,7 @@ class Dynamics:
         return hash((self.model, *self.rates.items()))
 
     @property
-    def rules(self) -> Model:
+    def rules(self) -> DiffusionModel:
         return MODELS[self.model]
 
     def leaving(self, state: int) -> float:

@@ -11,7 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.store import Graph, Indices
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.store import Graph
 
 Floats: TypeAlias = NDArray[np.float64]
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, final_reach, start_from, unsigned
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import Floats, Network
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 DEFAULT_STEPS = 20
 # Sampling stops once the seeds cover this many sets each, which leaves a few percent of noise in a seed's

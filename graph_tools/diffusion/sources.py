@@ -10,11 +10,11 @@ import numpy as np
 
 from graphwright.graph_tools.diffusion.clues import DEPTH, IS_INFECTED, NEARNESS, Clues, clues_of
 from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, follow, run_mask
-from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, Dynamics, Model, model_named
+from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, DiffusionModel, Dynamics, model_named
 from graphwright.graph_tools.diffusion.network import Floats, Network
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.progress import log, progress
-from graphwright.graph_tools.store import Indices
 
 MAX_ORIGINS = 50
 _EXAMPLES, _FEWEST_EXAMPLES = 700, 32
@@ -179,7 +179,9 @@ def _even_beta(network: Network) -> float:
     return float(-np.expm1(-1 / max(typical, 1e-9)))
 
 
-def _plausible_rates(network: Network, rules: Model, random: np.random.Generator) -> dict[str, float]:
+def _plausible_rates(
+    network: Network, rules: DiffusionModel, random: np.random.Generator
+) -> dict[str, float]:
     def between(low: float, high: float) -> float:
         return float(np.exp(random.uniform(np.log(low), np.log(high))))
 

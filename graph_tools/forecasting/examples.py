@@ -13,7 +13,7 @@ from graphwright.graph_tools.diffusion.engine import MAX_STEPS, States, simulate
 from graphwright.graph_tools.diffusion.models import DEAD, EXPOSED, INFECTED, RECOVERED, Dynamics
 from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.forecasting.records import History
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 _BATCHES, _ANCHORS = 24, 10
 # An empty snapshot teaches little, and most are empty once a spread has died out.
@@ -23,7 +23,7 @@ _MAX_LEAD = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class Transition:
     nodes: Indices
     interval: int
     # Who is infected this many intervals later (negative: earlier), where that is known.
@@ -40,14 +40,14 @@ class Origin:
     sizes: tuple[int, ...]
 
 
-def recorded(history: History, offsets: Sequence[int], after: int = -1) -> list[Example]:
+def recorded(history: History, offsets: Sequence[int], after: int = -1) -> list[Transition]:
     """Every snapshot with another at one of the offsets, counting only others later than `after`."""
     examples = []
     for run in history:
         for t, nodes in run.snapshots.items():
             others = {k: run.snapshots[t + k] for k in offsets if t + k in run.snapshots and t + k > after}
             if others:
-                examples.append(Example(nodes, t, others))
+                examples.append(Transition(nodes, t, others))
     return examples
 
 
@@ -79,14 +79,14 @@ def simulated(
     offsets: Sequence[int],
     count: int,
     rng: np.random.Generator,
-) -> Iterator[Example]:
+) -> Iterator[Transition]:
     """Up to `count` snapshots from the origin to the horizon, in batches that take turns with the draws."""
     per_batch = max(3, count // _BATCHES)
     anchors = min(per_batch, _ANCHORS)
     reach = max(0, *offsets)
     span = max(0, min(horizon - origin.interval, MAX_STEPS - reach))
 
-    def batches() -> Iterator[Example]:
+    def batches() -> Iterator[Transition]:
         for dynamics in islice(cycle(draws), 4 * _BATCHES):
             moments = (rng.random(anchors) + np.arange(anchors)) / anchors
             # Over a long horizon most of the change comes early.
@@ -104,7 +104,7 @@ def simulated(
                     if len(infected[t]) or t == times[0] or rng.random() < _KEEP_EMPTY:
                         others = {k: infected[t + k] for k in offsets if t + k in infected}
                         hidden = _hidden(dynamics, states[t], infected.get(t - 1, infected[t][:0]))
-                        yield Example(infected[t], origin.interval + t, others, hidden)
+                        yield Transition(infected[t], origin.interval + t, others, hidden)
 
     return islice(batches(), count)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from graphwright.graph_tools.forecasting.perceptron import Floats
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 _WALKS = (1, 2, 3, 4, 6, 9)
 _HOPS = 3

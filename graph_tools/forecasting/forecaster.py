@@ -13,14 +13,14 @@ from graphwright.graph_tools.diffusion.engine import check_count
 from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.examples import Example, recorded
+from graphwright.graph_tools.forecasting.examples import Transition, recorded
 from graphwright.graph_tools.forecasting.features import Describer
 from graphwright.graph_tools.forecasting.fitting import MAX_SPAN, Fit, contenders, fit_models, usable
 from graphwright.graph_tools.forecasting.perceptron import Floats
 from graphwright.graph_tools.forecasting.predictors import PREDICTORS, Cache, Predictors
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run
 from graphwright.graph_tools.forecasting.scoring import best_set, score
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 __all__ = ["PREDICTORS", "Backtest", "Fit", "Forecast", "Forecaster"]
 
@@ -187,7 +187,7 @@ def _split(history: History) -> tuple[History, History, int]:
 
 
 def _backtest(
-    predictors: Predictors, name: str, model: str | None, rows: Sequence[Example], offset: int, basis: str
+    predictors: Predictors, name: str, model: str | None, rows: Sequence[Transition], offset: int, basis: str
 ) -> Backtest:
     scores = []
     for row in rows:

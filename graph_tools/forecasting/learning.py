@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphwright.graph_tools.forecasting.examples import Example
+from graphwright.graph_tools.forecasting.examples import Transition
 from graphwright.graph_tools.forecasting.features import Describer
 from graphwright.graph_tools.forecasting.perceptron import UNKNOWN, Floats, Perceptron, train
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 # The last two outputs, after one for each offset.
 REMOVED, INCUBATING = -2, -1
@@ -30,7 +30,7 @@ class Learner:
 
 def learn(
     describe: Describer,
-    examples: Iterable[Example],
+    examples: Iterable[Transition],
     count: int,
     offsets: tuple[int, ...],
     rng: np.random.Generator,

@@ -15,13 +15,13 @@ from graphwright.graph_tools.diffusion.engine import simulate, start_from
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, RECOVERED
 from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.forecasting import examples, learning
-from graphwright.graph_tools.forecasting.examples import Example
+from graphwright.graph_tools.forecasting.examples import Transition
 from graphwright.graph_tools.forecasting.features import Describer
 from graphwright.graph_tools.forecasting.fitting import Fit, plausible_rates
 from graphwright.graph_tools.forecasting.learning import INCUBATING, REMOVED, Learner, size_and_scale
 from graphwright.graph_tools.forecasting.perceptron import Floats
 from graphwright.graph_tools.forecasting.records import History
-from graphwright.graph_tools.store import Indices
+from graphwright.graph_tools.graph.arrays import Indices
 
 T = TypeVar("T")
 
@@ -122,7 +122,7 @@ class Predictors:
 
     def simulations(
         self, purpose: str, model: str, offsets: tuple[int, ...], horizon: int, count: int
-    ) -> Iterator[Example]:
+    ) -> Iterator[Transition]:
         """Each purpose gets runs of its own."""
         fit, rng = self._fits[model], self._random(purpose, model, offsets, horizon)
         origin = self._cache.get(
@@ -177,7 +177,7 @@ class Predictors:
         offsets = offsets_for(offset)
 
         def bounds() -> dict[int, tuple[float, float]]:
-            known: Iterable[Example] = examples.recorded(self._history, offsets)
+            known: Iterable[Transition] = examples.recorded(self._history, offsets)
             if self._fits and not any(offset in example.others for example in known):
                 horizon = max(self.horizon, -2 * offset)
                 known = self.simulations("copy", next(iter(self._fits)), offsets, horizon, self.budget // 4)
@@ -197,7 +197,7 @@ class Predictors:
 
     def _learner(self, model: str | None, offsets: tuple[int, ...], horizon: int) -> Learner:
         def make() -> Learner:
-            known: Iterable[Example]
+            known: Iterable[Transition]
             if model is None:
                 known = self._recorded(offsets, self.budget)
                 count = len(known)
@@ -226,7 +226,7 @@ class Predictors:
                 errors[k].append((len(other) - mean) / scale)
         return learning.error_bounds(errors)
 
-    def _recorded(self, offsets: tuple[int, ...], most: int) -> list[Example]:
+    def _recorded(self, offsets: tuple[int, ...], most: int) -> list[Transition]:
         known = examples.recorded(self._history, offsets)
         return [known[index] for index in self._random("recorded").permutation(len(known))[:most]]
 

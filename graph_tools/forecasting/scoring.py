@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from graphwright.graph_tools.store import NO_INDICES, Indices
+from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphwright.graph_tools.embeddings import DIMENSIONS, embed
-from graphwright.graph_tools.labelling.links import Links, Matrix, links_of, unit
+from graphwright.graph_tools.labelling.links import Adjacency, Matrix, links_of, unit
 from graphwright.graph_tools.labelling.task import Task
 
 _TOPICS = 256
@@ -19,7 +19,7 @@ _WORD_BREAK = re.compile(r"[_/]+|(?<=[a-z])(?=[A-Z][a-z])")
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    links: Links
+    links: Adjacency
     vectors: Matrix
     own: Matrix
     """The embedding beside the word counts' main components, both centred."""

@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.labelling.features import Features, standardised
 from graphwright.graph_tools.labelling.links import Mask, Matrix, one_hot
 from graphwright.graph_tools.labelling.sources import Kind, Source, sources_of
 from graphwright.graph_tools.labelling.stacking import combined, fit_weights, log_shares
 from graphwright.graph_tools.labelling.task import HIDDEN, Task
-from graphwright.graph_tools.store import Indices
 
 _FOLDS = 10
 _LARGE = 10_000

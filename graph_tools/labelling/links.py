@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.labelling.task import Task
-from graphwright.graph_tools.store import Indices
 
 Matrix: TypeAlias = NDArray[np.float32]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -18,7 +18,7 @@ Sparse: TypeAlias = Any
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class Adjacency:
     """Without self-loops, which would show a node its own label, and with repeated pairs counted once."""
 
     either: Sparse
@@ -43,7 +43,7 @@ class Links:
         return smoothed
 
 
-def links_of(task: Task) -> Links:
+def links_of(task: Task) -> Adjacency:
     graph = task.graph
     apart = graph.sources != graph.targets
     ends = (graph.sources[apart], graph.targets[apart])
@@ -51,7 +51,7 @@ def links_of(task: Task) -> Links:
     either = (out + out.T).tocsr().astype(np.float32)
     ways = (out.astype(np.float32), out.T.tocsr().astype(np.float32)) if task.directed else (either,)
     scale = sparse.diags_array(np.maximum(np.diff(either.indptr), 1).astype(np.float32) ** -0.5)
-    return Links(either, ways, (scale @ either @ scale).tocsr())
+    return Adjacency(either, ways, (scale @ either @ scale).tocsr())
 
 
 def row_of(matrix: Sparse, node: int) -> Indices:

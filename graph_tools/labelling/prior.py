@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import softmax
 
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.labelling.features import features_of
 from graphwright.graph_tools.labelling.fitting import evidence_of
-from graphwright.graph_tools.labelling.links import Links, Matrix
+from graphwright.graph_tools.labelling.links import Adjacency, Matrix
 from graphwright.graph_tools.labelling.reasons import Explainer
 from graphwright.graph_tools.labelling.task import Task
-from graphwright.graph_tools.store import Indices
 
 MAX_CELLS = 50_000_000
 """Nodes times classes."""
@@ -28,7 +28,7 @@ class Prior:
     """Nodes x classes. A labelled node's row is out of fold: its own label is not among its evidence."""
     vectors: Matrix
     """Unit text embeddings, and zeros for a node without text."""
-    links: Links
+    links: Adjacency
     _explainer: Explainer
 
     def reason(self, node: int, label: int) -> str:

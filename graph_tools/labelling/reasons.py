@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from graphwright.graph_tools.labelling.links import Links, Matrix, row_of
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.labelling.links import Adjacency, Matrix, row_of
 from graphwright.graph_tools.labelling.sources import Kind
 from graphwright.graph_tools.labelling.task import HIDDEN, Task
-from graphwright.graph_tools.store import Indices
 
 _MEANINGS: Mapping[Kind, str] = {
     "text": "its text",
@@ -41,7 +41,7 @@ _BLOCK = 1024
 @dataclass(frozen=True, eq=False)
 class Explainer:
     task: Task
-    links: Links
+    links: Adjacency
     vectors: Matrix
     evidence: Mapping[Kind, Matrix]
     probabilities: Matrix

@@ -15,7 +15,7 @@ _POOL = 4000
 
 
 @dataclass(frozen=True)
-class Suggestion:
+class ReviewItem:
     id: str
     label: str
     """The prior's best guess."""
@@ -34,7 +34,7 @@ class Suspect:
     reason: str
 
 
-def worth_labelling(task: Task, prior: Prior, k: int) -> list[Suggestion]:
+def worth_labelling(task: Task, prior: Prior, k: int) -> list[ReviewItem]:
     """At most k unlabelled nodes, each standing for many uncertain ones that no earlier choice stands for.
 
     This is greedy facility location over the text, smoothed along the links.
@@ -55,7 +55,7 @@ def worth_labelling(task: Task, prior: Prior, k: int) -> list[Suggestion]:
 
     # Gains only fall, so a stale one is an upper bound and most need no second look.
     queue = sorted((-gain(row), row) for row in range(len(pool)))
-    chosen: list[Suggestion] = []
+    chosen: list[ReviewItem] = []
     scale = len(task.unlabelled) / max(len(targets), 1)
     while queue and len(chosen) < k:
         row = heapq.heappop(queue)[1]
@@ -71,7 +71,7 @@ def worth_labelling(task: Task, prior: Prior, k: int) -> list[Suggestion]:
             f"It would be the closest labelled node for about {served:,} others, and it has "
             f"{len(prior.links.around(node)):,} linked to it. The best guess is {label} ({guess.max():.0%})."
         )
-        chosen.append(Suggestion(task.id_of(node), label, round(-fresh[0] * scale, 4), reason))
+        chosen.append(ReviewItem(task.id_of(node), label, round(-fresh[0] * scale, 4), reason))
     return chosen
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve
 
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.labelling.features import Features, standardised
-from graphwright.graph_tools.labelling.links import Links, Mask, Matrix, Sparse, one_hot
+from graphwright.graph_tools.labelling.links import Adjacency, Mask, Matrix, Sparse, one_hot
 from graphwright.graph_tools.labelling.task import HIDDEN
-from graphwright.graph_tools.store import Indices
 
 Kind = Literal[
     "text", "nearby text", "name", "nearby name", "neighbours", "paths", "pattern", "group", "shares"
@@ -111,7 +111,7 @@ def _neighbours(way: Sparse, classes: int) -> Source:
     return Source("neighbours", 0.3, lambda shown: _centred(np.log1p(way @ one_hot(shown, classes))), True)
 
 
-def _paths(links: Links, known: Matrix) -> Matrix:
+def _paths(links: Adjacency, known: Matrix) -> Matrix:
     """Label spreading, with every class given the same mass."""
     reached = links.smooth(known / np.maximum(known.sum(axis=0), 1), restart=0.1) * len(known)
     return _centred(_neutral(np.log(reached + np.float32(_FAINT)), known.sum(axis=0) > 0))

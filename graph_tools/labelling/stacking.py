@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.labelling.links import Matrix
-from graphwright.graph_tools.store import Indices
 
 _PULL = 4.0
 _SHARE_ROUNDS = 20

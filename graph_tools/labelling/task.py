@@ -15,9 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.operations.base import listed, quoted
-from graphwright.graph_tools.store import Graph, Indices
-from graphwright.graph_tools.values import is_list, kind_of
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import is_list, kind_of
+from graphwright.graph_tools.query.operations.base import listed, quoted
 
 HIDDEN = -1
 MAX_CLASSES = 1000

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 
-from graphwright.agents.counselor.desk import Desk
+from graphwright.agents.counselor.context import CounselorContext
 from graphwright.workflows.bound import Workflow, compiled
 from graphwright.workflows.counselor import nodes
 from graphwright.workflows.counselor.outcome import finish
-from graphwright.workflows.counselor.state import Answer, Question, State
+from graphwright.workflows.counselor.state import Answer, CounselorState, Question
 
 
-def build(desk: Desk, checkpointer: Any = None) -> Workflow:
-    graph = StateGraph(State, context_schema=Desk, input_schema=Question, output_schema=Answer)
-    for node in (nodes.prepare, nodes.planner, nodes.thought, nodes.executor, nodes.reflector, finish):
-        graph.add_node(node.__name__, node, input_schema=State)
+def build(context: CounselorContext, checkpointer: Any = None) -> Workflow:
+    graph = StateGraph(
+        CounselorState, context_schema=CounselorContext, input_schema=Question, output_schema=Answer
+    )
+    roles = {name: partial(nodes.acting, role) for name, role in nodes.ROLES.items()}
+    steps: dict[str, Any] = {"prepare": nodes.prepare, **roles, "finish": finish}
+    for name, node in steps.items():
+        graph.add_node(name, node, input_schema=CounselorState)
     graph.add_edge(START, "prepare")
     graph.add_conditional_edges("prepare", _onward("planner"), ["planner", "finish"])
     graph.add_conditional_edges("planner", _after_planner, ["thought", "executor", "reflector", "finish"])
@@ -24,12 +29,12 @@ def build(desk: Desk, checkpointer: Any = None) -> Workflow:
     graph.add_conditional_edges("executor", _onward("planner"), ["planner", "reflector", "finish"])
     graph.add_conditional_edges("reflector", _onward("planner"), ["planner", "finish"])
     graph.add_edge("finish", END)
-    models = [seat.model for seat in desk.seats.values()]
-    return compiled(graph, "graph_counselor", desk, checkpointer, paper=desk.paper, models=models)
+    models = [seat.model for seat in context.models.values()]
+    return compiled(graph, "graph_counselor", context, checkpointer, paper=context.paper, models=models)
 
 
 def _onward(otherwise: str) -> Any:
-    def route(state: State) -> str:
+    def route(state: CounselorState) -> str:
         if state["proposal"] is None:
             return otherwise
         return "reflector" if state["doubt"] and not state["settled"] else "finish"
@@ -37,5 +42,5 @@ def _onward(otherwise: str) -> Any:
     return route
 
 
-def _after_planner(state: State) -> str:
+def _after_planner(state: CounselorState) -> str:
     return str(_onward("thought" if state["doubt"] else "executor")(state))

@@ -8,28 +8,28 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphwright.agents.counselor.case import Proposal, declining
-from graphwright.agents.counselor.desk import Desk
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.state import Proposal, declining
 from graphwright.agents.models.base import Usage
-from graphwright.graph_tools.grading import is_exact
-from graphwright.graph_tools.proof import prove, sentence
-from graphwright.graph_tools.results import answer_of
-from graphwright.workflows.counselor.state import Answer, State
+from graphwright.graph_tools.query.grading import is_exact
+from graphwright.graph_tools.query.proof import prove, sentence
+from graphwright.graph_tools.query.results import answer_of
+from graphwright.workflows.counselor.state import Answer, CounselorState
 
 _TRUST = 0.75
 """How often a model in charge is assumed to be right where the ranker is of no help."""
 _UNGROUNDED = 0.3
 
 
-def finish(state: State, runtime: Runtime[Desk]) -> dict[str, Any]:
-    desk, proposal = runtime.context, state["proposal"]
+def finish(state: CounselorState, runtime: Runtime[CounselorContext]) -> dict[str, Any]:
+    context, proposal = runtime.context, state["proposal"]
     assert proposal is not None
-    in_charge = any(seat.writes for seat in desk.seats.values())
+    in_charge = any(seat.writes for seat in context.models.values())
     by = "model" if in_charge else "ranker and model" if state["usage"]["calls"] else "ranker"
     result: dict[str, Any] = _unproved(state.get("qid"), proposal) | {"decided_by": by}
     if proposal["program"] is not None:
-        result |= prove(desk.graph, desk.result(proposal["program"]))
-        support = _support(result["answer"], state, desk)
+        result |= prove(context.graph, context.result(proposal["program"]))
+        support = _support(result["answer"], state, context)
         confidence = 1 - (1 - support) * (1 - _TRUST) if in_charge else support
         result |= {"grounded": True, "confidence": round(confidence, 4)}
     elif proposal["status"] == "answered":
@@ -58,7 +58,7 @@ def _unproved(qid: str | int | None, proposal: Proposal) -> dict[str, Any]:
     }
 
 
-def _support(answer: list[str], state: State, desk: Desk) -> float:
+def _support(answer: list[str], state: CounselorState, context: CounselorContext) -> float:
     """The probability of the candidate that gives this answer."""
     assert state["proposal"] is not None
     for candidate in state["candidates"]:
@@ -67,6 +67,6 @@ def _support(answer: list[str], state: State, desk: Desk) -> float:
     agreeing = [
         candidate["probability"]
         for candidate in state["candidates"]
-        if is_exact(answer_of(desk.graph, desk.result(candidate["program"])), answer)
+        if is_exact(answer_of(context.graph, context.result(candidate["program"])), answer)
     ]
     return max(agreeing, default=0.0)

@@ -4,10 +4,8 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from graphwright.agents.counselor.case import Case, Status, Suggestion
+from graphwright.agents.counselor.state import QuestionState, Status, Suggestion
 from graphwright.agents.trace import Spent, Step
-
-MAX_QUESTION = 2000
 
 
 class Question(TypedDict):
@@ -35,15 +33,7 @@ class Answer(TypedDict):
     usage: Spent
 
 
-class State(Case, total=False):
+class CounselorState(QuestionState, total=False):
     qid: str | int | None
     usage: Spent
     seconds: float
-
-
-def complaint_about(question: object) -> str | None:
-    if not isinstance(question, str) or not question.strip():
-        return "The question is empty, or is not text."
-    if len(question) > MAX_QUESTION:
-        return f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION:,}."
-    return None

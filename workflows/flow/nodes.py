@@ -10,24 +10,25 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphwright.agents.budget import Ending, Meter, metered
+from graphwright.agents.budget import Budget, Ending, budgeted
 from graphwright.agents.models.base import Usage
-from graphwright.agents.predictor import analyst, in_context
-from graphwright.agents.predictor.lab import Lab
+from graphwright.agents.predictor import in_context
+from graphwright.agents.predictor import predictor as predictor_role
+from graphwright.agents.predictor.context import PredictorContext
 from graphwright.agents.trace import Step
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.flow_tools import describe_fit
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query
-from graphwright.graph_tools.operations.base import quoted
-from graphwright.graph_tools.readers.spreads import rows_of
-from graphwright.workflows.flow.state import State
+from graphwright.graph_tools.forecasting.tools import describe_fit
+from graphwright.graph_tools.io.spreads import rows_of
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.workflows.flow.state import FlowState
 
 Update = dict[str, Any]
 
 MAX_STEPS = 1000
 
 
-def prepare(state: State, runtime: Runtime[Lab]) -> Update:
+def prepare(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
     blank: Update = {key: [] for key in ("size_interval", "curve", "fits", "backtests", "trace")}
     blank |= {key: {} for key in ("probabilities", "rates", "rate_intervals")}
     blank |= dict.fromkeys(("reason", "diffusion", "predictor"))
@@ -51,11 +52,13 @@ def prepare(state: State, runtime: Runtime[Lab]) -> Update:
     return blank | given | {"direction": query.direction, "target_interval": target}
 
 
-def analyse(state: State, runtime: Runtime[Lab]) -> Update:
-    lab = runtime.context
+def analyse(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
+    context = runtime.context
     try:
-        fitted, fits = lab.use("fit_rates")
-        tested, backtests = lab.use("backtest", direction=state["direction"], steps=max(1, state["steps"]))
+        fitted, fits = context.use("fit_rates")
+        tested, backtests = context.use(
+            "backtest", direction=state["direction"], steps=max(1, state["steps"])
+        )
     except InputError as error:
         return _refused(error)
     trace = [Step(role="fit", text=line) for line in fitted.splitlines()]
@@ -63,13 +66,13 @@ def analyse(state: State, runtime: Runtime[Lab]) -> Update:
     return {"fits": fits, "backtests": backtests, "trace": trace}
 
 
-def predictor(state: State, runtime: Runtime[Lab]) -> Update:
-    lab = runtime.context
-    act = partial(_in_context if lab.paper else _with_tools, state, lab)
-    return metered(lab.limits, state, act, _ended)
+def predictor(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
+    context = runtime.context
+    act = partial(_in_context if context.paper else _with_tools, state, context)
+    return budgeted(context.limits, state, act, _ended)
 
 
-def query_of(given: Mapping[str, Any], lab: Lab) -> Query:
+def query_of(given: Mapping[str, Any], context: PredictorContext) -> Query:
     direction: Any = given.get("direction") or "forward"
     nodes = given.get("nodes")
     if direction not in ("forward", "backward"):
@@ -83,34 +86,38 @@ def query_of(given: Mapping[str, Any], lab: Lab) -> Query:
         raise InputError(
             f"Going back {given['steps']} from interval {given['interval']} passes the start, 0."
         )
-    return Query(direction, rows_of(lab.graph, nodes, "nodes"), int(given["interval"]), int(given["steps"]))
+    return Query(
+        direction, rows_of(context.graph, nodes, "nodes"), int(given["interval"]), int(given["steps"])
+    )
 
 
-def _in_context(state: State, lab: Lab, meter: Meter) -> Update:
-    nodes = in_context.predict(query_of(state, lab), lab, meter)
+def _in_context(state: FlowState, context: PredictorContext, budget: Budget) -> Update:
+    nodes = in_context.predict(query_of(state, context), context, budget)
     text = f"The model predicts {len(nodes):,} infected nodes, from the graph and the training rows alone."
     result = {"nodes": nodes, "expected_size": float(len(nodes)), "predictor": "in context", "text": text}
     return result | {"trace": [Step(role="predictor", text=text)]}
 
 
-def _with_tools(state: State, lab: Lab, meter: Meter) -> Update:
+def _with_tools(state: FlowState, context: PredictorContext, budget: Budget) -> Update:
     direction, steps, backtests = state["direction"], state["steps"], state["backtests"]
-    name, why = analyst.choose(direction, steps, state["fits"], backtests, lab, meter)
+    name, why = predictor_role.choose(direction, steps, state["fits"], backtests, context, budget)
     asked = {"direction": direction, "nodes": state["nodes"], "interval": state["interval"], "steps": steps}
-    expected, result = lab.use("forecast", predictor=name, **asked)
+    expected, result = context.use("forecast", predictor=name, **asked)
     chosen = next(backtest for backtest in backtests if backtest["name"] == name)
     # The rates are of interest even when the predictor does not use them.
     fit = next((f for f in state["fits"] if f["model"] == chosen["model"]), next(iter(state["fits"]), None))
     text = _facts(state, result, expected, chosen, fit, why)
-    if lab.model is not None and lab.writes and state.get("explain") is not False:
-        text = f"{analyst.explain(text, lab, meter)}\n{text}"
+    if context.model is not None and context.writes and state.get("explain") is not False:
+        text = f"{predictor_role.explain(text, context, budget)}\n{text}"
     if fit is not None:
         result |= {"diffusion": fit["model"], "rates": fit["rates"], "rate_intervals": fit["intervals"]}
     trace = [*state["trace"], Step(role="predictor", text=f"Using {name}. {why}")]
     return {**result, "predictor": name, "text": text, "trace": trace}
 
 
-def _facts(state: State, result: Update, expected: str, chosen: Update, fit: Update | None, why: str) -> str:
+def _facts(
+    state: FlowState, result: Update, expected: str, chosen: Update, fit: Update | None, why: str
+) -> str:
     known, shares, forward = set(state["nodes"]), result["probabilities"], state["direction"] == "forward"
     new = sorted((node for node in shares if node not in known), key=lambda node: -shares[node])[:5]
     likeliest = ", ".join(

@@ -38,7 +38,7 @@ class Prediction(TypedDict):
     usage: Spent
 
 
-class State(Snapshot):
+class FlowState(Snapshot):
     status: Literal["answered", "over_budget", "error"]
     usage: Spent
     seconds: float

@@ -9,56 +9,56 @@ from typing import Any
 import numpy as np
 from langgraph.runtime import Runtime
 
-from graphwright.agents.labeller.bench import Bench
-from graphwright.agents.labeller.path import Path
-from graphwright.agents.labeller.trust import Shares
+from graphwright.agents.labeller.calibration import Shares
+from graphwright.agents.labeller.context import LabellerContext
+from graphwright.agents.labeller.path import ReasoningPath
+from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.models.base import Usage
 from graphwright.agents.trace import Step
-from graphwright.graph_tools.operations.base import quoted
-from graphwright.workflows.labeller.practice import Coach
-from graphwright.workflows.labeller.state import State
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.workflows.labeller.state import LabellerState
 
 Row = dict[str, Any]
 
 
-def decide(state: State, runtime: Runtime[Coach]) -> Row:
-    coach, bench, paths = runtime.context, runtime.context.bench, state["paths"]
+def decide(state: LabellerState, runtime: Runtime[Trainer]) -> Row:
+    trainer, context, paths = runtime.context, runtime.context.context, state["paths"]
     spent = {"steps": _steps(paths), "usage": asdict(sum((Usage(**p["usage"]) for p in paths), Usage()))}
     done = [path for path in paths if not path["failure"]]
     failure = state["failure"] or (paths[0]["failure"] if paths and not done else None)
-    if failure and (bench.paper or failure[0] == "not_found" or state["failure"]):
+    if failure and (context.paper or failure[0] == "not_found" or state["failure"]):
         return unlabelled(str(state.get("node")), failure[0], failure[2]) | spent
-    node = bench.task.node(state["node"])
+    node = context.task.node(state["node"])
     if not done:
-        [row] = by_prior(bench, [node])
+        [row] = by_prior(context, [node])
         if failure:
             row |= {"status": failure[0], "decided_by": "prior (agent failed)"}
             row["reason"] = f"{row['reason']} The agent gave no answer: {failure[2]}"
         return row | spent
-    row = _voted(coach, node, done)
+    row = _voted(trainer, node, done)
     if lost := [path["failure"][2] for path in paths if path["failure"]]:
         row["reason"] += f" {len(lost)} of {len(paths)} paths gave no vote: {lost[0]}"
     return row | spent
 
 
-def _voted(coach: Coach, node: int, done: list[Path]) -> Row:
-    bench, classes = coach.bench, coach.bench.task.classes
+def _voted(trainer: Trainer, node: int, done: list[ReasoningPath]) -> Row:
+    context, classes = trainer.context, trainer.context.task.classes
     votes = done[0]["scores"] or [sum(p["label"] == name for p in done) / len(done) for name in classes]
-    if bench.paper:
+    if context.paper:
         # Laplace's rule, so that one path's vote is not taken for certainty.
         shares = (np.array(votes) * len(done) + 1 / len(classes)) / (len(done) + 1)
         tied = [path["label"] for path in done if votes[classes.index(str(path["label"]))] == max(votes)]
         label = classes.index(str(tied[0]))
-        return _row(bench, node, shares, label, "agent", _argument(done, classes[label]))
-    return _weighed(coach, node, done, votes)
+        return _row(context, node, shares, label, "agent", _argument(done, classes[label]))
+    return _weighed(trainer, node, done, votes)
 
 
-def by_prior(bench: Bench, nodes: Sequence[int]) -> list[Row]:
-    shares = bench.prior.probabilities[list(nodes)]
+def by_prior(context: LabellerContext, nodes: Sequence[int]) -> list[Row]:
+    shares = context.prior.probabilities[list(nodes)]
     labels = shares.argmax(axis=1)
-    reasons = bench.prior.reasons(np.array(nodes, dtype=np.int64), labels)
+    reasons = context.prior.reasons(np.array(nodes, dtype=np.int64), labels)
     return [
-        _row(bench, node, row, int(label), "prior", reason)
+        _row(context, node, row, int(label), "prior", reason)
         for node, row, label, reason in zip(nodes, shares, labels, reasons, strict=True)
     ]
 
@@ -68,24 +68,24 @@ def unlabelled(node: str, status: str, reason: str) -> Row:
     return row | {"reason": reason, "probabilities": {}, "steps": [], "usage": asdict(Usage())}
 
 
-def _weighed(coach: Coach, node: int, done: list[Path], votes: list[float]) -> Row:
-    bench, trust = coach.bench, coach.prepare()
-    classes, prior = bench.task.classes, bench.prior.probabilities[node]
+def _weighed(trainer: Trainer, node: int, done: list[ReasoningPath], votes: list[float]) -> Row:
+    context, trust = trainer.context, trainer.prepare()
+    classes, prior = context.task.classes, context.prior.probabilities[node]
     shares = trust.combine(prior, votes) if trust.strength else prior
     label, liked, expected = (int(np.argmax(x)) for x in (shares, trust.evidence(votes), prior))
     argument = _argument(done, classes[label if label != expected else liked])
     if label != expected:
         overruled = f"This outweighs the prior's {quoted(classes[expected])} ({prior[expected]:.2f})."
-        return _row(bench, node, shares, label, "agent", f"{argument} {overruled}")
-    reason = bench.prior.reason(node, label)
+        return _row(context, node, shares, label, "agent", f"{argument} {overruled}")
+    reason = context.prior.reason(node, label)
     if liked == label:
         by = "prior and agent" if trust.strength else "prior"
-        return _row(bench, node, shares, label, by, f"{reason} The agent agrees: {argument}")
+        return _row(context, node, shares, label, by, f"{reason} The agent agrees: {argument}")
     doubt = f"The agent prefers {quoted(classes[liked])}, but has not earned the trust to overrule this."
-    return _row(bench, node, shares, label, "prior", f"{reason} {doubt}")
+    return _row(context, node, shares, label, "prior", f"{reason} {doubt}")
 
 
-def _argument(done: list[Path], label: str) -> str:
+def _argument(done: list[ReasoningPath], label: str) -> str:
     backers = [path for path in done if path["label"] == label]
     if not backers:
         return f"Given the text and the neighbours, the model's scores favour {quoted(label)}."
@@ -93,9 +93,11 @@ def _argument(done: list[Path], label: str) -> str:
     return (backers[0]["turns"][-1]["thought"] or "The agent gave no reason.") + tally
 
 
-def _row(bench: Bench, node: int, shares: Shares, label: int, decided_by: str, reason: str) -> Row:
-    classes = bench.task.classes
-    return unlabelled(bench.task.id_of(node), "answered", reason) | {
+def _row(
+    context: LabellerContext, node: int, shares: Shares, label: int, decided_by: str, reason: str
+) -> Row:
+    classes = context.task.classes
+    return unlabelled(context.task.id_of(node), "answered", reason) | {
         "label": classes[label],
         "confidence": round(float(shares[label]), 4),
         "decided_by": decided_by,
@@ -103,7 +105,7 @@ def _row(bench: Bench, node: int, shares: Shares, label: int, decided_by: str, r
     }
 
 
-def _steps(paths: list[Path]) -> list[Step]:
+def _steps(paths: list[ReasoningPath]) -> list[Step]:
     steps = []
     for number, path in enumerate(paths, 1):
         lines = [("observe", path["opening"])]

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from graphwright.agents.labeller.path import Path
+from graphwright.agents.labeller.path import ReasoningPath
 from graphwright.agents.trace import Spent, Step
 
 
@@ -26,8 +26,8 @@ class Labelled(TypedDict):
     usage: Spent
 
 
-class State(NodeToLabel):
+class LabellerState(NodeToLabel):
     steps: list[Step]
-    paths: list[Path]
+    paths: list[ReasoningPath]
     consult: bool
     failure: list[str] | None

@@ -1,0 +1,32 @@
+"""The thought role: says what information the plan needs next."""
+
+from __future__ import annotations
+
+from graphwright.agents.budget import Budget
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.prompts import NOTE, ask
+from graphwright.agents.counselor.scoring import best_as, weigh
+from graphwright.agents.counselor.state import (
+    QuestionState,
+    leading,
+    said,
+)
+from graphwright.agents.schemas import note, record
+from graphwright.graph_tools.ranker.phrasing import kind_phrase
+
+
+def think(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
+    return (_write if context.models["thought"].writes else _score)(state, context, budget)
+
+
+def _write(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
+    reply = ask("thought", "thought", record(needed=NOTE), 200, state, context, budget)
+    return {"steps": said(state, "thought", note(reply["needed"]))}
+
+
+def _score(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
+    if leading(state) is None:
+        return {}
+    update = weigh("thought", kind_phrase, state, context, budget)
+    needed = best_as(kind_phrase, state | update, context)
+    return update | {"steps": said(state, "thought", f"The kind of answer needed: {needed}.")}

@@ -1,0 +1,60 @@
+"""How far the agent may overrule the prior: as far as it has earned on held-back labelled nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+
+from graphwright.graph_tools.graph.arrays import Indices
+
+Shares = NDArray[np.floating]
+
+_STRENGTHS = np.linspace(0, 8, 161)
+_SHRINK = 0.02
+_PROOF = 2.0
+"""The gain in log-likelihood that counts as skill. Guessing reaches it about one time in forty."""
+_FLOOR = 1e-4
+
+
+@dataclass(frozen=True)
+class Trust:
+    strength: float
+    """What a unanimous vote, or a unit of centred score, adds to a class's log-probability."""
+    trials: int = 0
+    agent_right: int = 0
+    prior_right: int = 0
+    centre: tuple[float, ...] = ()
+    """A small model's mean score for each class, which is its bias and not evidence."""
+
+    def evidence(self, votes: Sequence[float]) -> Shares:
+        return np.asarray(np.subtract(votes, self.centre or 0))
+
+    def combine(self, prior: Shares, votes: Sequence[float]) -> Shares:
+        return np.exp(_posterior(prior, self.evidence(votes), self.strength))
+
+
+def earned(priors: Shares, votes: Shares, truths: Indices, *, scores: bool) -> Trust:
+    """The strength that makes the held-back labels likeliest, or none unless it clearly beats the prior."""
+    centre = votes.mean(axis=0) if scores else np.zeros(votes.shape[1])
+    evidence, rows = votes - centre, np.arange(len(truths))
+    fits = np.array([_posterior(priors, evidence, s)[rows, truths].sum() for s in _STRENGTHS])
+    best = int(np.argmax(fits - _SHRINK * _STRENGTHS**2))
+
+    def right(shares: Shares) -> int:
+        return int((shares.argmax(axis=1) == truths).sum())
+
+    helps = fits[best] - fits[0] >= _PROOF and right(_posterior(priors, evidence, _STRENGTHS[best])) > right(
+        priors
+    )
+    strength = float(_STRENGTHS[best]) if helps else 0.0
+    return Trust(
+        strength, len(truths), right(evidence), right(priors), tuple(centre.tolist()) if scores else ()
+    )
+
+
+def _posterior(prior: Shares, evidence: Shares, strength: float) -> Shares:
+    return np.asarray(log_softmax(np.log(prior + _FLOOR) + strength * evidence, axis=-1))

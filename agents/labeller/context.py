@@ -1,0 +1,44 @@
+"""What the labelling agent works with, and what never enters the state."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+
+from graphwright.agents.budget import Limits
+from graphwright.agents.labeller.options import AgentOptions
+from graphwright.agents.memory import Memory
+from graphwright.agents.models.base import Model
+from graphwright.graph_tools.labelling.prior import Prior, fit_prior
+from graphwright.graph_tools.labelling.task import Task
+from graphwright.graph_tools.query.tools import Toolbox
+
+STEPS = 5
+
+
+@dataclass(eq=False)
+class LabellerContext:
+    task: Task
+    toolbox: Toolbox
+    memory: Memory
+    model: Model | None
+    options: AgentOptions
+    limits: Limits
+    paper: bool
+    writes: bool
+    """A model too small to write scores the classes instead."""
+    slow: bool
+    """The model runs on this machine's processor."""
+    _prior: Prior | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def prior(self) -> Prior:
+        with self._lock:
+            if self._prior is None:
+                self._prior = fit_prior(self.task)
+            return self._prior
+
+    @property
+    def steps(self) -> int:
+        return 1 if self.options.single_prompt else self.limits.steps or STEPS

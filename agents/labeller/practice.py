@@ -1,0 +1,151 @@
+"""Runs the agent on labelled nodes, each with its own label hidden, before it is let near the others."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+from langchain_core.runnables import Runnable
+from langchain_core.runnables.config import ContextThreadPoolExecutor
+
+from graphwright.agents.budget import Budget, OverBudget
+from graphwright.agents.labeller.agent import distil
+from graphwright.agents.labeller.calibration import Trust, earned
+from graphwright.agents.labeller.context import LabellerContext
+from graphwright.agents.labeller.demonstrations import Trajectory, recall, remember
+from graphwright.agents.labeller.path import ReasoningPath, new_path
+from graphwright.agents.models.base import BadReply, Usage
+from graphwright.graph_tools.errors import ModelError
+from graphwright.graph_tools.progress import log, progress
+
+PER_CLASS = 10
+EASY = 0.8
+"""The prior alone decides a node when it is at least this sure."""
+
+_FEWEST_TRIALS = 10
+_TRIALS, _SLOW_TRIALS = 60, 24
+_ASSUMED = 2.5
+"""A capable model's strength when there are too few labels to try it on: it outweighs odds of 12 to 1."""
+_IN_CHARGE = 20.0
+_AT_ONCE = 8
+_BORNE = 3
+"""A server may refuse one node's text every time. More failures than this are the model's own."""
+
+
+@dataclass(eq=False)
+class Trainer:
+    """Prepares once, when the agent is first needed. What it learns is in memory for the next run."""
+
+    context: LabellerContext
+    weight: float | None
+    loop: Runnable[Any, Any]
+    """Runs one path to its end."""
+
+    def __post_init__(self) -> None:
+        self.usage = Usage()
+        self._trust: Trust | None = None
+        self._failures = 0
+        self._preparing, self._counting = threading.Lock(), threading.Lock()
+
+    def prepare(self) -> Trust:
+        with self._preparing:
+            if self._trust is None:
+                self._failures = 0
+                self._trust = self._build_demonstrations() if self.context.paper else self._try_out()
+            return self._trust
+
+    def _build_demonstrations(self) -> Trust:
+        task, options = self.context.task, self.context.options
+        if not options.examples or options.single_prompt:
+            return Trust(0)
+        usual = len(task.classes) if self.context.slow else min(3 * PER_CLASS * len(task.classes), 1500)
+        budget = usual if options.practice is None else options.practice
+        shuffled = np.random.default_rng(0).permutation(task.labelled)
+        queues = [shuffled[task.labels[shuffled] == code].tolist() for code in range(len(task.classes))]
+        kept: Counter[str] = Counter()
+        log.info(f"Building demonstrations on up to {budget:,} labelled nodes. They are stored for reuse.")
+        for _ in progress(range(-(-budget // len(queues))), "Demonstrations"):
+            wanting = [
+                q for name, q in zip(task.classes, queues, strict=True) if q and kept[name] < PER_CLASS
+            ]
+            nodes = [queue.pop() for queue in wanting[:budget]]
+            budget -= len(nodes)
+            kept.update(run["truth"] for run in self._runs(nodes) if run["label"] == run["truth"])
+        log.info(
+            f"There are {kept.total():,} correct trajectories, for {len(kept)} of {len(queues)} classes."
+        )
+        return Trust(0)
+
+    def _try_out(self) -> Trust:
+        context, task = self.context, self.context.task
+        if self.weight is not None:
+            return Trust(min(self.weight / max(1 - self.weight, 1e-9), _IN_CHARGE))
+        wanted = context.options.practice
+        wanted = (_SLOW_TRIALS if context.slow else _TRIALS) if wanted is None else wanted
+        # Trust is earned where it will be used: on nodes that the prior, without their labels, is unsure of.
+        shuffled = np.random.default_rng(0).permutation(task.labelled)
+        easy = context.prior.probabilities[shuffled].max(axis=1) >= EASY
+        nodes = shuffled[np.argsort(easy, kind="stable")][:wanted]
+        if len(nodes) < _FEWEST_TRIALS:
+            return Trust(_ASSUMED if context.writes else 0)
+        log.info(f"Trying the agent on {len(nodes)} labelled nodes, with their labels hidden.")
+        runs = self._runs(nodes.tolist(), "Trials")
+        if len(runs) < len(nodes) / 2:
+            log.warning(f"The agent finished only {len(runs)} of its trials, so the prior decides.")
+            return Trust(0, len(nodes))
+        rows = np.array([task.node(run["node"]) for run in runs])
+        votes = np.array([run["scores"] or [float(c == run["label"]) for c in task.classes] for run in runs])
+        trust = earned(context.prior.probabilities[rows], votes, task.labels[rows], scores=not context.writes)
+        log.info(
+            f"Of {trust.trials}, the agent got {trust.agent_right} and the prior {trust.prior_right}, so "
+            + (f"its vote has the strength {trust.strength:.2f}." if trust.strength else "the prior decides.")
+        )
+        return trust
+
+    def _runs(self, nodes: Sequence[int], description: str = "Practice") -> list[Trajectory]:
+        pool = ContextThreadPoolExecutor(1 if self.context.slow else _AT_ONCE)
+        try:
+            futures = [pool.submit(self._run, self.context.task.id_of(node)) for node in nodes]
+            return [run for future in progress(futures, description) if (run := future.result()) is not None]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _run(self, node: str) -> Trajectory | None:
+        context, options = self.context, self.context.options
+        data = recall(context, node)
+        path = new_path(node, 0, [])
+        if data is None:
+            path = cast(ReasoningPath, self.loop.invoke(path))
+            self._spend(Usage(**path["usage"]))
+            if path["failure"] and path["failure"][1] == "model_failed":
+                self._bear(ModelError(path["failure"][2]))
+            if path["failure"]:
+                return None
+            data = remember(context, path, None)
+        shown = options.failures or data["label"] == data["truth"]
+        if context.paper and options.long_term and shown and not data["lesson"]:
+            path |= {"turns": data["turns"], "label": data["label"], "rests_on": data["rests_on"]}
+            budget = Budget(context.limits, Usage(), 0)
+            try:
+                data = remember(context, path, distil(path, data["truth"], context, budget))
+            except (BadReply, OverBudget) as error:
+                log.debug("A trajectory stays undistilled: %s", error)
+            except ModelError as error:
+                self._bear(error)
+            self._spend(budget.usage)
+        return data
+
+    def _bear(self, error: ModelError) -> None:
+        with self._counting:
+            self._failures += 1
+            if self._failures > _BORNE:
+                raise error
+        log.warning(f"A practice run failed. {error}")
+
+    def _spend(self, usage: Usage) -> None:
+        with self._counting:
+            self.usage += usage

@@ -1,0 +1,116 @@
+"""What the predictor works with, and what never enters the state."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphwright.agents.budget import Limits
+from graphwright.agents.memory import Experience, Memory
+from graphwright.agents.memory.records import RecordFormat
+from graphwright.agents.models.base import Model
+from graphwright.graph_tools.diffusion.models import Dynamics
+from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.forecaster import Fit, Forecaster
+from graphwright.graph_tools.forecasting.records import History
+from graphwright.graph_tools.forecasting.tools import flow_tools
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.query.tools import call_tool
+
+_TASK = "flow"
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    runs: int
+    fits: list[dict[str, Any]]
+
+
+_FITTED = RecordFormat(_Fitted, version=1)
+
+
+@dataclass(eq=False)
+class PredictorContext:
+    graph: Graph
+    network: Network
+    history: History
+    given: Dynamics | None
+    memory: Memory
+    model: Model | None
+    limits: Limits
+    paper: bool
+    writes: bool
+    slow: bool
+
+    def __post_init__(self) -> None:
+        self._forecaster: Forecaster | None = None
+        self._lock = threading.Lock()
+        self.tools = flow_tools(self.graph, self.forecaster)
+        self.choices: dict[tuple[str, int], tuple[str, str]] = {}
+        """The model's predictor and its reason, for each direction and gap, so that a table asks once."""
+        self.choosing = threading.Lock()
+        if self.paper and not self.history:
+            raise InputError("Paper mode predicts from training rows, and there are none.")
+        if not self.history and self.given is None:
+            self.given = self._last_fit()
+
+    def use(self, tool: str, **arguments: Any) -> tuple[str, Any]:
+        reply = call_tool(self.tools[tool], arguments)
+        return str(reply.content), reply.artifact
+
+    def forecaster(self) -> Forecaster:
+        with self._lock:
+            if self._forecaster is None:
+                self._forecaster = self._fitted()
+            return self._forecaster
+
+    def _fitted(self) -> Forecaster:
+        if self.given is not None:
+            return Forecaster(self.network, self.history, self.given)
+        key = self._key()
+        stored = self.memory.get(_TASK, key)
+        if stored is not None and (known := _fits_in(stored)):
+            return Forecaster(self.network, self.history, fits=known)
+        forecaster = Forecaster(self.network, self.history)
+        fits = [fit.to_json() for fit in forecaster.fits]
+        self.memory.add(_TASK, key, "", _FITTED.data({"runs": len(self.history), "fits": fits}))
+        return forecaster
+
+    def _last_fit(self) -> Dynamics:
+        earlier = [(entry.created, fits[0]) for entry in self.memory.all(_TASK) if (fits := _fits_in(entry))]
+        if not earlier:
+            raise InputError(
+                "There is no history to learn from. Give past spreads (--train or --events), or the rates "
+                "(--beta and --gamma)."
+            )
+        created, fit = max(earlier, key=lambda pair: pair[0])
+        log.info(f"With no history given, the {fit.model} rates fitted on {created[:10]} are used.")
+        return fit.dynamics
+
+    def _key(self) -> str:
+        digest = hashlib.blake2b(digest_size=16)
+        network = self.network
+        for part in (network.offsets, network.targets, network.weights):
+            digest.update(b"" if part is None else np.ascontiguousarray(part).data)
+        for run in self.history:
+            digest.update(
+                repr([(interval, len(nodes)) for interval, nodes in run.snapshots.items()]).encode()
+            )
+            for nodes in run.snapshots.values():
+                digest.update(nodes.astype(np.int64).tobytes())
+        return digest.hexdigest()
+
+
+def _fits_in(entry: Experience) -> list[Fit]:
+    fitted = _FITTED.read(entry)
+    try:
+        return [] if fitted is None else list(map(Fit.from_json, fitted.fits))
+    except InputError as error:
+        log.warning(f"Memory entry {entry.id} is not used. {error}")
+        return []

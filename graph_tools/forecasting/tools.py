@@ -1,0 +1,92 @@
+"""Fitting, backtesting and forecasting as LangChain tools. Each reply's artifact is plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from langchain_core.tools import BaseTool, tool
+
+from graphwright.graph_tools.forecasting.forecaster import PREDICTORS, Backtest, Forecaster
+from graphwright.graph_tools.forecasting.records import Direction, Query
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io.spreads import rows_of
+
+ALL_PROBABILITIES = 100_000
+"""In a larger graph, nodes whose probability rounds to zero are left out."""
+
+
+def title_of(backtest: Backtest) -> str:
+    return f"{backtest.predictor} ({backtest.model})" if backtest.model else str(backtest.predictor)
+
+
+def flow_tools(graph: Graph, forecaster: Callable[[], Forecaster]) -> dict[str, BaseTool]:
+    @tool(response_format="content_and_artifact")
+    def fit_rates() -> tuple[str, list[dict[str, Any]]]:
+        """Fit each plausible diffusion model to the history. The best fit comes first."""
+        fits = [
+            {
+                "model": fit.model,
+                "rates": {name: round(float(rate), 5) for name, rate in fit.rates.items()},
+                "intervals": {
+                    name: [round(float(x), 5) for x in ends] for name, ends in fit.intervals.items()
+                },
+            }
+            for fit in forecaster().fits
+        ]
+        return "\n".join(map(describe_fit, fits)), fits
+
+    @tool(response_format="content_and_artifact")
+    def backtest(direction: Direction, steps: int) -> tuple[str, list[dict[str, Any]]]:
+        """Score each predictor on history that it was not fitted to. The best comes first."""
+        results = [
+            {
+                "name": title_of(result),
+                "about": PREDICTORS[result.predictor],
+                "model": result.model,
+                "f1": _number(result.f1),
+                "change_f1": _number(result.change_f1),
+                "rows": int(result.rows),
+                "basis": result.basis,
+            }
+            for result in forecaster().backtests(direction, steps)
+        ]
+        lines = (f"{r['name']}: F1 {r['f1']}, on the nodes that change {r['change_f1']}" for r in results)
+        return "\n".join(lines), results
+
+    @tool(response_format="content_and_artifact")
+    def forecast(
+        direction: Direction, nodes: list[str], interval: int, steps: int, predictor: str
+    ) -> tuple[str, dict[str, Any]]:
+        """Predict who is infected `steps` intervals away, with a predictor that `backtest` named."""
+        chosen = next(b for b in forecaster().backtests(direction, max(1, steps)) if title_of(b) == predictor)
+        made = forecaster().predict(Query(direction, rows_of(graph, nodes, "nodes"), interval, steps), chosen)
+        shares = np.round(made.probabilities.astype(float), 4)
+        listed = np.flatnonzero((shares > 0) | (graph.node_count <= ALL_PROBABILITIES))
+        low, high = (round(float(end), 1) for end in made.size_interval)
+        result = {
+            "nodes": graph.ids_of(np.sort(made.nodes)),
+            "probabilities": dict(zip(graph.ids_of(listed), shares[listed].tolist(), strict=True)),
+            "expected_size": round(float(made.expected_size), 1),
+            "size_interval": [low, high],
+            "curve": [[round(float(value), 1) for value in point] for point in made.curve],
+        }
+        return (
+            f"{made.expected_size:,.0f} nodes are expected to be infected (90%: {low:,.0f} to {high:,.0f}).",
+            result,
+        )
+
+    return {made.name: made for made in (fit_rates, backtest, forecast)}
+
+
+def describe_fit(fit: Mapping[str, Any]) -> str:
+    def described(name: str) -> str:
+        low, high = fit["intervals"].get(name, (0, 0))
+        return f"{name} {fit['rates'][name]:.3g}" + (f" ({low:.3g} to {high:.3g})" if high > low else "")
+
+    return f"{fit['model']}: {', '.join(map(described, fit['rates'])) or 'no rates'}"
+
+
+def _number(value: float | None) -> float:
+    return round(float(np.nan_to_num(value or 0.0)), 4)

@@ -1,0 +1,1 @@
+"""The store, its schema and its name index."""

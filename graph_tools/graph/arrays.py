@@ -1,0 +1,156 @@
+"""Immutable adjacency arrays with columnar attributes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Indices = NDArray[np.integer[Any]]
+Direction = Literal["out", "in", "both"]
+
+NO_INDICES: Indices = np.empty(0, dtype=np.int32)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphArrays:
+    """The nodes and edges themselves, from which the schema and the name index are derived.
+
+    Nodes and edges are known by their row numbers. Edges are sorted by source, so the edges that
+    leave node `n` are rows `out_offsets[n]:out_offsets[n + 1]`, and those that reach it are
+    `in_edges[in_offsets[n]:in_offsets[n + 1]]`. An undirected edge is stored once.
+
+    An attribute is an Arrow column of large_string, int64, float64, bool, date32 or timestamp values, or
+    of lists of one of those. A missing value is null.
+    """
+
+    ids: pa.Array
+    names: pa.Array
+    node_types: Indices
+    type_names: tuple[str, ...]
+    node_attributes: Mapping[str, pa.Array]
+    sources: Indices
+    targets: Indices
+    relations: Indices
+    relation_names: tuple[str, ...]
+    edge_attributes: Mapping[str, pa.Array]
+    out_offsets: Indices
+    in_offsets: Indices
+    in_edges: Indices
+    directed: bool | None
+    """None when the source does not say, as in a plain edge table."""
+    name: str | None = None
+    """The resolved path, or a NetworkX graph's own name. Memory is kept under it, and so outlives edits."""
+
+    @property
+    def node_count(self) -> int:
+        return len(self.ids)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.sources)
+
+    def __repr__(self) -> str:
+        return f"<Graph with {self.node_count:,} nodes and {self.edge_count:,} edges>"
+
+    def edges_at(self, nodes: Indices, direction: Literal["out", "in"]) -> Indices:
+        """The rows of the edges that leave, or reach, any of the nodes."""
+        if direction == "out":
+            return _ranges(self.out_offsets, nodes)
+        return self.in_edges.take(_ranges(self.in_offsets, nodes))
+
+    def ids_of(self, nodes: Indices) -> list[str]:
+        return _texts_at(self.ids, nodes)
+
+    def names_of(self, nodes: Indices) -> list[str]:
+        return _texts_at(self.names, nodes)
+
+    def types_of(self, nodes: Indices) -> list[str]:
+        """The distinct types among the nodes."""
+        return [self.type_names[code] for code in np.flatnonzero(np.bincount(self.node_types[nodes]))]
+
+    def triples(self, edges: Indices) -> list[list[str]]:
+        """Edges as `[source id, relation, target id]`, in their stored direction."""
+        relations = [self.relation_names[code] for code in self.relations[edges]]
+        rows = zip(self.ids_of(self.sources[edges]), relations, self.ids_of(self.targets[edges]), strict=True)
+        return [list(row) for row in rows]
+
+    @cached_property
+    def degrees(self) -> Indices:
+        return np.diff(self.out_offsets) + np.diff(self.in_offsets)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything but the name, the same in every process. Caches are keyed by it."""
+        nodes, edges = self.node_attributes, self.edge_attributes
+        labels = [self.directed, self.type_names, self.relation_names, list(nodes), list(edges)]
+        digest = hashlib.sha256(json.dumps([self.node_count, self.edge_count, labels]).encode())
+        # The offsets and `in_edges` follow from these.
+        for codes in (self.node_types, self.sources, self.targets, self.relations):
+            digest.update(np.ascontiguousarray(codes, "<i4").data)
+        for column in (self.ids, self.names, *nodes.values(), *edges.values()):
+            for part in _content(column):
+                digest.update(part)
+        return digest.hexdigest()[:32]
+
+
+def distinct(rows: Indices) -> Indices:
+    """`np.unique` for row numbers, and many times faster on the millions that lie behind a hub."""
+    if not len(rows):
+        return rows
+    if (size := int(rows.max()) + 1) < 16 * len(rows):
+        seen = np.zeros(size, bool)
+        seen[rows.astype(np.intp, copy=False)] = True
+        return seen.nonzero()[0].astype(rows.dtype)
+    ordered, first = np.sort(rows), np.ones(len(rows), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return ordered.compress(first)
+
+
+def _content(column: pa.Array) -> Iterator[Any]:
+    """A column's values as bytes. Raw buffers would also hold what lies under nulls and outside a slice."""
+    import pyarrow.compute as pc
+
+    yield f"{column.type} {len(column)} {column.null_count};".encode()
+    if column.null_count:
+        yield column.is_null().to_numpy(zero_copy_only=False)
+        column = column.drop_null()
+    if not len(column):
+        return
+    if pa.types.is_nested(column.type):
+        yield pc.list_value_length(column).to_numpy()
+        yield from _content(column.flatten())
+    elif pa.types.is_large_string(column.type) or pa.types.is_string(column.type):
+        column = column.cast(pa.large_string())
+        _, offsets, text = column.buffers()
+        ends = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset)
+        yield np.diff(ends)
+        yield text[int(ends[0]) : int(ends[-1])]
+    else:
+        yield column.to_numpy(zero_copy_only=False).view(np.uint8)
+
+
+def _ranges(offsets: Indices, nodes: Indices) -> Indices:
+    """The concatenation of `range(offsets[n], offsets[n + 1])` over the nodes."""
+    starts = offsets.take(nodes)
+    sizes = offsets.take(nodes + 1) - starts
+    ends = sizes.cumsum()
+    if not len(ends):
+        return NO_INDICES
+    rows: Indices = (starts - ends + sizes).repeat(sizes)
+    rows += np.arange(ends[-1])
+    return rows
+
+
+def _texts_at(column: pa.Array, nodes: Indices) -> list[str]:
+    """A call of `take` costs as much as reading about eight values one by one."""
+    if len(nodes) < 8:
+        return [column[int(node)].as_py() for node in nodes]
+    return list(column.take(nodes).to_pylist())

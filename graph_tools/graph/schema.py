@@ -1,0 +1,132 @@
+"""What a graph holds: its types, relations and attributes, discovered from the data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.graph.arrays import GraphArrays, Indices
+from graphwright.graph_tools.graph.values import Kind, kind_of, present, spell
+
+EDGE_PREFIX = "edge."
+_CHUNK = 4_000_000
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: Kind
+    examples: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NodeType:
+    name: str
+    count: int
+    examples: tuple[str, ...]
+    attributes: tuple[Attribute, ...]
+
+
+@dataclass(frozen=True)
+class Relation:
+    """One name can join several pairs of types; each pair is a Relation."""
+
+    name: str
+    source: str
+    target: str
+    count: int
+    example: tuple[str, str]
+    attributes: tuple[Attribute, ...]
+
+
+@dataclass(frozen=True)
+class Schema:
+    nodes: int
+    edges: int
+    directed: bool | None
+    types: tuple[NodeType, ...]
+    relations: tuple[Relation, ...]
+
+    def ways_from(self, types: Collection[str]) -> list[tuple[str, str, str]]:
+        """Each (relation, direction, type reached) that leads away from nodes of these types."""
+        ways = [(r.name, "out", r.target) for r in self.relations if r.source in types]
+        ways += [(r.name, "in", r.source) for r in self.relations if r.target in types]
+        if self.directed is False:
+            ways = [(relation, "both", reached) for relation, _, reached in ways]
+        return list(dict.fromkeys(ways))
+
+    def attributes_of(self, types: Collection[str]) -> list[Attribute]:
+        found = {a.name: a for t in self.types if t.name in types for a in t.attributes}
+        return list(found.values())
+
+
+def schema_from(stored: Mapping[str, Any]) -> Schema:
+    """The reverse of `asdict`, after a passage through JSON."""
+
+    def fields(record: Mapping[str, Any]) -> dict[str, Any]:
+        found = {key: tuple(value) if isinstance(value, list) else value for key, value in record.items()}
+        for key, kind in (("types", NodeType), ("relations", Relation), ("attributes", Attribute)):
+            if key in found:
+                found[key] = tuple(kind(**fields(item)) for item in found[key])
+        return found
+
+    return Schema(**fields(stored))
+
+
+def discover_schema(graph: GraphArrays) -> Schema:
+    types = []
+    for name, nodes in zip(graph.type_names, _groups(graph.node_types, len(graph.type_names)), strict=True):
+        if len(nodes):
+            examples = tuple(graph.names_of(nodes[:_EXAMPLES]))
+            types.append(NodeType(name, len(nodes), examples, _attributes(graph.node_attributes, nodes)))
+    return Schema(graph.node_count, graph.edge_count, graph.directed, tuple(types), _relations(graph))
+
+
+def _relations(graph: GraphArrays) -> tuple[Relation, ...]:
+    counts: Counter[int] = Counter()
+    first: dict[int, int] = {}
+    size = len(graph.type_names)
+    for start in range(0, graph.edge_count, _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        keys: Indices = graph.relations[rows].astype(np.int64)
+        for ends in (graph.sources, graph.targets) if size > 1 else ():
+            keys = keys * size + graph.node_types[ends[rows]]
+        for key, row, count in zip(*np.unique(keys, return_index=True, return_counts=True), strict=True):
+            counts[int(key)] += int(count)
+            first.setdefault(int(key), start + int(row))
+    attributes: list[tuple[Attribute, ...]] = [()] * len(graph.relation_names)
+    if graph.edge_attributes:
+        attributes = [
+            _attributes(graph.edge_attributes, e) for e in _groups(graph.relations, len(attributes))
+        ]
+    relations = []
+    for key, row in sorted(first.items()):
+        ends = np.array([graph.sources[row], graph.targets[row]])
+        source, target = (graph.type_names[code] for code in graph.node_types[ends])
+        head, tail = graph.names_of(ends)
+        code = graph.relations[row]
+        name = graph.relation_names[code]
+        relations.append(Relation(name, source, target, counts[key], (head, tail), attributes[code]))
+    return tuple(relations)
+
+
+def _groups(codes: Indices, count: int) -> list[Indices]:
+    ends = np.cumsum(np.bincount(codes, minlength=count))
+    return list(np.split(np.argsort(codes, kind="stable"), ends)[:count])
+
+
+def _attributes(columns: Mapping[str, pa.Array], rows: Indices) -> tuple[Attribute, ...]:
+    found = []
+    for name, column in columns.items():
+        filled = rows[pc.is_valid(column).take(rows).to_numpy(zero_copy_only=False)]
+        values = pc.unique(present(column.take(filled[:200]))[1])
+        if len(values):
+            found.append(Attribute(name, kind_of(column), tuple(map(spell, values[:_EXAMPLES].to_pylist()))))
+    return tuple(found)

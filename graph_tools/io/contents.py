@@ -1,0 +1,94 @@
+"""What every reader returns, and the column names that all formats share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
+from graphwright.graph_tools.io.options import ReadOptions
+
+# Each list is in order of preference.
+ID = ("id", "node_id", "node", "identifier", "entity_id", "vertex_id", "vertex", "uid", "uri", "key")
+NAME = ("name", "node_name", "display_name", "full_name")
+TYPE = ("type", "node_type", "entity_type", "kind")
+RELATION = (
+    *("relation", "relationship", "predicate", "rel", "relation_type", "relationship_type", "rel_type"),
+    *("edge_type", "metaedge", "interaction", "type", "kind", "edge_label", "label"),
+)
+ENDS = (
+    *(("source", "target"), ("source_id", "target_id"), ("source_node", "target_node")),
+    *(("src", "dst"), ("src", "dest"), ("src", "tgt"), ("src_id", "dst_id"), ("source", "destination")),
+    *(("head", "tail"), ("head_id", "tail_id"), ("subject", "object"), ("subject_id", "object_id")),
+    *(("from_id", "to_id"), ("from_node", "to_node"), ("from_node_id", "to_node_id"), ("start_id", "end_id")),
+    *(("node1", "node2"), ("node_a", "node_b"), ("id1", "id2"), ("origin", "destination")),
+    *(("from", "to"), ("start_node", "end_node"), ("start", "end"), ("u", "v")),
+)
+SOURCE = tuple(dict.fromkeys(source for source, _ in ENDS))
+TARGET = tuple(dict.fromkeys(target for _, target in ENDS))
+
+_NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Contents:
+    nodes: NodeColumns | None
+    edges: EdgeColumns
+    directed: bool | None = None
+    """None unless the source states it."""
+
+
+def find_name(names: Iterable[str], usual: Iterable[str]) -> str | None:
+    """The name that matches the earliest of the usual ones, ignoring case, spaces and punctuation."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(_fold(name), []).append(name)
+    for wanted in usual:
+        if found := spellings.get(_fold(wanted)):
+            return wanted if wanted in found else found[0]
+    return None
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name[:1000].casefold())
+
+
+def chosen_name(names: Iterable[str], chosen: str | None, usual: Iterable[str], role: str) -> str | None:
+    """The column that the user chose for a role, which has to exist, or else one with a usual name."""
+    names = list(names)
+    if chosen is None:
+        return find_name(names, usual)
+    if found := chosen if chosen in names else find_name(names, [chosen]):
+        return found
+    shown = ", ".join(name[:40] for name in names[:20]) or "none"
+    raise InputError(f"There is no column {chosen!r} to take each {role} from. The columns are: {shown}.")
+
+
+def describe_nodes(
+    ids: Column,
+    names: Iterable[str],
+    text: Callable[[str], Column],
+    typed: Callable[[str], Column],
+    options: ReadOptions,
+) -> NodeColumns:
+    """Nodes whose name, type and attributes come from the named columns, read as `text` or `typed`."""
+    names = list(names)
+    name = chosen_name(names, options.name, NAME, "node's name")
+    kind = chosen_name(names, options.type, TYPE, "node's type")
+    title, label = (find_name((n for n in names if n != kind), [usual]) for usual in ("title", "label"))
+    shown = [text(column) for column in (name, title) if column]
+    if not shown and label and not find_name(names, ["split"]) and _names_each_node(text(label)):
+        shown = [text(label)]
+    # A chosen column with another name, such as `title`, is still wanted under that name.
+    taken = (name and find_name([name], NAME), kind)
+    attributes: Mapping[str, Column] = {key: typed(key) for key in names if key not in taken}
+    return NodeColumns(ids, pc.coalesce(*shown) if shown else None, text(kind) if kind else None, attributes)
+
+
+def _names_each_node(labels: Column) -> bool:
+    """A label is a class, which must not leak into names, unless it plainly tells the nodes apart."""
+    return not labels.null_count and len(pc.unique(labels)) >= _NEARLY_ALL * len(labels)

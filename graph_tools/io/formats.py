@@ -1,0 +1,138 @@
+"""Picks the reader for a path or an object. A new file format is one module and one line in `FORMATS`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.io import (
+    edge_dicts,
+    gml,
+    graph_tables,
+    grbench,
+    json_graphs,
+    linqs,
+    neo4j,
+    networkx,
+    ogb,
+    python_sources,
+    rdf,
+    xml_graphs,
+)
+from graphwright.graph_tools.io.contents import Contents
+from graphwright.graph_tools.io.decoding import head_of, suffix_of
+from graphwright.graph_tools.io.excel import MARKS
+from graphwright.graph_tools.io.options import ROLES, ReadOptions
+from graphwright.graph_tools.io.slips import warn_of_slips
+
+_DESCRIBING = ("relation", "name", "type")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    fits: Callable[[Path], bool]
+    read: Callable[[Path, ReadOptions], Contents]
+    takes: tuple[str, ...] = _DESCRIBING
+    """The options that mean something to it. Any other is refused, and not ignored."""
+
+
+def _file(
+    *suffixes: str, starts: tuple[bytes, ...] = (), root: bytes | None = None
+) -> Callable[[Path], bool]:
+    """A test for a file with one of these suffixes, beginnings or XML roots."""
+
+    def fits(path: Path) -> bool:
+        if path.is_dir():
+            return False
+        head = head_of(path).removeprefix(b"\xef\xbb\xbf").lstrip()
+        is_xml = root is not None and head.startswith(b"<") and root in head
+        return suffix_of(path) in suffixes or head.startswith(starts) or is_xml
+
+    return fits
+
+
+def _read_tables(path: Path, options: ReadOptions) -> Contents:
+    return (graph_tables.read_folder if path.is_dir() else graph_tables.read_edge_file)(path, options)
+
+
+# The first that fits is used, so the general ones are last.
+FORMATS = (
+    Format("ogb", ogb.fits, ogb.read_ogb, ()),
+    Format("linqs", linqs.fits, linqs.read_linqs, ()),
+    Format("grbench", grbench.fits, grbench.read_grbench, ("name", "type")),
+    Format("neo4j", neo4j.fits, neo4j.read_neo4j),
+    Format("graphml", _file(".graphml", root=b"<graphml"), xml_graphs.read_graphml),
+    Format("gexf", _file(".gexf", root=b"<gexf"), xml_graphs.read_gexf),
+    Format("gml", _file(".gml"), gml.read_gml),
+    Format("ntriples", _file(".nt", ".ntriples"), rdf.read_ntriples, ("name", "type")),
+    Format("turtle", _file(".ttl", starts=(b"@prefix ", b"@base ")), rdf.read_turtle, ("name", "type")),
+    Format("json", _file(".json", ".jsonl", ".ndjson"), json_graphs.read_json_graph, ROLES),
+    Format(
+        "excel", _file(".xlsx", ".xlsm", ".xls", starts=MARKS), graph_tables.read_workbook, (*ROLES, "sheet")
+    ),
+    Format("parquet", _file(".parquet", ".pq"), _read_tables, ROLES),
+    Format("edge-dicts", edge_dicts.fits, edge_dicts.read_edge_dicts, ("relation",)),
+    Format("csv", Path.exists, _read_tables, (*ROLES, "sheet")),
+)
+_OTHER_NAMES = {
+    **{"tsv": "csv", "txt": "csv", "edgelist": "csv", "xlsx": "excel", "nt": "ntriples", "ttl": "turtle"},
+    **{"jsonl": "json", "node-link": "json", "apoc": "json"},
+}
+
+
+def format_of(path: Path, options: ReadOptions) -> Format:
+    if options.format is None:
+        return next(found for found in FORMATS if found.fits(path))
+    name = options.format.lower().lstrip(".")
+    for found in FORMATS:
+        if found.name == _OTHER_NAMES.get(name, name):
+            return found
+    names = ", ".join(sorted(found.name for found in FORMATS))
+    raise InputError(f"There is no format {options.format!r}. The formats are: {names}.")
+
+
+def read_path(name: str | os.PathLike[str], options: ReadOptions) -> Contents:
+    name = os.fspath(name)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for a file named ~x)
+    try:
+        if not name or not path.exists():
+            raise InputError(f"{name or 'The empty path'}: no such file or folder.")
+        found = format_of(path, options)
+        options = replace(options, format=found.name if options.format else None)
+        if path.is_dir() and found.name in ("json", "excel"):
+            found = FORMATS[-1]
+        takes = ROLES if found.name == "csv" and not path.is_dir() else found.takes
+        _refuse_others(options, (*takes, "format"), f"{name} is read as {found.name}")
+        contents = found.read(path, options)
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
+    if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):
+        raise InputError(f"{name}: there are no nodes and no edges in it.")
+    warn_of_slips(contents, name)
+    return contents
+
+
+def read_object(source: Any, options: ReadOptions) -> tuple[str, Contents, str | None]:
+    """What to call a Python object in messages, its contents, and its own name if it has one."""
+    items = list(source) if isinstance(source, list | tuple) else [source]
+    if items and all(map(python_sources.is_document, items)) and not python_sources.is_frame(items[0]):
+        _refuse_others(options, _DESCRIBING, "These are GraphDocuments")
+        return "The GraphDocuments", python_sources.read_documents(items, options), None
+    nodes, edges = items if len(items) == 2 else (None, source)
+    if python_sources.is_frame(edges) and (nodes is None or python_sources.is_frame(nodes)):
+        _refuse_others(options, ROLES, "These are data frames")
+        return "The data frames", python_sources.read_frames(nodes, edges, options), None
+    contents = networkx.read_networkx(source, options)
+    _refuse_others(options, _DESCRIBING, "This is a NetworkX graph")
+    return "The NetworkX graph", contents, None if source.name is None else str(source.name) or None
+
+
+def _refuse_others(options: ReadOptions, takes: tuple[str, ...], what: str) -> None:
+    for option, value in asdict(options).items():
+        if value is not None and option not in takes:
+            raise InputError(f"{what}, so there is no {option}{' column' * (option in ROLES)} to choose.")

@@ -1,0 +1,218 @@
+"""Graphs kept as tables: a folder of nodes and edges, or an edge table alone."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
+from graphwright.graph_tools.io.contents import (
+    ENDS,
+    ID,
+    NAME,
+    RELATION,
+    SOURCE,
+    TARGET,
+    Contents,
+    describe_nodes,
+    find_name,
+)
+from graphwright.graph_tools.io.decoding import suffix_of
+from graphwright.graph_tools.io.excel import Workbook
+from graphwright.graph_tools.io.headerless import name_columns
+from graphwright.graph_tools.io.options import ReadOptions
+from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, TextTable, read_table
+from graphwright.graph_tools.progress import log
+
+_ROWS_TO_TELL = 5
+
+
+def read_folder(folder: Path, options: ReadOptions) -> Contents:
+    edge_file, node_file = _table_in(folder, "edges"), _table_in(folder, "nodes")
+    if edge_file is None:
+        files = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+        raise InputError(
+            f"{folder}: the folder has no edge table, such as edges.csv. "
+            + (f"Add one, or name one of its files: {', '.join(files[:10])}." if files else "It is empty.")
+        )
+    edges = _edge_table(edge_file, options)
+    nodes = read_table(node_file, expected=node_names(options), format=options.format) if node_file else None
+    if nodes and not options.source and (header := _unusual_header(edges, nodes)):
+        log.warning("%s: the edges are read as running from %r to %r.", edge_file, *header)
+        options = replace(options, source=header[0], target=header[1])
+        edges = _edge_table(edge_file, options)
+    return contents_of_tables(nodes, edges, options)
+
+
+def read_edge_file(path: Path, options: ReadOptions) -> Contents:
+    return contents_of_tables(None, _edge_table(path, options), options)
+
+
+def read_workbook(path: Path, options: ReadOptions) -> Contents:
+    book = Workbook(path)
+    node_sheet = find_name(book.sheets, ("nodes", "vertices", "node", "node_list", "entities", "elements"))
+    usual = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
+    sheet = options.sheet or find_name(book.sheets, usual)
+    edges = book.table(sheet, _headings(options), _may_lack_header(options), besides=node_sheet)
+    nodes = book.table(node_sheet, node_names(options)) if node_sheet else None
+    if not node_sheet and not options.sheet and len(book.sheets) > 1:
+        log.warning("%s: only this sheet is read. If another lists the nodes, name it nodes.", edges.path)
+    return contents_of_tables(nodes, edges, options)
+
+
+def contents_of_tables(nodes: TextTable | None, edges: TextTable, options: ReadOptions) -> Contents:
+    if nodes is None and (chosen := options.id or options.name or options.type):
+        raise InputError(
+            f"{edges.path}: there is no node table to hold the column {chosen!r}. "
+            "Give a folder with nodes.* and edges.*."
+        )
+    links, directed = _edges_of(edges, options)
+    listed = None if nodes is None else _nodes_of(nodes, links, options)
+    return _unless_empty(Contents(listed, links, directed), edges.path)
+
+
+def edge_names(options: ReadOptions) -> tuple[tuple[str, ...], ...]:
+    return ((options.source,) if options.source else SOURCE, (options.target,) if options.target else TARGET)
+
+
+def node_names(options: ReadOptions) -> list[tuple[str, ...]]:
+    return [(options.id,) if options.id else (*ID, *NAME, *filter(None, [options.name]))]
+
+
+def _by_position(options: ReadOptions) -> bool:
+    return all(name and name.isdecimal() for name in (options.source, options.target))
+
+
+def _headings(options: ReadOptions) -> tuple[tuple[str, ...], ...]:
+    # Looked for as names, 1 and 2 would turn the edge from node 1 to node 2 into a header.
+    return (SOURCE, TARGET) if _by_position(options) else edge_names(options)
+
+
+def _named_by_position(table: TextTable, options: ReadOptions) -> TextTable:
+    roles = {f"column {n}": n for n in (options.source, options.target, options.relation) if n}
+    others = [name for name in table.columns if name not in roles]
+    if len(others) == 1 and table.typed(others[0]).type in (pa.int64(), pa.float64()):
+        roles[others[0]] = "weight"
+    return replace(table, columns={roles.get(name, name): cells for name, cells in table.columns.items()})
+
+
+def _may_lack_header(options: ReadOptions) -> bool:
+    return _by_position(options) or not (options.source or options.target or options.relation)
+
+
+def _edge_table(path: Path, options: ReadOptions) -> TextTable:
+    return read_table(
+        path,
+        expected=_headings(options),
+        header_optional=_may_lack_header(options),
+        format=options.format,
+        sheet=options.sheet,
+    )
+
+
+def _unusual_header(edges: TextTable, nodes: TextTable) -> tuple[str, str] | None:
+    """A first row of two strangers, above rows that hold only listed nodes, names the columns."""
+    if edges.has_header or len(edges.columns) != 2 or len(edges) <= _ROWS_TO_TELL:
+        return None
+    first, second = (column[0].as_py() or "" for column in edges.columns.values())
+    if first == second or not all(any(map(str.isalpha, cell)) for cell in (first, second)):
+        return None
+    ids = nodes.columns[nodes.find(*ID) or next(iter(nodes.columns))]
+    for column in edges.columns.values():
+        if _count_in(column[:1], ids) or _count_in(column, ids) < len(edges) - 1:
+            return None
+    return first, second
+
+
+def _unless_empty(contents: Contents, path: Path | str) -> Contents:
+    if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):
+        raise InputError(f"{path}: the file has a header and no rows, so the graph is empty.")
+    return contents
+
+
+def _table_in(folder: Path, stem: str) -> Path | None:
+    found = sorted(path for path in folder.iterdir() if path.name.lower().startswith(f"{stem}."))
+    tables = [path for path in found if suffix_of(path) in TABLE_SUFFIXES]
+    # A table in some other format is tried, and so refused aloud, unless it is a spare copy.
+    found = tables or found
+    if len(found) > 1:
+        names = " and ".join(path.name for path in found)
+        raise InputError(f"{folder}: {names} could each hold the {stem}. Keep one of them.")
+    return found[0] if found else None
+
+
+def _edges_of(table: TextTable, options: ReadOptions) -> tuple[EdgeColumns, bool | None]:
+    if not table.has_header:
+        table = _named_by_position(table, options) if _by_position(options) else name_columns(table)
+    if options.source or options.target:
+        source, target = (table.require(*usual) for usual in edge_names(options))
+        if source == target:
+            raise InputError(f"{table.path}: {source!r} cannot be both the source and the target column.")
+    else:
+        source, target = _end_columns(table)
+    used = [source, target]
+    directed = _stated_direction(table)
+    if directed is not None:
+        used.append(table.require("type"))
+    candidates = (table.find(usual) for usual in RELATION)
+    relation = next((name for name in candidates if name and _is_relation(table, name, used)), None)
+    relation = table.require(options.relation) if options.relation else relation
+    attributes = {name: table.typed(name) for name in table.columns if name not in (*used, relation)}
+    relations = table.columns[relation] if relation else None
+    return EdgeColumns(table.filled(source), table.filled(target), relations, attributes), directed
+
+
+def _end_columns(table: TextTable) -> tuple[str, str]:
+    """Names that belong together win: beside `subject` and `object`, `source` says where a fact is from."""
+    found = ((table.find(source), table.find(target)) for source, target in ENDS)
+    pairs = [(source, target) for source, target in found if source and target]
+    if len(pairs) > 1:
+        log.warning("%s: the edges run from %r to %r, not from %r to %r.", table.path, *pairs[0], *pairs[1])
+    return pairs[0] if pairs else (table.require(*SOURCE), table.require(*TARGET))
+
+
+def _stated_direction(table: TextTable) -> bool | None:
+    """Gephi's `Type` column says "Directed" or "Undirected", and is no relation."""
+    name = table.find("type")
+    if name is None:
+        return None
+    values = pc.utf8_lower(pc.unique(table.columns[name])).to_pylist()
+    return {frozenset({"directed"}): True, frozenset({"undirected"}): False}.get(frozenset(values))
+
+
+def _is_relation(table: TextTable, name: str, used: list[str]) -> bool:
+    column = table.columns[name]
+    if name in used or column.null_count == len(column):
+        return False
+    # A label of numbers is a class or a score to predict.
+    return name != table.find("label") or not pc.all(pc.match_substring_regex(column, r"^[-\d.,]+$")).as_py()
+
+
+def _nodes_of(table: TextTable, edges: EdgeColumns, options: ReadOptions) -> NodeColumns:
+    key = table.require(options.id) if options.id else _id_column(table, edges)
+    chosen = [table.require(name) for name in (options.name, options.type) if name]
+    others = [name for name in table.columns if name != key or name in (table.find("title"), *chosen)]
+    return describe_nodes(table.filled(key), others, table.columns.__getitem__, table.typed, options)
+
+
+def _id_column(table: TextTable, edges: EdgeColumns) -> str:
+    """The column with a usual name or, failing that, the one whose values the edges use."""
+    if name := table.find(*ID):
+        return name
+    ends = pa.chunked_array([*edges.sources[:1000].chunks, *edges.targets[:1000].chunks], pa.string())
+    # A header that is itself an end of an edge is really the first node.
+    if not _count_in(ends, pa.array(list(table.columns)[:1])):
+        candidates = dict.fromkeys([table.find(*NAME), table.find("title"), next(iter(table.columns))])
+        counts = {name: _count_in(ends, table.columns[name]) for name in candidates if name}
+        best = max(counts, key=counts.__getitem__)
+        if counts[best] > len(ends) / 2 or best == table.find(*NAME):
+            return best
+    return table.require(*ID)
+
+
+def _count_in(cells: Column, values: Column) -> int:
+    return int(pc.sum(pc.is_in(cells, pc.unique(values))).as_py() or 0)

@@ -1,0 +1,141 @@
+"""Gives a column of text its real type, but only when every cell agrees and nothing is lost."""
+
+from __future__ import annotations
+
+import json
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.graph.build import Column
+from graphwright.graph_tools.io.dates import WRITTEN, iso_dates
+from graphwright.graph_tools.io.objects import column_of
+
+# These mean "missing" among numbers, dates and booleans. In a column of text they are text.
+_MISSING = pa.array(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N", "-"])
+_ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
+
+_WHOLE = r"(0|[1-9]\d*)"
+_EXPONENT = r"([eE][-+]?\d+)?"
+_INTEGER = rf"[-+]?{_WHOLE}"
+_DECIMAL = rf"[-+]?({_WHOLE}(\.\d*)?|\.\d+){_EXPONENT}"
+_POINT_STYLE = rf"{_DECIMAL}|[-+]?[1-9]\d{{0,2}}(,\d{{3}})+(\.\d+)?"
+_COMMA_STYLE = rf"[-+]?({_WHOLE}(,\d+)?{_EXPONENT}|[1-9]\d{{0,2}}(\.\d{{3}})+(,\d+)?)"
+_NUMBER = f"{_POINT_STYLE}|{_COMMA_STYLE}"
+# An ordinary space is left out: it also parts phone numbers and codes.
+_GROUP_MARK = "[\u00a0\u202f\u2009]"
+_GROUPED = rf"[-+]?[1-9]\d{{0,2}}({_GROUP_MARK}\d{{3}})+([.,]\d+)?"
+_PHONE = r"\+\d{7,}"
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+_LOCAL_DATE = r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})( \d\d?:\d\d.*)?"
+
+
+def infer_type(name: str, text: Column, *, decimal_comma: bool) -> tuple[Column, str | None]:
+    """The typed column, and the reason if it stays text only because it can be read in two ways."""
+    if text.null_count == len(text):
+        return text, None
+    cells = text
+    missing = pc.is_in(text, _MISSING)
+    if pc.any(missing).as_py():
+        cells = pc.if_else(missing, None, text)
+    try:
+        if _all(cells, r"(?s)\[.*\]"):
+            return _lists(cells), None
+        if _ID_NAME.search(name):
+            return text, None
+        if _all(cells, f"{_NUMBER}|{_GROUPED}") and not _any(cells, _PHONE):
+            if not pc.all(pc.string_is_ascii(cells)).as_py():
+                cells = pc.replace_substring_regex(cells, _GROUP_MARK, "")
+            if doubt := _doubt_about_numbers(cells, decimal_comma):
+                return text, doubt
+            return _numbers(cells, decimal_comma), None
+        if _all(cells, "(?i)true|false"):
+            return pc.equal(pc.utf8_lower(cells), "true"), None
+        if _all(cells, _DATE):
+            return cells.cast(pa.date32()), None
+        if _all(cells, f"{_DATE}({_TIME})?"):
+            return cells.cast(pa.timestamp("us")), None
+        if _all(cells, rf"{_DATE}{_TIME}(Z|[-+]\d\d(:?\d\d)?)"):
+            return cells.cast(pa.timestamp("us", "UTC")).cast(pa.timestamp("us")), None
+        if _all(cells, WRITTEN) and (
+            dates := iso_dates((distinct := pc.unique(cells).drop_null()).to_pylist())
+        ):
+            kind = pa.timestamp("us") if any(" " in date for date in dates) else pa.date32()
+            return pa.array(dates).cast(kind).take(pc.index_in(cells, distinct)), None
+    except (ValueError, RecursionError):
+        # The shape fits and the value does not: 30 February, or an integer beyond 64 bits.
+        return text, None
+    if _all(cells, _LOCAL_DATE):
+        return text, f"{_example(cells, '.+')!r} is not an ISO date; write dates as YYYY-MM-DD"
+    return text, _odd_one_out(cells)
+
+
+def _odd_one_out(cells: Column) -> str | None:
+    """One stray cell keeps a column of numbers as text, and nobody would notice."""
+    if pc.mean(_matches(cells[:1000], _NUMBER).cast(pa.int8())).as_py() in (None, 0):
+        return None
+    odd = cells.filter(pc.invert(_matches(cells, rf"{_NUMBER}|\d+")))
+    if 0 < len(odd) <= (len(cells) - cells.null_count) / 4:
+        return f"{odd[0].as_py()[:40]!r} is not a number, as most of its cells are"
+    return None
+
+
+def _matches(cells: Column, pattern: str) -> Column:
+    return pc.match_substring_regex(cells, f"^(?:{pattern})$")
+
+
+def _all(cells: Column, pattern: str) -> bool:
+    # The top rows rule out most patterns without a pass over the whole column.
+    if pc.all(_matches(cells[:100], pattern)).as_py() is False:
+        return False
+    return bool(pc.all(_matches(cells, pattern)).as_py())
+
+
+def _any(cells: Column, pattern: str) -> bool:
+    return bool(pc.any(_matches(cells, pattern)).as_py())
+
+
+def _example(cells: Column, pattern: str) -> str:
+    return str(cells.filter(_matches(cells, pattern))[0].as_py())
+
+
+def _doubt_about_numbers(cells: Column, decimal_comma: bool) -> str | None:
+    if _all(cells, _INTEGER):
+        return None
+    point, comma = _all(cells, _POINT_STYLE), _all(cells, _COMMA_STYLE)
+    if point and not comma:
+        return None
+    if not point and not comma:
+        return "it mixes decimal points and decimal commas"
+    # Semicolons announce decimal commas, which makes the point the doubtful mark.
+    mark = r".*\..*" if decimal_comma else ".*,.*"
+    if not _any(cells, mark) or (not point and (decimal_comma or _any(cells, r".*\..*"))):
+        return None
+    return (
+        f"{_example(cells, mark)!r} can be read in two ways; "
+        f"write numbers as {'1234,5' if decimal_comma else '1234.5'}"
+    )
+
+
+def _numbers(cells: Column, decimal_comma: bool) -> Column:
+    if not _all(cells, _INTEGER):
+        comma = _all(cells, _COMMA_STYLE) if decimal_comma else not _all(cells, _POINT_STYLE)
+        cells = pc.replace_substring(cells, "." if comma else ",", "")
+        cells = pc.replace_substring(cells, ",", ".")
+    cells = pc.utf8_ltrim(cells, "+")
+    if _all(cells, _INTEGER):
+        return cells.cast(pa.int64())
+    numbers = cells.cast(pa.float64())
+    if _any(cells, r"-?\d{17,}") or pc.any(pc.is_inf(numbers)).as_py():
+        raise ValueError("too large for a float")
+    return numbers
+
+
+def _lists(cells: Column) -> Column:
+    distinct = pc.unique(cells).drop_null()
+    lists = column_of([json.loads(cell) for cell in distinct.to_pylist()])
+    if not pa.types.is_nested(lists.type):
+        raise ValueError("not flat lists")
+    return lists.take(pc.index_in(cells, distinct))

@@ -1,0 +1,115 @@
+"""NetworkX graphs in and out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.build import EdgeColumns, counted
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io.contents import RELATION, Contents, chosen_name, describe_nodes
+from graphwright.graph_tools.io.objects import column_of, text_column, valid_text
+from graphwright.graph_tools.io.options import ReadOptions
+from graphwright.graph_tools.progress import log
+
+
+def read_networkx(graph: Any, options: ReadOptions) -> Contents:
+    import networkx as nx
+
+    if not isinstance(graph, nx.Graph):
+        raise InputError(
+            "A graph is a path, a NetworkX graph, an edge frame, a (nodes, edges) pair of frames or "
+            f"GraphDocuments, and this is a {type(graph).__name__}."
+        )
+    ids = _ids(list(graph))
+    columns = _columns([data for _, data in graph.nodes(data=True)])
+    nodes = describe_nodes(
+        pa.array(ids.values(), pa.large_string()),
+        columns,
+        text=lambda name: text_column(columns[name]),
+        typed=lambda name: column_of(columns[name]),
+        options=options,
+    )
+    return Contents(nodes, _edges(graph, ids, options), graph.is_directed())
+
+
+def to_networkx(graph: Graph) -> Any:
+    """A MultiDiGraph, or a MultiGraph if undirected. Nodes have `name` and `type`, and edges `relation`."""
+    import networkx as nx
+
+    result = nx.MultiGraph() if graph.directed is False else nx.MultiDiGraph()
+    ids = graph.ids.to_pylist()
+    nodes = _rows(graph.node_attributes, graph.node_count)
+    for data, name, code in zip(nodes, graph.names.to_pylist(), graph.node_types, strict=True):
+        data.update(name=name, type=graph.type_names[code])
+    result.add_nodes_from(zip(ids, nodes, strict=True))
+    edges = _rows(graph.edge_attributes, graph.edge_count)
+    for data, code in zip(edges, graph.relations, strict=True):
+        data.update(relation=graph.relation_names[code])
+    result.add_edges_from(
+        (ids[source], ids[target], data)
+        for source, target, data in zip(graph.sources, graph.targets, edges, strict=True)
+    )
+    return result
+
+
+def _ids(nodes: list[Hashable]) -> dict[Hashable, str]:
+    """Each node's `str()`, with its class added where two nodes, such as 1 and "1", would share that."""
+    ids = {node: valid_text(str(node)) for node in nodes}
+    taken = Counter(ids.values())
+    clashing = [node for node in nodes if taken[ids[node]] > 1 and type(node) is not str]
+    for node in clashing:
+        stem = f"{ids[node]} ({type(node).__name__})"
+        ids[node] = stem
+        while taken[ids[node]]:
+            taken[stem] += 1
+            ids[node] = f"{stem} {taken[stem]}"
+        taken[ids[node]] += 1
+    if clashing:
+        log.warning(
+            "The NetworkX graph: gave a longer id, such as %r, to %s whose text is the same as another's.",
+            ids[clashing[0]],
+            counted(len(clashing), "node"),
+        )
+    return ids
+
+
+def _edges(graph: Any, ids: Mapping[Hashable, str], options: ReadOptions) -> EdgeColumns:
+    edges = list(graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True))
+    columns = _columns([edge[-1] for edge in edges])
+    relation = chosen_name(columns, options.relation, RELATION, "edge's relation")
+    relations = columns.pop(relation) if relation else [None] * len(edges)
+    if graph.is_multigraph():
+        # NetworkX numbers parallel edges itself, so a key that is text was chosen to mean something.
+        keys = [edge[2] if isinstance(edge[2], str) else None for edge in edges]
+        if relation is None:
+            relations = keys
+        elif any(key not in (None, str(name)) for key, name in zip(keys, relations, strict=True)):
+            columns.setdefault("key", keys)
+    sources, targets = (pa.array([ids[edge[end]] for edge in edges], pa.large_string()) for end in (0, 1))
+    return EdgeColumns(
+        sources, targets, text_column(relations), {k: column_of(v) for k, v in columns.items()}
+    )
+
+
+def _columns(rows: Sequence[Mapping[Hashable, Any]]) -> dict[str, list[Any]]:
+    columns = {}
+    for key in dict.fromkeys(key for row in rows for key in row):
+        name = valid_text(str(key))
+        while name in columns:
+            name += f" ({type(key).__name__})"
+        columns[name] = [row.get(key) for row in rows]
+    return columns
+
+
+def _rows(columns: Mapping[str, pa.Array], count: int) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [{} for _ in range(count)]
+    for name, column in columns.items():
+        for row, value in zip(rows, column.to_pylist(), strict=True):
+            if value is not None:
+                row[name] = value
+    return rows

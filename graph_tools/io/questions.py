@@ -1,0 +1,145 @@
+"""Question files: JSON Lines, a JSON array or a table, with `qid`, `question` and, when solved, `answer`."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.values import spell
+from graphwright.graph_tools.io.contents import find_name
+from graphwright.graph_tools.io.decoding import head_of, suffix_of
+from graphwright.graph_tools.io.json_text import as_rows, read_json
+from graphwright.graph_tools.io.tables import read_table, table_format
+
+MAX_QUESTION = 2000
+
+_EXPECTED = [("question",)]
+
+
+@dataclass(frozen=True)
+class Asked:
+    qid: str | int
+    question: str
+    answer: str | list[str] | None
+    """A list, or GRBench's string of items joined by commas. None if it is not given."""
+    program: str | None = None
+
+
+def complaint_about(question: object) -> str | None:
+    if not isinstance(question, str) or not question.strip():
+        return "The question is empty, or is not text."
+    if len(question) > MAX_QUESTION:
+        return f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION:,}."
+    return None
+
+
+def as_questions(source: str | Path | Iterable[Mapping[str, Any]], *, solved: bool = False) -> list[Asked]:
+    if isinstance(source, str | Path):
+        return read_questions(source, solved=solved)
+    questions = []
+    for number, row in enumerate(source, 1):
+        try:
+            questions.append(_asked(row, number, solved))
+        except ValueError as error:
+            raise InputError(f"Question {number}: {error}") from None
+    return questions
+
+
+def read_questions(path: str | Path, *, solved: bool = False) -> list[Asked]:
+    """The whole file is checked first, so that a bad line is not met hours into a run."""
+    return _read(path, partial(_asked, solved=solved))
+
+
+def read_gold(path: str | Path) -> list[Asked]:
+    """For scoring. A question with no `answer`, or with `"unanswerable": true`, has the answer None."""
+    return _read(path, _gold)
+
+
+def _read(path: str | Path, understand: Callable[[Any, int], Asked]) -> list[Asked]:
+    questions = []
+    for number, place, row in _rows(Path(path)):
+        try:
+            questions.append(understand(row, number))
+        except ValueError as error:
+            raise InputError(f"{place()}: {error}") from None
+    if not questions:
+        raise InputError(f"{path}: there are no questions in it.")
+    return questions
+
+
+def _rows(path: Path) -> Iterator[tuple[int, Callable[[], str], Any]]:
+    """Each row, with the number that is its default qid and a way to say where it is."""
+    kind = table_format(path)
+    if kind == "csv" and suffix_of(path) not in (".csv", ".tsv"):
+        start = head_of(path).lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")
+        kind = "json" if start[:1] in b"{[" else kind
+    if kind == "json":
+        found = as_rows(read_json(path), _EXPECTED)
+        for number, row in zip(found.numbers, found.rows, strict=True):
+            yield number, partial("{}, {} {}".format, path, found.unit, number), row
+        return
+    table = read_table(path, expected=_EXPECTED, format=kind)
+    table.filled(table.require("question"))
+    columns = {name: column.to_pylist() for name, column in table.columns.items()}
+    for at in range(len(table)):
+        row = {name: cells[at] for name, cells in columns.items() if cells[at] is not None}
+        if name := find_name(row, ("answer", "answers")):
+            row[name] = _answer_in(row[name])
+        yield at + 1, partial(table.where, at), row
+
+
+def _answer_in(cell: str) -> Any:
+    """A cell holds a list as JSON, or as pandas writes one."""
+    if re.fullmatch(r"""\[\s*('[^'"\\]*'\s*,?\s*)++\]""", cell):
+        return re.findall("'([^']*)'", cell)
+    try:
+        return json.loads(cell) if cell.startswith("[") else cell
+    except (ValueError, RecursionError):
+        return cell
+
+
+def _gold(row: Any, number: int) -> Asked:
+    fields = _fields(row)
+    answerable = str(fields.get("unanswerable")).lower() != "true"
+    solved = answerable and fields.get("answer", fields.get("answers")) is not None
+    if answerable and not solved and fields.get("program"):
+        raise ValueError('a "program" is not enough for scoring. Give its "answer".')
+    return replace(_asked(row, number, solved), program=None)
+
+
+def _fields(row: Any) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in row.items()} if isinstance(row, Mapping) else {}
+
+
+def _asked(row: Any, number: int, solved: bool) -> Asked:
+    fields = _fields(row)
+    if "question" not in fields:
+        raise ValueError('expected an object with a "question".')
+    if complaint := complaint_about(fields["question"]):
+        raise ValueError(complaint)
+    qid = fields.get("qid", fields.get("id"))
+    if isinstance(qid, Decimal | float) and float(qid).is_integer():
+        qid = int(qid)
+    qid = qid.strip() or None if isinstance(qid, str) else qid
+    if not isinstance(qid, str | int | None):
+        raise ValueError('"qid" must be text or a whole number.')
+    answer = fields.get("answer", fields.get("answers")) if solved else None
+    program = fields.get("program") if solved and isinstance(fields.get("program"), str) else None
+    if solved and fields.get("status", "answered") != "answered":
+        raise ValueError("this is a run that gave no answer, and not a solved question.")
+    if solved and answer is None and not program:
+        raise ValueError('this question has no "answer". Give a list; [] means that the graph holds none.')
+    if answer is not None and not isinstance(answer, str):
+        items = answer if isinstance(answer, list) else [answer]
+        items = [float(item) if isinstance(item, Decimal) else item for item in items]
+        if not all(isinstance(item, str | int | float) for item in items):
+            raise ValueError('"answer" must be text, a number, or a list of those.')
+        answer = [spell(item) for item in items]
+    return Asked(str(number) if qid is None else qid, fields["question"].strip(), answer, program)

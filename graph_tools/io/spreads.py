@@ -1,0 +1,251 @@
+"""Records of spreads: flow tables of snapshots, and event tables of who was infected when."""
+
+from __future__ import annotations
+
+import datetime as dt
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io.contents import find_name
+from graphwright.graph_tools.io.dates import iso_dates
+from graphwright.graph_tools.io.tables import read_table
+from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.query.operations.base import quoted
+
+COLUMNS = ("run", "source_interval", "source_nodes", "target_interval", "target_nodes")
+
+NODE_COLUMNS = (
+    *("node", "id", "node_id", "case", "person", "name"),
+    *("case_id", "person_id", "patient", "patient_id", "user", "user_id", "host"),
+)
+_INFECTED = (
+    *("time_infected", "infected_at", "infection_time", "infection_date", "date_infected", "infected"),
+    *("onset", "onset_date", "date_of_onset", "time", "date", "timestamp", "day", "start"),
+)
+_RECOVERED = (
+    *("time_recovered", "recovered_at", "recovery_time", "recovery_date", "date_recovered", "recovered"),
+    *("removed", "end"),
+)
+_USUAL_INTERVALS = 200
+_PYTHON_LIST = re.compile(r"\[\s*('[^'\"\\]*'\s*,?\s*)+\]")
+
+
+@dataclass(frozen=True)
+class Records:
+    """Rows from a file or from Python, with what to call each in a message."""
+
+    origin: str
+    columns: list[str]
+    rows: list[dict[str, Any]]
+    place: Callable[[int], str]
+    decimal_comma: bool = False
+
+    def column(self, *usual: str) -> str:
+        if found := find_name(self.columns, usual):
+            return found
+        raise InputError(
+            f"{self.origin}: there is no column {usual[0]}. The columns are: {', '.join(self.columns)}."
+        )
+
+
+def read_records(source: str | Path | Iterable[Mapping[str, Any]] | Any) -> Records:
+    if isinstance(source, str | Path):
+        table = read_table(source, expected=[(*COLUMNS, *NODE_COLUMNS)])
+        cells = zip(*(column.to_pylist() for column in table.columns.values()), strict=True)
+        rows = [dict(zip(table.columns, row, strict=True)) for row in cells]
+        return Records(str(source), list(table.columns), rows, table.where, table.decimal_comma)
+    given = source.to_dict("records") if hasattr(source, "to_dict") else source
+    given = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(row, Mapping) for row in given):
+        raise InputError("The history must be a file, a data frame or a list of rows as dictionaries.")
+    rows = [{str(name): None if _is_missing(cell) else cell for name, cell in row.items()} for row in given]
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    return Records("The history", columns, rows, lambda row: f"The history, row {row + 1}")
+
+
+def _is_missing(cell: object) -> bool:
+    return (isinstance(cell, float) and math.isnan(cell)) or type(cell).__name__ in ("NaTType", "NAType")
+
+
+def node_list(graph: Graph, rows: Indices) -> str:
+    return json.dumps(graph.ids_of(rows), ensure_ascii=False)
+
+
+def rows_of(graph: Graph, ids: Iterable[object], where: str) -> Indices:
+    """Sorted and distinct. `7` and `"7"` are one node."""
+    texts = [str(node).encode(errors="replace").decode().strip() for node in ids]
+    rows = graph.name_index.rows_of_ids(texts)
+    if len(unknown := np.flatnonzero(rows < 0)):
+        more = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+        raise InputError(f"{where}: the node {quoted(texts[unknown[0]][:100])} is not in the graph{more}.")
+    return np.unique(rows)
+
+
+def history_of(graph: Graph, records: Records, interval_length: float | None = None) -> History:
+    if not records.rows:
+        return ()
+    if any(find_name(records.columns, [name]) for name in COLUMNS[1:]):
+        return _from_snapshots(graph, records)
+    return _from_events(graph, records, interval_length)
+
+
+def queries_of(graph: Graph, records: Records, direction: Direction) -> list[Query]:
+    """The side that is to be predicted is never read."""
+    known = records.column("source_nodes" if direction == "forward" else "target_nodes")
+    queries = []
+    for number, (first, last) in enumerate(_intervals(records)):
+        nodes = _nodes(graph, records, number, known)
+        queries.append(Query(direction, nodes, first if direction == "forward" else last, last - first))
+    return queries
+
+
+def _intervals(records: Records) -> list[tuple[int, int]]:
+    names, pairs = (records.column("source_interval"), records.column("target_interval")), []
+    for number, row in enumerate(records.rows):
+        cells = [str(row.get(name)).removesuffix(".0").removesuffix(",0") for name in names]
+        for name, cell in zip(names, cells, strict=True):
+            if not (cell.isdecimal() and len(cell) < 9 and int(cell) <= MAX_INTERVAL):
+                raise InputError(
+                    f"{records.place(number)}: {name} must be a whole number from 0 to {MAX_INTERVAL:,}, "
+                    f"not {quoted(str(row.get(name) or '')[:40])}."
+                )
+        first, last = map(int, cells)
+        if last < first:
+            raise InputError(
+                f"{records.place(number)}: the target interval, {last}, is before the source, {first}."
+            )
+        pairs.append((first, last))
+    return pairs
+
+
+def _nodes(graph: Graph, records: Records, number: int, column: str) -> Indices:
+    cell = records.rows[number].get(column)
+    try:
+        if isinstance(cell, str):
+            cell = json.loads(
+                cell.replace("'", '"') if _PYTHON_LIST.fullmatch(cell) else cell, parse_float=str
+            )
+        if not isinstance(cell, list | tuple | set | np.ndarray):
+            raise ValueError
+    except (ValueError, RecursionError):
+        cause = "is empty" if cell is None else "is not a JSON array"
+        raise InputError(
+            f'{records.place(number)}: {column} {cause}. Write ["a", "b"], or [] for nobody.'
+        ) from None
+    try:
+        return rows_of(graph, cell, column)
+    except InputError as error:
+        raise InputError(f"{records.place(number)}, {error}") from None
+
+
+def _from_snapshots(graph: Graph, records: Records) -> History:
+    run_column, *sides = (records.column(name) for name in ("run", "source_nodes", "target_nodes"))
+    runs: dict[str, dict[int, Indices]] = {}
+    for number, intervals in enumerate(_intervals(records)):
+        run = runs.setdefault(str(records.rows[number].get(run_column)), {})
+        for interval, column in zip(intervals, sides, strict=True):
+            nodes = _nodes(graph, records, number, column)
+            if not np.array_equal(run.setdefault(interval, nodes), nodes):
+                raise InputError(
+                    f"{records.place(number)}: this run already has other nodes at interval {interval}. "
+                    "Give each spread its own run."
+                )
+    return tuple(Run(name, dict(sorted(snapshots.items()))) for name, snapshots in runs.items())
+
+
+def _from_events(graph: Graph, records: Records, length: float | None) -> History:
+    """Interval 0 holds the first infection. A node with no time of infection was never infected."""
+    node, infected = records.column(*NODE_COLUMNS), records.column(*_INFECTED)
+    recovered = find_name(records.columns, _RECOVERED)
+    cases = [number for number, row in enumerate(records.rows) if not _is_blank(row.get(infected))]
+    if not cases:
+        raise InputError(f"{records.origin}: no row has a time in {infected}.")
+    ids = [str(records.rows[number].get(node)) for number in cases]
+    rows = graph.name_index.rows_of_ids(ids)
+    for at in np.flatnonzero(rows < 0)[:1]:
+        rows_of(graph, [ids[at]], records.place(cases[at]))
+    records = _with_iso_dates(records, (infected, recovered))
+    kinds: set[str] = set()
+    starts, ends = (
+        np.array([_time(records, n, name, kinds) for n in cases]) for name in (infected, recovered)
+    )
+    for at in np.flatnonzero(ends < starts)[:1]:
+        raise InputError(f"{records.place(cases[at])}: this node recovers before it is infected.")
+    origin = starts.min()
+    span = max(starts.max(), ends[np.isfinite(ends)].max(initial=origin)) - origin
+    if length is None:
+        length = span / 20 if 0 < span < 1 else float(max(1, math.ceil(span / _USUAL_INTERVALS)))
+    if not length > 0 or span / length > MAX_INTERVAL:
+        raise InputError(
+            f"{records.origin}: intervals of {length:g} would be over {MAX_INTERVAL:,}. Make them longer."
+        )
+    first, last = (np.floor((times - origin) / length + 1e-9) for times in (starts, ends))
+    last = np.maximum(last, first + 1)
+    count = int(span / length + 1e-9) + 1
+    unit = " days" if "date" in kinds else ""
+    log.info(
+        f"{records.origin}: {len(cases):,} infections, in intervals 0 to {count - 1} of {length:g}{unit}."
+    )
+    return (Run("events", {k: np.unique(rows[(first <= k) & (k < last)]) for k in range(count)}),)
+
+
+def _with_iso_dates(records: Records, columns: tuple[str | None, ...]) -> Records:
+    """The columns are taken together, since one date in either can settle the order of day and month."""
+    names = [name for name in columns if name]
+    cells = list({str(row[n]) for row in records.rows for n in names if not _is_blank(row.get(n))})
+    if not (dates := iso_dates(cells)):
+        return records
+    iso = dict(zip(cells, dates, strict=True))
+    return replace(records, rows=[row | {n: iso.get(str(row.get(n))) for n in names} for row in records.rows])
+
+
+def _is_blank(cell: object) -> bool:
+    return cell is None or str(cell).lower() in ("", "na", "n/a", "nan", "null", "none", "never")
+
+
+def _time(records: Records, number: int, column: str | None, kinds: set[str]) -> float:
+    """A number, or a date as days. A blank is never."""
+    cell = records.rows[number].get(column or "")
+    if _is_blank(cell):
+        return math.inf
+    text = str(cell).replace(",", ".") if records.decimal_comma else str(cell)
+    try:
+        if re.match(r"\d{4}[-/]\d\d[-/]", text):
+            moment = dt.datetime.fromisoformat(text.replace("/", "-"))
+            kind, value = "date", moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp() / 86_400
+        else:
+            kind, value = "number", float(text)
+        if not math.isfinite(value):
+            raise ValueError
+    except ValueError:
+        wanted = "a number or a date as YYYY-MM-DD"
+        raise InputError(
+            f"{records.place(number)}: {column} must be {wanted}, not {quoted(text[:40])}."
+        ) from None
+    kinds.add(kind)
+    if len(kinds) > 1:
+        raise InputError(f"{records.place(number)}: the times mix dates and plain numbers. Use one kind.")
+    return value
+
+
+def as_history(graph: Graph, source: Any, interval_length: float | None = None) -> History:
+    if source is None:
+        return ()
+    if (
+        isinstance(source, Sequence)
+        and not isinstance(source, str)
+        and all(isinstance(r, Run) for r in source)
+    ):
+        return tuple(source)
+    return history_of(graph, read_records(source), interval_length)

@@ -1,0 +1,1 @@
+"""Programs: their operations, results and evidence, and the LangChain tools."""

@@ -1,0 +1,37 @@
+"""Runs programs on a graph."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.operations import OPERATIONS
+from graphwright.graph_tools.query.program import Program, call
+from graphwright.graph_tools.query.results import Result
+
+
+class Interpreter:
+    """Recent results are kept, but only as a cache: any process can recompute one from its program."""
+
+    def __init__(self, graph: Graph, remember: int = 256) -> None:
+        self.graph = graph
+        self.run = lru_cache(remember)(self._run)
+
+    def _run(self, program: Program) -> Result:
+        arguments = [self.run(a) if isinstance(a, Program) else a for a in program.arguments]
+        result: Result = OPERATIONS[program.operation].run(self.graph, *arguments)
+        return result
+
+
+def program_for(graph: Graph, node: int) -> Program:
+    """The most readable program that retrieves exactly this node, with no guessing."""
+    row = np.array([node])
+    [name], [node_id], [node_type] = graph.names_of(row), graph.ids_of(row), graph.types_of(row)
+    if 0 < len(name) <= 200:
+        for narrowed in (None, node_type):
+            match = graph.name_index.find(name, narrowed)
+            if match.exact and match.nodes.tolist() == [node]:
+                return call("retrieve", name, narrowed)
+    return call("retrieve", node_id)

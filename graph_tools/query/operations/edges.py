@@ -1,0 +1,241 @@
+"""Operations that follow edges."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.arrays import NO_INDICES, Direction, Indices, distinct
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.operations.base import (
+    OF,
+    TYPE,
+    Operation,
+    Parameter,
+    listed,
+    need_nodes,
+    quoted,
+    type_code,
+)
+from graphwright.graph_tools.query.results import Links, Nodes, Result, Trails, Values
+
+_REVERSE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
+
+
+def neighbors(
+    graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
+) -> Nodes:
+    links = _checked_links(graph, need_nodes(of), relation, direction, node_type)
+    return Nodes(distinct(links.nodes), (links,))
+
+
+def degree(
+    graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
+) -> Values:
+    start = need_nodes(of)
+    links = _checked_links(graph, start, relation, direction, node_type)
+    counted = Links(links.edges, links.nodes, links.origins, parent=None)
+    counts = distinct_origins(graph, start.members, (counted,))
+    return Values(pa.array(counts), replace(start, grounds=(*start.grounds, counted)), start.members)
+
+
+def reachable(
+    graph: Graph,
+    of: Result,
+    relation: str | None,
+    direction: Direction,
+    node_type: str | None,
+    hops: int | None,
+) -> Nodes:
+    start = need_nodes(of)
+    links = _checked_links(graph, start, relation, direction, None)
+    seen = np.zeros(graph.node_count, dtype=bool)
+    seen[start.members] = True
+    levels: list[Links] = []
+    while True:
+        new = np.flatnonzero(~seen[links.nodes])
+        levels.append(level := links.rows(new[np.unique(links.nodes[new], return_index=True)[1]]))
+        seen[level.nodes] = True
+        if not len(new) or len(levels) == hops:
+            break
+        links = _links(graph, Nodes(level.nodes), relation, direction, None)
+    edges, origins, nodes = (
+        np.concatenate([getattr(level, part) for level in levels]) for part in ("edges", "origins", "nodes")
+    )
+    row_of = np.full(graph.node_count, -1, dtype=np.int32)
+    row_of[nodes] = np.arange(len(nodes))
+    members = nodes if node_type is None else nodes[graph.node_types[nodes] == type_code(graph, node_type)]
+    return Nodes(members, grounds=(Trails(Links(edges, origins, nodes, start), row_of[origins], members),))
+
+
+def shortest_path(
+    graph: Graph, start: Result, end: Result, relation: str | None, direction: Direction
+) -> Nodes:
+    first, last = need_nodes(start), need_nodes(end)
+    if relation is not None and relation not in graph.relation_names:
+        raise _no_such_way(graph, graph.types_of(first.members), relation, "There is no such relation.")
+    # A search from one end alone would cross most of a large graph. Here the cheaper end goes next.
+    ahead, behind = (
+        _Search(graph, first.members, direction),
+        _Search(graph, last.members, _REVERSE[direction]),
+    )
+    met = first.members[behind.seen[first.members]]
+    while not len(met):
+        near, far = (ahead, behind) if ahead.cost() <= behind.cost() else (behind, ahead)
+        if not len(near.advance(relation)):
+            return Nodes(NO_INDICES)
+        met = near.frontier[far.seen[near.frontier]]
+    (before, edges_before), (after, edges_after) = ahead.way_back(met[0]), behind.way_back(met[0])
+    members = np.array([*before[::-1], *after[1:]])
+    edges = np.array([*edges_before[::-1], *edges_after], dtype=np.int64)
+    walked = Links(edges, members[:-1], members[1:], parent=None)
+    context = (first.only(members[:1]), Nodes(members, (walked,)), last.only(members[-1:]))
+    return Nodes(members, (walked,), context=context)
+
+
+class _Search:
+    """A breadth-first search that goes one level at a time."""
+
+    def __init__(self, graph: Graph, start: Indices, direction: Direction) -> None:
+        self._graph, self._direction, self.frontier = graph, direction, start
+        self._levels: list[Links] = []
+        self.seen = np.zeros(graph.node_count, dtype=bool)
+        self.seen[start] = True
+
+    def cost(self) -> int:
+        return int(self._graph.degrees[self.frontier].sum())
+
+    def advance(self, relation: str | None) -> Indices:
+        links = _links(self._graph, Nodes(self.frontier), relation, self._direction, None)
+        self._levels.append(links)
+        self.frontier = distinct(links.nodes[~self.seen[links.nodes]])
+        self.seen[self.frontier] = True
+        return self.frontier
+
+    def way_back(self, node: int) -> tuple[list[int], list[int]]:
+        """The nodes and the edges from a node of the frontier to the start."""
+        nodes, edges = [node], []
+        for level in reversed(self._levels):
+            row = (level.nodes == nodes[-1]).argmax()
+            edges.append(level.edges[row])
+            nodes.append(level.origins[row])
+        return nodes, edges
+
+
+def distinct_origins(graph: Graph, members: Indices, links: tuple[Links, ...]) -> Indices:
+    """For each member, how many different nodes the links reach it from."""
+    pairs = [link.nodes.astype(np.int64) * graph.node_count + link.origins for link in links]
+    reached = np.sort(np.concatenate([NO_INDICES, *pairs]))
+    reached = reached[np.diff(reached, prepend=-1) != 0] // max(1, graph.node_count)
+    return np.searchsorted(reached, members, "right") - np.searchsorted(reached, members, "left")
+
+
+def _links(
+    graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
+) -> Links:
+    parts: list[tuple[Indices, Indices, Indices]] = []
+    members = start.members.astype(np.int32, copy=False)
+    ways = (("out", graph.out_offsets, graph.targets), ("in", graph.in_offsets, graph.sources))
+    for way, offsets, far in ways:
+        if direction not in (way, "both") and graph.directed is not False:
+            continue
+        edges = graph.edges_at(members, "out" if way == "out" else "in")
+        if relation is not None and len(graph.relation_names) > 1:
+            edges = edges[graph.relations.take(edges) == graph.relation_names.index(relation)]
+            origins = (graph.sources if way == "out" else graph.targets).take(edges)
+        else:
+            # Much faster than looking up the near end of each edge.
+            origins = members.repeat(offsets.take(members + 1) - offsets.take(members))
+        nodes = far.take(edges)
+        if node_type is not None:
+            kept = graph.node_types.take(nodes) == type_code(graph, node_type)
+            edges, origins, nodes = edges[kept], origins[kept], nodes[kept]
+        # A self-loop has been met on the way out.
+        if parts and not (kept := nodes != origins).all():
+            edges, origins, nodes = edges[kept], origins[kept], nodes[kept]
+        parts.append((edges, origins, nodes))
+    edges, origins, nodes = (np.concatenate(column, dtype=np.int32) for column in zip(*parts, strict=True))
+    return Links(edges, origins, nodes, start)
+
+
+def _checked_links(
+    graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
+) -> Links:
+    """A hop that the schema rules out is a mistake to report, not an empty answer."""
+    if relation is not None and relation not in graph.relation_names:
+        types = graph.types_of(start.members) or list(graph.type_names)
+        raise _no_such_way(graph, types, relation, "There is no such relation.")
+    links = _links(graph, start, relation, direction, node_type)
+    if len(links.edges) or not len(start) or relation is None:
+        return links
+    types = graph.types_of(start.members)
+    for name, way, reached in graph.schema.ways_from(types):
+        if (
+            name == relation
+            and node_type in (None, reached)
+            and (way == direction or "both" in (way, direction))
+        ):
+            return links
+    to = f" to type {quoted(node_type)}" if node_type else ""
+    raise _no_such_way(graph, types, relation, f"No such edges go in direction {quoted(direction)}{to}.")
+
+
+def _no_such_way(graph: Graph, types: list[str], relation: str, cause: str) -> ProgramError:
+    ways = [f"{quoted(name)} ({way}, to {reached})" for name, way, reached in graph.schema.ways_from(types)]
+    return ProgramError(
+        f"Cannot follow {quoted(relation)}. {cause} "
+        f"From nodes of type {listed(types)} the choices are {listed(ways, relation, str)}."
+    )
+
+
+_RELATION = Parameter("relation", "relation", "The relation to follow; any if omitted.", optional=True)
+_DIRECTION = Parameter(
+    "direction",
+    "choice",
+    "out goes from source to target, in from target to source, both either way.",
+    optional=True,
+    default="both",
+    choices=("out", "in", "both"),
+)
+
+OPERATIONS = (
+    Operation(
+        "neighbors",
+        "The nodes one edge away from any node of a set.",
+        (OF, _RELATION, _DIRECTION, TYPE),
+        neighbors,
+    ),
+    Operation(
+        "degree",
+        "For each node of a set, the number of its different neighbors.",
+        (OF, _RELATION, _DIRECTION, TYPE),
+        degree,
+    ),
+    Operation(
+        "reachable",
+        "The other nodes that a relation leads to from a set, directly or in up to hops steps (any number if "
+        "omitted), nearest first.",
+        (
+            OF,
+            _RELATION,
+            _DIRECTION,
+            TYPE,
+            Parameter("hops", "count", "The most edges to follow.", optional=True),
+        ),
+        reachable,
+    ),
+    Operation(
+        "shortest_path",
+        "The nodes, in order and with both ends, on a path with the fewest edges. Empty if there is none.",
+        (
+            Parameter("start", "result", "Where the path starts."),
+            Parameter("end", "result", "Where the path ends."),
+            _RELATION,
+            _DIRECTION,
+        ),
+        shortest_path,
+    ),
+)

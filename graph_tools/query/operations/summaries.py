@@ -1,0 +1,128 @@
+"""Operations that count and summarise."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.arrays import Indices, distinct
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import kind_of, numbers_if_possible
+from graphwright.graph_tools.query.operations.attributes import feature, sort, top
+from graphwright.graph_tools.query.operations.base import OF, Operation, Parameter, need_nodes
+from graphwright.graph_tools.query.operations.edges import distinct_origins
+from graphwright.graph_tools.query.results import Nodes, Result, Values, nodes_behind
+
+
+def count(graph: Graph, of: Result) -> Values:
+    size = len(of) if isinstance(of, Nodes) else len(pc.unique(of.values))
+    return Values(pa.array([size]), nodes_behind(of))
+
+
+def exists(graph: Graph, of: Result) -> Values:
+    return Values(pa.array([len(of) > 0]), nodes_behind(of))
+
+
+def tally(graph: Graph, of: Result) -> Values:
+    nodes = need_nodes(of)
+    if not nodes.links:
+        raise ProgramError("There are no links to count here. Use this on a result of neighbors.")
+    return Values(pa.array(distinct_origins(graph, nodes.members, nodes.links)), nodes, nodes.members)
+
+
+def count_paths(graph: Graph, of: Result) -> Values:
+    nodes = need_nodes(of)
+    if not nodes.links:
+        raise ProgramError("There are no paths to count here. Use this on a result of neighbors.")
+    counts = _paths_to(graph, nodes, nodes.members)
+    if not np.isfinite(counts).all():
+        raise ProgramError("There are too many paths to count. Use fewer hops.")
+    exact = counts.max(initial=0) < 2**53
+    return Values(pa.array(counts.astype(np.int64) if exact else counts), nodes, nodes.members)
+
+
+def _paths_to(graph: Graph, nodes: Nodes | None, wanted: Indices) -> NDArray[np.float64]:
+    """Parallel edges are one step, as in `tally`. A node that no hop led to starts one path."""
+    ends = distinct(wanted)
+    counts = np.zeros(len(ends))
+    for link in nodes.links if nodes is not None else ():
+        link = link.only(ends)
+        pairs = distinct(link.nodes.astype(np.int64) * graph.node_count + link.origins)
+        reached, origins = np.divmod(pairs, max(1, graph.node_count))
+        before = _paths_to(graph, link.parent, origins)
+        counts += np.bincount(np.searchsorted(ends, reached), before, len(ends))
+    return np.maximum(counts, 1)[np.searchsorted(ends, wanted)]
+
+
+def most_common(graph: Graph, of: Result, limit: int | None) -> Result:
+    if isinstance(of, Nodes):
+        counts = tally(graph, of)
+        if limit is None:
+            return top(graph, counts, None, "descending")
+        return sort(graph, counts, None, "descending", limit)
+    groups = pc.value_counts(of.values)
+    sizes = groups.field("counts").to_numpy()
+    keep = limit or int((sizes == sizes.max(initial=0)).sum())
+    return _summary(of, groups.field("values").take(np.argsort(-sizes, kind="stable")[:keep]), of.values)
+
+
+def aggregate(graph: Graph, of: Result, function: str) -> Values:
+    source = feature(graph, of, "name") if isinstance(of, Nodes) else of
+    values = numbers_if_possible(source.values)
+    if not len(values):
+        return Values(values, source.of)
+    if function in ("min", "max"):
+        best = pc.min(values) if function == "min" else pc.max(values)
+        return _summary(source, pa.array([best.as_py()], values.type), values)
+    if kind_of(values) != "number":
+        raise ProgramError(
+            f"{function} needs numbers, but got {kind_of(values)}. Read a number with feature first."
+        )
+    numbers = values.to_pylist()
+    total = sum(numbers) if pa.types.is_integer(values.type) else math.fsum(numbers)
+    result = total / len(numbers) if function == "mean" else total
+    return Values(pa.array([result if abs(result) < 2**63 else float(result)]), source.of)
+
+
+def _summary(source: Values, chosen: pa.Array, values: pa.Array) -> Values:
+    """Chosen values, with only the nodes that hold them as evidence."""
+    if source.owners is None:
+        return Values(chosen, source.of)
+    holds = pc.is_in(values, value_set=chosen).to_numpy(zero_copy_only=False)
+    return Values(chosen, source.of.only(np.unique(source.owners[holds])))
+
+
+OPERATIONS = (
+    Operation("count", "The number of nodes, or of different values, in a result.", (OF,), count),
+    Operation("exists", "True if a result holds anything, else False.", (OF,), exists),
+    Operation(
+        "tally",
+        "For each node of a result of neighbors, how many nodes of the previous set lead to it.",
+        (OF,),
+        tally,
+    ),
+    Operation(
+        "count_paths",
+        "For each node at the end of several neighbors steps, how many paths through all of them lead to it.",
+        (OF,),
+        count_paths,
+    ),
+    Operation(
+        "most_common",
+        "The most frequent values, or the nodes with the highest tally. "
+        "Without a limit, all that tie for first.",
+        (OF, Parameter("limit", "count", "How many to keep.", optional=True)),
+        most_common,
+    ),
+    Operation(
+        "aggregate",
+        "The sum, mean, min or max of the values in a result of feature, degree or tally.",
+        (OF, Parameter("function", "choice", "What to compute.", choices=("sum", "mean", "min", "max"))),
+        aggregate,
+    ),
+)

@@ -1,0 +1,68 @@
+"""Short texts that stand for results and schemas in prompts. Their length does not grow with the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphwright.graph_tools.graph.schema import EDGE_PREFIX, Attribute, NodeType, Relation
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import kind_of, spell
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.results import Nodes, Result
+
+PREVIEW_ITEMS = 8
+_PREVIEW_CHARACTERS = 1200
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
+    """A result's kind, size and first items. Graph text is quoted, so it cannot pass for part of a prompt."""
+    size = len(result)
+    if isinstance(result, Nodes):
+        types = graph.types_of(result.members)
+        of_type = f" of type {'/'.join(types[:4])}" if types and len(graph.type_names) > 1 else ""
+        head = f"{size:,} node{'s' * (size != 1)}{of_type}"
+        shown = [quoted(clip(name, 100)) for name in graph.names_of(result.members[:items])]
+    else:
+        head = f"{size:,} value{'s' * (size != 1)}"
+        room = _PREVIEW_CHARACTERS // max(1, min(size, items, 12))
+        shown = [clip(spell(value), room) for value in result.values[:items].to_pylist()]
+        if kind_of(result.values) == "text":
+            shown = [quoted(value) for value in shown]
+        if result.owners is not None and len(result.of) > 1:
+            owners = graph.names_of(result.owners[:items])
+            shown = [
+                f"{value} for {quoted(clip(name, 60))}" for value, name in zip(shown, owners, strict=True)
+            ]
+    if not shown:
+        return head
+    return f"{head}: {', '.join(shown)}{f' and {size - items:,} more' if size > items else ''}"
+
+
+def describe_type(node_type: NodeType) -> str:
+    examples = ", ".join(quoted(clip(name, 50)) for name in node_type.examples[:2])
+    size = f"{node_type.count:,} node{'s' * (node_type.count != 1)}"
+    head = f"{quoted(node_type.name)}: {size}, such as {examples}"
+    return head + _attributes(node_type.attributes, "")
+
+
+def describe_relation(relation: Relation) -> str:
+    head, tail = (quoted(clip(name, 50)) for name in relation.example)
+    return (
+        f"{quoted(relation.name)}: {clip(relation.source, 60)} -> {clip(relation.target, 60)}, "
+        f"{relation.count:,} edge{'s' * (relation.count != 1)}, such as {head} -> {tail}"
+    ) + _attributes(relation.attributes, EDGE_PREFIX)
+
+
+def _attributes(attributes: Sequence[Attribute], prefix: str) -> str:
+    described = [
+        f"{quoted(prefix + a.name)} ({a.kind}, such as "
+        + (", ".join(quoted(clip(e, 30)) for e in a.examples[:2]) if a.kind == "text" else a.examples[0])
+        + ")"
+        for a in attributes[:40]
+    ]
+    more = f" and {len(attributes) - 40} more" if len(attributes) > 40 else ""
+    return f"; attributes {', '.join(described)}{more}" if described else ""

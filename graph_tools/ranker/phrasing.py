@@ -1,0 +1,109 @@
+"""A program in plain English, for people and for models too small to read programs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from graphwright.graph_tools.graph.schema import EDGE_PREFIX
+from graphwright.graph_tools.graph.values import kind_of, spell
+from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.previews import clip
+from graphwright.graph_tools.query.program import Program
+from graphwright.graph_tools.query.results import Nodes
+from graphwright.graph_tools.ranker.english import PREPOSITIONS, label_words
+
+_COMPARISONS = {
+    "=": "is",
+    "!=": "is not",
+    "<": "is below",
+    "<=": "is at most",
+    ">": "is above",
+    ">=": "is at least",
+    "contains": "contains",
+}
+_FUNCTIONS = {"sum": "total", "mean": "average", "min": "lowest", "max": "highest"}
+
+
+def phrase(interpreter: Interpreter, program: Program) -> str:
+    """A noun phrase for the result of a program that runs."""
+    said: list[Any] = [phrase(interpreter, a) if isinstance(a, Program) else a for a in program.arguments]
+    match program.operation, said:
+        case "retrieve", _:
+            result = interpreter.run(program)
+            assert isinstance(result, Nodes)
+            return clip(interpreter.graph.names_of(result.members)[0], 80)
+        case "nodes", [node_type]:
+            return f"every {_words(node_type or 'node')}"
+        case "neighbors", [of, relation, direction, _]:
+            return _hop(_noun(interpreter, program), of, relation, direction)
+        case "reachable", [of, relation, direction, _, hops]:
+            depth = f"in up to {hops} steps" if hops else "directly or indirectly"
+            return f"{_hop(_noun(interpreter, program), of, relation, direction)}, {depth}"
+        case "degree", [of, relation, _, node_type]:
+            return f"the number of {_words(node_type or relation or 'direct')} links of {of}"
+        case "shortest_path", [start, end, *_]:
+            return f"the shortest path from {start} to {end}"
+        case "feature", [of, attribute]:
+            return f"the {_words(attribute)} of {of}"
+        case "filter", [of, attribute, comparison, value, other]:
+            wanted = other or clip(spell(value), 80)
+            return f"{of}, where the {_words(attribute or 'value')} {_COMPARISONS[comparison]} {wanted}"
+        case (("sort" | "top"), [of, attribute, order, *limit]):
+            which = f"the {limit[0]}" if limit and limit[0] else "those"
+            end = "highest" if order == "descending" else "lowest"
+            return f"{of}, keeping {which} with the {end} {_words(attribute or 'value')}"
+        case "intersect", [first, second]:
+            return f"both {first} and {second}"
+        case "union", [first, second]:
+            return f"either {first} or {second}"
+        case "difference", [first, second]:
+            return f"{first}, except {second}"
+        case "count", [of]:
+            return f"the number of {of.removeprefix('the ')}"
+        case "exists", [of]:
+            return f"whether anything is {of}"
+        case (("tally" | "count_paths"), [of]):
+            return f"how often each occurs among {of}"
+        case "most_common", [of, limit]:
+            return f"the {f'{limit} ' if limit else ''}most common among {of}"
+        case "aggregate", [of, function]:
+            return f"the {_FUNCTIONS[function]} {of.removeprefix('the ')}"
+    return program.text
+
+
+def kind_phrase(interpreter: Interpreter, program: Program) -> str:
+    """What sort of thing a program returns."""
+    result = interpreter.run(program)
+    if not isinstance(result, Nodes):
+        if program.operation == "feature":
+            return _words(program.arguments[1])
+        kind = kind_of(result.values)
+        return "yes or no" if kind == "boolean" else kind
+    if noun := _noun(interpreter, program):
+        return noun
+    while program.operation != "neighbors" and program.inputs:
+        program = program.inputs[0]
+    followed = program.operation == "neighbors" and program.arguments[2] != "in"
+    return _words(program.arguments[1]) if followed and program.arguments[1] else "name"
+
+
+def _noun(interpreter: Interpreter, program: Program) -> str:
+    result, graph = interpreter.run(program), interpreter.graph
+    types = graph.types_of(result.members) if isinstance(result, Nodes) and len(graph.type_names) > 1 else []
+    return " or ".join(map(_words, types[:2]))
+
+
+def _hop(noun: str, of: str, relation: str | None, direction: str) -> str:
+    words = _words(relation or "linked to").split()
+    verb, subject = " ".join(words), f"the {noun} that" if noun else "what"
+    if words[-1] in PREPOSITIONS and not words[0].endswith("s"):
+        verb = f"is {verb}"
+    elif not words[0].endswith(("s", "ed")):
+        if direction == "in":
+            return f"the {noun or 'one'} whose {verb} is {of}"
+        return f"the {verb} of {of}"
+    return f"{subject} {of} {verb}" if direction == "out" else f"{subject} {verb} {of}"
+
+
+def _words(label: str) -> str:
+    return clip(" ".join(label_words([label.removeprefix(EDGE_PREFIX)])[0]) or label.strip() or "link", 60)

@@ -1,0 +1,151 @@
+"""Beam search for the programs that could answer a question."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.program import Program
+from graphwright.graph_tools.query.results import Nodes, Result
+from graphwright.graph_tools.ranker.drafts import Draft
+from graphwright.graph_tools.ranker.endings import endings, joins, paths
+from graphwright.graph_tools.ranker.features import Features, Matcher
+from graphwright.graph_tools.ranker.moves import Moves
+from graphwright.graph_tools.ranker.outcomes import result_features
+from graphwright.graph_tools.ranker.question import ParsedQuestion
+from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+
+ROUNDS = 6
+_ABOUT_THE_END = (
+    "focus_",
+    "head_",
+    "outermost_",
+    "first_noun_",
+    "untyped_unknown",
+    "end_",
+    "person_",
+    "place_",
+)
+
+
+@dataclass(frozen=True)
+class Effort:
+    beam: int = 5
+    """Drafts kept in each round for each combination of names and cues."""
+    margin: float = 7.0
+    """A draft that scores this far below the best with the same names is dropped."""
+    finalists: int = 30
+
+
+@dataclass(frozen=True)
+class Found:
+    draft: Draft
+    result: Result
+    features: Features
+    score: float
+
+
+def weigh(features: Features, weights: Mapping[str, float]) -> float:
+    return sum(weights.get(name, 0.0) * value for name, value in features.items())
+
+
+class Search:
+    def __init__(
+        self, vocabulary: Vocabulary, question: ParsedQuestion, weights: Mapping[str, float], effort: Effort
+    ) -> None:
+        self._moves, self._matcher = Moves(vocabulary, question), Matcher(vocabulary, question)
+        self._interpreter = Interpreter(vocabulary.graph, remember=1024)
+        self._weights, self._effort = weights, effort
+        # A draft that can still grow is judged less by what it ends on.
+        self._early = {k: w * (0.35 if k.startswith(_ABOUT_THE_END) else 1) for k, w in weights.items()}
+        self._best: dict[object, float] = {}
+        self._seen: set[object] = set()
+
+    def run(self) -> list[Found]:
+        """Finished programs with their results, best first."""
+        kept: list[tuple[Draft, Nodes]] = []
+        joinable: list[tuple[Draft, set[str]]] = []
+        offered = list(self._moves.starts())
+        for _ in range(ROUNDS):
+            fresh = self._prune(offered)
+            kept += fresh
+            offered = [
+                grown for draft, nodes in fresh if len(nodes) for grown in self._moves.grow(draft, nodes)
+            ]
+            for draft, nodes in fresh:
+                types = self._types(draft, nodes)
+                for other, other_types in joinable:
+                    if types & other_types and draft.mentions.isdisjoint(other.mentions):
+                        offered += (*joins(self._moves, draft, other), *joins(self._moves, other, draft))
+                if draft.depth <= 2:
+                    joinable.append((draft, types))
+        finished = [ending for draft, nodes in kept for ending in endings(self._moves, draft, nodes)]
+        return self._finalists([*finished, *paths(self._moves)])
+
+    def _types(self, draft: Draft, nodes: Nodes) -> set[str]:
+        labels = [self._moves.vocabulary.labels[row] for row in draft.asks]
+        graph = self._moves.graph
+        known = graph.types_of(nodes.members) or [label.name for label in labels if label.kind == "type"]
+        return set(known or graph.type_names)
+
+    def _scored(
+        self, drafts: Iterable[Draft], weights: Mapping[str, float]
+    ) -> list[tuple[float, Draft, Features]]:
+        described = [(draft, self._matcher.features(draft)) for draft in drafts]
+        scored = [(weigh(features, weights), draft, features) for draft, features in described]
+        return sorted(scored, key=lambda item: -item[0])
+
+    def _try(self, draft: Draft) -> Result | None:
+        try:
+            return self._interpreter.run(draft.program)
+        except ProgramError:
+            return None
+
+    def _prune(self, drafts: list[Draft]) -> list[tuple[Draft, Nodes]]:
+        unseen = {key: d for d in drafts if (key := (d.program, d.mentions, d.cues)) not in self._seen}
+        self._seen.update(unseen)
+        kept: list[tuple[Draft, Nodes]] = []
+        filled: Counter[object] = Counter()
+        for score, draft, _ in self._scored(unseen.values(), self._early):
+            group = draft.mentions, draft.cues
+            # A first hop may leave most of a long question still to be explained.
+            margin = self._effort.margin * (2 if draft.depth <= 1 and filled[group] < 3 else 1)
+            if filled[group] >= self._effort.beam or score < self._best.get(group, score) - margin:
+                continue
+            if filled[group, "empty"] >= 2 * self._effort.beam or len(kept) >= 8 * self._effort.beam:
+                continue
+            result = self._try(draft)
+            if isinstance(result, Nodes):
+                # An empty set may be the answer, but it leads nowhere, so it takes no place in the beam.
+                filled[group if len(result) else (group, "empty")] += 1
+                if len(result):
+                    self._best[group] = max(score, self._best.get(group, score))
+                if len(result) or filled[group, "empty"] <= self._effort.beam // 2:
+                    kept.append((draft, result))
+        return kept
+
+    def _idleness(self, program: Program) -> Features:
+        """People seldom exclude what was never there, or join a set to an empty one."""
+        idle, pending = 0, [program]
+        while pending:
+            step = pending.pop()
+            pending += step.inputs
+            if step.operation in ("union", "intersect", "difference"):
+                whole, *parts = (len(self._interpreter.run(part)) for part in (step, *step.inputs))
+                idle += 0 in parts or (step.operation == "difference" and whole == parts[0])
+        return {"idle_part": float(idle)}
+
+    def _finalists(self, drafts: list[Draft]) -> list[Found]:
+        found: dict[object, Found] = {}
+        for score, draft, features in self._scored(drafts, self._weights):
+            if len(found) >= self._effort.finalists:
+                break
+            if draft.program not in found and (result := self._try(draft)) is not None:
+                shown = result_features(draft, result, features) | self._idleness(draft.program)
+                found[draft.program] = Found(
+                    draft, result, {**features, **shown}, score + weigh(shown, self._weights)
+                )
+        return sorted(found.values(), key=lambda item: -item.score)
