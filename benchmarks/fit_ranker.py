@@ -131,7 +131,7 @@ def shortlist(case: QuestionState, weights: Weights) -> list[tuple[Option, float
 
 
 def ranked(case: QuestionState, weights: Weights, calibration: Weights) -> list[tuple[Option, float]]:
-    """The answers and the refusal with their probabilities, as a survey gives them."""
+    """The answers and the refusal with their probabilities, as a ranking gives them."""
     options, shares = zip(*shortlist(case, weights), strict=True)
     pairs = zip(options, calibrated(shares, options[0].features, calibration), strict=True)
     return sorted(pairs, key=lambda pair: -pair[1])

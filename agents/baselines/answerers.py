@@ -1,4 +1,4 @@
-"""The paper's four baselines. Each takes a question and a paper-mode desk; None means that it declines."""
+"""The paper's four baselines. Each takes a question and a paper-mode context; None declines."""
 
 from __future__ import annotations
 

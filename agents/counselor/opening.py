@@ -39,7 +39,7 @@ def initial_state(question: str, context: CounselorContext) -> QuestionState:
     named = list(dict.fromkeys(node for _, nodes, _ in ranking.names for node in nodes[:3]))[:_NAMES]
     best = candidates[0].probability if candidates else 0.0
     obstacle = _obstacle(ranking, best)
-    read = any(seat.writes for seat in context.models.values())
+    read = any(assigned.writes for assigned in context.models.values())
     sure = (ranking.refusal if obstacle else best) >= SURE
     return {
         "labels": _nearest_labels(ranking) if large else [],
@@ -50,7 +50,7 @@ def initial_state(question: str, context: CounselorContext) -> QuestionState:
         ],
         "refusal": ranking.refusal,
         "obstacle": obstacle,
-        "doubt": not sure and any(seat.works for seat in context.models.values()),
+        "doubt": not sure and any(assigned.works for assigned in context.models.values()),
     }
 
 

@@ -1,4 +1,4 @@
-"""What a writing model is told about the graph and the case. It does not grow with the graph's size."""
+"""What a writing model is told about the graph and the state. It does not grow with the graph's size."""
 
 from __future__ import annotations
 

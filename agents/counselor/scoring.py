@@ -34,8 +34,14 @@ def weigh(
     role: str, wording: Wording, state: QuestionState, context: CounselorContext, budget: Budget
 ) -> QuestionState:
     """How much more likely the question makes each option. Without that contrast, short options would win."""
-    seat, candidates = context.models[role], state["candidates"]
-    if seat.model is None or not seat.works or not state["doubt"] or state["lessons"] or state["turns"] > 1:
+    assigned, candidates = context.models[role], state["candidates"]
+    if (
+        assigned.model is None
+        or not assigned.works
+        or not state["doubt"]
+        or state["lessons"]
+        or state["turns"] > 1
+    ):
         return {}
     said_as = [clip(wording(context.toolbox.interpreter, parse(c["program"])), 300) for c in candidates]
     options = list(dict.fromkeys(said_as))
@@ -43,7 +49,7 @@ def weigh(
         return {}
     asked, blank = (
         np.array(
-            budget.score(seat.model, render(role, f"counselor/score_{role}", question=question), options)
+            budget.score(assigned.model, render(role, f"counselor/score_{role}", question=question), options)
         )
         for question in (state["question"], "N/A")
     )
@@ -51,7 +57,7 @@ def weigh(
     evidence = (asked - contrast * blank)[[options.index(option) for option in said_as]]
     evidence = worth * np.maximum(evidence - evidence.max(), -_MOST_EVIDENCE)
     prior = np.array([candidate["probability"] for candidate in candidates])
-    shares = prior.sum() * softmax(np.log(prior + 1e-12) + seat.weight / (1 - seat.weight) * evidence)
+    shares = prior.sum() * softmax(np.log(prior + 1e-12) + assigned.weight / (1 - assigned.weight) * evidence)
     return {"candidates": [c | {"probability": float(p)} for c, p in zip(candidates, shares, strict=True)]}
 
 

@@ -86,7 +86,7 @@ def counselor_context(
     if strangers := set(roles) - set(ROLES):
         raise InputError(f"There is no role {min(strangers)!r}. The roles are {', '.join(ROLES)}.")
 
-    def seat(spec: ModelSpec) -> RoleModel:
+    def assign(spec: ModelSpec) -> RoleModel:
         spec = resolve_spec(spec)
         loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
         need_model(loaded, paper=paper)
@@ -96,9 +96,9 @@ def counselor_context(
         weights = (model_weight, experience.model_weight(loaded.name), usual)
         return RoleModel(loaded, next(weight for weight in weights if weight is not None))
 
-    models = {role: seat(spec) for role, spec in roles.items()}
+    models = {role: assign(spec) for role, spec in roles.items()}
     if len(models) < len(ROLES):
-        models = dict.fromkeys(ROLES, seat(model)) | models
+        models = dict.fromkeys(ROLES, assign(model)) | models
     toolbox = Toolbox(graph, _PAPER_PREVIEW) if paper else Toolbox(graph)
     operations = PAPER_OPERATIONS if paper else tuple(toolbox.tools)
     return CounselorContext(

@@ -127,8 +127,8 @@ def _as_given(experience: Experience, asked: Asked) -> Lesson | str:
 def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spec: ModelSpec) -> None:
     """Tries the model at each weight on held-out questions that leave the ranker in doubt."""
     context = counselor_context(experience.graph, spec, memory=False, cache=True)
-    seat = context.models["planner"]
-    if seat.model is None:
+    assigned = context.models["planner"]
+    if assigned.model is None:
         return
     trials = [
         (ranker, example)
@@ -137,10 +137,10 @@ def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spe
         if max((candidate.probability for candidate in ranker.rank(example.question).candidates), default=0)
         < SURE
     ][:_TRIALS]
-    right = dict.fromkeys([seat.weight, 0.0, SMALL_MODEL_WEIGHT, 0.3], 0)
+    right = dict.fromkeys([assigned.weight, 0.0, SMALL_MODEL_WEIGHT, 0.3], 0)
     for ranker, example in progress(trials, "Trying the model"):
         for weight in right:
-            models = dict.fromkeys(ROLES, RoleModel(seat.model, weight))
+            models = dict.fromkeys(ROLES, RoleModel(assigned.model, weight))
             result = build(replace(context, models=models, rank=ranker.rank)).invoke(
                 {"question": example.question}
             )
@@ -148,8 +148,8 @@ def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spe
                 raise ModelError(f"The lessons are kept, but the model could not be tried. {result['text']}")
             right[weight] += result["status"] == "answered" and is_exact(result["answer"], example.answer)
     best = max(right, key=right.__getitem__)
-    best = best if right[best] >= right[seat.weight] + _CLEAR_GAIN else seat.weight
-    experience.keep_model_weight(seat.model.name, best)
+    best = best if right[best] >= right[assigned.weight] + _CLEAR_GAIN else assigned.weight
+    experience.keep_model_weight(assigned.model.name, best)
     log.info(
-        f"On {len(trials)} doubtful questions, {seat.model.name} got {right[best]} right at weight {best:g}."
+        f"On {len(trials)} doubtful questions, {assigned.model.name} got {right[best]} right at weight {best:g}."
     )

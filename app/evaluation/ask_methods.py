@@ -89,9 +89,9 @@ def methods(graph: Graph, names: Sequence[str], settings: Mapping[str, Any]) -> 
 
 
 def _warm(context: CounselorContext) -> CounselorContext:
-    for seat in context.models.values():
-        if seat.works and seat.model:
-            WRAPPER.get()(seat.model).load()
+    for assigned in context.models.values():
+        if assigned.works and assigned.model:
+            WRAPPER.get()(assigned.model).load()
     context.rank("What is in this graph?")
     return context
 

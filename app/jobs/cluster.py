@@ -20,7 +20,7 @@ from graphwright.jobs.batch import Batch, Result, Work, attempt
 from graphwright.jobs.ledger import Ledger
 
 _opened: dict[str, tuple[Work, Ledger, dict[str, Limiter]]] = {}
-"""By the job's identity. Each command that ran it has a governor, since its pace may be another."""
+"""By the job's identity. Each command that ran it has a limiter, since its pace may be another."""
 _opening = threading.Lock()
 
 

@@ -29,7 +29,7 @@ def build(context: CounselorContext, checkpointer: Any = None) -> Workflow:
     graph.add_conditional_edges("executor", _onward("planner"), ["planner", "reflector", "finish"])
     graph.add_conditional_edges("reflector", _onward("planner"), ["planner", "finish"])
     graph.add_edge("finish", END)
-    models = [seat.model for seat in context.models.values()]
+    models = [assigned.model for assigned in context.models.values()]
     return compiled(graph, "graph_counselor", context, checkpointer, paper=context.paper, models=models)
 
 

@@ -24,7 +24,7 @@ _UNGROUNDED = 0.3
 def finish(state: CounselorState, runtime: Runtime[CounselorContext]) -> dict[str, Any]:
     context, proposal = runtime.context, state["proposal"]
     assert proposal is not None
-    in_charge = any(seat.writes for seat in context.models.values())
+    in_charge = any(assigned.writes for assigned in context.models.values())
     by = "model" if in_charge else "ranker and model" if state["usage"]["calls"] else "ranker"
     result: dict[str, Any] = _unproved(state.get("qid"), proposal) | {"decided_by": by}
     if proposal["program"] is not None:
