@@ -17,7 +17,7 @@ from graphwright.graph_tools.labelling.task import HIDDEN, make_task
 WORDS = {
     "Cooking": ["oven", "soup", "garlic", "recipe", "flour", "roast"],
     "Outer_Space": ["orbit", "planet", "comet", "galaxy", "rocket", "moon"],
-    "Sport": ["goal", "tennis", "trainer", "league", "referee", "match"],
+    "Sport": ["goal", "tennis", "coach", "league", "referee", "match"],
 }
 NAMES = list(WORDS)
 
