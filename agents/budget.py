@@ -12,7 +12,6 @@ from typing import Any, Literal, TypeVar
 from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
 from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.models.limiter import WRAPPER
-from graphwright.agents.shortening import shortened
 from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
 
 T = TypeVar("T")
@@ -106,7 +105,7 @@ class Budget:
             before = time.monotonic()
             model.load()
             self._started += time.monotonic() - before
-            asked = shortened(prompt, cuts) if cuts else prompt
+            asked = prompt.shorter(cuts) if cuts and prompt.shorter else prompt
             try:
                 reply = call(model, replace(asked, user=asked.user + remark))
             except ContextOverflow:

@@ -3,21 +3,57 @@
 from __future__ import annotations
 
 import json
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 
 from graphwright.agents.models.base import Prompt
+from graphwright.graph_tools.query.previews import clip
+
+_FEWEST_LISTED, _FEWEST_LINES = 8, 4
 
 
-def render(role: str, template: str, /, **values: Any) -> Prompt:
-    """Values are only ever inserted, so text from a user or a graph cannot act as template code."""
+class _Whole(str):
+    """Text that is never cut."""
+
+
+def render(role: str, template: str, /, cut: int = 0, **values: Any) -> Prompt:
+    """Values are only ever inserted, so text from a user or a graph cannot act as template code.
+
+    At a `cut` above 0, values are clipped unless the template marks them `whole`, and lists that it marks
+    `leading` or `latest` lose items.
+    """
     loaded = _environment().get_template(f"{template}.jinja")
-    context = loaded.new_context(values)
+    context = loaded.new_context(values | {"cut": cut})
     system, user = ("".join(loaded.blocks[name](context)).strip() for name in ("system", "user"))
-    return Prompt(role, system, user)
+    user = f"(Some text was cut to fit.)\n{user}" if cut else user
+    return Prompt(role, system, user, partial(render, role, template, **values))
+
+
+def _kept(context: Context, items: Sequence[Any], least: int) -> int:
+    return int(max(least, round(len(items) * 0.6 ** context["cut"])))
+
+
+@pass_context
+def _clipped(context: Context, value: object) -> object:
+    if not context["cut"] or type(value) is not str:
+        return value
+    lines, width = value.split("\n"), 800 >> context["cut"]
+    return "\n".join(clip(line, width) for line in lines[: _kept(context, lines, _FEWEST_LINES)])
+
+
+@pass_context
+def _leading(context: Context, items: Sequence[Any], least: int = _FEWEST_LISTED) -> Sequence[Any]:
+    return items[: _kept(context, items, least)]
+
+
+@pass_context
+def _latest(context: Context, items: Sequence[Any]) -> Sequence[Any]:
+    return items[-_kept(context, items, 1) :]
 
 
 @cache
@@ -29,6 +65,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        finalize=_clipped,
     )
     environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
+    environment.filters |= {"whole": _Whole, "leading": _leading, "latest": _latest}
     return environment

@@ -16,6 +16,7 @@ import numpy as np
 from suites import Suite, suites
 
 import graphwright as gw
+from graphwright.api.settings import ModelSettings
 from graphwright.cli.eval_ask import percent
 from graphwright.cli.options import at_least
 from graphwright.evaluation.ask import over_questions, read_gold, sample, score, summarise
@@ -59,7 +60,7 @@ def rows(suite: Suite, arguments: argparse.Namespace) -> Iterator[list[str]]:
         for memory in [None] if arguments.no_teach or arguments.mode == "paper" else [None, folder]:
             if memory:
                 gw.teach(graph, f"{suite.prefix}solved.jsonl", memory=memory)
-            settings = {"model": arguments.model, "mode": arguments.mode, "memory": memory}
+            settings = ModelSettings(arguments.model, arguments.mode, memory)
             for name, method in methods(graph, ["counselor"], settings):
                 replies: list[Mapping[str, Any]] = []
                 results = list(over_questions(partial(score, recording(method, replies)), questions, name))

@@ -30,7 +30,7 @@ from graphwright.graph_tools.ranker.ranking import CANDIDATES, answer_key
 from graphwright.graph_tools.ranker.search import Effort, Search, weigh
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
-WEIGHTS = ROOT / "graph_tools" / "readings" / "weights.json"
+WEIGHTS = ROOT / "graph_tools" / "ranker" / "weights.json"
 PRIOR = json.loads((ROOT / "benchmarks" / "ranker_prior.json").read_text())
 CALIBRATION = WEIGHTS.with_name("calibration.json")
 CALIBRATION_PRIOR = dict.fromkeys(doubts({}), 0.2) | {"sharpness": 1.0, "doubt": 0.0, "doubt_steps": 0.0}
@@ -54,7 +54,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class QuestionState:
+class Example:
     suite: str
     question: str
     options: list[Option]
@@ -67,7 +67,7 @@ class QuestionState:
         return self.suite.split("-")[0]
 
 
-def collect(suite: Suite, weights: Weights, limit: int | None) -> list[QuestionState]:
+def collect(suite: Suite, weights: Weights, limit: int | None) -> list[Example]:
     graph = load(suite.graph)
     vocabulary, cases = Vocabulary(graph), []
     for row in suite.questions("solved")[:limit] + suite.questions("unanswerable-solved"):
@@ -85,13 +85,11 @@ def collect(suite: Suite, weights: Weights, limit: int | None) -> list[QuestionS
             for item in found
         ]
         refusal = Option("refusal", refusal_features(question), None, not any(o.right for o in options))
-        cases.append(QuestionState(suite.name, row["question"], [*options, refusal], answerable, seconds))
+        cases.append(Example(suite.name, row["question"], [*options, refusal], answerable, seconds))
     return cases
 
 
-def fit(
-    cases: list[QuestionState], start: Weights = PRIOR, pull: float = PULL, misses: float = 0.3
-) -> Weights:
+def fit(cases: list[Example], start: Weights = PRIOR, pull: float = PULL, misses: float = 0.3) -> Weights:
     """Maximises the likelihood of the right answers, whichever programs give them."""
     options = [option for case in cases for option in case.options]
     names = sorted({*start, *(name for option in options for name in option.features)})
@@ -120,7 +118,7 @@ def fit(
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def shortlist(case: QuestionState, weights: Weights) -> list[tuple[Option, float]]:
+def shortlist(case: Example, weights: Weights) -> list[tuple[Option, float]]:
     """The best distinct answers with their pooled shares, and then the refusal."""
     shares = softmax([weigh(option.features, weights) for option in case.options])
     pooled: dict[object, tuple[Option, float]] = {}
@@ -130,14 +128,14 @@ def shortlist(case: QuestionState, weights: Weights) -> list[tuple[Option, float
     return [*sorted(pooled.values(), key=lambda pair: -pair[1])[:CANDIDATES], (case.options[-1], shares[-1])]
 
 
-def ranked(case: QuestionState, weights: Weights, calibration: Weights) -> list[tuple[Option, float]]:
+def ranked(case: Example, weights: Weights, calibration: Weights) -> list[tuple[Option, float]]:
     """The answers and the refusal with their probabilities, as a ranking gives them."""
     options, shares = zip(*shortlist(case, weights), strict=True)
     pairs = zip(options, calibrated(shares, options[0].features, calibration), strict=True)
     return sorted(pairs, key=lambda pair: -pair[1])
 
 
-def calibrate(cases: list[QuestionState], without: dict[str, Weights]) -> Weights:
+def calibrate(cases: list[Example], without: dict[str, Weights]) -> Weights:
     """Fits the second look to rankings by weights that never saw the question's graph."""
     looks = []
     for case in cases:
@@ -149,11 +147,11 @@ def calibrate(cases: list[QuestionState], without: dict[str, Weights]) -> Weight
     return fit(looks, CALIBRATION_PRIOR, misses=1.0)
 
 
-def is_right(case: QuestionState, option: Option) -> bool:
+def is_right(case: Example, option: Option) -> bool:
     return option.right and case.answerable != (option is case.options[-1])
 
 
-def report(cases: list[QuestionState], weights: dict[str, Weights], calibration: Weights) -> None:
+def report(cases: list[Example], weights: dict[str, Weights], calibration: Weights) -> None:
     """`weights` has those to use for each family."""
     groups, outcomes = defaultdict(list), []
     for case in cases:
@@ -173,7 +171,7 @@ def report(cases: list[QuestionState], weights: dict[str, Weights], calibration:
             print(f"answers with probability {low} to {high:.1f}: {sum(band)} of {len(band)} right")
 
 
-def explain(case: QuestionState, weights: Weights, calibration: Weights) -> None:
+def explain(case: Example, weights: Weights, calibration: Weights) -> None:
     """Prints a miss, with the features that favoured the wrong choice."""
     order = ranked(case, weights, calibration)
     got, probability = order[0]

@@ -7,8 +7,6 @@ import networkx as nx
 import pytest
 
 import graphwright as gw
-from graphwright.api.labelling import labeller_for
-from graphwright.graph_tools.labelling.task import make_task
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = ("questions", "labelling", "flow")
@@ -17,10 +15,9 @@ DIAGRAM = re.compile(r"(?<=```mermaid\n)[^`]*(?=```)")
 
 def diagrams_for(page):
     graph = gw.load(nx.path_graph(3))
-    labeller = labeller_for(make_task(graph, classes=["a", "b"]), "none")
     workflows = {
         "questions": [gw.graph_counselor(graph, model="none")],
-        "labelling": [labeller.workflow, labeller.trainer.loop],
+        "labelling": [gw.graph_agent(graph, model="none", classes=["a", "b"])],
         "flow": [gw.flow_predictor(graph, model="none", rates={"beta": 0.1, "gamma": 0.1})],
     }
     drawn = (workflow.get_graph().draw_mermaid(with_styles=False) for workflow in workflows[page])

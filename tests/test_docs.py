@@ -14,6 +14,8 @@ import graphwright as gw
 from graphwright.agents.models import loading
 from graphwright.cli import parse
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text()

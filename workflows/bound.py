@@ -6,48 +6,47 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import DEFAULT_RECURSION_LIMIT
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 
 from graphwright.agents.models.base import Model
-
-Workflow = CompiledStateGraph[Any, Any, Any, Any]
+from graphwright.graph_tools.progress import log
 
 _RECURSION_LIMIT = 1_000_000
-"""Runs end by their own limits. LangChain would otherwise impose 25 under `batch` or inside a chain."""
+"""Unless the caller sets one, runs end by their own limits."""
 
 
-class _Bound(Workflow):
-    """`invoke`, `batch` and `astream_events` all go through these two methods."""
+class Workflow(CompiledStateGraph[Any, Any, Any, Any]):
+    """`invoke`, `batch` and `astream_events` all go through `stream` or `astream`."""
 
-    default_context: Any
+    def __init__(self, *, context: Any, **parts: Any) -> None:
+        super().__init__(**parts)
+        self.context = context
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        stream: Iterator[Any] = super().stream(
-            self._whole(input), _unlimited(config), **self._with_context(options)
-        )
+        stream: Iterator[Any] = super().stream(self._whole(input), _as_given(config), **self._bound(options))
         return stream
 
     def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         stream: AsyncIterator[Any] = super().astream(
-            self._whole(input), _unlimited(config), **self._with_context(options)
+            self._whole(input), _as_given(config), **self._bound(options)
         )
         return stream
 
     def get_context_jsonschema(self) -> None:
         """The context is bound, so there is nothing for a client to set."""
 
-    def copy(self, update: dict[str, Any] | None = None) -> Any:
-        copied = super().copy(update)
-        copied.default_context = self.default_context
-        return copied
-
     def _whole(self, input: Any) -> Any:
         """A field that is left out is None, and not whatever a checkpointed thread held from its last run."""
         fields = self.builder.schemas[self.builder.input_schema]
         return dict.fromkeys(fields) | input if isinstance(input, dict) else input
 
-    def _with_context(self, options: dict[str, Any]) -> dict[str, Any]:
-        return options | {"context": self.default_context}
+    def _bound(self, options: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(given := options.get("context"), type(self.context)):
+            return options
+        if given:
+            log.warning(f"The context is not used, since it is not the `context` of a {self.name}.")
+        return options | {"context": self.context}
 
 
 def compiled(
@@ -60,13 +59,21 @@ def compiled(
     models: Iterable[Model | None],
 ) -> Workflow:
     """The mode and the models' names go into traces."""
-    workflow = graph.compile(checkpointer, name=name)
-    workflow.__class__ = _Bound
-    assert isinstance(workflow, _Bound)
-    workflow.default_context = context
     names = dict.fromkeys(model.name if model else "none" for model in models)
-    return workflow.with_config(metadata={"mode": "paper" if paper else "auto", "model": ", ".join(names)})
+    metadata = {"mode": "paper" if paper else "auto", "model": ", ".join(names)}
+    plain = graph.compile(checkpointer, name=name).with_config(
+        metadata=metadata, recursion_limit=_RECURSION_LIMIT
+    )
+    return Workflow(context=context, **vars(plain))
 
 
-def _unlimited(config: RunnableConfig | None) -> RunnableConfig:
-    return {**(config or {}), "recursion_limit": _RECURSION_LIMIT}
+def _as_given(config: RunnableConfig | None) -> RunnableConfig | None:
+    """Under `batch` or inside a chain, LangChain fills in every key, with a limit of 25 that nobody chose."""
+    if (
+        config
+        and config.get("recursion_limit") == DEFAULT_RECURSION_LIMIT
+        and config.keys() >= {"tags", "callbacks"}
+    ):
+        config = config.copy()
+        del config["recursion_limit"]
+    return config

@@ -43,7 +43,7 @@ def graph_rag(question: str, context: CounselorContext, budget: Budget) -> list[
 
 def graph_cot(question: str, context: CounselorContext, budget: Budget) -> list[str] | None:
     """One agent that thinks and acts in turn, with the tools, steps and view of the graph of paper mode."""
-    case: QuestionState = {
+    state: QuestionState = {
         "steps": [],
         "facts": [],
         "candidates": [],
@@ -62,10 +62,10 @@ def graph_cot(question: str, context: CounselorContext, budget: Budget) -> list[
             record(kind=one_of(["write"]), items=_ITEMS),
             record(kind=one_of(["cannot_answer"])),
         ]
-        if facts := known(case):
+        if facts := known(state):
             actions.append(record(kind=one_of(["answer"]), handle=one_of(facts)))
-        schema, left = record(thought=text(600), action={"anyOf": actions}), context.steps - case["turns"]
-        reply = _ask("graph_cot", schema, context, budget, case=case, left=left, **fixed)
+        schema, left = record(thought=text(600), action={"anyOf": actions}), context.steps - state["turns"]
+        reply = _ask("graph_cot", schema, context, budget, state=state, left=left, **fixed)
         match (action := reply["action"])["kind"]:
             case "answer":
                 return answer_of(context.graph, context.result(facts[action["handle"]]["program"]))
@@ -75,8 +75,8 @@ def graph_cot(question: str, context: CounselorContext, budget: Budget) -> list[
                 return None
         if left <= 0:
             raise OverBudget("steps", context.steps)
-        case["steps"] = said(case, "thought", note(reply["thought"]))
-        case |= run_calls(action["calls"][:MAX_CALLS], case, context)
+        state["steps"] = said(state, "thought", note(reply["thought"]))
+        state |= run_calls(action["calls"][:MAX_CALLS], state, context)
 
 
 BASELINES: Mapping[str, Baseline] = {

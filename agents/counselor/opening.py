@@ -1,4 +1,4 @@
-"""The cheap evidence that a case opens with: the names in the question and the ranked candidate programs."""
+"""The cheap evidence that a run opens with: the names in the question and the ranked candidate programs."""
 
 from __future__ import annotations
 

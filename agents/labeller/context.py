@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.labeller.options import AgentOptions
@@ -14,6 +18,7 @@ from graphwright.graph_tools.labelling.task import Task
 from graphwright.graph_tools.query.tools import Toolbox
 
 STEPS = 5
+_EASY = 0.8
 
 
 @dataclass(eq=False)
@@ -38,6 +43,10 @@ class LabellerContext:
             if self._prior is None:
                 self._prior = fit_prior(self.task)
             return self._prior
+
+    def is_easy(self, nodes: Sequence[int]) -> NDArray[np.bool_]:
+        """Where the prior is sure enough to decide alone."""
+        return np.asarray(self.prior.probabilities[list(nodes)].max(axis=1) >= _EASY)
 
     @property
     def steps(self) -> int:

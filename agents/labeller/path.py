@@ -21,6 +21,8 @@ class ReasoningPath(TypedDict):
     opening: str
     """What the agent is shown before its first action."""
     turns: list[Turn]
+    observed: bool
+    """Whether the last step was an observation."""
     seen: list[str]
     """The ids that it may act on."""
     rests_on: dict[str, str]
@@ -41,6 +43,7 @@ def new_path(node: str, sample: int, examples: list[str]) -> ReasoningPath:
         examples=examples,
         opening="",
         turns=[],
+        observed=False,
         seen=[node],
         rests_on={},
         label=None,

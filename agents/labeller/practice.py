@@ -6,10 +6,8 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
 
 import numpy as np
-from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from graphwright.agents.budget import Budget, OverBudget
@@ -17,14 +15,13 @@ from graphwright.agents.labeller.agent import distil
 from graphwright.agents.labeller.calibration import Trust, earned
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.demonstrations import Trajectory, recall, remember
-from graphwright.agents.labeller.path import ReasoningPath, new_path
+from graphwright.agents.labeller.path import new_path
+from graphwright.agents.labeller.react import advance, next_step
 from graphwright.agents.models.base import BadReply, Usage
 from graphwright.graph_tools.errors import ModelError
 from graphwright.graph_tools.progress import log, progress
 
 PER_CLASS = 10
-EASY = 0.8
-"""The prior alone decides a node when it is at least this sure."""
 
 _FEWEST_TRIALS = 10
 _TRIALS, _SLOW_TRIALS = 60, 24
@@ -42,8 +39,6 @@ class Trainer:
 
     context: LabellerContext
     weight: float | None
-    loop: Runnable[Any, Any]
-    """Runs one path to its end."""
 
     def __post_init__(self) -> None:
         self.usage = Usage()
@@ -88,8 +83,7 @@ class Trainer:
         wanted = (_SLOW_TRIALS if context.slow else _TRIALS) if wanted is None else wanted
         # Trust is earned where it will be used: on nodes that the prior, without their labels, is unsure of.
         shuffled = np.random.default_rng(0).permutation(task.labelled)
-        easy = context.prior.probabilities[shuffled].max(axis=1) >= EASY
-        nodes = shuffled[np.argsort(easy, kind="stable")][:wanted]
+        nodes = shuffled[np.argsort(context.is_easy(shuffled.tolist()), kind="stable")][:wanted]
         if len(nodes) < _FEWEST_TRIALS:
             return Trust(_ASSUMED if context.writes else 0)
         log.info(f"Trying the agent on {len(nodes)} labelled nodes, with their labels hidden.")
@@ -119,7 +113,8 @@ class Trainer:
         data = recall(context, node)
         path = new_path(node, 0, [])
         if data is None:
-            path = cast(ReasoningPath, self.loop.invoke(path))
+            while next_step(path, context):
+                path = advance(context, path)
             self._spend(Usage(**path["usage"]))
             if path["failure"] and path["failure"][1] == "model_failed":
                 self._bear(ModelError(path["failure"][2]))

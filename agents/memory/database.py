@@ -9,22 +9,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from graphwright.agents.sqlite_format import SqliteFormat
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 FILE = "memory.sqlite"
-VERSION = 1
-APPLICATION = int.from_bytes(b"GWXM")
 WAIT_SECONDS = 60
 
 _HEADER_BYTES = 100
-_CREATE = (
-    f"PRAGMA application_id = {APPLICATION}",
-    f"PRAGMA user_version = {VERSION}",
+_TABLES = (
     "CREATE TABLE tasks (task TEXT PRIMARY KEY NOT NULL, revision INTEGER NOT NULL)",
     "CREATE TABLE experiences (id TEXT PRIMARY KEY NOT NULL, task TEXT NOT NULL, key TEXT NOT NULL,"
     " text TEXT NOT NULL, data TEXT NOT NULL, bonus REAL NOT NULL, created TEXT NOT NULL,"
     " embedder TEXT, vector BLOB, UNIQUE (task, key))",
 )
+_FORMAT = SqliteFormat("memory", 1, _TABLES, "choose another memory folder", int.from_bytes(b"GWXM"))
 # Failures of the machine, which say nothing about the file.
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_NOMEM")
 
@@ -54,18 +52,14 @@ class Database:
                 return
             with db:
                 db.execute("BEGIN")
-                yield db if self._is_set_up(db) else None
+                yield db if _FORMAT.is_set_up(db, self.path) else None
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         with self._explained(), self._connection(create=True) as db:
             assert db is not None
             with db:
-                # Locking before looking lets two processes create the file at once.
-                db.execute("BEGIN IMMEDIATE")
-                if not self._is_set_up(db):
-                    for statement in _CREATE:
-                        db.execute(statement)
+                _FORMAT.set_up(db, self.path)
                 yield db
 
     @contextmanager
@@ -92,20 +86,6 @@ class Database:
             # What is forgotten must not linger in free pages.
             db.execute("PRAGMA secure_delete = ON")
             yield db
-
-    def _is_set_up(self, db: sqlite3.Connection) -> bool:
-        application = db.execute("PRAGMA application_id").fetchone()[0]
-        version = db.execute("PRAGMA user_version").fetchone()[0]
-        if application == APPLICATION and version == VERSION:
-            return True
-        if application == APPLICATION and version > VERSION:
-            raise InputError(
-                f"{self.path} has memory format {version}, and this release reads format {VERSION}. "
-                "Upgrade Graphwright, or choose another memory folder."
-            )
-        if application or version or db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchone():
-            raise self.damaged("it is another kind of database")
-        return False
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

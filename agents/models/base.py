@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from graphwright.graph_tools.errors import GraphwrightError
@@ -19,6 +19,13 @@ class Prompt:
     role: str
     system: str
     user: str
+    shorter: Callable[[int], Prompt] | None = field(default=None, compare=False, repr=False)
+    """The same prompt with less data, for a window that cannot hold it. Each level keeps about half."""
+
+
+def tokens_in(*texts: str) -> int:
+    """An estimate on the high side, for where no tokenizer has counted."""
+    return -(-sum(map(len, texts)) // 3)
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,25 @@ import hashlib
 import json
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple
 from typing import Any, Protocol, TypeVar
 
-from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.base import BadReply, Model, Reply, Usage
+from graphwright.agents.models.wrapper import Request, WrappedModel
+from graphwright.agents.sqlite_format import SqliteFormat
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.home import home_folder
 from graphwright.graph_tools.progress import log
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
-_TABLE = """CREATE TABLE replies (
+REPLIES_TABLE = """CREATE TABLE replies (
     key TEXT PRIMARY KEY, value TEXT, mistake TEXT,
     calls INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL
 )"""
+_FORMAT = SqliteFormat("reply cache", 1, (REPLIES_TABLE,))
 
 
 class ReplyStore(Protocol):
@@ -35,34 +37,21 @@ class ReplyStore(Protocol):
         ...
 
 
-class CachedModel:
+class CachedModel(WrappedModel):
     """A model's mistakes are kept too, since the prompts that follow depend on them. Failures are not."""
 
     def __init__(self, inner: Model, replies: ReplyStore | None = None) -> None:
-        self.name = inner.name
-        self._inner = inner
+        super().__init__(inner)
         self._identity: str = getattr(inner, "identity", inner.name)
         self._replies = replies or _ReplyFile()
 
-    def load(self) -> None:
-        self._inner.load()
-
-    def write(
-        self, prompt: Prompt, schema: JsonSchema, *, max_tokens: int, sampling: Sampling = GREEDY
-    ) -> Reply[dict[str, Any]]:
+    def around(self, request: Request, call: Callable[[], Reply[T]]) -> Reply[T]:
+        prompt, sampling = [request.prompt.role, request.prompt.system, request.prompt.user], request.sampling
         draw = [float(sampling.temperature), float(sampling.top_p), sampling.sample]
-        return self._through(
-            ["write", astuple(prompt), schema, max_tokens, draw],
-            lambda: self._inner.write(prompt, schema, max_tokens=max_tokens, sampling=sampling),
-        )
-
-    def score(self, prompt: Prompt, options: Sequence[str]) -> Reply[list[float]]:
-        request = ["score", astuple(prompt), list(options)]
-        return self._through(request, lambda: self._inner.score(prompt, options))
-
-    def _through(self, request: Sequence[object], call: Callable[[], Reply[T]]) -> Reply[T]:
+        asked: list[object] = ["write", prompt, request.schema, request.max_tokens, draw]
+        asked = ["score", prompt, list(request.options)] if request.schema is None else asked
         # Keys are not sorted: the order of a schema's properties is the order in which a model writes them.
-        key = hashlib.sha256(json.dumps([self._identity, *request]).encode()).hexdigest()
+        key = hashlib.sha256(json.dumps([self._identity, *asked]).encode()).hexdigest()
         row = self._replies.find(key)
         if row is None:
             try:
@@ -81,18 +70,9 @@ class _ReplyFile:
     def __init__(self) -> None:
         self._path = home_folder() / "replies.sqlite"
         self._warned = threading.Event()
-        with self._database() as database:
-            if _version(database) == 0:
-                database.execute("BEGIN IMMEDIATE")
-                if _version(database) == 0:  # Another process may have got here first.
-                    database.execute(_TABLE)
-                    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-                database.execute("COMMIT")
-            if (version := _version(database)) != FORMAT_VERSION:
-                raise InputError(
-                    f"The reply cache {self._path} has format {version}, and this Graphwright reads format "
-                    f"{FORMAT_VERSION}. Upgrade Graphwright, or delete the file."
-                )
+        with self._database() as database, database:
+            if not _FORMAT.is_set_up(database, self._path):
+                _FORMAT.set_up(database, self._path)
 
     def find(self, key: str) -> Any:
         query = "SELECT value, mistake, calls, input_tokens, output_tokens FROM replies WHERE key = ?"
@@ -122,7 +102,3 @@ class _ReplyFile:
             raise InputError(
                 f"Cannot use the reply cache {self._path}: {error}. Delete it, or run without the cache."
             ) from error
-
-
-def _version(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])

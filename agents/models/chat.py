@@ -16,7 +16,16 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from langchain_core.runnables import RunnableConfig
 from pydantic import SecretStr
 
-from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.base import (
+    GREEDY,
+    BadReply,
+    JsonSchema,
+    Prompt,
+    Reply,
+    Sampling,
+    Usage,
+    tokens_in,
+)
 from graphwright.agents.models.failures import SECRET_NAME, explain, failure_for, is_overflow, status_of
 from graphwright.agents.models.replies import CUT_OFF, parsed, validated, without_lengths
 from graphwright.agents.models.retries import BEFORE_REQUEST, wait_to_retry
@@ -25,7 +34,6 @@ from graphwright.graph_tools.progress import log
 T = TypeVar("T")
 
 CHOSEN_PROBABILITY = 0.9
-_CHARACTERS_PER_TOKEN = 4
 
 # What a server may reject, and the words by which its complaint is recognised.
 _COMPLAINTS = {
@@ -183,8 +191,8 @@ def usage_of(prompt: Prompt, message: AIMessage) -> Usage:
     reply = message.text + "".join(json.dumps(call["args"]) for call in message.tool_calls)
     return Usage(
         1,
-        counted.get("input_tokens") or math.ceil(len(prompt.system + prompt.user) / _CHARACTERS_PER_TOKEN),
-        counted.get("output_tokens") or math.ceil(len(reply) / _CHARACTERS_PER_TOKEN),
+        counted.get("input_tokens") or tokens_in(prompt.system, prompt.user),
+        counted.get("output_tokens") or tokens_in(reply),
     )
 
 

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.base import (
+    BadReply,
+    Model,
+    Reply,
+    Usage,
+    tokens_in,
+)
 from graphwright.agents.models.cache import CachedModel, ReplyStore
 from graphwright.agents.models.failures import PassingFailure
 from graphwright.agents.models.retries import BEFORE_REQUEST
+from graphwright.agents.models.wrapper import Request, WrappedModel
 from graphwright.graph_tools.errors import GraphwrightError, ModelError
 
 T = TypeVar("T")
@@ -51,7 +58,7 @@ class Limiter:
         self._halt: str | None = None
 
     def __call__(self, model: Model) -> Model:
-        return CachedModel(_Governed(model, self), self._replies)
+        return CachedModel(_LimitedModel(model, self), self._replies)
 
     def halt(self, message: str) -> None:
         self._halt = self._halt or message
@@ -103,28 +110,18 @@ def budget_message(spent: int, budget: int) -> str:
     return f"{spent:,} tokens of the budget of {budget:,} are spent. To go on, raise --token-budget."
 
 
-class _Governed:
+class _LimitedModel(WrappedModel):
     def __init__(self, inner: Model, limiter: Limiter) -> None:
-        self.name, self._inner, self._governor = inner.name, inner, limiter
+        super().__init__(inner)
+        self._limiter = limiter
 
     def load(self) -> None:
         try:
-            self._inner.load()
+            self.inner.load()
         except ModelError as error:
             raise Halted(str(error)) from None
 
-    def write(
-        self, prompt: Prompt, schema: JsonSchema, *, max_tokens: int, sampling: Sampling = GREEDY
-    ) -> Reply[dict[str, Any]]:
-        return self._governor.pay_for(
-            _generously(prompt, json.dumps(schema)) + max_tokens,
-            lambda: self._inner.write(prompt, schema, max_tokens=max_tokens, sampling=sampling),
-        )
-
-    def score(self, prompt: Prompt, options: Sequence[str]) -> Reply[list[float]]:
-        most = _generously(prompt, " ".join(options)) + 50
-        return self._governor.pay_for(most, lambda: self._inner.score(prompt, options))
-
-
-def _generously(prompt: Prompt, extra: str) -> int:
-    return (len(prompt.system) + len(prompt.user) + len(extra)) // 3
+    def around(self, request: Request, call: Callable[[], Reply[T]]) -> Reply[T]:
+        form = json.dumps(request.schema or request.options)
+        most = tokens_in(request.prompt.system, request.prompt.user, form) + (request.max_tokens or 50)
+        return self._limiter.pay_for(most, call)

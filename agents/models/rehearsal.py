@@ -7,9 +7,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from graphwright.agents.models.base import GREEDY, JsonSchema, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.base import GREEDY, JsonSchema, Prompt, Reply, Sampling, Usage, tokens_in
 
-_CHARACTERS_PER_TOKEN = 3.5
 _SHARE_WRITTEN = 0.2
 
 
@@ -34,8 +33,7 @@ class Rehearsal:
         return Reply([0.0] * len(options), self._count(prompt, " ".join(options), 0))
 
     def _count(self, prompt: Prompt, extra: str, most: int) -> Usage:
-        read = len(prompt.system + prompt.user + extra) / _CHARACTERS_PER_TOKEN
-        usage = Usage(1, round(read), round(most * _SHARE_WRITTEN))
+        usage = Usage(1, tokens_in(prompt.system, prompt.user, extra), round(most * _SHARE_WRITTEN))
         with self._lock:
             self.usage += usage
         return usage

@@ -51,7 +51,7 @@ def predict(query: Query, context: PredictorContext, budget: Budget) -> list[str
             ],
             interval=query.interval,
             known=listed(query.nodes, in_view),
-            wanted=query.interval + (query.steps if query.direction == "forward" else -query.steps),
+            wanted=query.target,
         )
         # The choices are the part's own ids, so a reply with any other is refused and asked for again.
         schema = record(infected=many(one_of(ids), len(ids)))

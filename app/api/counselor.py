@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Limits
-from graphwright.agents.models import ModelSpec, load_model, resolve_spec
-from graphwright.api.settings import Mode, check_weight, is_paper, is_small_default, need_model
+from graphwright.agents.models import ModelSpec, resolve_spec
+from graphwright.api.settings import Mode, ModelSettings, is_small_default
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.program import parse
@@ -49,60 +50,37 @@ def graph_counselor(
     """
     from graphwright.workflows.counselor.graph import build
 
-    context = counselor_context(
-        graph,
-        model,
-        mode=mode,
-        memory=memory,
-        roles=roles,
-        model_weight=model_weight,
-        limits=limits,
-        cache=cache,
-        show_prompts=show_prompts,
-    )
-    return build(context, checkpointer)
+    settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_weight, roles)
+    return build(counselor_context(load(graph), settings), checkpointer)
 
 
-def counselor_context(
-    graph: Any,
-    model: ModelSpec = None,
-    *,
-    mode: Mode = "auto",
-    memory: str | Path | bool | None = None,
-    roles: Mapping[str, ModelSpec] | None = None,
-    model_weight: float | None = None,
-    limits: Limits | None = None,
-    cache: bool = False,
-    show_prompts: bool = False,
-) -> CounselorContext:
+def counselor_context(graph: Graph, settings: ModelSettings) -> CounselorContext:
     from graphwright.agents.counselor.context import PAPER_OPERATIONS, ROLES, CounselorContext, RoleModel
     from graphwright.agents.counselor.experience import Experience
     from graphwright.agents.memory import open_memory
     from graphwright.graph_tools.query.tools import Toolbox
 
-    paper, graph, roles = is_paper(mode), load(graph), roles or {}
-    check_weight(model_weight)
-    experience = Experience(graph, open_memory(graph, memory))
+    paper, roles = settings.paper, settings.roles or {}
+    experience = Experience(graph, open_memory(graph, settings.memory))
     if strangers := set(roles) - set(ROLES):
         raise InputError(f"There is no role {min(strangers)!r}. The roles are {', '.join(ROLES)}.")
 
     def assign(spec: ModelSpec) -> RoleModel:
         spec = resolve_spec(spec)
-        loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
-        need_model(loaded, paper=paper)
+        loaded = settings.load(spec)
         if paper or loaded is None:
             return RoleModel(loaded, 1.0)
         usual = SMALL_MODEL_WEIGHT if is_small_default(spec) else 1.0
-        weights = (model_weight, experience.model_weight(loaded.name), usual)
+        weights = (settings.model_weight, experience.model_weight(loaded.name), usual)
         return RoleModel(loaded, next(weight for weight in weights if weight is not None))
 
     models = {role: assign(spec) for role, spec in roles.items()}
     if len(models) < len(ROLES):
-        models = dict.fromkeys(ROLES, assign(model)) | models
+        models = dict.fromkeys(ROLES, assign(settings.model)) | models
     toolbox = Toolbox(graph, _PAPER_PREVIEW) if paper else Toolbox(graph)
     operations = PAPER_OPERATIONS if paper else tuple(toolbox.tools)
     return CounselorContext(
-        toolbox, experience.rank, experience, models, operations, limits or Limits(), paper
+        toolbox, experience.rank, experience, models, operations, settings.limits or Limits(), paper
     )
 
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.memory import open_memory
-from graphwright.agents.models import ModelSpec, load_model, resolve_spec
+from graphwright.agents.models import ModelSpec, resolve_spec
 from graphwright.agents.predictor.context import PredictorContext
-from graphwright.api.settings import Mode, dynamics_from, is_paper, is_slow, is_small_default, need_model
+from graphwright.api.settings import Mode, ModelSettings, dynamics_from, is_slow, is_small_default
 from graphwright.graph_tools.diffusion.network import network_of
+from graphwright.graph_tools.forecasting.records import History
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.io.spreads import as_history
 from graphwright.graph_tools.progress import log
@@ -41,25 +44,42 @@ def flow_predictor(
     you can give the `rates` of a `diffusion` model. With neither, the last fit in `memory` is used. `weight`
     names an edge attribute, and `interval_length` is an event table's interval, in days if it has dates.
     """
-    paper, spec, graph = is_paper(mode), resolve_spec(model), load(graph)
-    loaded = load_model(spec, cache=cache, show_prompts=show_prompts)
-    need_model(loaded, paper=paper)
-    history = as_history(graph, history, interval_length)
+    settings, graph = ModelSettings(model, mode, memory, limits, cache, show_prompts), load(graph)
+    spread = Spread(as_history(graph, history, interval_length), diffusion, rates, weight)
+    return build(predictor_context(graph, settings, spread), checkpointer)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What is known of how something spreads."""
+
+    history: History = ()
+    diffusion: str | None = None
+    rates: Mapping[str, float] | None = None
+    weight: str | None = None
+
+
+def predictor_context(graph: Graph, settings: ModelSettings, spread: Spread) -> PredictorContext:
+    spec, history, diffusion, rates = (
+        resolve_spec(settings.model),
+        spread.history,
+        spread.diffusion,
+        spread.rates,
+    )
     if diffusion and history and not rates:
         log.warning(
             f"No rates were given for {diffusion}, so the diffusion model is chosen from the history."
         )
         diffusion = None
-    context = PredictorContext(
+    return PredictorContext(
         graph,
-        network_of(graph, weight),
+        network_of(graph, spread.weight),
         history,
         dynamics_from(diffusion, rates) if diffusion or rates else None,
-        open_memory(graph, memory),
-        loaded,
-        limits or Limits(),
-        paper=paper,
-        writes=paper or not is_small_default(spec),
+        open_memory(graph, settings.memory),
+        settings.load(spec),
+        settings.limits or Limits(),
+        paper=settings.paper,
+        writes=settings.paper or not is_small_default(spec),
         slow=is_slow(spec),
     )
-    return build(context, checkpointer)

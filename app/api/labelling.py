@@ -12,19 +12,11 @@ import numpy as np
 from graphwright.agents.budget import Limits
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.options import AgentOptions
-from graphwright.agents.labeller.practice import EASY, Trainer
+from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.memory import open_memory
-from graphwright.agents.models import ModelSpec, load_model, resolve_spec
+from graphwright.agents.models import ModelSpec, resolve_spec
 from graphwright.agents.models.base import Usage
-from graphwright.api.settings import (
-    Mapper,
-    Mode,
-    check_weight,
-    is_paper,
-    is_slow,
-    is_small_default,
-    need_model,
-)
+from graphwright.api.settings import Mapper, Mode, ModelSettings, is_slow, is_small_default
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
@@ -35,7 +27,6 @@ from graphwright.graph_tools.query.tools import Toolbox
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.labeller.graph import build
 from graphwright.workflows.labeller.outcome import Row, by_prior, unlabelled
-from graphwright.workflows.labeller.react import build_loop
 
 _BUDGET, _SLOW_BUDGET = 500, 30
 _BLANKS = ("n/a", "#n/a", "na", "nan", "null", "?", "-", "tbd")
@@ -63,17 +54,8 @@ def graph_agent(
     it, no node needs a label. `memory` is a folder, or False to keep nothing. `model_weight` replaces the
     trust that the agent would earn on labelled nodes.
     """
-    labeller = labeller_for(
-        task_for(load(graph), label, text, classes),
-        model,
-        mode=mode,
-        memory=memory,
-        options=options,
-        model_weight=model_weight,
-        limits=limits,
-        cache=cache,
-        show_prompts=show_prompts,
-    )
+    settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_weight)
+    labeller = labeller_for(task_for(load(graph), label, text, classes), settings, options)
     return build(labeller.trainer, checkpointer)
 
 
@@ -111,7 +93,8 @@ class Labeller:
             return list(nodes[: self.budget]) if context.paper else []
         budget = (_SLOW_BUDGET if context.slow else _BUDGET) if self.budget is None else self.budget
         sureness = context.prior.probabilities[list(nodes)].max(axis=1)
-        return [nodes[at] for at in np.argsort(sureness, kind="stable")[:budget] if sureness[at] < EASY]
+        easy = context.is_easy(nodes)
+        return [nodes[at] for at in np.argsort(sureness, kind="stable")[:budget] if not easy[at]]
 
     def without_agent(self, nodes: Sequence[int]) -> list[Row]:
         context = self.trainer.context
@@ -145,36 +128,27 @@ class Labeller:
 
 def labeller_for(
     task: Task,
-    model: ModelSpec = None,
-    *,
-    mode: Mode = "auto",
-    memory: str | Path | bool | None = None,
+    settings: ModelSettings,
     options: AgentOptions | None = None,
-    model_weight: float | None = None,
-    limits: Limits | None = None,
-    cache: bool = False,
-    show_prompts: bool = False,
     budget: int | None = None,
+    *,
     elsewhere: bool = False,
 ) -> Labeller:
     """With `elsewhere`, other processes make every model call, so this one needs no key."""
-    paper, spec, options = is_paper(mode), resolve_spec(model), options or AgentOptions()
-    check_weight(model_weight)
+    paper, spec, options = settings.paper, resolve_spec(settings.model), options or AgentOptions()
     if options.single_prompt and not paper:
         raise InputError("The single-prompt baseline belongs to paper mode.")
-    loaded = None if elsewhere else load_model(spec, cache=cache, show_prompts=show_prompts)
     has_agent = not (isinstance(spec, str) and spec == "none")
-    need_model(has_agent or None, paper=paper)
     context = LabellerContext(
         task,
         Toolbox(task.graph),
-        open_memory(task.graph, memory),
-        loaded,
+        open_memory(task.graph, settings.memory),
+        None if elsewhere and has_agent else settings.load(spec),
         options,
-        limits or Limits(),
+        settings.limits or Limits(),
         paper=paper,
-        writes=paper or model_weight is not None or not is_small_default(spec),
+        writes=paper or settings.model_weight is not None or not is_small_default(spec),
         slow=is_slow(spec),
     )
-    trainer = Trainer(context, model_weight, build_loop(context))
+    trainer = Trainer(context, settings.model_weight)
     return Labeller(trainer, build(trainer), budget, has_agent)

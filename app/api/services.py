@@ -12,14 +12,16 @@ from graphwright.agents.counselor.experience import Experience
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.models import ModelSpec
 from graphwright.api.counselor import counselor_context
-from graphwright.api.flow import flow_predictor
+from graphwright.api.flow import Spread, predictor_context
 from graphwright.api.labelling import labeller_for, task_for
-from graphwright.api.settings import Mode
+from graphwright.api.settings import Mode, ModelSettings
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.spreads import as_history
 from graphwright.workflows.bound import Workflow
-from graphwright.workflows.counselor.graph import build
+from graphwright.workflows.counselor import graph as counselor
+from graphwright.workflows.flow import graph as flow
 
 
 @dataclass(frozen=True)
@@ -55,37 +57,21 @@ def services_for(
 ) -> Services:
     """A workflow that was asked for by its own settings must work. Any other may be unsupported."""
     graph = load(graph)
-    shared: dict[str, Any] = {"mode": mode, "memory": memory, "limits": limits}
-    shared |= {"cache": cache, "show_prompts": show_prompts}
-    context = counselor_context(graph, model, roles=roles, model_weight=model_weight, **shared)
-    workflows, unsupported, labelling = {"ask": build(context)}, {}, None
+    settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_weight, roles)
+    context = counselor_context(graph, settings)
+    workflows, unsupported, labelling = {"ask": counselor.build(context)}, {}, None
     try:
-        labeller = labeller_for(
-            task_for(graph, label, text, classes), model, model_weight=model_weight, **shared
-        )
+        labeller = labeller_for(task_for(graph, label, text, classes), settings)
         workflows["classify"], labelling = labeller.workflow, labeller.trainer.context
     except InputError as error:
         if label != "label" or text or classes:
             raise
         unsupported["classify"] = str(error)
+    spread = Spread(as_history(graph, history, interval_length), diffusion, rates, weight)
     try:
-        workflows["flow"] = flow_predictor(
-            graph,
-            history,
-            model,
-            diffusion=diffusion,
-            rates=rates,
-            weight=weight,
-            interval_length=interval_length,
-            **shared,
-        )
+        workflows["flow"] = flow.build(predictor_context(graph, settings, spread))
     except InputError as error:
-        if (
-            diffusion
-            or rates
-            or weight
-            or not (history is None or (isinstance(history, tuple) and not history))
-        ):
+        if diffusion or rates or weight or spread.history:
             raise
         unsupported["flow"] = str(error)
     return Services(graph, workflows, unsupported, context.experience, labelling)

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
-from graphwright.agents.models import DEFAULT_LOCAL
+from graphwright.agents.budget import Limits
+from graphwright.agents.models import DEFAULT_LOCAL, ModelSpec, load_model
+from graphwright.agents.models.base import Model
 from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.errors import InputError
 
@@ -14,25 +18,43 @@ Mapper = Callable[[Callable[[Any], dict[str, Any]], list[Any]], Iterable[dict[st
 """Like `map`, over JSON items and results. A batch runner is one."""
 
 
-def is_paper(mode: str) -> bool:
-    if mode not in ("auto", "paper"):
-        raise InputError(f'The mode must be "auto" or "paper", not {mode!r}.')
-    return mode == "paper"
+@dataclass(frozen=True)
+class ModelSettings:
+    """Which model works, how, and with what experience. `graph_counselor` describes each field."""
+
+    model: ModelSpec = None
+    mode: Mode = "auto"
+    memory: str | Path | bool | None = None
+    limits: Limits | None = None
+    cache: bool = False
+    show_prompts: bool = False
+    model_weight: float | None = None
+    roles: Mapping[str, ModelSpec] | None = None
+
+    def __post_init__(self) -> None:
+        if self.mode not in ("auto", "paper"):
+            raise InputError(f'The mode must be "auto" or "paper", not {self.mode!r}.')
+        weight = self.model_weight
+        if weight is not None and not (isinstance(weight, int | float) and 0 <= weight <= 1):
+            raise InputError(f"The model's weight must be from 0 to 1, not {weight!r}.")
+
+    @property
+    def paper(self) -> bool:
+        return self.mode == "paper"
+
+    def load(self, spec: ModelSpec) -> Model | None:
+        model = load_model(spec, cache=self.cache, show_prompts=self.show_prompts)
+        if self.paper and model is None:
+            raise InputError("Paper mode needs a language model. Name one, or use auto mode with none.")
+        return model
+
+    def without_model(self) -> ModelSettings:
+        return replace(self, model="none", mode="auto", roles=None)
 
 
 def is_small_default(spec: object) -> bool:
     """Any other model was chosen by the user, and so counts as capable."""
     return isinstance(spec, str) and spec in ("local", f"local:{DEFAULT_LOCAL}")
-
-
-def check_weight(weight: float | None) -> None:
-    if weight is not None and not (isinstance(weight, int | float) and 0 <= weight <= 1):
-        raise InputError(f"The model's weight must be from 0 to 1, not {weight!r}.")
-
-
-def need_model(model: object, *, paper: bool) -> None:
-    if paper and model is None:
-        raise InputError("Paper mode needs a language model. Name one, or use auto mode with none.")
 
 
 def is_slow(spec: object) -> bool:

@@ -14,7 +14,7 @@ from graphwright.agents.counselor.state import SURE
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec
 from graphwright.api.counselor import SMALL_MODEL_WEIGHT, counselor_context
-from graphwright.api.settings import Mapper
+from graphwright.api.settings import Mapper, ModelSettings
 from graphwright.graph_tools.errors import InputError, ModelError
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.io.questions import Asked, as_questions, complaint_about
@@ -126,7 +126,7 @@ def _as_given(experience: Experience, asked: Asked) -> Lesson | str:
 
 def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spec: ModelSpec) -> None:
     """Tries the model at each weight on held-out questions that leave the ranker in doubt."""
-    context = counselor_context(experience.graph, spec, memory=False, cache=True)
+    context = counselor_context(experience.graph, ModelSettings(spec, memory=False, cache=True))
     assigned = context.models["planner"]
     if assigned.model is None:
         return
@@ -150,6 +150,5 @@ def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spe
     best = max(right, key=right.__getitem__)
     best = best if right[best] >= right[assigned.weight] + _CLEAR_GAIN else assigned.weight
     experience.keep_model_weight(assigned.model.name, best)
-    log.info(
-        f"On {len(trials)} doubtful questions, {assigned.model.name} got {right[best]} right at weight {best:g}."
-    )
+    name = assigned.model.name
+    log.info(f"On {len(trials)} doubtful questions, {name} got {right[best]} right at weight {best:g}.")

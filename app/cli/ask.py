@@ -54,7 +54,7 @@ def _ask_one(arguments: argparse.Namespace) -> int:
         raise InputError("--out goes with --questions. For one question, use --json and redirect the output.")
     check_output(arguments.report, arguments.graph)
     graph = options.open_graph(arguments)
-    counselor = graph_counselor(graph, **options.counselor_settings(arguments))
+    counselor = graph_counselor(graph, **vars(options.model_settings(arguments)))
     answer = follow(counselor, {"question": arguments.question})
     if arguments.report:
         from graphwright.views.report import report_answer

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-from graphwright.api.counselor import counselor_context
 from graphwright.cli import batches, options
 from graphwright.cli.answers import evidence_lines
 from graphwright.cli.terminal import json_line, tell
 from graphwright.graph_tools.io.questions import read_questions
-from graphwright.jobs.batch import Result, Work
+from graphwright.jobs.batch import Result
 from graphwright.jobs.outputs import check_ours, check_output, write_csv, writing
-from graphwright.workflows.counselor.graph import build
+from graphwright.jobs.questions import AskJob
 from graphwright.workflows.counselor.outcome import unanswered
 
 _COLUMNS = ("qid", "question", "status", "answer", "confidence", "grounded", "program", "evidence")
@@ -25,12 +23,14 @@ def ask_many(arguments: argparse.Namespace) -> int:
     items = [{"qid": asked.qid, "question": asked.question} for asked in read_questions(arguments.questions)]
     check_output(arguments.out, arguments.questions, arguments.graph)
     check_ours(arguments.out, overwrite=arguments.overwrite)
-    batches.settle(arguments)
-    work, identity = _work(arguments, batches.own_model(arguments))
+    job = AskJob(
+        batches.settled(arguments, options.model_settings(arguments)), options.graph_source(arguments)
+    )
+    work = batches.work_here(arguments, job)
     if arguments.dry_run:
         return batches.show_estimate(arguments, work, items)
     statuses: Counter[str] = Counter()
-    with batches.running(arguments, identity, __name__) as batch:
+    with batches.running(arguments, job) as batch:
         answers = _counting(batch.map("Answering", work, items, failed=unanswered), statuses)
         if (arguments.out or "").lower().endswith(".csv"):
             write_csv(arguments.out, _COLUMNS, map(_cells, answers))
@@ -54,16 +54,3 @@ def _cells(answer: Result) -> list[object]:
         lines.append(f"and {more:,} more")
     readable = {"answer": "; ".join(answer["answer"]) or answer["text"], "evidence": "; ".join(lines)}
     return [(answer | readable)[column] for column in _COLUMNS]
-
-
-def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
-    return _work(argparse.Namespace(**settings), {})
-
-
-def _work(arguments: argparse.Namespace, changes: Mapping[str, Any]) -> tuple[Work, str]:
-    context = counselor_context(
-        options.open_graph(arguments), **{**options.counselor_settings(arguments), **changes}
-    )
-    return build(context).invoke, batches.identity_of(
-        "ask", arguments, context.graph, context.experience.revisions()
-    )

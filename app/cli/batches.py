@@ -1,4 +1,4 @@
-"""What every long command shares: its flags, its identity, and where its items run."""
+"""What every long command shares: its flags, and where its items run."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import argparse
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,27 +15,9 @@ from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.graph_tools.graph.store import Graph
+    from graphwright.api.settings import ModelSettings
     from graphwright.jobs.batch import Batch, Work
-
-# These change how a run goes or where it is written, and never what an item's result is.
-_INCIDENTAL = {
-    *("run", "graph", "out", "details", "json", "plot", "probabilities", "cache", "show_prompts", "memory"),
-    *("concurrency", "rate_limit", "token_budget", "scheduler", "overwrite", "fresh", "dry_run"),
-    *(
-        "price_input",
-        "price_output",
-        "questions",
-        "file",
-        "solved",
-        "test",
-        "train",
-        "events",
-        "classes",
-        "glossary",
-    ),
-}
-_PATHS = ("graph", "memory", "train", "events", "classes")
+    from graphwright.jobs.job import Job
 
 
 def add_batch(parser: argparse.ArgumentParser) -> None:
@@ -62,14 +45,16 @@ def add_batch(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settle(arguments: argparse.Namespace) -> None:
+def settled(arguments: argparse.Namespace, settings: ModelSettings) -> ModelSettings:
     """Spells out what came from this process's environment, which a later run or a worker may not share."""
     from graphwright.agents.memory.store import default_folder
     from graphwright.agents.models import resolve_spec
 
-    arguments.model = resolve_spec(arguments.model)
-    if arguments.scheduler and not arguments.memory:
-        arguments.memory = os.fspath(default_folder(os.fspath(Path(arguments.graph).expanduser().resolve())))
+    memory = settings.memory
+    if arguments.scheduler and memory is not False:
+        usual = default_folder(os.fspath(Path(arguments.graph).expanduser().resolve()))
+        memory = Path(arguments.memory or usual).resolve()
+    return replace(settings, model=resolve_spec(settings.model), memory=memory)
 
 
 def on_workers(arguments: argparse.Namespace) -> bool:
@@ -77,11 +62,8 @@ def on_workers(arguments: argparse.Namespace) -> bool:
     return bool(arguments.scheduler) and not arguments.dry_run
 
 
-def own_model(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Changes to the settings in this process."""
-    if not on_workers(arguments):
-        return {}
-    return {"model": "none", "mode": "auto"} | ({"roles": {}} if "planner_model" in arguments else {})
+def work_here(arguments: argparse.Namespace, job: Job) -> Work:
+    return (replace(job, settings=job.settings.without_model()) if on_workers(arguments) else job).open()
 
 
 def refuse_for_one_item(arguments: argparse.Namespace, whole: str) -> None:
@@ -97,30 +79,19 @@ def exit_status(errors: int) -> int:
     return int(errors > 0)
 
 
-def identity_of(job: str, arguments: argparse.Namespace, graph: Graph | None, *others: object) -> str:
-    from importlib.metadata import version
-
-    from graphwright.jobs.batch import digest
-
-    settings = {name: value for name, value in vars(arguments).items() if name not in _INCIDENTAL}
-    return digest(job, version("graphwright"), graph and graph.fingerprint, settings, others)
-
-
 @contextmanager
-def running(arguments: argparse.Namespace, identity: str, module: str) -> Iterator[Batch]:
-    """`module` has the `work_for` that Dask workers call."""
+def running(arguments: argparse.Namespace, job: Job) -> Iterator[Batch]:
     from graphwright.jobs.batch import Pace, digest, open_batch
-    from graphwright.jobs.cluster import Recipe, on_cluster
+    from graphwright.jobs.cluster import Order, on_cluster
 
     pace = Pace(arguments.concurrency, arguments.rate_limit, arguments.token_budget)
-    out = getattr(arguments, "out", None)
-    name = digest(identity, out and Path(out).resolve())
-    with open_batch(name, pace, fresh=arguments.fresh, keep=out is not None) as batch:
-        settings = {name: value for name, value in vars(arguments).items() if name != "run"}
-        settings |= {name: os.fspath(Path(settings[name]).resolve()) for name in _PATHS if settings.get(name)}
-        address = arguments.scheduler
-        with on_cluster(batch, address, Recipe(module, settings, identity)) if address else nullcontext():
-            yield batch
+    out, order = getattr(arguments, "out", None), Order(job, arguments.fresh, pace.token_budget, job.identity)
+    name = digest(job.identity, out and Path(out).resolve())
+    with (
+        open_batch(name, pace, fresh=arguments.fresh, keep=out is not None) as batch,
+        on_cluster(batch, arguments.scheduler, order) if arguments.scheduler else nullcontext(),
+    ):
+        yield batch
 
 
 def show_estimate(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, options
 from graphwright.cli.answers import follow
-from graphwright.cli.labelling import add_labeller, labeller_settings, open_task, write_table
+from graphwright.cli.labelling import add_labeller, job_fields, write_table
 from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
@@ -40,7 +40,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from graphwright.api.labelling import labeller_for
+    from graphwright.jobs.labels import ClassifyJob
     from graphwright.jobs.outputs import check_ours, check_output
 
     if arguments.report and arguments.explain is None:
@@ -53,15 +53,14 @@ def _run(arguments: argparse.Namespace) -> int:
         return label_all(arguments)
     batches.refuse_for_one_item(arguments, "labelling all the nodes")
     check_ours(arguments.out, overwrite=arguments.overwrite)
-    graph = options.open_graph(arguments)
-    task = open_task(graph, arguments)
-    labeller = labeller_for(task, **labeller_settings(arguments))
+    job = ClassifyJob(**job_fields(arguments))
+    [labeller] = job.labellers()
     if arguments.explain is not None:
         result = explain(labeller, arguments.explain, as_json=arguments.json)
         if arguments.report:
             from graphwright.views.report import report_label
 
-            report_label(graph, labeller.trainer.context, result).save(arguments.report)
+            report_label(job.source.graph, labeller.trainer.context, result).save(arguments.report)
     else:
         _review(labeller, arguments)
     return 0

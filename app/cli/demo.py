@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from graphwright.api.examples import EXAMPLES
 from graphwright.cli import options
@@ -12,6 +13,9 @@ from graphwright.cli.classify import explain
 from graphwright.cli.flow_predict import forecast
 from graphwright.cli.terminal import show, tell
 from graphwright.graph_tools.errors import GraphwrightError
+
+if TYPE_CHECKING:
+    from graphwright.api.settings import ModelSettings
 
 _QUESTIONS = (
     "Which moons of Saturn were discovered by Christiaan Huygens?",
@@ -30,16 +34,16 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     _announce_downloads(arguments.model)
-    settings = options.model_settings(arguments) | {"memory": False}
+    settings = replace(options.model_settings(arguments), memory=False)
     for job in (_ask, _classify, _flow):
         job(settings)
     show(f'\nNext: graphwright serve "{EXAMPLES / "space"}", or point any command at your own graph.')
 
 
-def _ask(settings: dict[str, Any]) -> None:
+def _ask(settings: ModelSettings) -> None:
     from graphwright.api.counselor import graph_counselor
 
-    counselor = graph_counselor(EXAMPLES / "space", **settings)
+    counselor = graph_counselor(EXAMPLES / "space", **vars(settings))
     show("1. graphwright ask: questions about the Solar System")
     for question in _QUESTIONS:
         show(f"\nQuestion: {question}")
@@ -49,7 +53,7 @@ def _ask(settings: dict[str, Any]) -> None:
         show_answer(answer)
 
 
-def _classify(settings: dict[str, Any]) -> None:
+def _classify(settings: ModelSettings) -> None:
     from graphwright.agents.labeller.options import AgentOptions
     from graphwright.api.labelling import labeller_for
     from graphwright.graph_tools.io import load
@@ -58,16 +62,18 @@ def _classify(settings: dict[str, Any]) -> None:
     show("\n2. graphwright classify: a support ticket, when only a third of the tickets have labels\n")
     task = make_task(load(EXAMPLES / "tickets"))
     explain(
-        labeller_for(task, options=AgentOptions(practice=0), **settings),
+        labeller_for(task, settings, AgentOptions(practice=0)),
         task.id_of(task.texts.index(_TICKET)),
     )
 
 
-def _flow(settings: dict[str, Any]) -> None:
-    from graphwright.api.flow import flow_predictor
+def _flow(settings: ModelSettings) -> None:
+    from graphwright.jobs.forecasts import FlowJob, SpreadSource
+    from graphwright.jobs.job import GraphSource
 
     show("\n3. graphwright flow: an outbreak among 150 people, forecast from six earlier ones\n")
-    forecast(flow_predictor(EXAMPLES / "village", EXAMPLES / "village" / "train.csv", **settings), _SNAPSHOT)
+    source = SpreadSource(GraphSource(EXAMPLES / "village", {}), EXAMPLES / "village" / "train.csv")
+    forecast(FlowJob(settings, source).workflow(), _SNAPSHOT)
 
 
 def _announce_downloads(model: str | None) -> None:

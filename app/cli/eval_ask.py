@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from graphwright.cli import batches, options
 from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
-    from graphwright.evaluation.ask import AskRow, Scored
+    from graphwright.evaluation.ask import AskRow
     from graphwright.evaluation.ask_metrics import Estimate
-    from graphwright.jobs.batch import Result, Work
 
 _TITLES = {"exact": "Exact", "f1": "Set F1", "hits_at_1": "Hits@1", "rouge_l": "ROUGE-L", "grade": "Grade"}
 
@@ -50,13 +48,13 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     from contextlib import nullcontext
-    from dataclasses import asdict
+    from dataclasses import asdict, replace
     from itertools import islice
 
-    from graphwright.agents.models import resolve_spec
     from graphwright.evaluation.ask import VERSION, Scored, read_gold, sample, summarise
     from graphwright.evaluation.ask_methods import method_names
     from graphwright.jobs.outputs import check_ours, check_output, writing
+    from graphwright.jobs.questions import EvalAskJob
 
     if (arguments.file is None) == (arguments.questions is None):
         raise InputError("Give one file of questions, after the graph or with --questions.")
@@ -64,14 +62,15 @@ def _run(arguments: argparse.Namespace) -> int:
     check_output(arguments.out, path, arguments.graph)
     questions = sample(read_gold(path), arguments.sample, arguments.seed)
     check_ours(arguments.out, overwrite=arguments.overwrite)
-    arguments.model, rows = resolve_spec(arguments.model), []
-    names = method_names(arguments.method or ["counselor"], options.counselor_settings(arguments))
+    settings = replace(options.model_settings(arguments), memory=arguments.memory or False)
+    job = EvalAskJob(batches.settled(arguments, settings), options.graph_source(arguments), arguments.grader)
+    names, rows = method_names(arguments.method or ["counselor"], job.settings), []
     items = [{"method": name, "asked": asdict(asked)} for name in names for asked in questions]
-    work, identity = work_for(vars(arguments))
+    work = job.open()
     if arguments.dry_run:
         return batches.show_estimate(arguments, work, items)
-    with batches.running(arguments, identity, __name__) as batch:
-        results = batch.map("Scoring", work, items, _failed)
+    with batches.running(arguments, job) as batch:
+        results = batch.map("Scoring", work, items, job.failed)
         with writing(arguments.out) if arguments.out else nullcontext() as out:
             for name in names:
                 scored = [result["scored"] for result in islice(results, len(questions))]
@@ -86,51 +85,6 @@ def _run(arguments: argparse.Namespace) -> int:
         heading = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
         show("\n\n".join([f"Questions: {heading}. Percentages, with 95% intervals.", *_tables(rows)]))
     return int(any(row.errors for row in rows))
-
-
-def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
-    from functools import cache
-
-    from graphwright.agents.counselor.experience import Experience
-    from graphwright.agents.memory import open_memory
-    from graphwright.agents.models import load_model
-    from graphwright.evaluation.ask import score
-    from graphwright.evaluation.ask_methods import method_called
-    from graphwright.graph_tools.io.questions import Asked
-
-    arguments = argparse.Namespace(**settings)
-    graph, chosen = options.open_graph(arguments), options.counselor_settings(arguments)
-    grader = cache(
-        lambda: load_model(
-            arguments.grader or "none", cache=arguments.cache, show_prompts=arguments.show_prompts
-        )
-    )
-    method = cache(lambda name: method_called(name, graph, chosen))
-
-    def work(item: dict[str, Any]) -> Result:
-        return _result(score(method(item["method"]), Asked(**item["asked"]), grader()))
-
-    lessons = Experience(graph, open_memory(graph, arguments.memory or False)).revisions()
-    return work, batches.identity_of("eval ask", arguments, graph, lessons)
-
-
-def _result(scored: Scored) -> Result:
-    from dataclasses import asdict
-
-    summary = {"status": "error" if scored.error else scored.status, "reason": scored.reason}
-    return summary | {
-        "text": scored.error,
-        "usage": {"input_tokens": scored.tokens},
-        "scored": asdict(scored),
-    }
-
-
-def _failed(item: dict[str, Any], why: str) -> Result:
-    from graphwright.evaluation.ask import score
-    from graphwright.graph_tools.io.questions import Asked
-    from graphwright.workflows.counselor.outcome import unanswered
-
-    return _result(score(lambda _: unanswered(item["asked"], why), Asked(**item["asked"])))
 
 
 def percent(value: Estimate | None) -> str:

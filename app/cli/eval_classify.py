@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, labelling, options
@@ -17,7 +15,6 @@ if TYPE_CHECKING:
     from graphwright.evaluation.classify import ClassifyProtocol, ClassifyReport, Trial
     from graphwright.evaluation.metrics import MeanAndError
     from graphwright.graph_tools.labelling.task import Task
-    from graphwright.jobs.batch import Result, Work
 
 _PAPER_SEEDS, _PAPER_SAMPLE = 3, 50
 
@@ -55,48 +52,43 @@ def register(commands: options.Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from dataclasses import asdict
+    from dataclasses import asdict, replace
 
-    from graphwright.agents.models import resolve_spec
     from graphwright.evaluation.classify import WITHOUT_MODEL, evaluate, with_model
+    from graphwright.jobs.labels import EvalClassifyJob
 
-    arguments.model, protocol = resolve_spec(arguments.model), _protocol(arguments)
     if batches.on_workers(arguments) and not arguments.memory:
         raise InputError("Workers share the agent's practice through its memory. Give a new --memory DIR.")
-    made, labellers, identity = _open(arguments, elsewhere=batches.on_workers(arguments))
+    job = EvalClassifyJob(protocol=_protocol(arguments), **labelling.job_fields(arguments))
+    # Experience from earlier runs would make the score depend on what was run before.
+    job = job if arguments.memory else replace(job, settings=replace(job.settings, memory=False))
+    made, labellers = job.trials, job.labellers(elsewhere=batches.on_workers(arguments))
     if arguments.dry_run:
         return _estimate(arguments, made, labellers)
-    with batches.running(arguments, identity, __name__) as batch:
+    with batches.running(arguments, job) as batch:
 
         def labeller_of(task: Task) -> tuple[Labeller, Mapper, Mapper]:
             seed = next(seed for seed, trial in enumerate(made) if trial.task is task)
             return labellers[seed], *labelling.runners(batch, arguments, seed=seed)
 
-        name = f"{'ICL' if arguments.icl else arguments.mode}, {arguments.model}"
-        ours = {} if arguments.model == "none" else {name: with_model(labeller_of)}
-        report = evaluate(made, protocol, {**WITHOUT_MODEL, **ours})
+        name = f"{'ICL' if arguments.icl else arguments.mode}, {job.settings.model}"
+        ours = {} if job.settings.model == "none" else {name: with_model(labeller_of)}
+        report = evaluate(made, job.protocol, {**WITHOUT_MODEL, **ours})
     show(json_line(asdict(report)) if arguments.json else _table(report))
     return int(any(row.errors for row in report.rows))
 
 
-def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
-    _, labellers, identity = _open(argparse.Namespace(**settings))
-    return partial(_work, labellers), identity
-
-
-def _work(labellers: list[Labeller], item: dict[str, Any]) -> Result:
-    return labellers[int(item["seed"])].work(item)
-
-
 def _estimate(arguments: argparse.Namespace, made: list[Trial], labellers: list[Labeller]) -> int:
+    from graphwright.jobs.labels import work_of
+
     items: list[dict[str, Any]] = [
         {"seed": seed, "node": trial.task.id_of(node), "explain": True}
         for seed, trial in enumerate(made)
         for node in labellers[seed].for_agent(trial.nodes.tolist())
     ]
-    coaches = [labellers[seed].trainer for seed in {item["seed"] for item in items}]
+    trainers = [labellers[seed].trainer for seed in {item["seed"] for item in items}]
     return batches.show_estimate(
-        arguments, partial(_work, labellers), items, lambda: [trainer.prepare() for trainer in coaches]
+        arguments, work_of(labellers), items, lambda: [t.prepare() for t in trainers]
     )
 
 
@@ -115,22 +107,6 @@ def _protocol(arguments: argparse.Namespace) -> ClassifyProtocol:
         resplit=arguments.resplit,
         sample=sample,
     )
-
-
-def _open(
-    arguments: argparse.Namespace, *, elsewhere: bool = False
-) -> tuple[list[Trial], list[Labeller], str]:
-    """Each seed's trial and labeller, and the run's identity."""
-    from graphwright.api.labelling import labeller_for
-    from graphwright.evaluation.classify import trials
-
-    graph, classes = options.open_graph(arguments), labelling.read_classes(arguments)
-    made = trials(graph, _protocol(arguments), arguments.label, arguments.text, classes)
-    # Experience from earlier runs would make the score depend on what was run before.
-    memory = False if arguments.dry_run else arguments.memory or False
-    settings: dict[str, Any] = labelling.labeller_settings(arguments) | {"memory": memory}
-    labellers = [labeller_for(trial.task, **settings, elsewhere=elsewhere) for trial in made]
-    return made, labellers, batches.identity_of("eval classify", arguments, graph, classes)
 
 
 def _table(report: ClassifyReport) -> str:

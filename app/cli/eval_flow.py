@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +12,6 @@ from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
     from graphwright.evaluation.flow import FlowProtocol
-    from graphwright.jobs.batch import Work
 
 _COUNTS = {
     "replications": (1, "repeats, each with new training and test runs (default: 3)"),
@@ -74,8 +71,10 @@ def _run(arguments: argparse.Namespace) -> int:
 
     from graphwright.agents.models.loading import resolve_spec
     from graphwright.evaluation import flow, flow_plots
+    from graphwright.jobs.forecasts import EvalFlowJob
 
     arguments.model, protocol = resolve_spec(arguments.model), _protocol(arguments)
+    job = EvalFlowJob(options.model_settings(arguments), protocol)
     if protocol.nodes * (protocol.training_runs + protocol.test_runs) > _MAX_CELLS:
         raise InputError(f"Nodes times runs must be at most {_MAX_CELLS:,}. Ask for fewer of either.")
     if arguments.plot:
@@ -84,10 +83,10 @@ def _run(arguments: argparse.Namespace) -> int:
         raise InputError(
             "A language model would be asked about thousands of rows. Give --rows N, or --model none."
         )
-    (work, identity), trials = work_for(vars(arguments)), flow.trials(protocol)
+    work, trials = job.open(), flow.trials(protocol)
     if arguments.dry_run:
         return batches.show_estimate(arguments, work, trials if arguments.model != "none" else [])
-    with batches.running(arguments, identity, __name__) as batch:
+    with batches.running(arguments, job) as batch:
         outcomes = list(batch.map("Replications", work, trials))
     failures = [outcome["text"] for outcome in outcomes if outcome["status"] == "error"]
     if failures:
@@ -107,17 +106,6 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.plot and results:
         flow_plots.box_plots(results, arguments.plot)
     return batches.exit_status(len(failures))
-
-
-def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
-    from graphwright.evaluation import flow
-
-    arguments = argparse.Namespace(**settings)
-    alone = arguments.model == "none" and arguments.mode == "auto"
-    method = flow.best_backtest if alone else flow.with_model(options.model_settings(arguments))
-    return partial(flow.run_trial, _protocol(arguments), method), batches.identity_of(
-        "eval flow", arguments, None
-    )
 
 
 def _protocol(arguments: argparse.Namespace) -> FlowProtocol:

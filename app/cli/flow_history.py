@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graphwright.cli import options
-from graphwright.cli.flow_options import add_dynamics, dynamics_of, rates_of
-from graphwright.graph_tools.errors import InputError
+from graphwright.cli.flow_options import add_dynamics, rates_of
 
 if TYPE_CHECKING:
-    from graphwright.graph_tools.forecasting.records import History
-    from graphwright.graph_tools.graph.store import Graph
+    from graphwright.jobs.forecasts import SpreadSource
 
 
 def add_history(parser: argparse.ArgumentParser) -> None:
@@ -26,16 +25,11 @@ def add_history(parser: argparse.ArgumentParser) -> None:
     add_dynamics(parser)
 
 
-def read_history(graph: Graph, arguments: argparse.Namespace) -> History:
-    from graphwright.graph_tools.io.spreads import as_history
+def spread_source(arguments: argparse.Namespace) -> SpreadSource:
+    from graphwright.jobs.forecasts import SpreadSource
 
     path = arguments.train or arguments.events
-    history = as_history(graph, path, arguments.interval_length)
-    if path and not history and dynamics_of(arguments) is None:
-        raise InputError(f"{path}: there are no rows, so there is no history to learn from.")
-    return history
-
-
-def flow_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    settings = options.model_settings(arguments) | {"memory": arguments.memory, "weight": arguments.weight}
-    return settings | {"diffusion": arguments.diffusion, "rates": rates_of(arguments)}
+    dynamics = arguments.diffusion, rates_of(arguments), arguments.weight
+    return SpreadSource(
+        options.graph_source(arguments), path and Path(path), arguments.interval_length, *dynamics
+    )

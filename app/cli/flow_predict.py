@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, options
 from graphwright.cli.answers import follow
-from graphwright.cli.flow_history import add_history, flow_settings, read_history
+from graphwright.cli.flow_history import add_history, spread_source
 from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
@@ -47,7 +47,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from graphwright.api.flow import flow_predictor
+    from graphwright.jobs.forecasts import FlowJob
     from graphwright.jobs.outputs import check_output
     from graphwright.jobs.pictures import check_picture
 
@@ -66,10 +66,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
         return fill_table(arguments)
     batches.refuse_for_one_item(arguments, "--test")
-    graph = options.open_graph(arguments)
-    history = read_history(graph, arguments)
-    workflow = flow_predictor(graph, history, **flow_settings(arguments))
-    snapshot = _snapshot(graph, history, arguments)
+    job = FlowJob(options.model_settings(arguments), spread_source(arguments))
+    graph, workflow = job.source.network.graph, job.workflow()
+    snapshot = _snapshot(graph, job.source.spread.history, arguments)
     result = forecast(workflow, snapshot, as_json=arguments.json)
     if arguments.plot and result["status"] == "answered":
         from graphwright.jobs.pictures import draw_forecast

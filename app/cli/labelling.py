@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from graphwright.cli import options
+from graphwright.cli import batches, options
 from graphwright.cli.terminal import json_line, show
 
 if TYPE_CHECKING:
     from graphwright.api.settings import Mapper
-    from graphwright.graph_tools.graph.store import Graph
-    from graphwright.graph_tools.labelling.task import Task
     from graphwright.jobs.batch import Batch, Result, Work
 
 
@@ -61,7 +60,8 @@ def add_labeller(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--icl", action="store_true", help="the paper's single-prompt baseline")
 
 
-def labeller_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+def job_fields(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The fields of a ClassifyJob."""
     from graphwright.agents.labeller.options import AgentOptions
 
     chosen = AgentOptions(
@@ -74,25 +74,18 @@ def labeller_settings(arguments: argparse.Namespace) -> dict[str, Any]:
         single_prompt=arguments.icl,
         practice=arguments.practice,
     )
-    own = {name: getattr(arguments, name) for name in ("budget", "memory", "model_weight")}
-    return (
-        options.model_settings(arguments)
-        | own
-        | {"options": chosen}
-        | ({"mode": "paper"} if arguments.icl else {})
-    )
+    settings = replace(options.model_settings(arguments), mode="paper" if arguments.icl else arguments.mode)
+    # A rehearsal's trajectories are not experience.
+    settings = batches.settled(arguments, replace(settings, memory=False) if arguments.dry_run else settings)
+    own = {"source": options.graph_source(arguments), "options": chosen, "budget": arguments.budget}
+    return {"settings": settings, **own, **task_fields(arguments)}
 
 
-def read_classes(arguments: argparse.Namespace) -> dict[str, str] | None:
-    from graphwright.jobs.classes import read_class_file
+def task_fields(arguments: argparse.Namespace) -> dict[str, Any]:
+    from graphwright.graph_tools.io.classes import read_class_file
 
-    return read_class_file(arguments.classes) if arguments.classes else None
-
-
-def open_task(graph: Graph, arguments: argparse.Namespace) -> Task:
-    from graphwright.api.labelling import task_for
-
-    return task_for(graph, arguments.label, arguments.text, read_classes(arguments))
+    classes = read_class_file(arguments.classes) if arguments.classes else None
+    return {"label": arguments.label, "text": arguments.text, "classes": classes}
 
 
 def runners(batch: Batch, arguments: argparse.Namespace, **shared: object) -> tuple[Mapper, Mapper]:

@@ -19,5 +19,4 @@ def _run(arguments: argparse.Namespace) -> None:
     from graphwright.api.services import services_for
     from graphwright.server.mcp import serve_stdio
 
-    graph = options.open_graph(arguments)
-    serve_stdio(services_for(graph, **service_settings(graph, arguments)))
+    serve_stdio(services_for(**service_settings(arguments)))

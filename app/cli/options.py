@@ -5,10 +5,14 @@ from __future__ import annotations
 import argparse
 import math
 from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
+    from graphwright.api.settings import ModelSettings
     from graphwright.graph_tools.graph.store import Graph
+    from graphwright.jobs.job import GraphSource
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Runner = Callable[[argparse.Namespace], int | None]
@@ -21,6 +25,7 @@ _COLUMNS = {
     "name": "the nodes' names",
     "type": "the nodes' types",
 }
+_ROLES = ("planner", "thought", "executor", "reflector")
 _LIMITS = {
     "steps": "steps in one attempt (default: the paper's)",
     "calls": "model calls for one item (default: 100)",
@@ -82,6 +87,12 @@ def reading_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return given | {"columns": {role: getattr(arguments, f"{role}_column") for role in _COLUMNS}}
 
 
+def graph_source(arguments: argparse.Namespace) -> GraphSource:
+    from graphwright.jobs.job import GraphSource
+
+    return GraphSource(Path(arguments.graph), reading_settings(arguments))
+
+
 def open_graph(arguments: argparse.Namespace) -> Graph:
     from graphwright.graph_tools.io import load
 
@@ -127,29 +138,20 @@ def add_counselor(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--max-reflections", type=at_least(0), metavar="N", help="new attempts allowed (default: 2)"
     )
-    for role in ("planner", "thought", "executor", "reflector"):
+    for role in _ROLES:
         group.add_argument(f"--{role}-model", metavar="MODEL", help=f"a model for the {role} role alone")
 
 
-def model_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments that every workflow's factory takes."""
+def model_settings(arguments: argparse.Namespace) -> ModelSettings:
+    """From those of the flags above that the command has."""
     from graphwright.agents.budget import Limits
+    from graphwright.api.settings import ModelSettings
 
-    given = {name: getattr(arguments, f"max_{name}", None) for name in (*_LIMITS, "reflections")}
-    chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    shared = {name: getattr(arguments, name) for name in ("model", "mode", "cache", "show_prompts")}
-    return shared | {"limits": Limits(**chosen)}
-
-
-def counselor_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    from graphwright.agents.counselor.context import ROLES
-
-    roles = {role: spec for role in ROLES if (spec := getattr(arguments, f"{role}_model"))}
-    return model_settings(arguments) | {
-        "roles": roles,
-        "model_weight": arguments.model_weight,
-        "memory": arguments.memory,
-    }
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    limits = {name: given[f"max_{name}"] for name in (*_LIMITS, "reflections") if f"max_{name}" in given}
+    roles = {role: spec for role in _ROLES if (spec := given.get(f"{role}_model"))}
+    named = {field.name: given[field.name] for field in fields(ModelSettings) if field.name in given}
+    return ModelSettings(**named, limits=Limits(**limits), roles=roles)
 
 
 def add_memory(parser: argparse.ArgumentParser) -> None:

@@ -60,17 +60,15 @@ def _run(arguments: argparse.Namespace) -> None:
 
     from graphwright.server import ServerLimits, create_app
 
-    graph = options.open_graph(arguments)
     limits = {
         name: value for name in (*_LIMITS, "seconds") if (value := getattr(arguments, name)) is not None
     }
     names = [arguments.host, *([socket.gethostname()] if public else []), *arguments.allow_host]
     app = create_app(
-        graph,
         allowed_hosts=names,
         allow_teaching=arguments.allow_teaching,
         server_limits=ServerLimits(**limits),
-        **service_settings(graph, arguments),
+        **service_settings(arguments),
     )
     try:
         listener = socket.create_server(address, family=family)

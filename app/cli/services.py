@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphwright.cli import options
-from graphwright.cli.flow_history import add_history, flow_settings, read_history
-from graphwright.cli.labelling import add_task, read_classes
-
-if TYPE_CHECKING:
-    from graphwright.graph_tools.graph.store import Graph
+from graphwright.cli.flow_history import add_history, spread_source
+from graphwright.cli.labelling import add_task, task_fields
 
 
 def add_services(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +16,7 @@ def add_services(parser: argparse.ArgumentParser) -> None:
     add_history(parser)
 
 
-def service_settings(graph: Graph, arguments: argparse.Namespace) -> dict[str, Any]:
-    labels = {"label": arguments.label, "text": arguments.text, "classes": read_classes(arguments)}
-    spread = flow_settings(arguments) | {"history": read_history(graph, arguments)}
-    return spread | labels | options.counselor_settings(arguments)
+def service_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments of `services_for`."""
+    source, chosen = spread_source(arguments), vars(options.model_settings(arguments))
+    return {"graph": source.network.graph, **vars(source.spread), **task_fields(arguments), **chosen}

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphwright.cli import batches, options
 from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import InputError
-
-if TYPE_CHECKING:
-    from graphwright.agents.counselor.experience import Experience
-    from graphwright.jobs.batch import Work
 
 
 def register(commands: options.Commands) -> None:
@@ -49,19 +46,24 @@ def _teach(arguments: argparse.Namespace) -> int:
     from graphwright.api.teaching import learn_from
     from graphwright.graph_tools.io.questions import read_questions
     from graphwright.graph_tools.ranker.teaching.glossary import read_glossary
+    from graphwright.jobs.questions import TeachJob
 
     if not arguments.solved and not arguments.glossary:
         raise InputError("Give a file of solved questions, or --glossary FILE, or both.")
     questions = read_questions(arguments.solved, solved=True) if arguments.solved else []
-    batches.settle(arguments)
-    experience = _counsel(arguments)
+    settings = batches.settled(arguments, options.model_settings(arguments))
+    # What a dry run learns is not kept.
+    job = TeachJob(
+        replace(settings, memory=False) if arguments.dry_run else settings, options.graph_source(arguments)
+    )
+    experience = job.experience
     if arguments.glossary:
         experience.keep_glossary(read_glossary(experience.graph, arguments.glossary))
     if arguments.dry_run:
         return batches.show_estimate(
             arguments, lambda _: {}, questions, partial(learn_from, experience, questions, arguments.model)
         )
-    with batches.running(arguments, _identity(experience, arguments), __name__) as batch:
+    with batches.running(arguments, job) as batch:
         report = learn_from(experience, questions, arguments.model, partial(batch.map, "Explaining"))
         errors = batch.ledger.failures()
     if arguments.json:
@@ -84,36 +86,13 @@ def _show(report: Mapping[str, Any], arguments: argparse.Namespace) -> None:
 
 def _confirm(arguments: argparse.Namespace) -> None:
     from graphwright.api.teaching import give_feedback
+    from graphwright.jobs.questions import TeachJob
 
     if arguments.answer is None and not arguments.program:
         raise InputError("Give the right --answer, or the right --program.")
-    experience = _counsel(arguments)
+    experience = TeachJob(options.model_settings(arguments), options.graph_source(arguments)).experience
     reason = give_feedback(experience, arguments.question, arguments.answer, arguments.program)
     if reason is None:
         show(f"Learned: {experience.demonstrations(arguments.question)[0][1]}")
     else:
         show(f"Not learned. {reason} Check the spelling of the answer, or give --program.")
-
-
-def work_for(settings: Mapping[str, Any]) -> tuple[Work, str]:
-    from graphwright.api.teaching import search_for
-
-    arguments = argparse.Namespace(**settings)
-    experience = _counsel(arguments)
-    return partial(search_for, experience), _identity(experience, arguments)
-
-
-def _counsel(arguments: argparse.Namespace) -> Experience:
-    from graphwright.agents.counselor.experience import Experience
-    from graphwright.agents.memory import open_memory
-
-    graph = options.open_graph(arguments)
-    # What a dry run learns is not kept.
-    return Experience(
-        graph, open_memory(graph, False if getattr(arguments, "dry_run", False) else arguments.memory)
-    )
-
-
-def _identity(experience: Experience, arguments: argparse.Namespace) -> str:
-    known = experience.glossary(), [lesson.program for lesson in experience.ranker().lessons]
-    return batches.identity_of("teach", arguments, experience.graph, known)

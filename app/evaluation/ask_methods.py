@@ -15,6 +15,7 @@ from graphwright.agents.models.base import Usage
 from graphwright.agents.models.limiter import WRAPPER
 from graphwright.agents.models.loading import resolve_spec
 from graphwright.api.counselor import counselor_context
+from graphwright.api.settings import ModelSettings
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.program import Program, parse
@@ -56,9 +57,9 @@ VARIANTS: Mapping[str, Callable[[CounselorContext], CounselorContext]] = {
 }
 
 
-def method_names(names: Sequence[str], settings: Mapping[str, Any]) -> list[str]:
+def method_names(names: Sequence[str], settings: ModelSettings) -> list[str]:
     """The methods to run. With a model, the counselor without one comes last."""
-    model = resolve_spec(settings.get("model"))
+    model = resolve_spec(settings.model)
     for name in names:
         if name not in VARIANTS and name not in BASELINES:
             raise InputError(
@@ -66,25 +67,21 @@ def method_names(names: Sequence[str], settings: Mapping[str, Any]) -> list[str]
             )
         if name in BASELINES and model == "none":
             raise InputError(f"The method {name} needs a language model. Name one with --model.")
-    return [*dict.fromkeys(names), *[NO_MODEL] * (model != "none" or bool(settings.get("roles")))]
+    return [*dict.fromkeys(names), *[NO_MODEL] * (model != "none" or bool(settings.roles))]
 
 
-def method_called(name: str, graph: Graph, settings: Mapping[str, Any]) -> Method:
-    """Warmed up. `settings` go to `counselor_desk`.
-
-    Lessons are used only if `memory` names a folder, or the score would depend on what was run before.
-    """
-    settings = {**settings, "memory": settings.get("memory") or False}
+def method_called(name: str, graph: Graph, settings: ModelSettings) -> Method:
+    """Warmed up. Lessons count only if `memory` names a folder, so that earlier runs change no score."""
+    settings = replace(settings, memory=settings.memory or False)
     if name == NO_MODEL:
-        return _counselor(counselor_context(graph, "none", memory=settings["memory"]))
+        return _counselor(counselor_context(graph, settings.without_model()))
     if name in BASELINES:
-        alone: dict[str, Any] = {**settings, "mode": "paper", "roles": None}
-        context = _warm(counselor_context(graph, **alone))
+        context = _warm(counselor_context(graph, replace(settings, mode="paper", roles=None)))
         return partial(_baseline, BASELINES[name], context)
-    return _counselor(VARIANTS[name](counselor_context(graph, **settings)))
+    return _counselor(VARIANTS[name](counselor_context(graph, settings)))
 
 
-def methods(graph: Graph, names: Sequence[str], settings: Mapping[str, Any]) -> Iterator[tuple[str, Method]]:
+def methods(graph: Graph, names: Sequence[str], settings: ModelSettings) -> Iterator[tuple[str, Method]]:
     return ((name, method_called(name, graph, settings)) for name in method_names(names, settings))
 
 

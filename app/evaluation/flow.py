@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from itertools import product
 from statistics import fmean
@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from graphwright.agents.models.base import Usage
+from graphwright.api.settings import ModelSettings
 from graphwright.evaluation import flow_baselines
 from graphwright.graph_tools.diffusion.engine import States, simulate, start_from
 from graphwright.graph_tools.diffusion.generators import generate
@@ -104,13 +105,14 @@ def best_backtest(graph: Graph, history: History) -> Callable[[Query], MethodRes
     return answer
 
 
-def with_model(settings: Mapping[str, Any]) -> Method:
+def with_model(settings: ModelSettings) -> Method:
     """The whole workflow. It gets no memory, or the score would depend on what was run before."""
 
     def method(graph: Graph, history: History) -> Callable[[Query], MethodResult]:
-        from graphwright.api.flow import flow_predictor
+        from graphwright.api.flow import Spread, predictor_context
+        from graphwright.workflows.flow.graph import build
 
-        workflow = flow_predictor(graph, history, **settings, memory=False)
+        workflow = build(predictor_context(graph, replace(settings, memory=False), Spread(history)))
 
         def answer(query: Query) -> MethodResult:
             # A generated graph's node "7" is row 7.

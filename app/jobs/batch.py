@@ -159,7 +159,7 @@ class _Progress:
     def __init__(self, title: str, total: int, done: int, limiter: Limiter) -> None:
         from tqdm import tqdm
 
-        self._title, self._total, self._first, self._done, self._governor = title, total, done, done, limiter
+        self._title, self._total, self._first, self._done, self._limiter = title, total, done, done, limiter
         self._started = self._told = time.monotonic()
         self._on_terminal = sys.stderr.isatty()
         self._bar = tqdm(
@@ -174,7 +174,7 @@ class _Progress:
 
     def step(self) -> None:
         self._done += 1
-        now, tokens = time.monotonic(), f"{self._governor.tokens:,} tokens"
+        now, tokens = time.monotonic(), f"{self._limiter.tokens:,} tokens"
         self._bar.set_postfix_str(tokens, refresh=False)
         self._bar.update()
         if self._done == self._total or (

@@ -1,14 +1,13 @@
-"""Spreads a batch over Dask workers. Only settings, items and results travel: no graph, model or key."""
+"""Spreads a batch over Dask workers. Only the job, items and results travel: no graph, model or key."""
 
 from __future__ import annotations
 
 import json
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from itertools import islice
 from typing import Any
 
@@ -17,6 +16,7 @@ from graphwright.agents.models.limiter import WRAPPER, Halted, Limiter, budget_m
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
 from graphwright.jobs.batch import Batch, Result, Work, attempt
+from graphwright.jobs.job import Job
 from graphwright.jobs.ledger import Ledger
 
 _opened: dict[str, tuple[Work, Ledger, dict[str, Limiter]]] = {}
@@ -25,17 +25,18 @@ _opening = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How a worker makes the work: `module.work_for(settings)`, which returns it with the job's identity."""
+class Order:
+    """What a worker is sent with each item."""
 
-    module: str
-    settings: Mapping[str, Any]
+    job: Job
+    fresh: bool
+    token_budget: int | None
     identity: str
     command: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 @contextmanager
-def on_cluster(batch: Batch, address: str, recipe: Recipe) -> Iterator[None]:
+def on_cluster(batch: Batch, address: str, order: Order) -> Iterator[None]:
     try:
         import distributed
     except ImportError:
@@ -60,7 +61,7 @@ def on_cluster(batch: Batch, address: str, recipe: Recipe) -> Iterator[None]:
             if pace.token_budget is not None and batch.limiter.tokens >= pace.token_budget:
                 return
             for number, item in islice(waiting, count):
-                running.add(client.submit(_on_worker, recipe, share, number, json.dumps(item), pure=False))
+                running.add(client.submit(_on_worker, order, share, number, json.dumps(item), pure=False))
 
         submit(pace.concurrency or 2 * sum(threads.values()))
         for future in running:
@@ -76,7 +77,7 @@ def on_cluster(batch: Batch, address: str, recipe: Recipe) -> Iterator[None]:
     batch.spread = spread
     with client:
         yield
-        client.run(_close, recipe.identity, on_error="ignore")
+        client.run(_close, order.identity, on_error="ignore")
 
 
 def _outcome(future: Any) -> tuple[int, Result]:
@@ -89,9 +90,9 @@ def _outcome(future: Any) -> tuple[int, Result]:
     return number, json.loads(text)
 
 
-def _on_worker(recipe: Recipe, per_minute: float | None, number: int, item: str) -> tuple[int, str, str]:
+def _on_worker(order: Order, per_minute: float | None, number: int, item: str) -> tuple[int, str, str]:
     try:
-        work, limiter = _open(recipe, per_minute)
+        work, limiter = _open(order, per_minute)
         token = WRAPPER.set(limiter)
         try:
             return number, json.dumps(attempt(work, json.loads(item))), ""
@@ -101,36 +102,32 @@ def _on_worker(recipe: Recipe, per_minute: float | None, number: int, item: str)
         return number, "", str(error)
     except GraphwrightError as error:
         # A later run may come with the graph or the memory mended.
-        _close(recipe.identity, keep=True)
+        _close(order.identity, keep=True)
         return number, "", str(error)
 
 
-def _open(recipe: Recipe, per_minute: float | None) -> tuple[Work, Limiter]:
+def _open(order: Order, per_minute: float | None) -> tuple[Work, Limiter]:
     from distributed import get_worker
 
     with _opening:
-        if recipe.identity not in _opened:
-            make: Callable[[Mapping[str, Any]], tuple[Work, str]] = import_module(recipe.module).work_for
-            work, identity = make(recipe.settings)
-            if identity != recipe.identity:
+        if order.identity not in _opened:
+            work, identity = order.job.open(), order.job.identity
+            if identity != order.identity:
                 raise InputError(
                     "it sees another graph, memory or release of Graphwright than this command does."
                 )
             # Named for the worker, so that one restarted under its name finds the replies that it paid for.
             ledger = Ledger(f"{identity}-{str(get_worker().name).encode().hex()[-60:]}")
             _opened[identity] = work, ledger, {}
-        work, ledger, limiters = _opened[recipe.identity]
-        if recipe.command not in limiters:
-            if recipe.settings["fresh"]:
+        work, ledger, limiters = _opened[order.identity]
+        if order.command not in limiters:
+            if order.fresh:
                 ledger.clear()
             # One item can be many calls, so no worker may pass the budget by itself either.
-            limiters[recipe.command] = Limiter(
-                ledger,
-                paid=ledger.paid(),
-                token_budget=recipe.settings["token_budget"],
-                per_minute=per_minute,
+            limiters[order.command] = Limiter(
+                ledger, paid=ledger.paid(), token_budget=order.token_budget, per_minute=per_minute
             )
-        return work, limiters[recipe.command]
+        return work, limiters[order.command]
 
 
 def _close(identity: str, keep: bool = False) -> None:

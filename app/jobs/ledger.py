@@ -12,24 +12,16 @@ from dataclasses import astuple
 from typing import Any
 
 from graphwright.agents.models.base import Usage
-from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.agents.models.cache import REPLIES_TABLE
+from graphwright.agents.sqlite_format import SqliteFormat
+from graphwright.graph_tools.errors import GraphwrightError
 from graphwright.graph_tools.home import home_folder
 
-FORMAT_VERSION = 1
-
 _KEPT_SECONDS = 90 * 86_400
-_TABLES = f"""
-BEGIN;
-CREATE TABLE results (
+_RESULTS_TABLE = """CREATE TABLE results (
     stage TEXT, item INTEGER, failed INTEGER NOT NULL, value TEXT NOT NULL, PRIMARY KEY (stage, item)
-);
-CREATE TABLE replies (
-    key TEXT PRIMARY KEY, value TEXT, mistake TEXT,
-    calls INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL
-);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+)"""
+_FORMAT = SqliteFormat("ledger", 1, (_RESULTS_TABLE, REPLIES_TABLE))
 
 
 class Ledger:
@@ -46,10 +38,8 @@ class Ledger:
             self._db = sqlite3.connect(self.path, timeout=2, isolation_level=None, check_same_thread=False)
             for setting in ("locking_mode = EXCLUSIVE", "journal_mode = WAL", "synchronous = NORMAL"):
                 self._db.execute(f"PRAGMA {setting}")
-            if not (version := self._db.execute("PRAGMA user_version").fetchone()[0]):
-                self._db.executescript(_TABLES)
-        if version > FORMAT_VERSION:
-            raise InputError(f"{self.path} was written by a newer Graphwright. Upgrade, or delete the file.")
+            with self._db:
+                _FORMAT.set_up(self._db, self.path)
 
     def finished(self, stage: str) -> set[int]:
         return {row[0] for row in self._run("SELECT item FROM results WHERE stage = ? AND NOT failed", stage)}

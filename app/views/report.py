@@ -64,7 +64,7 @@ def show(workflow: Workflow, inputs: Mapping[str, Any], result: Mapping[str, Any
     The report displays itself in a notebook, and `save` writes it as a file. Give a `result` that you
     already have for these inputs to draw that one.
     """
-    context = getattr(workflow, "default_context", None)
+    context = getattr(workflow, "context", None)
     if not isinstance(context, CounselorContext | Trainer | PredictorContext):
         raise InputError(
             "show takes a workflow and its input, as in "

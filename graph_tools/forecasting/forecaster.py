@@ -18,7 +18,14 @@ from graphwright.graph_tools.forecasting.features import Describer
 from graphwright.graph_tools.forecasting.fitting import MAX_SPAN, Fit, contenders, fit_models, usable
 from graphwright.graph_tools.forecasting.perceptron import Floats
 from graphwright.graph_tools.forecasting.predictors import PREDICTORS, Cache, Predictors
-from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run
+from graphwright.graph_tools.forecasting.records import (
+    MAX_INTERVAL,
+    Direction,
+    History,
+    Query,
+    Run,
+    offset_of,
+)
 from graphwright.graph_tools.forecasting.scoring import best_set, score
 from graphwright.graph_tools.graph.arrays import Indices
 
@@ -168,7 +175,7 @@ def _offset(direction: Direction, steps: int) -> int:
     if direction not in ("forward", "backward"):
         raise InputError(f"The direction must be 'forward' or 'backward', not {direction!r}.")
     check_count("The number of steps", steps, 1, MAX_INTERVAL)
-    return int(steps if direction == "forward" else -steps)
+    return offset_of(direction, int(steps))
 
 
 def _split(history: History) -> tuple[History, History, int]:

@@ -1,6 +1,7 @@
 """A small neural network with several yes-or-no outputs, some of which may be unknown in a training row.
 
 scikit-learn's estimators cannot skip unknown outputs, and its boosted trees would need a model for each.
+PyTorch takes three times as long to train a network this small, and over a second more to import.
 """
 
 from __future__ import annotations

@@ -32,3 +32,11 @@ class Query:
     nodes: Indices
     interval: int
     steps: int
+
+    @property
+    def target(self) -> int:
+        return self.interval + offset_of(self.direction, self.steps)
+
+
+def offset_of(direction: Direction, steps: int) -> int:
+    return steps if direction == "forward" else -steps

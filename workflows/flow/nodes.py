@@ -17,7 +17,7 @@ from graphwright.agents.predictor import predictor as predictor_role
 from graphwright.agents.predictor.context import PredictorContext
 from graphwright.agents.trace import Step
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query
+from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query, offset_of
 from graphwright.graph_tools.forecasting.tools import describe_fit
 from graphwright.graph_tools.io.spreads import rows_of
 from graphwright.graph_tools.query.operations.base import quoted
@@ -43,7 +43,7 @@ def prepare(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
         query = query_of(state, runtime.context)
     except InputError as error:
         return blank | {"direction": str(state.get("direction")), "target_interval": 0} | _refused(error)
-    target = query.interval + (query.steps if query.direction == "forward" else -query.steps)
+    target = query.target
     given = {
         "nodes": runtime.context.graph.ids_of(query.nodes),
         "interval": query.interval,
@@ -118,13 +118,13 @@ def _with_tools(state: FlowState, context: PredictorContext, budget: Budget) -> 
 def _facts(
     state: FlowState, result: Update, expected: str, chosen: Update, fit: Update | None, why: str
 ) -> str:
-    known, shares, forward = set(state["nodes"]), result["probabilities"], state["direction"] == "forward"
+    known, shares = set(state["nodes"]), result["probabilities"]
     new = sorted((node for node in shares if node not in known), key=lambda node: -shares[node])[:5]
     likeliest = ", ".join(
         f"{quoted(node[:60])} ({shares[node]:.2f})" for node in new if shares[node] >= 0.005
     )
     copying = next(backtest["f1"] for backtest in state["backtests"] if backtest["name"] == "copy")
-    target = state["interval"] + (state["steps"] if forward else -state["steps"])
+    target = state["interval"] + offset_of(state["direction"], state["steps"])
     are = "node is" if len(known) == 1 else "nodes are"
     lines = [
         f"At interval {state['interval']}, {len(known):,} {are} infected.",

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
+from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
 from graphwright.agents.budget import ending
 from graphwright.agents.labeller.demonstrations import examples_for
 from graphwright.agents.labeller.path import new_path
-from graphwright.agents.labeller.practice import EASY, Trainer
+from graphwright.agents.labeller.practice import Trainer
+from graphwright.agents.labeller.react import advance, next_step
 from graphwright.graph_tools.errors import InputError, ModelError
 from graphwright.workflows.bound import Workflow, compiled
 from graphwright.workflows.labeller.outcome import decide
@@ -21,13 +24,12 @@ def build(trainer: Trainer, checkpointer: Any = None) -> Workflow:
     graph = StateGraph(
         LabellerState, context_schema=Trainer, input_schema=NodeToLabel, output_schema=Labelled
     )
-    for node in (prepare, react, decide):
-        graph.add_node(node.__name__, node, input_schema=LabellerState)
+    for name, node in {"prepare": prepare, "agent": step, "observe": step, "decide": decide}.items():
+        graph.add_node(name, node, input_schema=LabellerState)
     graph.add_edge(START, "prepare")
-    graph.add_conditional_edges(
-        "prepare", lambda s: "react" if s["consult"] else "decide", ["react", "decide"]
-    )
-    graph.add_edge("react", "decide")
+    graph.add_conditional_edges("prepare", _onward, ["agent", "observe", "decide"])
+    graph.add_conditional_edges("agent", _onward, ["observe", "decide"])
+    graph.add_conditional_edges("observe", _onward, ["agent", "decide"])
     graph.add_edge("decide", END)
     context = trainer.context
     return compiled(graph, "graph_agent", trainer, checkpointer, paper=context.paper, models=[context.model])
@@ -35,27 +37,31 @@ def build(trainer: Trainer, checkpointer: Any = None) -> Workflow:
 
 def prepare(state: LabellerState, runtime: Runtime[Trainer]) -> dict[str, Any]:
     context = runtime.context.context
-    update: dict[str, Any] = {"steps": [], "paths": [], "consult": False, "failure": None}
+    update: dict[str, Any] = {"steps": [], "paths": [], "failure": None}
     try:
         node = context.task.node(state.get("node"))
     except InputError as error:
         return update | {"failure": ["not_found", "no_such_entity", str(error)]}
     update["node"] = context.task.id_of(node)
     try:
-        wanted = context.paper or state.get("explain") or context.prior.probabilities[node].max() < EASY
-        if context.model is not None and wanted:
-            trusted = runtime.context.prepare().strength > 0
-            update["consult"] = bool(trusted or context.paper or state.get("explain"))
+        insisted = context.paper or state.get("explain")
+        wanted = context.model is not None and (insisted or not context.is_easy([node])[0])
+        if wanted and (runtime.context.prepare().strength > 0 or insisted):
+            examples, count = (
+                examples_for(context, update["node"]),
+                context.options.paths if context.writes else 1,
+            )
+            update["paths"] = [new_path(update["node"], sample, examples) for sample in range(count)]
     except ModelError as error:
         update["failure"] = list(ending(error))
     return update
 
 
-def react(state: LabellerState, runtime: Runtime[Trainer]) -> dict[str, Any]:
-    trainer, node = runtime.context, str(state["node"])
-    examples, count = (
-        examples_for(trainer.context, node),
-        trainer.context.options.paths if trainer.context.writes else 1,
-    )
-    starts = [new_path(node, sample, examples) for sample in range(count)]
-    return {"paths": trainer.loop.batch(list(starts), {"max_concurrency": count})}
+def step(state: LabellerState, runtime: Runtime[Trainer]) -> dict[str, Any]:
+    """The paths go side by side, and in step: all act, or all observe."""
+    with ContextThreadPoolExecutor(len(state["paths"])) as pool:
+        return {"paths": list(pool.map(partial(advance, runtime.context.context), state["paths"]))}
+
+
+def _onward(state: LabellerState, runtime: Runtime[Trainer]) -> str:
+    return next(filter(None, (next_step(path, runtime.context.context) for path in state["paths"])), "decide")

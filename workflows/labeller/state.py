@@ -29,5 +29,4 @@ class Labelled(TypedDict):
 class LabellerState(NodeToLabel):
     steps: list[Step]
     paths: list[ReasoningPath]
-    consult: bool
     failure: list[str] | None

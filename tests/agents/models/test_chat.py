@@ -89,7 +89,7 @@ def test_a_filtered_reply_is_a_bad_reply(connect):
 
 def test_missing_usage_is_estimated(connect):
     with openai_server(lambda body: completion(json.dumps(GOOD), usage=None)) as server:
-        assert write(connect(server)).usage == Usage(1, 6, 13)
+        assert write(connect(server)).usage == Usage(1, 8, 17)
 
 
 @pytest.mark.parametrize("field", ["response_format", "temperature", "max_completion_tokens"])

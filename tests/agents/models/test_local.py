@@ -15,6 +15,8 @@ from graphwright.agents.models.tokens import ChatTokens
 from graphwright.graph_tools.errors import ModelError
 from graphwright.graph_tools.hub import fetch_model
 
+pytestmark = pytest.mark.slow
+
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = Prompt("planner", "Answer briefly.", "What is the capital of France?")
 OPTIONS = ["Paris", "Paris, France", "The city of Rome", "The city of Oslo", ""]

@@ -74,7 +74,7 @@ def test_format_1_opens_and_a_hit_loads_no_weights(database):
 def test_newer_and_damaged_caches_are_explained(database):
     with closing(sqlite3.connect(database)) as connection:
         connection.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="has format 2"):
+    with pytest.raises(InputError, match="has reply cache format 2"):
         load_model("local", cache=True)
     database.write_text("not a database " * 20)
     with pytest.raises(InputError, match=r"replies\.sqlite.*Delete it"):

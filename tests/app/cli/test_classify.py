@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from topics import CLASSES, save, topic_graph
 
-from graphwright.jobs.classes import read_class_file
+from graphwright.graph_tools.io.classes import read_class_file
 
 NONE = ("--model", "none")
 

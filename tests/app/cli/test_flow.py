@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from outbreaks import network, save, table
 
+pytestmark = pytest.mark.slow
+
 NONE = ("--model", "none")
 HEADER = "run,source_interval,source_nodes,target_interval,target_nodes\n"
 

@@ -1,9 +1,12 @@
 import json
 from pathlib import Path
 
+import pytest
 from clusters import cluster
 from faults import Model, agreeing, command, start, wait_until
 from topics import save, topic_graph
+
+pytestmark = pytest.mark.slow
 
 
 def test_killing_a_worker_loses_nothing_and_only_workers_need_the_key(cli, serve, truth, tmp_path):

@@ -18,6 +18,8 @@ from graphwright.api.examples import EXAMPLES
 from graphwright.graph_tools.home import home_folder
 from graphwright.jobs.ledger import Ledger
 
+pytestmark = pytest.mark.slow
+
 
 def answers(name="answers.jsonl"):
     return [json.loads(line) for line in Path(name).read_text().splitlines()]

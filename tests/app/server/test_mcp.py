@@ -3,9 +3,12 @@ import json
 import os
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from graphwright.api.examples import EXAMPLES
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_client_chains_tools_and_asks():

@@ -10,6 +10,8 @@ from standins import openai_server
 
 from graphwright.api.examples import EXAMPLES
 
+pytestmark = pytest.mark.slow
+
 BODY = {"input": {"question": "Who discovered Titan?"}, "config": {"recursion_limit": 1}}
 
 

@@ -9,10 +9,13 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from scripts import ACCEPT, THOUGHT, doing, op, planning
 from standins import openai_server
 
 from graphwright.api.examples import EXAMPLES
+
+pytestmark = pytest.mark.slow
 
 
 @contextmanager

@@ -17,6 +17,8 @@ from standins import failure, openai_server, role_of
 
 from graphwright.server import create_app
 
+pytestmark = pytest.mark.slow
+
 QUIET = "gpu quic background-networking component-update sync"
 PATIENCE = 120_000
 RATES = {"beta": 0.5, "gamma": 1.0}

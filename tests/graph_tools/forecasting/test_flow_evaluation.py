@@ -55,5 +55,5 @@ def test_a_replication_that_fails_is_left_out_and_alone_is_tried_again(cli, monk
     ],
 )
 def test_bad_flags_are_refused(flags, message, capsys):
-    assert main(["eval", "flow", *flags.split()]) != 0
+    assert main(["eval", "flow", *flags.split()]) == 2
     assert message in capsys.readouterr().err

@@ -8,10 +8,10 @@ import pytest
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.classes import read_class_file
 from graphwright.graph_tools.io.questions import read_questions
 from graphwright.graph_tools.io.spreads import as_history
 from graphwright.graph_tools.io.tables import read_table
-from graphwright.jobs.classes import read_class_file
 
 
 def csv(rows, separator=","):

@@ -205,10 +205,13 @@ def test_every_reading_of_shuffled_words_runs(kitchen):
     words = (
         "who how many most cheapest not or than over 10 2020 same 's of Paella Tomato chef cooks age path is"
     )
-    rng = random.Random(0)
+    rng, ran = random.Random(0), 0
     for _ in range(40):
-        for candidate in kitchen.rank(" ".join(rng.sample(words.split(), rng.randint(1, 8)))).candidates:
-            Interpreter(kitchen.graph).run(candidate.program)
+        ranking = kitchen.rank(" ".join(rng.sample(words.split(), rng.randint(1, 8))))
+        assert ranking.refusal + sum(candidate.probability for candidate in ranking.candidates) < 1.001
+        for candidate in ranking.candidates:
+            ran += len(Interpreter(kitchen.graph).run(candidate.program)) > 0
+    assert ran > 40
 
 
 def test_threads_get_the_same_readings(kitchen):

@@ -9,6 +9,7 @@ from standins import FunctionModel
 
 import graphwright as gw
 from graphwright.api.counselor import counselor_context
+from graphwright.api.settings import ModelSettings
 from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.ranker.ranking import Candidate
 from graphwright.workflows.counselor.graph import build
@@ -56,7 +57,7 @@ def test_a_bad_question_is_an_error_in_the_state(space, question):
 
 
 def torn_between_two(space, model, weight):
-    context = counselor_context(space, model, model_weight=weight)
+    context = counselor_context(space, ModelSettings(model, model_weight=weight))
     candidates = [
         Candidate(parse(f'neighbors(retrieve("Titan"), "{relation}")'), probability)
         for relation, probability in (("orbits", 0.6), ("discovered", 0.4))

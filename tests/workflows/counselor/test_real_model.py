@@ -1,6 +1,10 @@
 """The whole workflow with the smallest real model. It is too small for accuracy to be checked."""
 
+import pytest
+
 import graphwright as gw
+
+pytestmark = pytest.mark.slow
 
 SMALLEST = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -8,6 +8,7 @@ from topics import CLASSES, agent_with, topic_graph, truth
 import graphwright as gw
 from graphwright.agents.models.failures import PassingFailure
 from graphwright.api.labelling import labeller_for
+from graphwright.api.settings import ModelSettings
 from graphwright.graph_tools.labelling.task import make_task
 
 
@@ -16,8 +17,8 @@ def task():
     return make_task(gw.load(topic_graph()))
 
 
-def label_all(task, model, **settings):
-    return labeller_for(task, model, **settings).label(task.unlabelled)
+def label_all(task, model, options=None, budget=None, **settings):
+    return labeller_for(task, ModelSettings(model, **settings), options, budget).label(task.unlabelled)
 
 
 def right(rows):
@@ -78,8 +79,8 @@ def test_trials_are_stored_and_become_examples(task, tmp_path):
 
 
 def test_a_failed_agent_is_marked_and_is_an_error(task):
-    [row] = labeller_for(task, FunctionModel(lambda *_: {}), model_weight=1).label(
-        labeller_for(task, agent_with(1), budget=1).for_agent(task.unlabelled.tolist())
+    [row] = labeller_for(task, ModelSettings(FunctionModel(lambda *_: {}), model_weight=1)).label(
+        labeller_for(task, ModelSettings(agent_with(1)), budget=1).for_agent(task.unlabelled.tolist())
     )
     assert (row["status"], row["decided_by"]) == ("error", "prior (agent failed)")
 
@@ -104,7 +105,7 @@ def test_one_node_that_the_server_refuses_does_not_end_the_trials_and_a_dead_mod
         return FunctionModel(write)
 
     options = gw.AgentOptions(practice=120)
-    trust = labeller_for(task, refusing("n7".__eq__), options=options).trainer.prepare()
+    trust = labeller_for(task, ModelSettings(refusing("n7".__eq__)), options).trainer.prepare()
     assert trust.trials == 119 and trust.strength > 0
     with pytest.raises(gw.ModelError, match="filtered"):
-        labeller_for(task, refusing(bool)).trainer.prepare()
+        labeller_for(task, ModelSettings(refusing(bool))).trainer.prepare()

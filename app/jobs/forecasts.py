@@ -1,0 +1,75 @@
+"""The jobs whose items are forecasts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from graphwright.agents.memory import open_memory
+from graphwright.api.flow import Spread, predictor_context
+from graphwright.evaluation import flow
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.io.spreads import as_history
+from graphwright.jobs.batch import Result, Work
+from graphwright.jobs.job import GraphSource, Job, Specification
+from graphwright.workflows.bound import Workflow
+from graphwright.workflows.flow.graph import build
+
+
+@dataclass(frozen=True)
+class SpreadSource(Specification):
+    network: GraphSource
+    history: Path | None
+    interval_length: float | None = None
+    diffusion: str | None = None
+    rates: Mapping[str, float] | None = None
+    weight: str | None = None
+
+    @cached_property
+    def spread(self) -> Spread:
+        history = as_history(self.network.graph, self.history, self.interval_length)
+        if self.history and not history and not self.rates:
+            raise InputError(f"{self.history}: there are no rows, so there is no history to learn from.")
+        return Spread(history, self.diffusion, self.rates, self.weight)
+
+
+@dataclass(frozen=True)
+class FlowJob(Job):
+    source: SpreadSource
+    details: bool = False
+    """Whether results keep every node's probability."""
+
+    def workflow(self) -> Workflow:
+        return build(predictor_context(self.source.network.graph, self.settings, self.source.spread))
+
+    def open(self) -> Work:
+        return partial(self._predict, self.workflow())
+
+    def depends_on(self) -> object:
+        graph, spread = self.source.network.graph, self.source.spread
+        past = [[(at, nodes.tolist()) for at, nodes in run.snapshots.items()] for run in spread.history]
+        given = past or spread.rates or spread.diffusion
+        fitted = None if given else open_memory(graph, self.settings.memory).revision("flow")
+        return graph.fingerprint, past, spread.diffusion, spread.rates, spread.weight, fitted, self.details
+
+    def _predict(self, workflow: Workflow, item: dict[str, Any]) -> Result:
+        result = workflow.invoke(item | {"explain": False})
+        if result["reason"] == "bad_input":
+            raise InputError(result["text"])
+        return result if self.details else result | {"probabilities": {}}
+
+
+@dataclass(frozen=True)
+class EvalFlowJob(Job):
+    protocol: flow.FlowProtocol
+
+    def open(self) -> Work:
+        alone = self.settings.model == "none" and not self.settings.paper
+        method = flow.best_backtest if alone else flow.with_model(self.settings)
+        return partial(flow.run_trial, self.protocol, method)
+
+    def depends_on(self) -> object:
+        return self.protocol
