@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
@@ -13,6 +11,7 @@ from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, 
 from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.models.limiter import WRAPPER
 from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
+from graphwright.graph_tools.stopping import check_stop
 
 T = TypeVar("T")
 
@@ -42,14 +41,6 @@ class OverBudget(GraphwrightError):
     def __init__(self, limit: str, value: float) -> None:
         super().__init__(f"Stopped at the limit of {value:,g} {limit}.")
         self.limit = limit
-
-
-class Stopped(GraphwrightError):
-    """Whoever wanted the run has gone. This is no outcome of the run, so no node catches it."""
-
-
-STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
-"""Once set, the event ends every run in this context at its next model call."""
 
 
 FAILURES = (OverBudget, BadReply, ModelError)
@@ -121,8 +112,7 @@ class Budget:
                 return reply.value
 
     def _check(self) -> None:
-        if (stop := STOP.get()) is not None and stop.is_set():
-            raise Stopped("The run was stopped.")
+        check_stop()
         spent = {
             "calls": self.usage.calls,
             "tokens": self.usage.input_tokens + self.usage.output_tokens,

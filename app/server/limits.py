@@ -13,8 +13,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphwright.agents.budget import STOP
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.stopping import STOP
 from graphwright.server.access import own_path
 
 BATCH_AT_ONCE = 8

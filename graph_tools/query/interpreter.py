@@ -6,10 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import present
 from graphwright.graph_tools.query.operations import OPERATIONS
+from graphwright.graph_tools.query.operations.tables import whole
 from graphwright.graph_tools.query.program import Program, call
-from graphwright.graph_tools.query.results import Result
+from graphwright.graph_tools.query.results import Result, Table, Values, nodes_behind
 
 
 class Interpreter:
@@ -21,8 +24,17 @@ class Interpreter:
 
     def _run(self, program: Program) -> Result:
         arguments = [self.run(a) if isinstance(a, Program) else a for a in program.arguments]
-        result: Result = OPERATIONS[program.operation].run(self.graph, *arguments)
+        operation = OPERATIONS[program.operation]
+        if not operation.takes_tables:
+            arguments = [_as_values(a) if isinstance(a, Table) else a for a in arguments]
+        result: Result = operation.run(self.graph, *arguments)
         return result
+
+
+def _as_values(table: Table) -> Values:
+    if table.data.num_columns > 1:
+        raise ProgramError("This cannot take a table of several columns. Use sql on it, or nodes_in.")
+    return Values(present(whole(table).column(0).combine_chunks())[1], nodes_behind(table))
 
 
 def program_for(graph: Graph, node: int) -> Program:

@@ -8,7 +8,7 @@ from graphwright.graph_tools.graph.schema import EDGE_PREFIX, Attribute, NodeTyp
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of, spell
 from graphwright.graph_tools.query.operations.base import quoted
-from graphwright.graph_tools.query.results import Nodes, Result
+from graphwright.graph_tools.query.results import Nodes, Result, Table, cell_text, rows_of
 
 PREVIEW_ITEMS = 8
 _PREVIEW_CHARACTERS = 1200
@@ -21,7 +21,12 @@ def clip(text: str, length: int) -> str:
 def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
     """A result's kind, size and first items. Graph text is quoted, so it cannot pass for part of a prompt."""
     size = len(result)
-    if isinstance(result, Nodes):
+    if isinstance(result, Table):
+        head = f"{size:,} row{'s' * (size != 1)} of ({', '.join(quoted(clip(c, 60)) for c in result.data.column_names)})"
+        room = max(40, _PREVIEW_CHARACTERS // max(1, min(size, items, 12) * result.data.num_columns))
+        rows = ([_shown(cell, room) for cell in row] for row in rows_of(result.data.slice(0, items)))
+        shown = [clip(f"({', '.join(row)})", 600) for row in rows]
+    elif isinstance(result, Nodes):
         types = graph.types_of(result.members)
         of_type = f" of type {'/'.join(types[:4])}" if types and len(graph.type_names) > 1 else ""
         head = f"{size:,} node{'s' * (size != 1)}{of_type}"
@@ -40,6 +45,11 @@ def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
     if not shown:
         return head
     return f"{head}: {', '.join(shown)}{f' and {size - items:,} more' if size > items else ''}"
+
+
+def _shown(cell: object, room: int) -> str:
+    text = clip(cell_text(cell), room)
+    return "null" if cell is None else quoted(text) if isinstance(cell, str | list) else text
 
 
 def describe_type(node_type: NodeType) -> str:

@@ -7,16 +7,26 @@ from typing import Any
 
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.evidence import evidence_of
-from graphwright.graph_tools.query.results import Nodes, Result, answer_of
+from graphwright.graph_tools.query.results import Nodes, Result, Table, answer_of, row_text, rows_of, table_of
 
 _SPOKEN = 25
 
 
 def prove(graph: Graph, result: Result) -> dict[str, Any]:
-    answer, evidence = answer_of(graph, result), evidence_of(graph, result)
+    evidence = evidence_of(graph, result)
+    answer, table = answer_of(graph, result), None
+    if rows := table_of(graph, result):
+        table = {"columns": rows[0].column_names, "rows": rows_of(rows[0]), "total": rows[1]}
+    size = rows[1] if rows else len(result) if isinstance(result, Nodes) else None
     return {
         "answer": answer,
-        "text": sentence(answer, len(result) if isinstance(result, Nodes) else None),
+        "table": table,
+        "text": sentence(
+            [row_text(row) for row in table["rows"]] if table else answer,
+            size,
+            "; " if rows and rows[0].num_columns > 1 else ", ",
+        ),
+        "evidence_note": result.traced.note if isinstance(result, Table) else None,
         "evidence": evidence.edges,
         "evidence_total": evidence.total,
         "names": evidence.names,
@@ -24,8 +34,8 @@ def prove(graph: Graph, result: Result) -> dict[str, Any]:
     }
 
 
-def sentence(answer: Sequence[str], size: int | None = None) -> str:
+def sentence(answer: Sequence[str], size: int | None = None, between: str = ", ") -> str:
     if not answer:
         return "None: the graph has nothing that matches."
     more = (size or len(answer)) - _SPOKEN
-    return ", ".join(answer[:_SPOKEN]) + (f" and {more:,} more" if more > 0 else "")
+    return between.join(answer[:_SPOKEN]) + (f" and {more:,} more" if more > 0 else "")

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import spell
@@ -96,20 +102,100 @@ class Values:
     owners: Indices | None = None
     edges: Indices | None = None
     """For an edge attribute, the edge that each value was read on."""
+    name: str = "value"
+    """What the values are, as the heading of their column."""
 
     def __len__(self) -> int:
         return len(self.values)
 
 
-Result = Nodes | Values
+@dataclass(frozen=True)
+class Traced:
+    nodes: Nodes
+    """The nodes behind a table's rows, with the edges and the values as their grounds."""
+    note: str | None = None
+    """Why that is not all of the evidence."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows with named, typed columns."""
+
+    data: pa.Table
+    total: int
+    """The number of rows, of which `data` holds at most ANSWER_LIMIT."""
+    trace: Callable[[], Traced]
+    inputs: tuple[Result, ...] = ()
+
+    def __len__(self) -> int:
+        return self.total
+
+    @cached_property
+    def traced(self) -> Traced:
+        """Tracing costs a second query, so it waits until the evidence is wanted."""
+        found = self.trace()
+        return replace(found, nodes=replace(found.nodes, context=(*found.nodes.context, *self.inputs)))
+
+
+Result = Nodes | Values | Table
 
 
 def nodes_behind(result: Result) -> Nodes:
+    if isinstance(result, Table):
+        return result.traced.nodes
     return result if isinstance(result, Nodes) else result.of
 
 
 def answer_of(graph: Graph, result: Result) -> list[str]:
-    """A result as strings: node names, or distinct values."""
+    """A result as strings: node names, distinct values, or a table's rows."""
     if isinstance(result, Nodes):
         return graph.names_of(result.members[:ANSWER_LIMIT])
-    return [spell(value) for value in pc.unique(result.values)[:ANSWER_LIMIT].to_pylist()]
+    if isinstance(result, Table):
+        return [row_text(row) for row in rows_of(result.data)]
+    # Equal counts are different facts, while a value that several nodes share is one answer.
+    values = result.values if result.name == "count" else pc.unique(result.values)
+    return [spell(value) for value in values[:ANSWER_LIMIT].to_pylist()]
+
+
+def table_of(graph: Graph, result: Result) -> tuple[pa.Table, int] | None:
+    """The rows and their number, where a plain list would not say it all: values keep their owners."""
+    if isinstance(result, Table):
+        return result.data, result.total
+    if isinstance(result, Nodes) or result.owners is None or len(result.of) < 2 or not len(result):
+        return None
+    kinds = graph.types_of(result.owners)
+    owner = kinds[0] if len(kinds) == 1 and len(graph.type_names) > 1 else "node"
+    columns = [graph.names.take(result.owners[:ANSWER_LIMIT]), result.values[:ANSWER_LIMIT]]
+    return pa.table(columns, [owner, result.name if result.name != owner else "value"]), len(result)
+
+
+def rows_of(data: pa.Table) -> list[list[Any]]:
+    """Cells as JSON holds them. Dates are ISO text."""
+    columns = ([_cell(value) for value in _values(column)] for column in data.columns)
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def row_text(row: Sequence[Any]) -> str:
+    return " | ".join(map(cell_text, row))
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, list):
+        return ", ".join(map(cell_text, cell))
+    return "" if cell is None else spell(cell)
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):
+        raise ProgramError("The result holds a date outside the years 1 to 9999.") from None
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, Decimal | float):
+        # Fifteen digits hide the noise of binary arithmetic.
+        return float(f"{value:.15g}") if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [_cell(item) for item in value]
+    return value if value is None or isinstance(value, str | int) else spell(value)

@@ -55,11 +55,16 @@ def feature(graph: Graph, of: Result, attribute: str) -> Values:
             f"The choices are {listed(choices, attribute)}."
         )
     positions, values = present(column)
-    return Values(values, nodes, owners[positions], None if edges is None else edges[positions])
+    return Values(values, nodes, owners[positions], None if edges is None else edges[positions], attribute)
 
 
 def filter_nodes(
-    graph: Graph, of: Result, attribute: str | None, comparison: str, value: Any, value_of: Result | None
+    graph: Graph,
+    of: Nodes | Values,
+    attribute: str | None,
+    comparison: str,
+    value: Any,
+    value_of: Nodes | Values | None,
 ) -> Nodes:
     if (value is None) == (value_of is None):
         raise ProgramError("Give exactly one of value and value_of.")
@@ -77,7 +82,7 @@ def filter_nodes(
 
 
 def _passing(
-    graph: Graph, values: pa.Array, comparison: str, value: Any, value_of: Result | None
+    graph: Graph, values: pa.Array, comparison: str, value: Any, value_of: Nodes | Values | None
 ) -> NDArray[np.bool_]:
     if value_of is None:
         return compare(values, comparison, value)
@@ -90,20 +95,20 @@ def _passing(
     return compare(values, comparison, wanted[0].as_py())
 
 
-def sort(graph: Graph, of: Result, attribute: str | None, order: str, limit: int | None) -> Nodes:
+def sort(graph: Graph, of: Nodes | Values, attribute: str | None, order: str, limit: int | None) -> Nodes:
     keys, owners = _keys(graph, of, attribute)
     ranked = owners[pc.array_sort_indices(numbers_if_possible(keys.values), order=order).to_numpy()]
     return keys.of.only(_distinct(ranked)[:limit])
 
 
-def top(graph: Graph, of: Result, attribute: str | None, order: str) -> Nodes:
+def top(graph: Graph, of: Nodes | Values, attribute: str | None, order: str) -> Nodes:
     keys, owners = _keys(graph, of, attribute)
     values = numbers_if_possible(keys.values)
     best = pc.max(values) if order == "descending" else pc.min(values)
     return keys.of.only(_distinct(owners[pc.equal(values, best).to_numpy(zero_copy_only=False).astype(bool)]))
 
 
-def _keys(graph: Graph, of: Result, attribute: str | None) -> tuple[Values, Indices]:
+def _keys(graph: Graph, of: Nodes | Values, attribute: str | None) -> tuple[Values, Indices]:
     """What to compare nodes by: an attribute, or else the values that the result already carries."""
     if isinstance(of, Values) and of.owners is None:
         raise ProgramError("This needs nodes, or values that belong to nodes, but got a summary.")

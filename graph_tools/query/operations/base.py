@@ -35,6 +35,8 @@ class Operation:
     description: str
     parameters: tuple[Parameter, ...]
     run: Callable[..., Result]
+    takes_tables: bool = False
+    """Any other operation gets a table of one column as its values."""
 
 
 OF = Parameter("of", "result", "The result to work on.")
@@ -45,7 +47,7 @@ def need_nodes(result: Result) -> Nodes:
     if not isinstance(result, Nodes):
         raise ProgramError(
             "This needs a set of nodes, but got values. "
-            "To go from values back to their nodes, use filter, top or sort."
+            "To go from values back to their nodes, use filter, top or sort; from a table, use nodes_in."
         )
     return result
 

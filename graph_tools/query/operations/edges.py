@@ -39,7 +39,9 @@ def degree(
     links = _checked_links(graph, start, relation, direction, node_type)
     counted = Links(links.edges, links.nodes, links.origins, parent=None)
     counts = distinct_origins(graph, start.members, (counted,))
-    return Values(pa.array(counts), replace(start, grounds=(*start.grounds, counted)), start.members)
+    return Values(
+        pa.array(counts), replace(start, grounds=(*start.grounds, counted)), start.members, name="count"
+    )
 
 
 def reachable(

@@ -20,7 +20,7 @@ from graphwright.graph_tools.query.results import Nodes, Result, Values, nodes_b
 
 
 def count(graph: Graph, of: Result) -> Values:
-    size = len(of) if isinstance(of, Nodes) else len(pc.unique(of.values))
+    size = len(pc.unique(of.values)) if isinstance(of, Values) else len(of)
     return Values(pa.array([size]), nodes_behind(of))
 
 
@@ -32,7 +32,9 @@ def tally(graph: Graph, of: Result) -> Values:
     nodes = need_nodes(of)
     if not nodes.links:
         raise ProgramError("There are no links to count here. Use this on a result of neighbors.")
-    return Values(pa.array(distinct_origins(graph, nodes.members, nodes.links)), nodes, nodes.members)
+    return Values(
+        pa.array(distinct_origins(graph, nodes.members, nodes.links)), nodes, nodes.members, name="count"
+    )
 
 
 def count_paths(graph: Graph, of: Result) -> Values:
@@ -43,7 +45,7 @@ def count_paths(graph: Graph, of: Result) -> Values:
     if not np.isfinite(counts).all():
         raise ProgramError("There are too many paths to count. Use fewer hops.")
     exact = counts.max(initial=0) < 2**53
-    return Values(pa.array(counts.astype(np.int64) if exact else counts), nodes, nodes.members)
+    return Values(pa.array(counts.astype(np.int64) if exact else counts), nodes, nodes.members, name="paths")
 
 
 def _paths_to(graph: Graph, nodes: Nodes | None, wanted: Indices) -> NDArray[np.float64]:
@@ -59,7 +61,7 @@ def _paths_to(graph: Graph, nodes: Nodes | None, wanted: Indices) -> NDArray[np.
     return np.maximum(counts, 1)[np.searchsorted(ends, wanted)]
 
 
-def most_common(graph: Graph, of: Result, limit: int | None) -> Result:
+def most_common(graph: Graph, of: Nodes | Values, limit: int | None) -> Result:
     if isinstance(of, Nodes):
         counts = tally(graph, of)
         if limit is None:
@@ -71,7 +73,7 @@ def most_common(graph: Graph, of: Result, limit: int | None) -> Result:
     return _summary(of, groups.field("values").take(np.argsort(-sizes, kind="stable")[:keep]), of.values)
 
 
-def aggregate(graph: Graph, of: Result, function: str) -> Values:
+def aggregate(graph: Graph, of: Nodes | Values, function: str) -> Values:
     source = feature(graph, of, "name") if isinstance(of, Nodes) else of
     values = numbers_if_possible(source.values)
     if not len(values):
@@ -98,8 +100,10 @@ def _summary(source: Values, chosen: pa.Array, values: pa.Array) -> Values:
 
 
 OPERATIONS = (
-    Operation("count", "The number of nodes, or of different values, in a result.", (OF,), count),
-    Operation("exists", "True if a result holds anything, else False.", (OF,), exists),
+    Operation(
+        "count", "The number of nodes, rows or different values in a result.", (OF,), count, takes_tables=True
+    ),
+    Operation("exists", "True if a result holds anything, else False.", (OF,), exists, takes_tables=True),
     Operation(
         "tally",
         "For each node of a result of neighbors, how many nodes of the previous set lead to it.",

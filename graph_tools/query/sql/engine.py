@@ -1,0 +1,149 @@
+"""Runs a checked query in a DuckDB that has nothing but the tables it is handed, within limits."""
+
+from __future__ import annotations
+
+import re
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from sqlglot import exp
+
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.results import ANSWER_LIMIT
+from graphwright.graph_tools.query.sql.checking import written
+from graphwright.graph_tools.query.sql.naming import unused
+from graphwright.graph_tools.query.sql.tables import CHUNK, Column, Stream, View
+from graphwright.graph_tools.stopping import STOP, check_stop
+
+SECONDS = 60.0
+MEGABYTES = 2000
+_RESULT_MEGABYTES = 250
+
+_LOCKED: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_community_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+    "enable_external_access": False,
+    "lock_configuration": True,
+}
+
+
+class OverLimit(ProgramError):
+    """The query may be right, but it costs too much."""
+
+
+def execute(
+    query: exp.Query,
+    views: Mapping[str, View],
+    extra: Mapping[str, Column] | None = None,
+    seconds: float | None = None,
+) -> tuple[pa.Table, int]:
+    """The first rows, and how many there are. `extra` gives tables one more column each."""
+    # One thread keeps the order of sums, and so their last digits, the same in every run.
+    threads = {} if is_large(views) else {"threads": 1}
+    settings = {"memory_limit": f"{MEGABYTES}MB", **threads, **_LOCKED}
+    seconds = seconds or SECONDS
+    with duckdb.connect(config=settings) as database, _interrupting(database, seconds) as interrupted:
+        try:
+            for name, view in views.items():
+                columns = [*_needed(query, view), *([extra[name]] if extra and name in extra else [])]
+                database.register(name, Stream(view, columns))
+            return _fetched(database.sql(written(query, quote=True)))
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            check_stop()
+            if interrupted.is_set():
+                raise OverLimit(f"The query was stopped at the limit of {seconds:g} seconds.") from None
+            if "Out of Memory" in str(error):
+                raise OverLimit(
+                    f"The query needs more than the limit of {MEGABYTES:,} MB of memory."
+                ) from None
+            raise ProgramError(_explained(error, views)) from None
+
+
+def is_large(views: Mapping[str, View]) -> bool:
+    return any(view.size > CHUNK for view in views.values())
+
+
+def _needed(query: exp.Query, view: View) -> Sequence[Column]:
+    stars = (star for star in query.find_all(exp.Star, exp.Columns) if not isinstance(star.parent, exp.Count))
+    renamed = any(table.alias_column_names for table in query.find_all(exp.Table))
+    if any(stars) or renamed or any(join.method for join in query.find_all(exp.Join)):
+        return list(view.columns.values())
+    named = {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
+    columns = list(view.columns.values())
+    return [column for column in columns if column.name.lower() in named] or columns[1:2] or columns
+
+
+def _fetched(result: Any) -> tuple[pa.Table, int]:
+    reader, batches, total, size = result.to_arrow_reader(2048), [], 0, 0
+    for batch in reader:
+        if total < ANSWER_LIMIT:
+            batches.append(batch)
+            if (size := size + batch.nbytes) > _RESULT_MEGABYTES * 1e6:
+                raise OverLimit(f"The result is larger than the limit of {_RESULT_MEGABYTES} MB.")
+        total += len(batch)
+    data = pa.Table.from_batches(batches, reader.schema).slice(0, ANSWER_LIMIT)
+    names: list[str] = []
+    for name in data.column_names:
+        taken = set(map(str.lower, names))
+        names.append(unused(taken, name) if name.lower() in taken else name)
+    return pa.table([_plain(column) for column in data.columns], names), total
+
+
+def _plain(column: pa.ChunkedArray) -> pa.Array:
+    """In the kinds of value that the graph itself has. DuckDB's sums are decimals, and its intervals a triple."""
+    cells, kind = column.combine_chunks(), column.type
+    if pa.types.is_decimal(kind):
+        small = all(abs(value or 0) < 2**63 for value in cells.to_pylist())
+        if kind.scale == 0 and small:
+            return cells.cast(pa.int64())
+        return pa.array(
+            [None if value is None else float(value) for value in cells.to_pylist()], pa.float64()
+        )
+    if pa.types.is_interval(kind):
+        days = [v and v.months * 30 + v.days + v.nanoseconds / 86_400e9 for v in cells.to_pylist()]
+        return pa.array(days, pa.float64())
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return cells.cast(pa.timestamp(kind.unit))
+    return (
+        cells.cast(pa.large_string()) if pa.types.is_string(kind) or pa.types.is_dictionary(kind) else cells
+    )
+
+
+@contextmanager
+def _interrupting(database: Any, seconds: float) -> Iterator[threading.Event]:
+    stop, deadline = STOP.get(), time.monotonic() + seconds
+    done, interrupted = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            if time.monotonic() > deadline or (stop is not None and stop.is_set()):
+                interrupted.set()
+                database.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield interrupted
+    finally:
+        done.set()
+        watcher.join()
+
+
+def _explained(error: Exception, views: Mapping[str, View]) -> str:
+    first = re.split(r"\n\s*(?:LINE \d+|Candidate)", str(error))[0]
+    cause = " ".join(re.sub(r"^[\w ]+ Error: ", "", first).split())[:300].rstrip(".!")
+    if re.search("not found|does not have a column", cause):
+        tables = (
+            f"{name} has {', '.join(c.name for c in list(v.columns.values())[:60])}"
+            for name, v in views.items()
+        )
+        return f"The query failed: {cause}. {'; '.join(tables)}."
+    return f"The query failed: {cause}."

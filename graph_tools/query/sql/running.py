@@ -1,0 +1,43 @@
+"""From the text of a query to its table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+
+import pyarrow as pa
+from sqlglot import exp
+
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.results import Result, Table
+from graphwright.graph_tools.query.sql.catalog import catalog_of
+from graphwright.graph_tools.query.sql.checking import checked, parse_query
+from graphwright.graph_tools.query.sql.engine import execute
+from graphwright.graph_tools.query.sql.provenance import trace
+from graphwright.graph_tools.query.sql.tables import view_of
+
+
+def run_query(graph: Graph, text: str, inputs: Mapping[str, tuple[Result, pa.Table]]) -> Table:
+    query = parse_query(text)
+    views = checked(
+        query, catalog_of(graph), {name: view_of(name, data) for name, (_, data) in inputs.items()}
+    )
+    _settle_order(query)
+    data, total = execute(query, views)
+    used = tuple(result for name, (result, _) in inputs.items() if name in views)
+    return Table(data, total, partial(trace, graph, query, views), used)
+
+
+def _settle_order(query: exp.Query) -> None:
+    """Groups and ties have no order of their own, and a program must give the same rows every time."""
+    if query.is_star or any(isinstance(part.unalias(), exp.Explode) for part in query.selects):
+        return
+    order = query.args.get("order")
+    if order is None and not (
+        isinstance(query, exp.SetOperation) or query.args.get("group") or query.args.get("distinct")
+    ):
+        return
+    if order is None or not any(
+        isinstance(key.this, exp.Var) or key.name.upper() == "ALL" for key in order.expressions
+    ):
+        query.order_by(*map(str, range(1, len(query.selects) + 1)), dialect="duckdb", copy=False)
