@@ -267,6 +267,18 @@ class Catalog:
         taken = {column.name.lower() for column in columns}
         for fold in self._folds(kind):
             column = self._fold_column(fold, self.key(fold.other))
+            twin = next(
+                (c for c in attributes if c.name.lower() == column.name.lower() and c in columns), None
+            )
+            if (
+                twin is not None
+                and twin.type == column.type
+                and _are_disjoint(twin, column, self.members(kind))
+            ):
+                # Exports keep a reference that leads nowhere as an attribute.
+                merged = replace(column, read=partial(_either, column, twin), attribute=twin.attribute)
+                columns[columns.index(twin)] = merged
+                continue
             other = f"{snake(fold.relation.name)}_{snake(fold.other)}"
             columns.append(replace(column, name=unused(taken, column.name, other)))
         return columns
@@ -332,6 +344,14 @@ def _attribute(
 ) -> Column:
     name = column_name(attribute.name, table)
     return Column(unused(taken, name, f"{table}_{name}"), read, attribute=attribute.name)
+
+
+def _are_disjoint(first: Column, second: Column, rows: Indices) -> bool:
+    return not pc.any(pc.and_(first.read(rows).is_valid(), second.read(rows).is_valid())).as_py()
+
+
+def _either(first: Column, second: Column, rows: Indices) -> pa.Array:
+    return pc.coalesce(first.read(rows), second.read(rows))
 
 
 def _coded(codes: Indices, names: Sequence[str]) -> Callable[[Indices], pa.Array]:

@@ -1,0 +1,1 @@
+"""What the graph can tell a model before it writes SQL: its tables, join paths and values."""
