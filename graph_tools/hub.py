@@ -18,7 +18,7 @@ _SETTINGS = re.compile(
     r"(\w*config\w*|modules|added_tokens|special_tokens_map|chat_template)\.json"
     r"|chat_template\.jinja|merges\.txt|sentencepiece\.bpe\.model|model\.safetensors\.index\.json"
 )
-_WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
+_WEIGHTS = re.compile(r"model(\.safetensors)?(-\d+-of-\d+)?\.safetensors")
 _MODULE_FOLDER = re.compile(r"\d+_\w+")
 
 
@@ -36,6 +36,19 @@ def fetch_model(name_or_folder: str) -> Path:
         raise
     except Exception as error:  # The client lets its HTTP library's errors through as well as its own.
         raise ModelError(f"Cannot download {name_or_folder}: {_remedy(error, name_or_folder)}") from None
+
+
+def fetch_file(name: str, file: str) -> Path:
+    """One file of a model on the hub. The network is used only if it is not here yet."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+
+    if isinstance(known := try_to_load_from_cache(name, file), str):
+        return Path(known)
+    try:
+        _announce(name, get_hf_file_metadata(hf_hub_url(name, file), timeout=20).size or 0)
+        return Path(hf_hub_download(name, file, tqdm_class=_bar_class()))
+    except Exception as error:  # As in `fetch_model`.
+        raise ModelError(f"Cannot download {name}: {_remedy(error, name)}") from None
 
 
 def is_downloaded(name: str) -> bool:
@@ -93,7 +106,7 @@ def _needed_files(files: Iterable[str]) -> list[str]:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, constants, hf_hub_download
+    from huggingface_hub import HfApi, hf_hub_download
     from huggingface_hub.hf_api import RepoFile
 
     listing = HfApi().list_repo_tree(name, recursive=True)
@@ -104,11 +117,16 @@ def _download(name: str) -> Path:
             f"{name} has no safetensors weights, and other formats are not loaded. Choose a model that has "
             "them, or serve this one and use openai:NAME with OPENAI_BASE_URL."
         )
-    size = sum(sizes[file] for file in files)
-    amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
-    log.info("Downloading %s (%s) from Hugging Face to %s, once.", name, amount, constants.HF_HUB_CACHE)
+    _announce(name, sum(sizes[file] for file in files))
     paths = [hf_hub_download(name, file, tqdm_class=_bar_class()) for file in files]
     return Path(paths[-1]).parent
+
+
+def _announce(name: str, size: int) -> None:
+    from huggingface_hub import constants
+
+    amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
+    log.info("Downloading %s (%s) from Hugging Face to %s, once.", name, amount, constants.HF_HUB_CACHE)
 
 
 def _bar_class() -> Any:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from graphwright.agents.models.base import Model
 from graphwright.agents.models.cache import CachedModel
+from graphwright.agents.models.default_file import DEFAULT_LOCAL
 from graphwright.agents.models.local import LocalModel
 from graphwright.agents.models.shown import ShownModel
 from graphwright.graph_tools.errors import InputError
@@ -16,8 +17,7 @@ from graphwright.graph_tools.progress import log
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_FORMS = "Use openai:NAME, local, local:HF_ID_OR_FOLDER or none"
+_FORMS = "Use openai:NAME, local, local:HF_ID_OR_FOLDER, local:FILE.gguf or none"
 
 ModelSpec: TypeAlias = "str | BaseChatModel | Model | None"
 

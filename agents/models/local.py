@@ -6,34 +6,61 @@ import json
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from graphwright.agents.models.base import GREEDY, JsonSchema, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.default_file import DEFAULT_LOCAL, default_file
 from graphwright.graph_tools.errors import ModelError
 from graphwright.graph_tools.hub import fetch_model
 from graphwright.graph_tools.progress import log
 
 if TYPE_CHECKING:
     from graphwright.agents.models.engine import Engine
+    from graphwright.agents.models.llama import LlamaEngine
 
 T = TypeVar("T")
 
-_engines: dict[Path, Engine] = {}
+AnyEngine: TypeAlias = "Engine | LlamaEngine"
+
+_engines: dict[Path, AnyEngine] = {}
 _loading = threading.Lock()
+
+
+def _engine_for(source: str) -> AnyEngine:
+    """llama.cpp runs the default and GGUF files, and transformers all others."""
+    default = source == DEFAULT_LOCAL
+    if source.lower().endswith(".gguf") and not Path(source).expanduser().is_file():
+        raise ModelError(f"There is no model file {source!r}.")
+    gguf = (
+        Path(source).expanduser() if source.lower().endswith(".gguf") else default_file() if default else None
+    )
+    path = (gguf or fetch_model(source)).resolve()
+    if path not in _engines:
+        log.info("Loading %s.", source)
+        if gguf:
+            from graphwright.agents.models.llama import LlamaEngine
+
+            _engines[path] = LlamaEngine(path, source, default=default)
+        else:
+            from graphwright.agents.models.engine import load_engine
+
+            _engines[path] = load_engine(path, source)
+    return _engines[path]
 
 
 class LocalModel:
     def __init__(self, name_or_folder: str) -> None:
         self.name = f"local:{name_or_folder}"
         self._source = name_or_folder
-        self._engine: Engine | None = None
+        self._engine: AnyEngine | None = None
 
     @property
     def identity(self) -> str:
         """For a folder this changes with its files, since training may overwrite them."""
         try:
             folder = Path(self._source).expanduser().resolve()
-            files = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir())
+            parts = [folder] if folder.is_file() else folder.iterdir()
+            files = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in parts)
         except (OSError, RuntimeError):
             return self.name
         return f"local:{folder}:{files}"
@@ -51,19 +78,15 @@ class LocalModel:
             return Reply([], Usage())
         return self._run(prompt, {"options": list(options)}, lambda engine: engine.score(prompt, options))
 
-    def _loaded(self) -> Engine:
+    def _loaded(self) -> AnyEngine:
         with _loading:
             if self._engine is None:
-                folder = fetch_model(self._source).resolve()
-                if folder not in _engines:
-                    log.info("Loading %s.", self._source)
-                    from graphwright.agents.models.engine import load_engine
-
-                    _engines[folder] = load_engine(folder, self._source)
-                self._engine = _engines[folder]
+                self._engine = _engine_for(self._source)
             return self._engine
 
-    def _run(self, prompt: Prompt, details: dict[str, Any], call: Callable[[Engine], Reply[T]]) -> Reply[T]:
+    def _run(
+        self, prompt: Prompt, details: dict[str, Any], call: Callable[[AnyEngine], Reply[T]]
+    ) -> Reply[T]:
         """Make the call, and report it to LangChain's callbacks as a chat model would."""
         from langchain_core.messages import AIMessage
         from langchain_core.outputs import ChatGeneration, LLMResult

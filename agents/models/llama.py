@@ -1,0 +1,142 @@
+"""Runs a GGUF model on llama.cpp, in this process."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import re
+import secrets
+import shutil
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import xllamacpp
+from jinja2 import Template
+
+from graphwright.agents.models.base import BadReply, JsonSchema, Prompt, Reply, Sampling, Usage
+from graphwright.agents.models.default_file import CHAT_TEMPLATE, NO_THINKING
+from graphwright.agents.models.failures import ContextOverflow
+from graphwright.agents.models.replies import CUT_OFF, parsed
+from graphwright.graph_tools.errors import ModelError
+
+WINDOW = 8192
+_QUERY_START = "```sql\nSELECT"
+_LOGPROBS = {"n_probs": 1}
+_CONTROL = re.compile(r"<(?=[|\uff5c]|/?\w+>)|\[(?=/?[A-Z_]+\])")
+"""How the control tokens of every chat format begin."""
+
+
+class LlamaEngine:
+    """`tuned` is off only in benchmarks, for llama.cpp's own settings."""
+
+    def __init__(self, path: Path, name: str, *, default: bool = False, tuned: bool = True) -> None:
+        with path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise ModelError(f"Cannot load the model {name}: it is not a GGUF file.")
+        self._name, self._lock, self._default = name, threading.Lock(), default
+        try:
+            self.server: Any = xllamacpp.Server(_settings(path, tuned))
+        except RuntimeError:
+            raise ModelError(
+                f"Cannot load the model {name}: the file is damaged, too new for llama.cpp, or too large for memory."
+            ) from None
+        atexit.register(delattr, self, "server")
+
+    def write(
+        self, prompt: Prompt, schema: JsonSchema, max_tokens: int, sampling: Sampling
+    ) -> Reply[dict[str, Any]]:
+        draw = {"temperature": sampling.temperature, "top_p": sampling.top_p, "seed": sampling.sample}
+        [(field, form), *others] = schema.get("properties", {}).items() or [("", {})]
+        if not others and form.get("contentMediaType") == "application/sql":
+            return self._write_query(prompt, field, form.get("pattern"), max_tokens=max_tokens, **draw)
+        compact = json.dumps(schema | {"x-guidance": {"whitespace_flexible": False}})
+        grammar = f"%llguidance {{}}\nstart: %json {compact}"
+        # Tokens that the grammar forces count here, and do not in the other engine.
+        text, choice, usage = self._complete(prompt, "", grammar=grammar, max_tokens=2 * max_tokens, **draw)
+        if choice["finish_reason"] == "length":
+            raise BadReply(CUT_OFF, usage)
+        return Reply(parsed(text, schema, usage), usage)
+
+    def score(self, prompt: Prompt, options: Sequence[str]) -> Reply[list[float]]:
+        """Each option is forced in turn, after the prompt that they share."""
+        scores, read = [], 0
+        for option in options:
+            grammar = f"%llguidance {{}}\nstart: {json.dumps(_defused(option), ensure_ascii=False)}"
+            _, choice, usage = self._complete(prompt, "", grammar=grammar, temperature=0, **_LOGPROBS)
+            scores.append(sum(_logprobs(choice)))
+            read = (read or usage.input_tokens) + usage.output_tokens
+        return Reply(scores, Usage(1, read, 0))
+
+    def _write_query(
+        self, prompt: Prompt, field: str, pattern: str | None, **options: Any
+    ) -> Reply[dict[str, Any]]:
+        """In a code block, as the model learned to write it, and not escaped inside JSON."""
+        rest = (
+            pattern.removeprefix("^SELECT").removesuffix("$").replace("/", r"\/") if pattern else r"(.|\n)*"
+        )
+        if pattern or not self._default:
+            start = "" if self._default else json.dumps(_QUERY_START)
+            options["grammar"] = f"%llguidance {{}}\nstart: {start} /{rest}/"
+        text, choice, usage = self._complete(
+            prompt, _QUERY_START, stop=[";", "\n```"], **_LOGPROBS, **options
+        )
+        query = f"SELECT{text.removeprefix(_QUERY_START)}".partition("```")[0].strip()
+        return Reply({field: query, "logprobs": _logprobs(choice)}, usage)
+
+    def _complete(self, prompt: Prompt, start: str, **options: Any) -> tuple[str, dict[str, Any], Usage]:
+        """The default's reply is begun for it with `start`. Any other model goes through its own template."""
+        texts = (("system", prompt.system), ("user", prompt.user))
+        messages = [{"role": role, "content": _defused(text)} for role, text in texts if text]
+        with self._lock:
+            if self._default:
+                text = Template(CHAT_TEMPLATE).render(messages=messages, add_generation_prompt=True)
+                reply = self.server.handle_completions({"prompt": text + NO_THINKING + start, **options})
+            else:
+                request = {"messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
+                reply = self.server.handle_chat_completions(request | options)
+        if "choices" not in reply:
+            error = reply.get("error", reply)
+            if error.get("type") == "exceed_context_size_error":
+                raise ContextOverflow(
+                    f"The {prompt.role}'s prompt needs {error['n_prompt_tokens']:,} tokens, but {self._name} is run "
+                    f"with a window of {error['n_ctx']:,}. Shorten the input, or use a hosted model."
+                )
+            raise ModelError(f"The model {self._name} failed: {str(error.get('message'))[:200]}")
+        [choice], counts = reply["choices"], reply["usage"]
+        text = choice["text"] if self._default else choice["message"]["content"]
+        return text, choice, Usage(1, counts["prompt_tokens"], counts["completion_tokens"])
+
+
+def _logprobs(choice: dict[str, Any]) -> list[float]:
+    return [
+        round(max(token["logprob"], -50.0), 4) for token in (choice.get("logprobs") or {}).get("content", ())
+    ]
+
+
+def _defused(text: str) -> str:
+    """A space of no width inside a control token keeps it text."""
+    return _CONTROL.sub("\\g<0>\u200b", text.encode(errors="replace").decode())
+
+
+def _settings(path: Path, tuned: bool) -> Any:
+    settings = xllamacpp.CommonParams()
+    settings.model.path = str(path)
+    settings.verbosity, settings.n_ctx = -1, WINDOW
+    settings.reasoning_format = xllamacpp.common_reasoning_format.COMMON_REASONING_FORMAT_NONE
+    settings.force_pure_content_parser = True
+    # The library always listens, though it is called directly. Nobody else has the key, or may enter the folder.
+    settings.api_keys, settings.ui, settings.endpoint_slots = [secrets.token_hex(32)], False, False
+    settings.cors_origins, settings.n_threads_http = "", 1
+    if os.name == "posix":
+        folder = tempfile.mkdtemp(prefix="graphwright-", dir="/tmp")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        settings.hostnames = [f"{folder}/llama.sock"]
+    if tuned:
+        # Weights are rearranged for this processor as they load, so a mapped file would be in memory twice.
+        settings.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        settings.warmup, settings.cache_ram_mib = False, 300
+    return settings
