@@ -16,7 +16,8 @@ GRAPHS = Path(__file__).parents[1] / "benchmarks" / "graphs"
     [("campus", 14, 3), ("films", 37, 8), ("freight", 15, 3), ("software", 42, 3)],
 )
 def test_the_ranker_answers_benchmark_questions(name, least_right, most_wrong):
-    counselor = gw.graph_counselor(GRAPHS / name, "none", memory=False)
+    source = next(path for path in (GRAPHS / name / "triples.tsv", GRAPHS / name) if path.exists())
+    counselor = gw.graph_counselor(source, "none", memory=False)
     questions = map(json.loads, (GRAPHS / name / "test.jsonl").read_text(encoding="utf-8").splitlines())
     results = [(counselor.invoke({"question": q["question"]}), q["answer"]) for q in questions]
     marks = [is_exact(result["answer"], gold) for result, gold in results if result["status"] == "answered"]

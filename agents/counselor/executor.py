@@ -1,43 +1,41 @@
-"""The executor: runs operations on the graph."""
+"""The executor: writes a query or the paper's calls, or runs the ranker's candidate."""
 
 from __future__ import annotations
 
 from graphwright.agents.budget import Budget
-from graphwright.agents.counselor.actions import HANDLE, MAX_CALLS, call_schema, calls_for, run_calls
+from graphwright.agents.counselor.actions import MAX_CALLS, call_schema, calls_for, run_calls
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.opening import inexpressible
 from graphwright.agents.counselor.prompts import ask
+from graphwright.agents.counselor.refusals import inexpressible
 from graphwright.agents.counselor.state import (
     QuestionState,
     answering,
     declining,
-    known,
     leading,
     said,
 )
-from graphwright.agents.schemas import many, optional, record
+from graphwright.agents.schemas import many, record
 from graphwright.graph_tools.query.program import parse
 
 _REPEATS = 2
 
 
 def execute(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
-    update = (_write if context.models["executor"].writes else _run_candidate)(state, context, budget)
+    if context.queries and state["doubt"]:
+        from graphwright.agents.counselor.querying import write_query
+
+        return write_query(state, context, budget)
+    update = (_write_calls if context.paper else _run_candidate)(state, context, budget)
     if update.get("repeats", 0) >= _REPEATS:
         update["proposal"] = declining("gave_up", "repeated_action", "The executor kept repeating itself.")
     return update
 
 
-def _write(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
-    fields = {"calls": many(call_schema(context), MAX_CALLS)} | (
-        {} if context.paper else {"answer": optional(HANDLE)}
-    )
-    reply = ask("executor", "executor", record(**fields), 800, state, context, budget, most=MAX_CALLS)
+def _write_calls(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
+    schema = record(calls=many(call_schema(context), MAX_CALLS))
+    reply = ask("executor", "executor", schema, 800, state, context, budget, most=MAX_CALLS)
     update = run_calls(reply["calls"][:MAX_CALLS], state, context)
     now = state | update
-    if fact := known(now).get(reply.get("answer") or ""):
-        steps = said(now, "executor", f"{fact['handle']} is the answer.")
-        return update | {"steps": steps, "proposal": answering(fact["program"])}
     if update["actions"] == state["actions"]:
         steps = said(
             now, "executor", "That step found nothing new. Use the results at hand, or try another way."

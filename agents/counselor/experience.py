@@ -6,24 +6,32 @@ import hashlib
 import json
 import threading
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
 from graphwright.agents.memory import Memory
 from graphwright.agents.memory.records import RecordFormat
+from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.ranker.english import stem, tokenise
+from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.ranking import Ranker, Ranking, default_weights
 from graphwright.graph_tools.ranker.teaching.glossary import Glossary
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson
 from graphwright.graph_tools.ranker.teaching.taught import SIMILAR, TaughtRanker, plain
 
 LESSONS, GLOSSARY, SETTINGS = "ask", "ask:glossary", "ask:settings"
+EXACT, DEFINITIONS = "ask:exact", "ask:definitions"
 
 _LONGEST_WAIT = 1.0
 """In seconds. A slow search holds the others up no longer than this."""
 _DEMONSTRATIONS = 4
+_SIMILAR_ENOUGH = 0.4
 
 T = TypeVar("T")
 
@@ -45,6 +53,24 @@ class _Setting:
     shifts: dict[str, Annotated[float, Field(ge=-1e6, le=1e6)]] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class ExactLesson:
+    """It settles its own question alone. Without a program, the graph cannot answer that."""
+
+    question: str
+    program: str | None
+    is_example: bool
+    """Whether models are shown it beside similar questions. A coincidence is not."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    term: Annotated[str, Field(min_length=1, max_length=100)]
+    meaning: Annotated[str, Field(min_length=1, max_length=1000)]
+
+
+_EXACT = RecordFormat(ExactLesson, version=1)
+_DEFINITION = RecordFormat(Definition, version=1)
 _LESSON = RecordFormat(Lesson, version=1)
 _TERM = RecordFormat(_Term, version=1)
 _SETTING = RecordFormat(_Setting, version=1)
@@ -54,12 +80,12 @@ class Experience:
     """The cheap evidence for a question. It follows the memory, so a new lesson counts at once."""
 
     def __init__(self, graph: Graph, memory: Memory) -> None:
-        self.graph, self.memory, self._base = graph, memory, Ranker(graph)
+        self.graph, self.memory, self._base = graph.unified, memory, Ranker(graph)
         self._taught: tuple[list[int], TaughtRanker] | None = None
         self._lock, self._turn = threading.Lock(), threading.Lock()
 
     def rank(self, question: str) -> Ranking:
-        ranker = self.ranker() if any(self.revisions()) else self._base
+        ranker = self.ranker() if self._is_taught() else self._base
         # Side by side, searches lose much of their time to handing over the interpreter's lock.
         my_turn = self._turn.acquire(timeout=_LONGEST_WAIT)
         try:
@@ -71,20 +97,54 @@ class Experience:
     def untaught(self, question: str) -> Ranking:
         return self._base.rank(question)
 
+    def analyse(self, question: str) -> ParsedQuestion:
+        return (
+            self.ranker().analyse(question) if self._is_taught() else analyse(self._base.vocabulary, question)
+        )
+
+    def exact(self, question: str) -> ExactLesson | None:
+        """None too if its program no longer runs on the graph."""
+        entry = self.memory.get(EXACT, plain(question))
+        with suppress(ProgramError):
+            if (lesson := entry and _EXACT.read(entry)) and lesson.program:
+                Interpreter(self.graph).run(parse(lesson.program))
+            return lesson
+        return None
+
     def demonstrations(self, question: str) -> list[list[str]]:
         """Similar solved questions with their programs, one for each template."""
-        if not self.memory.revision(LESSONS):
-            return []
-        ranker = self.ranker()
-        distinct: dict[str, Lesson] = {}
-        for lesson in ranker.lessons_for(ranker.analyse(question)):
-            distinct.setdefault(lesson.template, lesson)
-        return [[x.question, x.program.partition(": ")[2]] for x in distinct.values()][:_DEMONSTRATIONS]
+        found = self.memory.search(
+            EXACT, question, _DEMONSTRATIONS, keep=lambda e: bool(e.data.get("is_example"))
+        )
+        near = [_EXACT.read(entry) for entry, score in found if score >= _SIMILAR_ENOUGH]
+        distinct: dict[str, Lesson | ExactLesson] = {x.question: x for x in near if x}
+        if self.memory.revision(LESSONS):
+            for lesson in self.ranker().lessons_for(self.analyse(question)):
+                distinct.setdefault(lesson.template, lesson)
+        pairs = []
+        for each in distinct.values():
+            with suppress(ProgramError):
+                pairs.append([each.question, parse(each.program or "").text])
+        return pairs[:_DEMONSTRATIONS]
+
+    def definitions_in(self, question: str) -> list[Definition]:
+        """Those whose terms the question uses, and those that their meanings use in turn."""
+        stored, found = self._stored(DEFINITIONS, _DEFINITION), []
+        texts = [question] if stored else []
+        for text in texts:
+            new = [d for d in stored if d not in found and _stemmed(d.term) in _stemmed(text)]
+            found += new
+            texts += [definition.meaning for definition in new]
+        return found
 
     def glossary(self) -> Glossary:
-        terms = self._stored(GLOSSARY, _TERM)
+        terms, spelling = self._stored(GLOSSARY, _TERM), self.graph.spelling
         return Glossary(
-            {(term.kind, term.name): term.text for term in terms if term.kind != "alias"},
+            {
+                (term.kind, spelling(term.kind, term.name)): term.text
+                for term in terms
+                if term.kind != "alias"
+            },
             {term.name: term.text for term in terms if term.kind == "alias"},
         )
 
@@ -101,6 +161,15 @@ class Experience:
     def keep_lessons(self, lessons: Sequence[Lesson]) -> None:
         rows = {plain(x.question): (x.pattern, _LESSON.data(asdict(x)), 0.0) for x in lessons}
         self.memory.add_many(LESSONS, [(key, *row) for key, row in rows.items()])
+        self.memory.forget(entry.id for entry in self.memory.all(EXACT) if entry.key in rows)
+
+    def keep_exact(self, lessons: Sequence[ExactLesson]) -> None:
+        rows = {plain(x.question): (x.question, _EXACT.data(asdict(x)), 0.0) for x in lessons}
+        self.memory.add_many(EXACT, [(key, *row) for key, row in rows.items()])
+        self.memory.forget(entry.id for entry in self.memory.all(LESSONS) if entry.key in rows)
+
+    def keep_definition(self, definition: Definition) -> None:
+        self.memory.add(DEFINITIONS, plain(definition.term), "", _DEFINITION.data(asdict(definition)))
 
     def keep_glossary(self, glossary: Glossary) -> None:
         entries = [(kind, name, text) for (kind, name), text in glossary.descriptions.items()]
@@ -115,13 +184,16 @@ class Experience:
         self.memory.add(SETTINGS, f"model {name}", "", _SETTING.data({"model": name, "weight": weight}))
 
     def revisions(self) -> list[int]:
-        return [self.memory.revision(task) for task in (LESSONS, GLOSSARY, SETTINGS)]
+        return [self.memory.revision(task) for task in (LESSONS, GLOSSARY, SETTINGS, EXACT, DEFINITIONS)]
+
+    def _is_taught(self) -> bool:
+        return any(self.revisions()[:3])
 
     def _stored(self, task: str, form: RecordFormat[T]) -> list[T]:
         return [record for record in map(form.read, self.memory.all(task)) if record is not None]
 
     def _rebuilt(self) -> TaughtRanker:
-        stored = self._stored(LESSONS, _LESSON)
+        stored = [_respelled(lesson, self.graph) for lesson in self._stored(LESSONS, _LESSON)]
         lessons = {plain(lesson.question): lesson for lesson in stored if lesson.fits(self.graph)}
 
         def similar(pattern: str) -> list[Lesson]:
@@ -135,6 +207,15 @@ class Experience:
         return TaughtRanker(
             self._base, list(lessons.values()), self.glossary(), shifts if lessons else {}, similar
         )
+
+
+def _respelled(lesson: Lesson, graph: Graph) -> Lesson:
+    labels = [[*key[:1], *(graph.spelling(key[0], name) for name in key[1:])] for key in lesson.labels]
+    return replace(lesson, labels=labels, kinds=[graph.spelling("type", kind) for kind in lesson.kinds])
+
+
+def _stemmed(text: str) -> str:
+    return f" {' '.join(stem(token.key) for token in tokenise(text))} "
 
 
 def _ranker_digest() -> str:

@@ -4,11 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+import numpy as np
+
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.state import QuestionState
+from graphwright.agents.schemas import note
 from graphwright.graph_tools.query.guidance.describing import literal
 from graphwright.graph_tools.query.guidance.guide import Guide, stems
+from graphwright.graph_tools.ranker.mentions import SURE
 
 _VALUES = 6
 _PLACES = 3
+_NEAR = 0.4
+
+
+def hints_for(state: QuestionState, context: CounselorContext) -> list[str]:
+    guide, question, tables = context.guide, state["standalone"], state["tables"]
+    glossary = context.experience.glossary()
+    defined = [
+        f"{note(d.term)} means: {note(d.meaning)}" for d in context.experience.definitions_in(question)
+    ]
+    described = [
+        f"The {kind} {literal(name)} is described as {literal(text, 300)}"
+        for (kind, name), text in glossary.descriptions.items()
+        if state["nearness"].get(name, 0) >= _NEAR
+    ]
+    spelled = glossary.spelled_out(question)
+    aliases = [
+        f"{literal(a)} means {literal(name)}" for a, name in glossary.aliases.items() if a in question.lower()
+    ]
+    slips = [
+        f"{literal(mention.text)} probably means {literal(context.graph.names_of(np.array(mention.nodes))[0])}"
+        for mention in context.experience.analyse(question).mentions
+        if not mention.exact and len(mention.nodes) == 1 and mention.strength > SURE
+    ]
+    found = [*value_lines(guide, spelled, tables), *slips, *path_lines(guide, spelled, tables)]
+    return [*defined, *described[:_VALUES], *aliases[:_VALUES], *found]
 
 
 def value_lines(guide: Guide, question: str, tables: Collection[str]) -> list[str]:

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.state import (
-    SURE,
-    Fact,
-    Proposal,
-    QuestionState,
-    RankedFact,
-    Suggestion,
-    declining,
-)
+from graphwright.agents.counselor.refusals import inexpressible, not_understood, unresolved
+from graphwright.agents.counselor.state import SURE, Fact, Proposal, QuestionState, RankedFact, declining
 from graphwright.graph_tools.query.interpreter import program_for
-from graphwright.graph_tools.query.operations.lookup import Unresolved
-from graphwright.graph_tools.query.program import Program
+from graphwright.graph_tools.query.program import Program, parse
+from graphwright.graph_tools.ranker.coverage import best_fit
 from graphwright.graph_tools.ranker.ranking import Ranking
 
 SHOWN_LABELS = 60
 _NAMES = 8
 _FAINT = 0.01
+_ALIEN = 0.45
+"""A word that fits no label this well speaks of something that the graph does not have."""
+_SURE_FOR_CAPABLE = 0.98
+"""A capable model is right so often that the ranker must be surer to go without it."""
 
 
 def initial_state(question: str, context: CounselorContext) -> QuestionState:
@@ -30,6 +27,11 @@ def initial_state(question: str, context: CounselorContext) -> QuestionState:
             "labels": _nearest_labels(context.experience.untaught(question)) if large else [],
             "doubt": True,
         }
+    if taught := context.experience.exact(question):
+        if taught.program is None:
+            text = "The graph cannot answer this, as you have taught it."
+            return settled_on(None, context) | {"obstacle": declining("gave_up", "cannot_express", text)}
+        return settled_on(parse(taught.program), context)
     ranking = context.rank(question)
     candidates = [r for n, r in enumerate(ranking.candidates) if n == 0 or r.probability >= _FAINT]
     ranked = [
@@ -37,12 +39,21 @@ def initial_state(question: str, context: CounselorContext) -> QuestionState:
         for n, candidate in enumerate(candidates, 1)
     ]
     named = list(dict.fromkeys(node for _, nodes, _ in ranking.names for node in nodes[:3]))[:_NAMES]
-    best = candidates[0].probability if candidates else 0.0
-    obstacle = _obstacle(ranking, best)
+    obstacle = _obstacle(ranking, candidates[0].probability if candidates else 0.0)
     read = any(assigned.writes for assigned in context.models.values())
-    sure = (ranking.refusal if obstacle else best) >= SURE
+    # The ranker knows no definitions, so it would answer with the word's everyday meaning.
+    defined = [definition.term for definition in context.experience.definitions_in(question)]
+    trust = min(ranking.trust, 0.3) if defined else ranking.trust
+    if context.queries:
+        sure = not obstacle and trust >= (
+            _SURE_FOR_CAPABLE if context.models["executor"].is_capable else SURE
+        )
+    else:
+        sure = (ranking.refusal if obstacle else trust) >= SURE
+    nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:SHOWN_LABELS]
     return {
         "labels": _nearest_labels(ranking) if large else [],
+        "nearness": {name: round(fit, 3) for (_, name), fit in reversed(nearest)},
         "demonstrations": context.experience.demonstrations(question) if read else [],
         "candidates": ranked,
         "facts": [
@@ -50,26 +61,37 @@ def initial_state(question: str, context: CounselorContext) -> QuestionState:
         ],
         "refusal": ranking.refusal,
         "obstacle": obstacle,
+        "trust": trust,
+        "ignored": list(dict.fromkeys([*defined, *ranking.ignored])),
+        "assumed": ranking.assumptions,
+        "terms": ranking.terms,
         "doubt": not sure and any(assigned.works for assigned in context.models.values()),
     }
 
 
-def unresolved(error: Unresolved) -> Proposal:
-    suggestions = [Suggestion(id=s["id"], name=s["name"], type=s["type"]) for s in error.suggestions]
-    if error.status == "ambiguous":
-        return declining("ambiguous", "several_entities", str(error), suggestions)
-    return declining("not_found", "no_such_entity", str(error), suggestions)
-
-
-def inexpressible() -> Proposal:
-    text = "Nothing in this graph's relations and attributes answers that. `graphwright info` lists them."
-    return declining("gave_up", "cannot_express", text)
+def settled_on(program: Program | None, context: CounselorContext, trust: float = 1.0) -> QuestionState:
+    """For a question whose program needs no search."""
+    ranked = [RankedFact(**_fact(context, "c1", program), probability=trust)] if program else []
+    return {
+        "candidates": ranked,
+        "trust": trust,
+        "obstacle": None,
+        "ignored": [],
+        "assumed": [],
+        "doubt": False,
+    }
 
 
 def _obstacle(ranking: Ranking, best: float) -> Proposal | None:
     if ranking.unresolved is not None:
         return unresolved(ranking.unresolved)
-    return inexpressible() if ranking.refusal > best else None
+    if ranking.refusal <= best:
+        return None
+    alien = [term["text"] for term in ranking.terms if best_fit(term) < _ALIEN]
+    lacking = [term["text"] for term in ranking.terms if term["noun"] and term["text"] in alien]
+    if lacking or (alien and len(alien) == len(ranking.terms)):
+        return inexpressible(lacking or alien)
+    return not_understood(ranking.ignored)
 
 
 def _fact(context: CounselorContext, handle: str, program: Program) -> Fact:

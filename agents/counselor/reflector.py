@@ -22,6 +22,10 @@ _HALTS = ("steps", "repeated_action")
 
 
 def review(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
+    if context.queries:
+        from graphwright.agents.counselor.judging import judge_query
+
+        return judge_query(state, context, budget)
     proposal, left = state["proposal"], context.limits.reflections - len(state["lessons"])
     assert proposal is not None
     halted, writes = proposal["reason"] in _HALTS, context.models["reflector"].writes

@@ -38,6 +38,7 @@ def weigh(
     if (
         assigned.model is None
         or not assigned.works
+        or assigned.writes
         or not state["doubt"]
         or state["lessons"]
         or state["turns"] > 1

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 from graphwright.agents.trace import Step
+from graphwright.graph_tools.ranker.coverage import Term
 
 Status = Literal["answered", "not_found", "ambiguous", "gave_up", "over_budget", "error"]
 
 SURE = 0.9
-"""Below this probability the best candidate is in doubt, and all four roles work."""
+"""Below this trust the best candidate is in doubt, and all four roles work."""
+LIKELY = 0.5
+"""Unless the caller says otherwise, a reading that no model has checked is an answer from this confidence."""
+PLAUSIBLE = 0.25
+"""The same for a reading that has been weighed against a model's query."""
 _LEAD = 1.65
 """On solved questions, a small model that overturns the ranker by lesser odds is wrong as often as right."""
 
@@ -46,6 +51,33 @@ class Proposal(TypedDict):
     answer: list[str]
     """Written by a model. With a program, the answer is computed instead."""
     suggestions: list[Suggestion]
+    assumptions: list[str]
+    confidence: float | None
+    """None leaves it to the ranker's trust in the program."""
+
+
+class Turn(TypedDict):
+    """An earlier question of a conversation. A whole earlier result will do."""
+
+    question: str
+    program: NotRequired[str | None]
+    standalone: NotRequired[str | None]
+
+
+class Attempt(TypedDict):
+    """One query that the executor wrote, and what came of it."""
+
+    written: str
+    program: str | None
+    """None if it could not be run."""
+    outcome: str
+    """The result as the user would get it, or else the error."""
+    assumptions: list[str]
+    missing: list[str]
+    """Values that it looked for, and that the graph does not hold."""
+    faults: list[str]
+    """What a second attempt should do differently."""
+    signs: dict[str, float]
 
 
 class Reflection(TypedDict):
@@ -59,6 +91,11 @@ class Reflection(TypedDict):
 
 class QuestionState(TypedDict, total=False):
     question: str
+    standalone: str
+    """The question, with what it takes from earlier turns written out."""
+    min_confidence: float | None
+    earlier: list[Turn]
+    """The turns that it follows on from. A fresh question has none."""
     steps: list[Step]
     labels: list[str]
     """In a schema too large to show whole, the relations and types that the question comes nearest to."""
@@ -69,7 +106,21 @@ class QuestionState(TypedDict, total=False):
     """The probability that no candidate is what was asked."""
     obstacle: Proposal | None
     """What the cheap evidence says instead of an answer, when it has none."""
+    trust: float
+    """The probability that the first candidate is right."""
+    ignored: list[str]
+    assumed: list[str]
+    """What the first candidate leaves out, and what it takes for granted."""
+    terms: list[Term]
+    nearness: dict[str, float]
+    """How near the question comes to the labels that it comes nearest to."""
     doubt: bool
+    tables: list[str]
+    """The planner's choice, if a query is to be written."""
+    hints: list[str]
+    derived: dict[str, str]
+    """The programs of the tables that graph algorithms add for this question."""
+    attempts: list[Attempt]
     facts: list[Fact]
     handles: int
     lessons: list[Reflection]
@@ -92,16 +143,31 @@ def said(state: QuestionState, role: str, *texts: str) -> list[Step]:
     return [*state["steps"], *(Step(role=role, text=text) for text in texts)]
 
 
-def answering(program: str | None, written: Sequence[str] = ()) -> Proposal:
+def answering(
+    program: str | None,
+    written: Sequence[str] = (),
+    assumptions: Sequence[str] = (),
+    confidence: float | None = None,
+) -> Proposal:
     return Proposal(
-        status="answered", reason=None, text="", program=program, answer=list(written), suggestions=[]
+        status="answered",
+        reason=None,
+        text="",
+        program=program,
+        answer=list(written),
+        suggestions=[],
+        assumptions=list(assumptions),
+        confidence=confidence,
     )
 
 
 def declining(status: Status, reason: str, text: str, suggestions: Sequence[Suggestion] = ()) -> Proposal:
-    return Proposal(
-        status=status, reason=reason, text=text, program=None, answer=[], suggestions=list(suggestions)
-    )
+    return answering(None) | {
+        "status": status,
+        "reason": reason,
+        "text": text,
+        "suggestions": list(suggestions),
+    }
 
 
 def ended(proposal: Proposal) -> QuestionState:

@@ -1,4 +1,4 @@
-"""The thought role: says what information the plan needs next."""
+"""The thought role: grounds the question in the data, or says what information the plan needs next."""
 
 from __future__ import annotations
 
@@ -6,17 +6,31 @@ from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.prompts import NOTE, ask
 from graphwright.agents.counselor.scoring import best_as, weigh
-from graphwright.agents.counselor.state import (
-    QuestionState,
-    leading,
-    said,
-)
+from graphwright.agents.counselor.state import QuestionState, leading, said
 from graphwright.agents.schemas import note, record
 from graphwright.graph_tools.ranker.phrasing import kind_phrase
 
 
 def think(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
+    if context.queries:
+        return _ground(state, context)
     return (_write if context.models["thought"].writes else _score)(state, context, budget)
+
+
+def _ground(state: QuestionState, context: CounselorContext) -> QuestionState:
+    """The graph knows its own names, values and join paths, so this takes no call."""
+    from graphwright.agents.counselor.derived import derived_tables
+    from graphwright.agents.counselor.grounding import hints_for
+
+    if state["attempts"]:
+        return {}
+    derived = list(derived_tables(state, context)) if context.models["executor"].small else []
+    hints = [*hints_for(state, context), *(table.definition for table in derived)]
+    return {
+        "hints": hints,
+        "derived": {table.name: table.program.versioned for table in derived},
+        "steps": said(state, "thought", *hints),
+    }
 
 
 def _write(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:

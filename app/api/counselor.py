@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.models import ModelSpec, resolve_spec
-from graphwright.api.settings import Mode, ModelSettings, is_small_default
+from graphwright.api.settings import FORMER_DEFAULT, Mode, ModelSettings, is_slow
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.program import call, parse
 from graphwright.graph_tools.query.proof import prove
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from graphwright.workflows.bound import Workflow
 
 SMALL_MODEL_WEIGHT = 0.1
-"""What the small local default has earned on solved questions. See docs/benchmarks.md."""
+"""What a model that only scores has earned on solved questions. See docs/benchmarks.md."""
 
 _PAPER_PREVIEW = 100
 
@@ -40,17 +40,21 @@ def graph_counselor(
     cache: bool = False,
     show_prompts: bool = False,
     checkpointer: Any = None,
+    min_confidence: float | None = None,
 ) -> Workflow:
     """A compiled LangGraph that takes `{"question": ...}` and returns the answer with its evidence.
 
     `graph` is anything that `load` takes. `model` is a `--model` string or a LangChain chat model, and
     `roles` gives the planner, thought, executor or reflector its own. At `model_weight` 1 the model is in
     charge; below that it only scores the candidate programs. `cache` keeps model replies on disk.
-    `memory` is the folder that `teach` wrote to, or False to use no lessons.
+    `memory` is the folder that `teach` wrote to, or False to use no lessons. Below `min_confidence` a
+    reading is offered, but not given as the answer. The input may also carry `history`: the earlier results.
     """
     from graphwright.workflows.counselor.graph import build
 
-    settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_weight, roles)
+    settings = ModelSettings(
+        model, mode, memory, limits, cache, show_prompts, model_weight, roles, min_confidence
+    )
     return build(counselor_context(load(graph), settings), checkpointer)
 
 
@@ -70,17 +74,18 @@ def counselor_context(graph: Graph, settings: ModelSettings) -> CounselorContext
         loaded = settings.load(spec)
         if paper or loaded is None:
             return RoleModel(loaded, 1.0)
-        usual = SMALL_MODEL_WEIGHT if is_small_default(spec) else 1.0
+        usual = SMALL_MODEL_WEIGHT if spec == FORMER_DEFAULT else 1.0
         weights = (settings.model_weight, experience.model_weight(loaded.name), usual)
-        return RoleModel(loaded, next(weight for weight in weights if weight is not None))
+        return RoleModel(loaded, next(weight for weight in weights if weight is not None), is_slow(spec))
 
     models = {role: assign(spec) for role, spec in roles.items()}
     if len(models) < len(ROLES):
         models = dict.fromkeys(ROLES, assign(settings.model)) | models
     toolbox = Toolbox(graph, _PAPER_PREVIEW) if paper else Toolbox(graph)
     operations = PAPER_OPERATIONS if paper else tuple(toolbox.tools)
+    limits = settings.limits or Limits()
     return CounselorContext(
-        toolbox, experience.rank, experience, models, operations, settings.limits or Limits(), paper
+        toolbox, experience.rank, experience, models, operations, limits, paper, settings.min_confidence
     )
 
 
@@ -88,6 +93,11 @@ def run(graph: Any, program: str) -> dict[str, Any]:
     """Replay an answer's `program`, with no model. The result has `answer` and `evidence` as answers do."""
     parsed, graph = parse(program), load(graph)
     return {"program": parsed.versioned, **prove(graph, Interpreter(graph).run(parsed))}
+
+
+def sql(graph: Any, query: str) -> dict[str, Any]:
+    """Run one SELECT over the graph's tables, with no model. The result has the same fields as `run`'s."""
+    return run(graph, call("sql", query).text)
 
 
 def tools(graph: Any) -> list[BaseTool]:

@@ -54,10 +54,13 @@ def services_for(
     limits: Limits | None = None,
     cache: bool = False,
     show_prompts: bool = False,
+    min_confidence: float | None = None,
 ) -> Services:
     """A workflow that was asked for by its own settings must work. Any other may be unsupported."""
     graph = load(graph)
-    settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_weight, roles)
+    settings = ModelSettings(
+        model, mode, memory, limits, cache, show_prompts, model_weight, roles, min_confidence
+    )
     context = counselor_context(graph, settings)
     workflows, unsupported, labelling = {"ask": counselor.build(context)}, {}, None
     try:

@@ -13,6 +13,9 @@ from graphwright.agents.models.base import Model
 from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.errors import InputError
 
+FORMER_DEFAULT = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+"""Too small to write a query, so it scores the ranker's candidates."""
+
 Mode = Literal["auto", "paper"]
 Mapper = Callable[[Callable[[Any], dict[str, Any]], list[Any]], Iterable[dict[str, Any]]]
 """Like `map`, over JSON items and results. A batch runner is one."""
@@ -30,13 +33,14 @@ class ModelSettings:
     show_prompts: bool = False
     model_weight: float | None = None
     roles: Mapping[str, ModelSpec] | None = None
+    min_confidence: float | None = None
 
     def __post_init__(self) -> None:
         if self.mode not in ("auto", "paper"):
             raise InputError(f'The mode must be "auto" or "paper", not {self.mode!r}.')
-        weight = self.model_weight
-        if weight is not None and not (isinstance(weight, int | float) and 0 <= weight <= 1):
-            raise InputError(f"The model's weight must be from 0 to 1, not {weight!r}.")
+        for name, share in (("model's weight", self.model_weight), ("least confidence", self.min_confidence)):
+            if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
+                raise InputError(f"The {name} must be from 0 to 1, not {share!r}.")
 
     @property
     def paper(self) -> bool:
@@ -54,7 +58,7 @@ class ModelSettings:
 
 def is_small_default(spec: object) -> bool:
     """Any other model was chosen by the user, and so counts as capable."""
-    return isinstance(spec, str) and spec in ("local", f"local:{DEFAULT_LOCAL}")
+    return isinstance(spec, str) and spec in ("local", f"local:{DEFAULT_LOCAL}", FORMER_DEFAULT)
 
 
 def is_slow(spec: object) -> bool:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphwright.graph_tools.embeddings import DIMENSIONS, embed
+from graphwright.graph_tools.embeddings import DIMENSIONS, common_words, embed
 from graphwright.graph_tools.graph.arrays import NO_INDICES, GraphArrays, Indices
 from graphwright.graph_tools.graph.indexes import SortedKeys, Spellings, Words, position
 from graphwright.graph_tools.graph.vectors import build_vector_index, read_vector_index, similar_rows
@@ -151,7 +151,9 @@ class NameIndex:
             return Match(nodes)
         key = str(normalise([text])[0].as_py())
         if len(nodes := self._of_type(self.by_name.rows(key), node_type)):
-            spelled = nodes[[name == text for name in self._graph.names_of(nodes)]]
+            names = self._graph.names_of(nodes)
+            spelled = nodes[[name == text for name in names]]
+            spelled = spelled if len(spelled) else nodes[[name.lower() == text.lower() for name in names]]
             if len(spelled) or key:
                 return Match(spelled if len(spelled) else nodes)
         if not key:
@@ -202,7 +204,7 @@ class NameIndex:
             return NO_INDICES
         close = nodes[scores >= scores[0] - 0.02]
         names = self.plain_names.take(close).to_pylist()
-        return np.asarray(close[[_marks(key) == _marks(name) for name in names]])
+        return np.asarray(close[[_is_synonym(key, name) for name in names]])
 
     def nearest(self, text: str, node_type: str | None = None) -> Indices:
         """Suggestions for a text that names no node: the closest spellings, then the closest meanings."""
@@ -301,4 +303,30 @@ def _marks(key: str) -> list[str]:
 
 
 def _is_slip(key: str, name: str) -> bool:
-    return key.replace(" ", "") == name.replace(" ", "") or _marks(key) == _marks(name)
+    """A word that exists, such as Europe, is no slip for another. Nor are two changes in one word."""
+    from rapidfuzz.distance import OSA
+
+    typed, meant = key.split(), name.split()
+    if "".join(typed) == "".join(meant):
+        return True
+    if _marks(key) != _marks(name):
+        return False
+    changed = (
+        [(a, b) for a, b in zip(typed, meant, strict=True) if a != b] if len(typed) == len(meant) else []
+    )
+    return all(
+        OSA.distance(a, b) == 1 and (a.rstrip("s") == b.rstrip("s") or a not in common_words())
+        for a, b in changed
+    )
+
+
+def _is_synonym(key: str, name: str) -> bool:
+    """The embedder also finds names alike that only look alike, or that share a surname."""
+    from rapidfuzz.fuzz import ratio
+
+    own, other = ([word.rstrip("s") for word in text.split()] for text in (key, name))
+    if _marks(key) != _marks(name):
+        return False
+    if set(own) <= set(other) or set(other) <= set(own):
+        return True
+    return set(own).isdisjoint(other) and ratio(key, name) < 70

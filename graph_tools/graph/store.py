@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from graphwright.graph_tools.graph.arrays import GraphArrays
+import numpy as np
+
+from graphwright.graph_tools.graph.arrays import GraphArrays, Indices
 
 if TYPE_CHECKING:
     from graphwright.graph_tools.graph.names import NameIndex
@@ -30,7 +34,59 @@ class Graph(GraphArrays):
 
         return NameIndex(self)
 
+    @property
+    def unified(self) -> Graph:
+        """The graph that questions see: `Customer` and `CUSTOMER` are one type, and so with relations."""
+        return self._unified or self
+
+    @property
+    def as_written(self) -> Graph:
+        return self
+
+    def spelling(self, kind: str, name: str) -> str:
+        """The name under which `unified` has a "type" or a "relation"."""
+        return self.as_written.respelled.get((kind, name), name)
+
+    @cached_property
+    def respelled(self) -> dict[tuple[str, str], str]:
+        found = {}
+        for kind, names in (("type", self.type_names), ("relation", self.relation_names)):
+            first: dict[str, str] = {}
+            for name in names:
+                if (kept := first.setdefault(re.sub(r"[\s_-]", "", name).casefold() or name, name)) != name:
+                    found[kind, name] = kept
+        return found
+
+    @cached_property
+    def _unified(self) -> Graph | None:
+        if not self.respelled:
+            return None
+        parts = {field.name: getattr(self, field.name) for field in fields(GraphArrays)}
+        parts["type_names"], parts["node_types"] = self._merged("type", self.type_names, self.node_types)
+        parts["relation_names"], parts["relations"] = self._merged(
+            "relation", self.relation_names, self.relations
+        )
+        return _Unified(**parts, original=self)
+
+    def _merged(self, kind: str, names: Sequence[str], codes: Indices) -> tuple[tuple[str, ...], Indices]:
+        kept = {
+            name: n for n, name in enumerate(name for name in names if (kind, name) not in self.respelled)
+        }
+        return tuple(kept), np.array([kept[self.spelling(kind, name)] for name in names], codes.dtype)[codes]
+
     def _repr_html_(self) -> str:
         from graphwright.graph_tools.graph.notebook import schema_html
 
         return schema_html(self.schema)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Unified(Graph):
+    original: Graph
+
+    @property
+    def as_written(self) -> Graph:
+        return self.original
+
+    def triples(self, edges: Indices) -> list[list[str]]:
+        return self.original.triples(edges)

@@ -19,12 +19,15 @@ class Interpreter:
     """Recent results are kept, but only as a cache: any process can recompute one from its program."""
 
     def __init__(self, graph: Graph, remember: int = 256) -> None:
-        self.graph = graph
+        self.graph = graph.unified
         self.run = lru_cache(remember)(self._run)
 
     def _run(self, program: Program) -> Result:
-        arguments = [self.run(a) if isinstance(a, Program) else a for a in program.arguments]
         operation = OPERATIONS[program.operation]
+        arguments = [self.run(a) if isinstance(a, Program) else a for a in program.arguments]
+        for at, parameter in enumerate(operation.parameters):
+            if parameter.kind in ("type", "relation") and arguments[at] is not None:
+                arguments[at] = self.graph.spelling(parameter.kind, arguments[at])
         if not operation.takes_tables:
             arguments = [_as_values(a) if isinstance(a, Table) else a for a in arguments]
         result: Result = operation.run(self.graph, *arguments)

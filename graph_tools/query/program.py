@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -83,6 +84,24 @@ def parse(text: str) -> Program:
     if text[parser.at :].strip():
         raise parser.error("the end of the program")
     return program
+
+
+def steps_of(program: Program) -> Iterator[Program]:
+    for part in program.inputs:
+        yield from steps_of(part)
+    yield program
+
+
+def rewritten(
+    program: Program, parts: Mapping[Program, Program], value: Callable[[Any], Any] = lambda value: value
+) -> Program:
+    """With some of its parts replaced, and `value` applied to its plain arguments."""
+    if program in parts:
+        return parts[program]
+    arguments = (
+        rewritten(a, parts, value) if isinstance(a, Program) else value(a) for a in program.arguments
+    )
+    return call(program.operation, *arguments)
 
 
 def _too_large() -> ProgramError:

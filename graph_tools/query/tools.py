@@ -60,7 +60,7 @@ class Toolbox:
     """
 
     def __init__(self, graph: Graph, preview_items: int = PREVIEW_ITEMS) -> None:
-        self.graph = graph
+        self.graph = graph.unified
         self.interpreter = Interpreter(graph)
         self._preview_items = preview_items
         self._programs: OrderedDict[str, Program] = OrderedDict()

@@ -39,8 +39,6 @@ def _phrases(tokens: list[Token], words: list[Word]) -> list[tuple[str, list[int
             found += [(noun, [n]) for noun in MEASURES.get(word.text, ())]
             continue
         after, following = key_at(tokens, word.at + 1), words[n + 1 : n + 2]
-        if key_at(tokens, word.at - 1) == "other":
-            found.append((f"other {word.text}", [n]))
         if after in PARTICLES or after == "to":
             found.append((f"{word.text} {after}", [n]))
         for other in following:

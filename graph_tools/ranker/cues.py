@@ -133,7 +133,7 @@ _ANY_DEPTH = (
     "|(?:at|to) (?:any|every|all) (?:depths?|levels?|distance)|(?:in )?any number of (?:steps|hops|links)"
     "|(?:all the way |right )?(?:up |down )?to the (?:very )?(?:top|bottom|root)|all the way(?: up| down)?"
 )
-_LINK = r"(?:connect|link|relat|correlat|associat)(?:ed|ions?|ionships?|s)?"
+LINK = r"(?:connect|link|relat|associat)(?:ed|ions?|ionships?|s)?"
 _HOW = {
     "big|large|small|wide": "size",
     "long": "length",
@@ -183,7 +183,7 @@ def find_cues(text: str, tokens: list[Token], named: set[int]) -> list[Cue]:
         # "Can I see the list?" is a request, and "Can I get there by train?" is not.
         cues.append(Cue("yes_no", 0, 1, soft=tokens[0].key in ("can", "could")))
     if cues:
-        cues += [Cue("link", *span) for span in scanner.find(f"{_LINK}(?: {_LINK})?")][:1]
+        cues += [Cue("link", *span) for span in scanner.find(f"{LINK}(?: {LINK})?")][:1]
     reaches = _reaches(scanner)
     literals = [lit for lit in literals if not any(lit.start in cue.span for cue in reaches)]
     cues += reaches + _paths(scanner)

@@ -84,7 +84,10 @@ def _as_verb(keys: list[str], word: Word, label: Label, origin: int, *, follows_
     passive = passive or ("with" in after and word.text.endswith("ed") and ending not in PREPOSITIONS)
     # What has a thing is the target of part_of.
     passive ^= ending == "of" and stem(word.text) in _HAVING
-    label_passive = ending == "by" or (is_agent_noun(ending) and not _is_verb(label))
+    # A label that the question uses as its verb, as "referred" does `refer`, is no noun for a doer.
+    inflected = word.text.startswith(ending) and ending.endswith("er")
+    is_noun = is_agent_noun(ending) and not _is_verb(label) and (not inflected or ending in SENIORS)
+    label_passive = ending == "by" or is_noun
     if passive and follows_name and "by" in keys[:origin]:
         return None
     said, stored = VERB_SIDES.get(stem(word.text)), VERB_SIDES.get(stem(label.content[0]))

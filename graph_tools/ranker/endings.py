@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
@@ -9,8 +10,9 @@ from itertools import permutations
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.query.program import call
 from graphwright.graph_tools.query.results import Nodes
-from graphwright.graph_tools.ranker.cues import Cue
+from graphwright.graph_tools.ranker.cues import LINK, Cue
 from graphwright.graph_tools.ranker.drafts import Draft, Slot
+from graphwright.graph_tools.ranker.mentions import SURE
 from graphwright.graph_tools.ranker.moves import Moves
 
 _CALLED_FOR = 0.2
@@ -99,6 +101,7 @@ def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         for cue in moves.free_cues(draft, "yes_no") if attribute.kind == "boolean" else ():
             yield read.then(read.program, cue=cue)
         yield from _value_summaries(moves, read, attribute.kind, len(nodes))
+    yield from _for_each(moves, draft, nodes)
     if moves.free_cues(draft, "sum", "mean") and len(nodes) > 1:
         for way in moves.ways(draft, nodes):
             numeric = moves.vocabulary.shapes[way.relation].numeric
@@ -111,10 +114,37 @@ def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
                     yield replace(mean, cues=mean.cues | set(moves.free_cues(draft, "count")))
 
 
+def _for_each(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+    """A count for each node of the type that "each" stands before."""
+    question = moves.question
+    if question.each is None or draft.program.operation != "nodes" or not draft.slots:
+        return
+    if question.affinity[draft.slots[0].label, question.each] >= 0.8:
+        for cue in moves.free_cues(draft, "count"):
+            for way in moves.ways(draft, nodes):
+                slot = replace(way.slot, kind="degree")
+                counts = draft.then(
+                    way.apply("degree", draft.program), "count", "for_each", slot=slot, cue=cue
+                )
+                yield replace(counts, asks=(slot.label, *([] if slot.reached is None else [slot.reached])))
+
+
+def relations(moves: Moves) -> Iterator[Draft]:
+    """The relations that join two named nodes, where a word for a link is all else that the question has."""
+    question = moves.question
+    named = sorted((m for m in question.mentions if m.nodes and m.strength >= SURE), key=lambda m: m.start)
+    rest = [w for w in question.words if not w.implied and not any(w.at in mention.span for mention in named)]
+    if len(named) == 2 and len(rest) == 1 and not question.cues and re.fullmatch(LINK, rest[0].text):
+        anchors = (named[0].nodes[0], named[1].nodes[0])
+        program = call("relations_between", *map(moves.vocabulary.program_for, anchors))
+        link = frozenset({Cue("link", rest[0].at, rest[0].at + 1)})
+        yield Draft(program, mentions=frozenset(named), anchors=anchors, cues=link, traits=("path",))
+
+
 def paths(moves: Moves) -> Iterator[Draft]:
     graph, question = moves.graph, moves.question
     named = [mention for mention in question.mentions if mention.nodes]
-    relations = [name for name in graph.relation_names if moves.fit[moves.row("relation", name)] >= 0.4][:8]
+    asked = [name for name in graph.relation_names if moves.fit[moves.row("relation", name)] >= 0.4][:8]
     cues: list[Cue | None] = [*question.cues_of("path")]
     keys = {token.key for token in question.tokens}
     if keys & {"connected", "linked", "related", "connection"} and "both" not in keys:
@@ -126,7 +156,7 @@ def paths(moves: Moves) -> Iterator[Draft]:
             anchors = (first.nodes[0], second.nodes[0])
             start, end = (moves.vocabulary.program_for(node) for node in anchors)
             base = Draft(start, mentions=frozenset({first, second}), anchors=anchors)
-            for relation in (None, *relations):
+            for relation in (None, *asked):
                 slot = Slot("test", moves.row("relation", relation)) if relation else None
                 path = base.then(
                     call("shortest_path", start, end, relation),

@@ -50,7 +50,7 @@ MEASURES = {
     "price": ("price", "cost", "fee"),
     "amount": ("amount", "price", "money"),
     "date": ("date", "age"),
-    "place": ("place", "location", "country", "city", "institution"),
+    "place": ("place", "location", "country", "city"),
     "employer": ("works for", "member of", "department"),
     "collaboration": ("created", "author", "worked on", "project"),
     "parent": ("father", "mother", "child"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -53,16 +53,14 @@ class Linker:
         return [m for m in found if m.strength and not any(_swallows(other, m) for other in found)]
 
     def _sex(self, found: list[Mention]) -> list[Mention]:
-        """ "Women" names the value female. "A man or a woman?" asks for the value instead."""
-        said = {SEXES[token.key]: at for at, token in enumerate(self._tokens) if token.key in SEXES}
-        if len(said) != 1 or not self._vocabulary.sexes:
-            return []
-        [(sex, at)] = said.items()
-        key = self._vocabulary.sexes[sex].key
-        nodes, values = self._index.by_name.rows(sex), tuple(self._vocabulary.values.get(key, ()))
-        return (
-            [] if any(at in m.span for m in found) else [self._mention(range(at, at + 1), 0.9, nodes, values)]
-        )
+        """ "Women" names the value female."""
+        mentions = []
+        for at, token in enumerate(self._tokens):
+            sex = SEXES.get(token.key)
+            if sex and self._vocabulary.sexes and not any(at in mention.span for mention in found):
+                values = tuple(self._vocabulary.values.get(self._vocabulary.sexes[sex].key, ()))
+                mentions.append(self._mention(range(at, at + 1), 0.9, self._index.by_name.rows(sex), values))
+        return mentions
 
     def inexact(self, exact: list[Mention], explained: set[int]) -> list[Mention]:
         """Misspelled, partial and unknown names. The schema or a cue accounts for `explained` tokens."""
@@ -121,10 +119,11 @@ class Linker:
         names = self._graph.names_of(nodes[:_MAX_NAMESAKES])
         # Names that differ only in case or punctuation, such as C and C++, are told apart by their spelling.
         spelled = [name for name in names if self._is_spelled(name, span)]
-        if spelled:
-            nodes = nodes[:_MAX_NAMESAKES][
-                [name in spelled and len(name) == max(map(len, spelled)) for name in names]
-            ]
+        if alike := [name for name in names if self._is_spelled(name, span, str.lower)]:
+            longest = [name for name in alike if len(name) == max(map(len, alike))]
+            meant = [name for name in longest if name in spelled] or longest
+            if len(meant) < len(names):
+                nodes = nodes[:_MAX_NAMESAKES][[name in meant for name in names]]
         capital = any(
             token.raw != token.raw.lower() and (not token.opens_sentence or token.raw[1:2].isupper())
             for token in tokens
@@ -149,10 +148,10 @@ class Linker:
             strength = 0.5 if tokens[0].is_filler else SURE
         return self._mention(span, strength, nodes, values)
 
-    def _is_spelled(self, name: str, span: range) -> bool:
+    def _is_spelled(self, name: str, span: range, case: Callable[[str], str] = str) -> bool:
         start, end = self._tokens[span.start].start, self._tokens[span.stop - 1].end
-        at = name.find(self._text[start:end])
-        return 0 <= at <= start and self._text.startswith(name, start - at)
+        at = case(name).find(case(self._text[start:end]))
+        return 0 <= at <= start and case(self._text[start - at :]).startswith(case(name))
 
     def _could_be_code(self, span: range) -> bool:
         return any(self._looks_like_name(at) or not self._tokens[at].key.isalpha() for at in span) or any(

@@ -9,7 +9,7 @@ from graphwright.graph_tools.graph.values import kind_of, spell
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.previews import clip
 from graphwright.graph_tools.query.program import Program
-from graphwright.graph_tools.query.results import Nodes
+from graphwright.graph_tools.query.results import Nodes, Table
 from graphwright.graph_tools.ranker.english import PREPOSITIONS, label_words
 
 _COMPARISONS = {
@@ -41,6 +41,10 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
             return f"{_hop(_noun(interpreter, program), of, relation, direction)}, {depth}"
         case "degree", [of, relation, _, node_type]:
             return f"the number of {_words(node_type or relation or 'direct')} links of {of}"
+        case "relations_between", [first, second]:
+            return f"the relations between {first} and {second}"
+        case "sql", [query, *_]:
+            return f"the rows of {clip(query, 300)}"
         case "shortest_path", [start, end, *_]:
             return f"the shortest path from {start} to {end}"
         case "feature", [of, attribute]:
@@ -74,6 +78,8 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
 def kind_phrase(interpreter: Interpreter, program: Program) -> str:
     """What sort of thing a program returns."""
     result = interpreter.run(program)
+    if isinstance(result, Table):
+        return "a table"
     if not isinstance(result, Nodes):
         if program.operation == "feature":
             return _words(program.arguments[1])

@@ -66,6 +66,8 @@ class ParsedQuestion:
     """It asks for a computation that no candidate program does, such as a ratio."""
     gist: Vectors
     """How near the whole question, without its names, comes to each label."""
+    each: int | None
+    """The column of the word after "each"."""
 
     def cues_of(self, *kinds: str) -> list[Cue]:
         return [cue for cue in self.cues if cue.kind in kinds]
@@ -107,8 +109,11 @@ def analyse(vocabulary: Vocabulary, text: str) -> ParsedQuestion:
     resemblance = vocabulary.resemblances(asked[0]) if asked[0] else {}
     beyond = _is_beyond(vocabulary, tokens, named, cues)
     gist = vocabulary.gist(_without_names(tokens, [m for m in mentions + unknown if m.strength >= SURE]))
+    each = next(
+        (n for n, w in enumerate(words) if key_at(tokens, w.at - 1) == "each" and not w.implied), None
+    )
     return ParsedQuestion(
-        text, tokens, mentions, unknown, cues, words, affinity, focus, head, resemblance, beyond, gist
+        text, tokens, mentions, unknown, cues, words, affinity, focus, head, resemblance, beyond, gist, each
     )
 
 
@@ -233,7 +238,7 @@ def _is_among_peers(vocabulary: Vocabulary, word: str) -> bool:
 
 
 def _is_role(tokens: list[Token], at: int) -> bool:
-    before = at - 1 - (key_at(tokens, at - 1) in ("other", "own"))
+    before = at - 1 - (key_at(tokens, at - 1) == "own")
     owned = before >= 0 and tokens[before].possessive
     return owned or key_at(tokens, at + 1) == "of" or any(t.possessive for t in tokens[at + 1 : at + 2])
 

@@ -5,24 +5,35 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 from scipy.special import softmax
 
+from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.logistic import Signs, chance
+from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.operations.lookup import Unresolved
-from graphwright.graph_tools.query.program import Program
+from graphwright.graph_tools.query.program import Program, rewritten
 from graphwright.graph_tools.query.results import Nodes, answer_of, nodes_behind
+from graphwright.graph_tools.ranker.assuming import assumptions_of
 from graphwright.graph_tools.ranker.calibration import calibrated
+from graphwright.graph_tools.ranker.coverage import Term, terms_of
 from graphwright.graph_tools.ranker.features import refusal_features
+from graphwright.graph_tools.ranker.mentions import Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.search import Effort, Found, Search, weigh
+from graphwright.graph_tools.ranker.trust import Inspection
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 CANDIDATES = 5
+_IGNORING = 0.3
+"""The most trust in a reading that drops a name or an operation."""
+_MOST_NAMESAKES = 50
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,16 @@ class Ranking:
     """Set when the likeliest account is that a name is missing from the graph, or fits several nodes."""
     relevance: Mapping[tuple[str, str], float]
     """How near the question comes to each (kind, name) of the schema."""
+    terms: list[Term]
+    trust: float = 0.0
+    """The probability that the first candidate is right."""
+    signs: Signs = field(default_factory=dict)
+    """What the trust follows from."""
+    ignored: list[str] = field(default_factory=list)
+    """The parts of the question that the first candidate leaves out."""
+    assumptions: list[str] = field(default_factory=list)
+    namesakes: Mapping[int, Program] = field(default_factory=dict)
+    """Where a name is ambiguous, the first candidate for each node that it may mean."""
 
 
 def default_weights() -> dict[str, float]:
@@ -51,7 +72,7 @@ def default_weights() -> dict[str, float]:
 
 @cache
 def _fitted(name: str) -> dict[str, float]:
-    """Written by benchmarks/fit_ranker.py."""
+    """Written by benchmarks/fit_ranker.py and fit_trust.py."""
     weights: dict[str, float] = json.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
     return weights
 
@@ -69,7 +90,7 @@ def answer_key(graph: Graph, item: Found) -> object:
 
 class Ranker:
     def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+        self.graph = graph.unified
         self._vocabulary: Vocabulary | None = None
         self._lock = threading.Lock()
 
@@ -92,6 +113,8 @@ class Ranker:
         vouched: bool = False,
     ) -> Ranking:
         """`found` is best first. If a lesson has `vouched` for the best, its faults raise no doubt."""
+        if found and "for_each" in found[0].draft.traits:
+            question = replace(question, beyond=False)
         *shares, refusal = softmax(
             [*(item.score for item in found), weigh(refusal_features(question), weights)]
         )
@@ -104,39 +127,69 @@ class Ranker:
             first = [*(share for _, share in ranked), refusal]
             *shares, refusal = calibrated(first, ranked[0][0].features, _fitted("calibration.json"))
             ranked = [(item, share) for (item, _), share in zip(ranked, shares, strict=True)]
-        if ranked and ranked[0][1] >= refusal:
-            unresolved = self._ambiguity(ranked[0][0], found)
-        else:
-            unresolved = self._missing_name(question)
         fits = question.affinity.max(axis=1, initial=0).tolist()
-        return Ranking(
+        reads = bool(ranked) and ranked[0][1] >= refusal
+        ranking = Ranking(
             [Candidate(item.draft.program, probability) for item, probability in ranked],
             float(refusal),
             [(m.text, m.nodes, m.exact) for m in question.mentions if m.nodes and m.strength >= 0.5],
-            unresolved,
+            None if reads else self._missing_name(question),
             dict(zip(self.vocabulary.row, fits, strict=True)),
+            terms_of(question, self.vocabulary),
+        )
+        if not ranked:
+            return ranking
+        best, probability = ranked[0]
+        if reads and (mention := self._ambiguous(best, found)):
+            unresolved = Unresolved(self.graph, mention.text, np.array(mention.nodes), ambiguous=True)
+            ranking = replace(ranking, unresolved=unresolved, namesakes=self._for_each(best, mention))
+        seen = Inspection(question, self.vocabulary, best)
+        signs, dropped = (
+            seen.signs(probability, refusal),
+            [*seen.dropped(), *filter(None, [seen.other_quantity()])],
+        )
+        trust = min(chance(signs, _fitted("trust.json")), _IGNORING if dropped or not reads else 1)
+        # A lesson has shown what these words mean here, which counts for more than how they look.
+        taught = (
+            1.0 if vouched else max(best.features.get(sign, 0.0) for sign in ("same_gist", "near_pattern"))
+        )
+        return replace(
+            ranking,
+            trust=max(trust, probability * taught * (vouched or not dropped)),
+            signs=signs,
+            ignored=[] if vouched else list(dict.fromkeys([*dropped, *seen.passed_over()])),
+            assumptions=assumptions_of(seen),
         )
 
-    def _ambiguity(self, best: Found, found: list[Found]) -> Unresolved | None:
+    def _ambiguous(self, best: Found, found: list[Found]) -> Mention | None:
         """A name is ambiguous when a namesake fits the question as well and gives another answer."""
-        for mention in best.draft.mentions:
+        own, interpreter = answer_key(self.graph, best), Interpreter(self.graph)
+        for mention in sorted(best.draft.mentions, key=lambda mention: mention.start):
             meant = set(best.draft.anchors) & set(mention.nodes)
-            for rival in found:
-                other = set(rival.draft.anchors) & set(mention.nodes)
-                close = (
-                    rival.draft.slots == best.draft.slots
-                    and rival.draft.traits == best.draft.traits
-                    and rival.score > best.score - 1.5
-                )
-                if (
-                    meant
-                    and other
-                    and other != meant
-                    and close
-                    and answer_key(self.graph, rival) != answer_key(self.graph, best)
-                ):
-                    return Unresolved(self.graph, mention.text, np.array(mention.nodes), ambiguous=True)
+            if not meant or len(mention.nodes) < 2:
+                continue
+            rivals = [
+                rival
+                for rival in found
+                if (rival.draft.slots, rival.draft.traits) == (best.draft.slots, best.draft.traits)
+                and rival.score > best.score - 1.5
+                and set(rival.draft.anchors) & set(mention.nodes) - meant
+            ]
+            # The search tries only the first few namesakes.
+            for node, program in self._for_each(best, mention).items():
+                with suppress(ProgramError):
+                    alike = self.graph.node_types[node] == self.graph.node_types[min(meant)]
+                    if alike and len(nodes_behind(result := interpreter.run(program))):
+                        rivals.append(replace(best, result=result))
+            if len(mention.nodes) >= _MOST_NAMESAKES or any(answer_key(self.graph, r) != own for r in rivals):
+                return mention
         return None
+
+    def _for_each(self, best: Found, mention: Mention) -> dict[int, Program]:
+        program_for = self.vocabulary.program_for
+        meant = program_for(min(set(best.draft.anchors) & set(mention.nodes)))
+        nodes = mention.nodes[:_MOST_NAMESAKES]
+        return {node: rewritten(best.draft.program, {meant: program_for(node)}) for node in nodes}
 
     def _missing_name(self, question: ParsedQuestion) -> Unresolved | None:
         name = max(question.unknown, key=lambda mention: (mention.strength, mention.start), default=None)

@@ -11,7 +11,7 @@ from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.program import Program
 from graphwright.graph_tools.query.results import Nodes, Result
 from graphwright.graph_tools.ranker.drafts import Draft
-from graphwright.graph_tools.ranker.endings import endings, joins, paths
+from graphwright.graph_tools.ranker.endings import endings, joins, paths, relations
 from graphwright.graph_tools.ranker.features import Features, Matcher
 from graphwright.graph_tools.ranker.moves import Moves
 from graphwright.graph_tools.ranker.outcomes import result_features
@@ -83,7 +83,8 @@ class Search:
                 if draft.depth <= 2:
                     joinable.append((draft, types))
         finished = [ending for draft, nodes in kept for ending in endings(self._moves, draft, nodes)]
-        return self._finalists([*finished, *paths(self._moves)])
+        direct = [draft for draft in relations(self._moves) if self._try(draft)]
+        return self._finalists([*finished, *(direct or paths(self._moves))])
 
     def _types(self, draft: Draft, nodes: Nodes) -> set[str]:
         labels = [self._moves.vocabulary.labels[row] for row in draft.asks]

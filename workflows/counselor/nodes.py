@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -12,11 +12,11 @@ from langgraph.runtime import Runtime
 from graphwright.agents.budget import Budget, budgeted, ending
 from graphwright.agents.counselor import executor, planner, reflector, thought
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.opening import initial_state
-from graphwright.agents.counselor.state import QuestionState, declining, ended, new_attempt
+from graphwright.agents.counselor.conversation import TURNS, opening
+from graphwright.agents.counselor.state import QuestionState, Turn, declining, ended, new_attempt
 from graphwright.agents.models.base import Usage
 from graphwright.graph_tools.errors import GraphwrightError, ModelError
-from graphwright.graph_tools.io.questions import complaint_about
+from graphwright.graph_tools.io.questions import MAX_QUESTION, complaint_about
 from graphwright.graph_tools.progress import log
 from graphwright.workflows.counselor.state import CounselorState
 
@@ -29,21 +29,26 @@ ROLES: dict[str, Role] = {
     "executor": executor.execute,
     "reflector": reflector.review,
 }
+_LISTS = (
+    *("steps", "labels", "demonstrations", "candidates", "facts", "lessons", "rejected"),
+    *("earlier", "ignored", "assumed", "terms", "tables", "hints", "attempts"),
+)
 
 
 def prepare(state: CounselorState, runtime: Runtime[CounselorContext]) -> Update:
     """Sets every field, since a checkpointed thread still holds the last question's."""
-    question = state.get("question")
-    blank: Update = {
-        key: [] for key in ("steps", "labels", "demonstrations", "candidates", "facts", "lessons", "rejected")
-    }
-    blank |= {"refusal": 0.0, "obstacle": None, "doubt": False, "handles": 0, "settled": False}
-    blank |= {**new_attempt({"steps": []}), "usage": asdict(Usage()), "seconds": 0.0}
-    if complaint := complaint_about(question):
-        return blank | {**ended(declining("error", "bad_input", complaint)), "question": str(question or "")}
-    text = str(question).encode(errors="replace").decode()
+    question, least = state.get("question"), state.get("min_confidence")
+    text = str(question or "").encode(errors="replace").decode()
+    blank: Update = {key: [] for key in _LISTS} | {"nearness": {}, "derived": {}, "standalone": text}
+    blank |= {"refusal": 0.0, "trust": 0.0, "obstacle": None, "doubt": False, "handles": 0, "settled": False}
+    blank |= {**new_attempt({"steps": []}), "usage": asdict(Usage()), "seconds": 0.0, "question": text}
+    blank |= {"history": None, "min_confidence": runtime.context.min_confidence if least is None else least}
+    if complaint := complaint_about(question) or _complaint_about_options(state.get("history"), least):
+        return blank | {**ended(declining("error", "bad_input", complaint))}
     try:
-        return blank | {**initial_state(text, runtime.context), "question": text}
+        return blank | {
+            **opening(text, list(map(_turn, (state.get("history") or [])[-TURNS:])), runtime.context)
+        }
     except ModelError as error:
         return blank | {**ended(declining(*ending(error)))}
     except GraphwrightError:
@@ -51,7 +56,26 @@ def prepare(state: CounselorState, runtime: Runtime[CounselorContext]) -> Update
     except Exception as error:  # The ranker meets any text, and one question must not end a batch.
         log.debug("The ranker failed.", exc_info=True)
         cause = f"Graphwright failed on this question, which is a bug ({type(error).__name__}: {error})."
-        return blank | {**ended(declining("error", "internal", cause)), "question": text}
+        return blank | {**ended(declining("error", "internal", cause))}
+
+
+def _complaint_about_options(history: object, least: object) -> str | None:
+    if least is not None and not (isinstance(least, int | float) and 0 <= least <= 1):
+        return '"min_confidence" must be a number from 0 to 1.'
+    if history is not None and not isinstance(history, list | tuple):
+        return '"history" must be a list of earlier results.'
+    for turn in list(history or ())[-TURNS:]:
+        if not isinstance(turn, Mapping) or complaint_about(turn.get("question")):
+            return 'Each turn of "history" needs its "question".'
+        if not all(isinstance(turn.get(field), str | None) for field in ("program", "standalone")):
+            return 'In "history", "program" and "standalone" must be text.'
+    return None
+
+
+def _turn(given: Turn) -> Turn:
+    """Without the rest of an earlier result, which may be large."""
+    asked = (given.get("standalone") or given["question"])[-MAX_QUESTION:].encode(errors="replace").decode()
+    return Turn(question=asked, program=given.get("program"))
 
 
 def acting(role: Role, state: CounselorState, runtime: Runtime[CounselorContext]) -> Update:

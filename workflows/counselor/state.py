@@ -1,31 +1,52 @@
 """What goes into a run, what comes out, and the state between. Clients can set the input alone."""
 
-from typing import NotRequired
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from graphwright.agents.counselor.state import QuestionState, Status, Suggestion
+from graphwright.agents.counselor.state import QuestionState, Status, Suggestion, Turn
 from graphwright.agents.trace import Spent, Step
 
 
 class Question(TypedDict):
     question: str
     qid: NotRequired[str | int | None]
+    history: NotRequired[list[Turn] | None]
+    min_confidence: NotRequired[float | None]
+
+
+class AnswerTable(TypedDict):
+    columns: list[str]
+    rows: list[list[Any]]
+    total: int
+
+
+class OfferedReading(TypedDict):
+    """What would have been the answer, had it been sure enough."""
+
+    program: str
+    text: str
+    confidence: float
 
 
 class Answer(TypedDict):
     qid: str | int | None
     question: str
+    standalone: str
     status: Status
     reason: str | None
     answer: list[str]
+    table: AnswerTable | None
     text: str
+    assumptions: list[str]
     grounded: bool
     confidence: float
     decided_by: str
     program: str | None
+    reading: OfferedReading | None
     evidence: list[list[str]]
     evidence_total: int
+    evidence_note: str | None
     names: dict[str, str]
     values: list[dict[str, str | list[str]]]
     suggestions: list[Suggestion]
@@ -35,5 +56,6 @@ class Answer(TypedDict):
 
 class CounselorState(QuestionState, total=False):
     qid: str | int | None
+    history: list[Turn] | None
     usage: Spent
     seconds: float

@@ -134,6 +134,10 @@ def settle_groups(scope: Scope) -> None:
         select.selects[int(k.name) - 1].unalias() if k.is_int and int(k.name) <= len(select.selects) else k
         for k in meant
     ]
+    for counted in scope.own(exp.Count):
+        # Within its own group, a key has just one value.
+        if isinstance(counted.this, exp.Distinct) and counted.this.expressions == meant:
+            counted.set("this", exp.Star())
     for node in loose:
         if not any(part in meant for part in _enclosing(node)):
             if any(

@@ -44,24 +44,26 @@ def settle_joins(scope: Scope) -> None:
         return
     joins, dropped = _Joins(dict(scope.tables)), []
     joins.optional = {join.this.alias_or_name.lower() for join in clauses if join.side == "LEFT"}
-    filters = []
+    filters, circular = [], False
     stated = [
         (join.this.alias_or_name.lower(), part) for join in clauses for part in conjuncts(join.args.get("on"))
     ]
     commas = any(not join.args.get("on") for join in clauses)
     for alias, part in [*stated, *(("", part) for part in conjuncts(select.args.get("where")))]:
-        if _is_link(part) and (alias or (commas and set(_aliases(part)) <= set(joins.tables))):
+        if alias and _joins_itself(part):
+            circular = True
+        elif _is_link(part) and (alias or (commas and set(_aliases(part)) <= set(joins.tables))):
             (joins.links if _is_allowed(scope, part) else dropped).append(part)
         elif alias in joins.tables:
             joins.others.setdefault(alias, []).append(part)
         else:
             filters.append(part)
     unjoined = len(joins.connected(next(iter(joins.tables)))) < len(joins.tables)
-    invented = len(sources_of(select)) != len(joins.tables) - len(scope.added)
+    invented = circular or len(sources_of(select)) != len(joins.tables) - len(scope.added)
     # Two copies of one table, or a join on an expression, are joined as the model says.
     if (
         unjoined
-        and not (dropped or scope.added)
+        and not (dropped or scope.added or circular)
         and (joins.others or len(set(joins.tables.values())) < len(joins.tables))
     ):
         return
@@ -86,6 +88,11 @@ def _is_link(part: exp.Expr) -> bool:
         and all(isinstance(s, exp.Column) for s in sides)
         and len(set(_aliases(part))) == 2
     )
+
+
+def _joins_itself(part: exp.Expr) -> bool:
+    """As where a model gave two tables one alias."""
+    return isinstance(part, exp.EQ) and len(aliases := _aliases(part)) == 2 and aliases[0] == aliases[1]
 
 
 def _is_allowed(scope: Scope, link: exp.Expr) -> bool:

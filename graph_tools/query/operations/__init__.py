@@ -1,9 +1,18 @@
 """Every operation that a program, a tool or a model can use. A new module is registered here."""
 
-from graphwright.graph_tools.query.operations import attributes, edges, lookup, sets, summaries, tables
+from graphwright.graph_tools.query.operations import (
+    attributes,
+    edges,
+    lookup,
+    routes,
+    sets,
+    structure,
+    summaries,
+    tables,
+)
 
 OPERATIONS = {
     operation.name: operation
-    for module in (lookup, edges, attributes, sets, summaries, tables)
+    for module in (lookup, edges, attributes, sets, summaries, tables, routes, structure)
     for operation in module.OPERATIONS
 }

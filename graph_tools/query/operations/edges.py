@@ -44,6 +44,24 @@ def degree(
     )
 
 
+def count_edges(
+    graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
+) -> Values:
+    start = need_nodes(of)
+    links = _checked_links(graph, start, relation, direction, node_type)
+    counted = Links(links.edges, links.nodes, links.origins, parent=None)
+    counts = np.bincount(links.origins, minlength=graph.node_count)[start.members]
+    return Values(
+        pa.array(counts), replace(start, grounds=(*start.grounds, counted)), start.members, name="count"
+    )
+
+
+def relations_between(graph: Graph, first: Result, second: Result) -> Values:
+    links = _links(graph, need_nodes(first), None, "both", None).only(need_nodes(second).members)
+    names = pa.array(graph.relation_names, pa.large_string()).take(graph.relations[links.edges])
+    return Values(names, Nodes(distinct(links.nodes), (links,)), name="relation")
+
+
 def reachable(
     graph: Graph,
     of: Result,
@@ -193,8 +211,8 @@ def _no_such_way(graph: Graph, types: list[str], relation: str, cause: str) -> P
     )
 
 
-_RELATION = Parameter("relation", "relation", "The relation to follow; any if omitted.", optional=True)
-_DIRECTION = Parameter(
+RELATION = Parameter("relation", "relation", "The relation to follow; any if omitted.", optional=True)
+DIRECTION = Parameter(
     "direction",
     "choice",
     "out goes from source to target, in from target to source, both either way.",
@@ -202,18 +220,21 @@ _DIRECTION = Parameter(
     default="both",
     choices=("out", "in", "both"),
 )
+FORWARDS = replace(DIRECTION, default="out")
+START = Parameter("start", "result", "Where the path starts.")
+END = Parameter("end", "result", "Where the path ends.")
 
 OPERATIONS = (
     Operation(
         "neighbors",
         "The nodes one edge away from any node of a set.",
-        (OF, _RELATION, _DIRECTION, TYPE),
+        (OF, RELATION, DIRECTION, TYPE),
         neighbors,
     ),
     Operation(
         "degree",
         "For each node of a set, the number of its different neighbors.",
-        (OF, _RELATION, _DIRECTION, TYPE),
+        (OF, RELATION, DIRECTION, TYPE),
         degree,
     ),
     Operation(
@@ -222,8 +243,8 @@ OPERATIONS = (
         "omitted), nearest first.",
         (
             OF,
-            _RELATION,
-            _DIRECTION,
+            RELATION,
+            DIRECTION,
             TYPE,
             Parameter("hops", "count", "The most edges to follow.", optional=True),
         ),
@@ -232,12 +253,19 @@ OPERATIONS = (
     Operation(
         "shortest_path",
         "The nodes, in order and with both ends, on a path with the fewest edges. Empty if there is none.",
-        (
-            Parameter("start", "result", "Where the path starts."),
-            Parameter("end", "result", "Where the path ends."),
-            _RELATION,
-            _DIRECTION,
-        ),
+        (START, END, RELATION, DIRECTION),
         shortest_path,
+    ),
+    Operation(
+        "count_edges",
+        "For each node of a set, the number of its edges. Unlike degree, it counts each parallel edge.",
+        (OF, RELATION, DIRECTION, TYPE),
+        count_edges,
+    ),
+    Operation(
+        "relations_between",
+        "The names of the relations that directly join a node of one set to a node of another.",
+        (Parameter("first", "result", "A set of nodes."), Parameter("second", "result", "A set of nodes.")),
+        relations_between,
     ),
 )

@@ -31,7 +31,7 @@ _catalogs: WeakKeyDictionary[Graph, Catalog] = WeakKeyDictionary()
 
 
 def catalog_of(graph: Graph) -> Catalog:
-    if graph not in _catalogs:
+    if (graph := graph.unified) not in _catalogs:
         _catalogs[graph] = Catalog(proxy(graph))
     return _catalogs[graph]
 
@@ -94,7 +94,7 @@ class Catalog:
         return view.columns[self.key(view.label).name.lower()]
 
     def _standard(self) -> list[View]:
-        graph = self.graph
+        graph = self.graph.as_written
         nodes = [Column("id", graph.ids.take), Column("name", graph.names.take)]
         nodes.append(Column("type", _coded(graph.node_types, graph.type_names)))
         source, target = self._ids_of_ends()

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
-from graphwright.graph_tools.query.program import Program
+from graphwright.graph_tools.query.program import Program, steps_of
 from graphwright.graph_tools.ranker.english import FUNCTION_WORDS, QUESTION_WORDS, stem
-from graphwright.graph_tools.ranker.teaching.lessons import Lesson, steps_of
+from graphwright.graph_tools.ranker.teaching.lessons import Lesson
 
 Phrase = tuple[str, ...]
 

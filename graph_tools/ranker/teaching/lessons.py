@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -12,7 +12,7 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.interpreter import Interpreter, program_for
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.attributes import attribute_names
-from graphwright.graph_tools.query.program import Program, call, parse
+from graphwright.graph_tools.query.program import Program, call, parse, rewritten, steps_of
 from graphwright.graph_tools.query.results import nodes_behind
 from graphwright.graph_tools.ranker.english import stem
 from graphwright.graph_tools.ranker.mentions import Mention
@@ -80,7 +80,7 @@ def lesson_from(interpreter: Interpreter, question: ParsedQuestion, program: Pro
         question.text,
         program.versioned,
         pattern_of(question, mentions, kinds),
-        _rewritten(program, holes, lambda value: value).versioned,
+        rewritten(program, holes).versioned,
         kinds,
         _numbers(question),
         [word.text for word in question.words if word.at not in taken and not word.implied],
@@ -108,7 +108,7 @@ def fillings(graph: Graph, lesson: Lesson, question: ParsedQuestion) -> Iterator
     ):
         holes = {call("retrieve", f"${n}"): program_for(graph, node) for n, (_, node) in enumerate(chosen, 1)}
         try:
-            program = _rewritten(parse(lesson.template), holes, lambda value: swap.get(repr(value), value))
+            program = rewritten(parse(lesson.template), holes, lambda value: swap.get(repr(value), value))
         except ProgramError:
             return
         yield Filling(program, tuple(mention for mention, _ in chosen), tuple(node for _, node in chosen))
@@ -157,12 +157,6 @@ def gist_of(question: ParsedQuestion, mentions: Sequence[Mention]) -> tuple[obje
     return tuple(part for _, part in sorted(parts, key=lambda pair: pair[0]))
 
 
-def steps_of(program: Program) -> Iterator[Program]:
-    for part in program.inputs:
-        yield from steps_of(part)
-    yield program
-
-
 def _labels(interpreter: Interpreter, program: Program) -> list[list[str]]:
     graph, labels = interpreter.graph, []
     for step in dict.fromkeys(steps_of(program)):
@@ -187,12 +181,3 @@ def _in_order(chosen: Sequence[tuple[Mention, int]], kinds: Sequence[str]) -> bo
         for j, (b, _) in enumerate(chosen)
         if i < j
     )
-
-
-def _rewritten(program: Program, parts: Mapping[Program, Program], value: Callable[[Any], Any]) -> Program:
-    if program in parts:
-        return parts[program]
-    arguments = (
-        _rewritten(a, parts, value) if isinstance(a, Program) else value(a) for a in program.arguments
-    )
-    return call(program.operation, *arguments)

@@ -1,0 +1,89 @@
+"""How likely each of two independent readings is to be right: the model's query, and the ranker's program.
+
+The weights are fitted by benchmarks/fit_confidence.py, on graphs that no figure is reported for.
+"""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.state import Attempt, QuestionState
+from graphwright.graph_tools.logistic import Signs, chance, logit
+from graphwright.graph_tools.query.grading import Rows, same_rows
+from graphwright.graph_tools.query.results import answer_of, rows_of, table_of
+
+_COMPARED = 2000
+_BY_CHANCE = 20
+"""Two wrong readings often agree on a count up to this."""
+
+
+@cache
+def fitted() -> dict[str, dict[str, float]]:
+    weights: dict[str, dict[str, float]] = json.loads(
+        (files(__package__) / "confidence.json").read_text("utf-8")
+    )
+    return weights
+
+
+def of_attempt(attempt: Attempt, state: QuestionState, context: CounselorContext) -> float:
+    if attempt["program"] is None:
+        return 0.0
+    kind = "small" if context.models["executor"].small else "capable"
+    return chance(attempt_signs(attempt, state, context), fitted()[kind])
+
+
+def of_ranker(rival: float, state: QuestionState) -> float:
+    """For its first candidate, given the confidence in a model's query that disagrees with it."""
+    if not state["candidates"] or state["obstacle"]:
+        return 0.0
+    return min(chance(ranker_signs(rival, state), fitted()["ranker"]), max(state["trust"], 0.0) + 0.1)
+
+
+def ranker_signs(rival: float, state: QuestionState) -> Signs:
+    return {"trust": logit(state["trust"]), "rival": rival}
+
+
+def attempt_signs(attempt: Attempt, state: QuestionState, context: CounselorContext) -> Signs:
+    program, obstacle = attempt["program"] or "", state["obstacle"]
+    alike = [agreement(program, candidate["program"], context) for candidate in state["candidates"]] or [None]
+    others = [other["program"] for other in state["attempts"] if other is not attempt and other["program"]]
+    again = [agreement(program, other, context) for other in others]
+    signs = {
+        "agrees": alike[0] == "telling",
+        "agrees_by_chance": alike[0] == "by chance",
+        "agrees_with_another": not alike[0] and "telling" in alike,
+        "agreeing_trust": state["trust"] * bool(alike[0]),
+        "opposing_trust": state["trust"] * (not alike[0]),
+        "ranker_refusal": state["refusal"],
+        "ranker_lacks_name": bool(obstacle and obstacle["status"] == "not_found"),
+        "ranker_lacks_subject": bool(obstacle and obstacle["reason"] == "cannot_express"),
+        "attempts_differ": bool(again) and not any(again),
+        "untyped": len(context.graph.type_names) == 1,
+    }
+    return attempt["signs"] | {name: float(value) for name, value in signs.items() if value}
+
+
+def agreement(first: str, second: str, context: CounselorContext) -> str | None:
+    """ "telling", "by chance" for a yes, a small count or nothing at all, or None if the results differ."""
+    ours, theirs = _rows(first, context), _rows(second, context)
+    if not (same_rows(ours, theirs) or same_rows(theirs, ours)):
+        return None
+    return "by chance" if len(ours) <= 1 and all(map(_is_common, ours[0] if ours else ())) else "telling"
+
+
+def _rows(program: str, context: CounselorContext) -> Rows:
+    result = context.result(program)
+    if table := table_of(context.graph, result):
+        return rows_of(table[0].slice(0, _COMPARED))
+    return [[item] for item in answer_of(context.graph, result)[:_COMPARED]]
+
+
+def _is_common(cell: Any) -> bool:
+    text = str(cell).lower()
+    return text in ("true", "false", "none", "") or (
+        text.isdecimal() and len(text) < 3 and int(text) <= _BY_CHANCE
+    )

@@ -1,0 +1,214 @@
+"""Follow-ups: whether a question leans on the last one, and what it means where no model is needed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.opening import initial_state, settled_on
+from graphwright.agents.counselor.state import QuestionState, Turn, declining
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.guidance.guide import stems
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.program import Program, call, parse, rewritten, steps_of
+from graphwright.graph_tools.query.results import Nodes, Table
+from graphwright.graph_tools.ranker.english import stem
+from graphwright.graph_tools.ranker.mentions import SURE, Mention
+from graphwright.graph_tools.ranker.question import ParsedQuestion
+
+TURNS = 3
+"""How many earlier turns count."""
+
+_CONTINUES = re.compile(
+    r"^\W*(?:and|but|or|only|just|now|also|then|same|ok|okay|so|no|instead|excluding|except|without|what about"
+    r"|how about)\b|\b(?:instead|too|as well|again)\W*$",
+    re.IGNORECASE,
+)
+_POINTS_BACK = re.compile(
+    r"\b(?:(?:those|these)(?! (?:that|who|which|whose|with)\b)|them|ones|(?:which|that|this|each) one)\b"
+    r"|\b(?:that|this)\b(?=\W*$| (?:by|down|up|out|to|for|in|per|list|number|total)\b)",
+    re.IGNORECASE,
+)
+_PRONOUN = re.compile(r"\b(?:it|its|they|their|he|she|him|his|her|there(?=\W*$))\b", re.IGNORECASE)
+_SORTING = re.compile(r"\b(?:sort|order|rank)\w*\b.*?\bby (?P<key>[^,.?]+)", re.IGNORECASE)
+_DOWNWARDS = re.compile(r"\b(?:desc\w*|(?:high|larg|bigg|lat|new)est first|most\b.*\bfirst)", re.IGNORECASE)
+_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+_FRAME = frozenset({"about", "instead", "same", "now", "mean", "meant", "sorry", "one", "ok", "okay"})
+_BY_RULE = 0.85
+"""The confidence of a follow-up that only sorts the last result, or picks one of its namesakes."""
+
+
+def opening(question: str, history: Sequence[Turn], context: CounselorContext) -> QuestionState:
+    """`earlier` stays filled only where a model is still to work out what the question takes from it."""
+    fresh: QuestionState = {"standalone": question, "earlier": []}
+    if not history or context.paper:
+        return fresh | initial_state(question, context)
+    last = history[-1]
+    before, asked = last["question"], context.experience.analyse(question)
+    if not last.get("program") and (picked := _namesake(asked, before, context)):
+        return fresh | picked
+    if not _leans(asked):
+        return fresh | initial_state(question, context)
+    if swapped := _swapped(asked, context.experience.analyse(before), context.graph):
+        return fresh | {"standalone": swapped} | initial_state(swapped, context)
+    if context.queries:
+        return fresh | initial_state(question, context) | _unread() | {"earlier": list(history[-TURNS:])}
+    with suppress(ProgramError):
+        if found := _on_last_result(question, parse(last.get("program") or ""), context):
+            return fresh | {"standalone": f"{before} {question}"} | found
+    text = "I could not tell how this follows from the last question. Ask it in full; a language model might."
+    return fresh | _unread() | {"obstacle": declining("gave_up", "not_understood", text), "doubt": False}
+
+
+def _unread() -> QuestionState:
+    """What the ranker makes of half a question is no evidence."""
+    return {"candidates": [], "trust": 0.0, "refusal": 0.0, "obstacle": None, "ignored": [], "doubt": True}
+
+
+def _leans(asked: ParsedQuestion) -> bool:
+    """It opens as a continuation, points back, or names nothing in the graph before a pronoun."""
+    if _CONTINUES.search(asked.text) or _POINTS_BACK.search(asked.text):
+        return True
+    names = [mention.start for mention in (*asked.mentions, *asked.unknown) if mention.strength >= SURE]
+    fits = asked.affinity.max(axis=0, initial=0)
+    nouns = [word.at for word, fit in zip(asked.words, fits, strict=True) if fit >= 0.8 and not word.implied]
+    if pronoun := _PRONOUN.search(asked.text):
+        owned = pronoun[0].lower() in ("its", "their", "his", "her", "there")
+        return all(asked.tokens[at].start > pronoun.start() for at in names + nouns * owned)
+    written = [word for word in asked.words if not word.implied]
+    return not written or (
+        not names and len(asked.tokens) <= 6 and (not nouns or bool(_SORTING.search(asked.text)))
+    )
+
+
+def _namesake(asked: ParsedQuestion, before: str, context: CounselorContext) -> QuestionState | None:
+    """The last question again, for the one node of its ambiguous name that this turn describes."""
+    graph, programs = context.graph, context.rank(before).namesakes
+    said = {stem(token.key) for token in asked.tokens if not token.is_filler or token.key in _PLACES} - _FRAME
+    facts = {node: _facts(graph, node) | set(_PLACES[n : n + 1]) for n, node in enumerate(programs)}
+    fitting = [node for node in programs if graph.ids[node].as_py() == asked.text.strip(" \"'.")]
+    if not fitting and programs:
+        most = max(len(said & known) for known in facts.values())
+        fitting = [node for node, known in facts.items() if len(said & known) == most > len(said) / 2]
+    if len(fitting) != 1:
+        return None
+    node_id = quoted(graph.ids[fitting[0]].as_py())
+    found = settled_on(programs[fitting[0]], context, _BY_RULE)
+    return found | {
+        "standalone": f"{before} (id {node_id})",
+        "assumed": [f"The one with the id {node_id} is meant."],
+    }
+
+
+def _facts(graph: Graph, node: int) -> set[str]:
+    row = np.array([node])
+    edges = np.concatenate([graph.edges_at(row, "out"), graph.edges_at(row, "in")])[:200]
+    texts = [
+        *graph.ids_of(row),
+        *graph.types_of(row),
+        *(graph.relation_names[r] for r in graph.relations[edges]),
+    ]
+    texts += graph.names_of(np.concatenate([row, graph.sources[edges], graph.targets[edges]]))
+    texts += [str(column[node].as_py() or "")[:100] for column in graph.node_attributes.values()]
+    return {stem(word) for text in texts for word in re.findall(r"[^\W_]+", text.lower())}
+
+
+def _swapped(asked: ParsedQuestion, before: ParsedQuestion, graph: Graph) -> str | None:
+    """ "And in 1997?" is the last question, with the one value of that kind exchanged."""
+    new = _values(asked, graph)
+    taken = {at for span, _ in new for at in span}
+    rest = [
+        t for at, t in enumerate(asked.tokens) if at not in taken and not t.is_filler and t.key not in _FRAME
+    ]
+    narrows = re.search(
+        r"\b(?:only|just|not|but|except|without|than|over|under)\b", asked.text, re.IGNORECASE
+    )
+    if len(new) != 1 or rest or narrows or any(cue.tests and cue.tests[0][0] != "=" for cue in asked.cues):
+        return None
+    old = [span for span, kinds in _values(before, graph) if kinds & new[0][1]]
+    if len(old) != 1:
+        return None
+    (start, end), (first, last) = _extent(before, old[0]), _extent(asked, new[0][0])
+    return before.text[:start] + asked.text[first:last] + before.text[end:]
+
+
+def _values(question: ParsedQuestion, graph: Graph) -> list[tuple[range, set[object]]]:
+    """Each name, value and number, with the types, attributes or number of digits that it may have."""
+
+    def kinds(mention: Mention) -> set[object]:
+        return {
+            *graph.types_of(np.array(mention.nodes, dtype=np.int64)),
+            *(name for name, _ in mention.values),
+        }
+
+    found = [(m.span, kinds(m)) for m in question.mentions if m.strength >= SURE]
+    named = {at for span, _ in found for at in span}
+    numbers = [(at, t) for at, t in enumerate(question.tokens) if t.key.isdigit() and at not in named]
+    return found + [(range(at, at + 1), {len(token.key) == 4}) for at, token in numbers]
+
+
+def _extent(question: ParsedQuestion, span: range) -> tuple[int, int]:
+    return question.tokens[span.start].start, question.tokens[span.stop - 1].end
+
+
+def _on_last_result(question: str, last: Program, context: CounselorContext) -> QuestionState | None:
+    result, graph = context.toolbox.interpreter.run(last), context.graph
+    if sorting := _SORTING.search(question):
+        program = _sorted(last, sorting["key"], bool(_DOWNWARDS.search(question)), context)
+        return settled_on(program, context, _BY_RULE) if program else None
+    if not isinstance(result, Nodes) or len(kinds := graph.types_of(result.members)) != 1:
+        return None
+    if len(result) == 1:
+        name = graph.names_of(result.members)[0]
+        worded = _PRONOUN.sub(
+            lambda m: name + "'s" * (m[0].lower() in ("its", "his", "their")), question, count=1
+        )
+        if worded != question:
+            return initial_state(worded, context)
+    noun = f"{kinds[0].replace('_', ' ')}s"
+    worded = re.sub(
+        r"(?i)\b(?:of )?(?:them|those|these|ones?|they|that(?=\W*$))\b", lambda _: noun, question, count=1
+    )
+    worded = re.sub(
+        r"(?i)\btheir\b", lambda _: f"the {noun}'", re.sub(r"(?i)^\W*(?:and|only|just|now) ", "", worded)
+    )
+    state = initial_state(worded, context)
+    best = parse(state["candidates"][0]["program"]) if state["candidates"] and not state["obstacle"] else None
+    if best is None:
+        return None
+    every = call("nodes", kinds[0] if len(graph.type_names) > 1 else None)
+    if every in steps_of(best):
+        program = rewritten(best, {every: last})
+    elif best.operation == "count":
+        program = call("count", call("intersect", last, best.inputs[0]))
+    elif best.operation == "neighbors":
+        program = call("intersect", last, best)
+    else:
+        return None
+    return settled_on(program, context, state["trust"]) | {
+        "ignored": state["ignored"],
+        "assumed": state["assumed"],
+    }
+
+
+def _sorted(last: Program, key: str, downwards: bool, context: CounselorContext) -> Program | None:
+    result, graph = context.toolbox.interpreter.run(last), context.graph
+    if isinstance(result, Table):
+        names = result.data.column_names
+    elif isinstance(result, Nodes):
+        names = ["name", *(a.name for a in graph.schema.attributes_of(graph.types_of(result.members)))]
+    else:
+        return None
+    fitting = [name for name in names if stems(name) & stems(key)]
+    if len(fitting) != 1:
+        return None
+    if isinstance(result, Table):
+        return call(
+            "sql", f"SELECT * FROM input1 ORDER BY {names.index(fitting[0]) + 1}{' DESC' * downwards}", last
+        )
+    return call("sort", last, fitting[0], "descending" if downwards else "ascending")

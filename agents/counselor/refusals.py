@@ -1,0 +1,47 @@
+"""The ways to decline a question. Each gives its true cause."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphwright.agents.counselor.state import Proposal, Suggestion, declining
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.operations.lookup import Unresolved
+from graphwright.graph_tools.query.previews import clip
+
+
+def unresolved(error: Unresolved) -> Proposal:
+    suggestions = [Suggestion(id=s["id"], name=s["name"], type=s["type"]) for s in error.suggestions]
+    if error.status == "ambiguous":
+        return declining("ambiguous", "several_entities", str(error), suggestions)
+    return declining("not_found", "no_such_entity", str(error), suggestions)
+
+
+def unknown_name(graph: Graph, name: str) -> Proposal:
+    name, index = clip(name, 300), graph.name_index
+    match = index.find(name)
+    if len(match.nodes) == 1 and match.exact:
+        return declining(
+            "gave_up", "cannot_express", f"The graph has {quoted(name)}, but not what was asked."
+        )
+    several = len(match.nodes) > 1 and match.exact
+    return unresolved(
+        Unresolved(graph, name, match.nodes if several else index.nearest(name), ambiguous=several)
+    )
+
+
+def inexpressible(words: Sequence[str] = ()) -> Proposal:
+    what = f"is about {_parts(words)}" if words else "answers that"
+    text = f"The graph does not hold this: none of its types, relations and attributes {what}."
+    return declining("gave_up", "cannot_express", text)
+
+
+def not_understood(ignored: Sequence[str] = (), *, by_model: bool = False) -> Proposal:
+    part = f": the best reading leaves out {_parts(ignored)}" if ignored else " surely enough"
+    advice = "Other words, or a larger model, might do." if by_model else "A language model might."
+    return declining("gave_up", "not_understood", f"I could not read this question{part}. {advice}")
+
+
+def _parts(words: Sequence[str]) -> str:
+    return ", ".join(quoted(clip(word, 60)) for word in words[:4])

@@ -1,0 +1,114 @@
+"""How far the best reading can be trusted, and what it leaves out of the question.
+
+A reading's share says that it beats its rivals. On people's questions all of them are often wrong, so
+trust is a second estimate, fitted on such questions by benchmarks/fit_trust.py.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from graphwright.graph_tools.graph.values import kind_of
+from graphwright.graph_tools.logistic import Signs, logit
+from graphwright.graph_tools.query.results import Nodes, Values
+from graphwright.graph_tools.ranker.coverage import Term, best_fit, cover, terms_of
+from graphwright.graph_tools.ranker.features import refusal_features
+from graphwright.graph_tools.ranker.mentions import SURE
+from graphwright.graph_tools.ranker.question import ParsedQuestion
+from graphwright.graph_tools.ranker.search import Found
+from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+
+_BINDING = ("count", "sum", "mean", "extreme", "not", "compare", "path", "reach")
+
+
+@dataclass(frozen=True)
+class Inspection:
+    question: ParsedQuestion
+    vocabulary: Vocabulary
+    best: Found
+
+    def used(self) -> set[str]:
+        draft, graph = self.best.draft, self.vocabulary.graph
+        rows = [row for slot in draft.slots for row in (slot.label, slot.reached) if row is not None]
+        labels = {f"{label.kind} {label.name}" for label in map(self.vocabulary.labels.__getitem__, rows)}
+        return labels | {f"type {graph.type_names[graph.node_types[node]]}" for node in draft.anchors}
+
+    def terms(self) -> list[Term]:
+        taken = {self.question.tokens[at].raw for at in self.best.draft.tokens}
+        return [term for term in terms_of(self.question, self.vocabulary) if term["text"] not in taken]
+
+    def dropped(self) -> list[str]:
+        """Names and operations that the question has and the reading lacks."""
+        question, draft = self.question, self.best.draft
+        spans = [m.span for m in (*question.mentions, *question.unknown) if m.strength > SURE]
+        spans += [c.span for c in question.cues if c.kind in _BINDING and not c.soft and c not in draft.cues]
+        return [self._text(span) for span in spans if span and draft.tokens.isdisjoint(span)]
+
+    def passed_over(self) -> list[str]:
+        """Words that the reading has no step for."""
+        used = self.used()
+        return [t["text"] for t in self.terms() if cover(t, used) < max(0.3, best_fit(t) - 0.4)]
+
+    def other_quantity(self) -> str | None:
+        """The noun asked for, where a number under another name is given: a radius is not a diameter."""
+        slots, result = self.best.draft.slots, self.best.result
+        if not slots or slots[-1].kind != "read" or not isinstance(result, Values):
+            return None
+        label = self.vocabulary.labels[slots[-1].label]
+        asked = [term for term in self.terms() if term["asked"]]
+        if not asked or kind_of(result.values) != "number" or self.best.draft.cues:
+            return None
+        fit = max(cover(term, {f"{label.kind} {label.name}"}) for term in asked)
+        return asked[0]["text"] if fit < 0.85 else None
+
+    def signs(self, probability: float, refusal: float) -> Signs:
+        question, best, used, terms = self.question, self.best, self.used(), self.terms()
+        graph, result, tokens = self.vocabulary.graph, best.result, question.tokens
+        covers = [cover(term, used) for term in terms]
+        gaps = [best_fit(term) - covered for term, covered in zip(terms, covers, strict=True)]
+        output = {
+            f"{label.kind} {label.name}" for label in map(self.vocabulary.labels.__getitem__, best.draft.asks)
+        }
+        columns = [t for t in terms if best_fit(t) >= 0.8 and next(iter(t["fits"])).startswith("attribute")]
+        found = {
+            "share": logit(probability),
+            "share_plain": probability,
+            "refusal_share": logit(refusal),
+            "tokens": math.log(len(tokens) + 1),
+            "free_tokens": math.log(1 + len(tokens) - len(best.draft.tokens) - sum(c >= 0.5 for c in covers)),
+            "terms": math.log1p(len(terms)),
+            "clauses": min(2, sum(token.opens_sentence for token in tokens[1:])),
+            "commas": min(2, question.text.count(",")),
+            "widest_gap": max(gaps, default=0.0),
+            "gaps": min(3.0, sum(gaps)),
+            "least_cover": min(covers, default=1.0),
+            "mean_cover": sum(covers) / len(covers) if covers else 1.0,
+            "least_noun_cover": min(
+                (c for t, c in zip(terms, covers, strict=True) if t["noun"]), default=1.0
+            ),
+            "columns_unused": min(2, sum(cover(t, used) < best_fit(t) - 0.1 for t in columns)),
+            "columns_not_given": min(2, sum(cover(t, output) < best_fit(t) - 0.1 for t in columns)),
+            "dropped": min(2, len(self.dropped())),
+            "passed_over": min(3, len(self.passed_over())),
+            "each": question.each is not None and "for_each" not in best.draft.traits,
+            "typed": len(graph.type_names) > 1,
+            "from_node": bool(best.draft.anchors),
+            "gives_nodes": isinstance(result, Nodes),
+            "gives_one": len(result) == 1,
+            f"ends_{best.draft.program.operation}": 1.0,
+            "depth": min(6, best.draft.program.depth),
+            "nameless": isinstance(result, Nodes) and self._is_nameless(result),
+        }
+        found |= {f"question_{name}": value for name, value in refusal_features(question).items()}
+        return {name: float(value) for name, value in (dict(best.features) | found).items() if value}
+
+    def _is_nameless(self, nodes: Nodes) -> bool:
+        """Such names only repeat the type or the id, and say nothing to whoever asked."""
+        graph, first = self.vocabulary.graph, nodes.members[:1]
+        names = zip(graph.names_of(first), graph.types_of(first), strict=True)
+        return any(name.lower().startswith(kind.lower()) for name, kind in names)
+
+    def _text(self, span: range) -> str:
+        tokens = self.question.tokens
+        return self.question.text[tokens[span.start].start : tokens[span.stop - 1].end]
