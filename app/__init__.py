@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from graphwright.agents.budget import Limits
     from graphwright.agents.labeller.options import AgentOptions
-    from graphwright.api.counselor import graph_counselor, run, tools
+    from graphwright.api.counselor import graph_counselor, run, sql, to_frame, tools
     from graphwright.api.examples import example
     from graphwright.api.flow import flow_predictor
     from graphwright.api.labelling import graph_agent
+    from graphwright.api.lessons import lessons, undo_lesson
     from graphwright.api.spread import choose_seeds, find_sources, simulate
     from graphwright.api.storing import save
     from graphwright.api.teaching import teach
@@ -39,13 +40,17 @@ __all__ = [
     "flow_predictor",
     "graph_agent",
     "graph_counselor",
+    "lessons",
     "load",
     "run",
     "save",
     "show",
     "simulate",
+    "sql",
     "teach",
+    "to_frame",
     "tools",
+    "undo_lesson",
 ]
 
 # Each name is imported on first use, so that `graphwright --help` waits for no library.
@@ -59,7 +64,8 @@ _HOMES = {
     "server": ("ServerLimits", "create_app"),
     "api.teaching": ("teach",),
     "api.labelling": ("graph_agent",),
-    "api.counselor": ("graph_counselor", "run", "tools"),
+    "api.counselor": ("graph_counselor", "run", "sql", "to_frame", "tools"),
+    "api.lessons": ("lessons", "undo_lesson"),
     "graph_tools.errors": ("GraphwrightError", "InputError", "ModelError"),
     "graph_tools.io": ("load",),
     "graph_tools.graph.store": ("Graph",),

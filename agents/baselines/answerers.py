@@ -1,4 +1,4 @@
-"""The paper's four baselines. Each takes a question and a paper-mode context; None declines."""
+"""The paper's four baselines, and one SQL query. Each takes a question and a paper-mode context; None declines."""
 
 from __future__ import annotations
 
@@ -15,9 +15,13 @@ from graphwright.agents.counselor.state import QuestionState, known, said
 from graphwright.agents.models.base import JsonSchema
 from graphwright.agents.schemas import many, note, one_of, optional, record, text
 from graphwright.agents.templates import render
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.program import call
+from graphwright.graph_tools.query.proof import prove
 from graphwright.graph_tools.query.results import answer_of
 
-Baseline = Callable[[str, CounselorContext, Budget], list[str] | None]
+Baseline = Callable[[str, CounselorContext, Budget], list[str] | dict[str, Any] | None]
+"""The answer's items, or the fields of a computed result."""
 
 _ITEMS = many(text(300), 200)
 _REPLY_TOKENS, _EDGE_CHARACTERS = 2000, 40_000
@@ -79,11 +83,30 @@ def graph_cot(question: str, context: CounselorContext, budget: Budget) -> list[
         state |= run_calls(action["calls"][:MAX_CALLS], state, context)
 
 
+def one_query(question: str, context: CounselorContext, budget: Budget) -> dict[str, Any] | None:
+    """The model writes one SELECT over the whole schema, with none of the roles: no hints, mending or retry."""
+    from graphwright.agents.counselor.querying import QUERY, QUERY_TOKENS
+    from graphwright.graph_tools.query.sql.checking import parse_query, written
+
+    guide, model = context.guide, context.models["executor"].model
+    assert model is not None
+    tables = guide.lines([view.name for view in guide.catalog.shown], question)
+    values: dict[str, Any] = {"examples": [], "hints": [], "advice": "", "question": note(question)}
+    prompt = render("executor", "counselor/query_small", tables=tables, **values)
+    query = budget.write(model, prompt, record(query=QUERY), QUERY_TOKENS)["query"]
+    try:
+        program = call("sql", written(parse_query(query, "sqlite"))).versioned
+        return {"program": program, **prove(context.graph, context.result(program))}
+    except ProgramError:
+        return None
+
+
 BASELINES: Mapping[str, Baseline] = {
     "model-alone": model_alone,
     "text-rag": text_rag,
     "graph-rag": graph_rag,
     "graph-cot": graph_cot,
+    "one-query": one_query,
 }
 
 

@@ -21,7 +21,7 @@ from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.ranker.english import stem, tokenise
 from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.ranking import Ranker, Ranking, default_weights
-from graphwright.graph_tools.ranker.teaching.glossary import Glossary
+from graphwright.graph_tools.ranker.teaching.glossary import MAX_MEANING, MAX_TERM, Glossary
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson
 from graphwright.graph_tools.ranker.teaching.taught import SIMILAR, TaughtRanker, plain
 
@@ -65,8 +65,8 @@ class ExactLesson:
 
 @dataclass(frozen=True)
 class Definition:
-    term: Annotated[str, Field(min_length=1, max_length=100)]
-    meaning: Annotated[str, Field(min_length=1, max_length=1000)]
+    term: Annotated[str, Field(min_length=1, max_length=MAX_TERM)]
+    meaning: Annotated[str, Field(min_length=1, max_length=MAX_MEANING)]
 
 
 _EXACT = RecordFormat(ExactLesson, version=1)
@@ -168,14 +168,15 @@ class Experience:
         self.memory.add_many(EXACT, [(key, *row) for key, row in rows.items()])
         self.memory.forget(entry.id for entry in self.memory.all(LESSONS) if entry.key in rows)
 
-    def keep_definition(self, definition: Definition) -> None:
-        self.memory.add(DEFINITIONS, plain(definition.term), "", _DEFINITION.data(asdict(definition)))
-
     def keep_glossary(self, glossary: Glossary) -> None:
         entries = [(kind, name, text) for (kind, name), text in glossary.descriptions.items()]
         entries += [("alias", name, text) for name, text in glossary.aliases.items()]
         rows = [_TERM.data({"kind": kind, "name": name, "text": text}) for kind, name, text in entries]
         self.memory.add_many(GLOSSARY, [(f"{row['kind']} {row['name']}", "", row, 0.0) for row in rows])
+        defined = {plain(term): asdict(Definition(term, text)) for term, text in glossary.definitions.items()}
+        self.memory.add_many(
+            DEFINITIONS, [(key, "", _DEFINITION.data(row), 0.0) for key, row in defined.items()]
+        )
 
     def keep_shifts(self, shifts: dict[str, float]) -> None:
         self.memory.add(SETTINGS, "ranker", "", _SETTING.data({"ranker": _ranker_digest(), "shifts": shifts}))

@@ -41,9 +41,9 @@ def judge_query(state: QuestionState, context: CounselorContext, budget: Budget)
         return ended(_accepted(state["attempts"][-1], state, context) if proposal["program"] else proposal)
     last, best = state["attempts"][-1], _best(state, context)
     lacks_name = state["obstacle"] is not None and state["obstacle"]["status"] != "gave_up"
-    if may_retry and last["faults"] and len(state["attempts"]) == 1 and not lacks_name:
-        if (best["confidence"] or 0) < LIKELY:
-            return _sent_back(" ".join(last["faults"]), state)
+    unsure = (best["confidence"] or 0) < LIKELY
+    if may_retry and unsure and last["faults"] and len(state["attempts"]) == 1 and not lacks_name:
+        return _sent_back(" ".join(last["faults"]), state)
     verdict = best["text"] or (
         "Accepted." if best["program"] == last["program"] else "An earlier reading fits better."
     )

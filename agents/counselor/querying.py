@@ -18,7 +18,7 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.tables import INPUTS
 from graphwright.graph_tools.query.previews import clip
-from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.program import parse, query_in
 
 QUERY: JsonSchema = {"type": "string", "contentMediaType": "application/sql", "maxLength": 1500}
 QUERY_TOKENS = 220
@@ -62,8 +62,7 @@ def write_query(state: QuestionState, context: CounselorContext, budget: Budget)
 
 def shown_as(program: str) -> str:
     """Plain SQL where that is all there is to a program."""
-    parsed = parse(program)
-    return str(parsed.arguments[0]) if parsed.operation == "sql" and not parsed.inputs else parsed.text
+    return query_in(program) or parse(program).text
 
 
 def _by_small_model(

@@ -14,7 +14,7 @@ Status = Literal["answered", "not_found", "ambiguous", "gave_up", "over_budget",
 
 SURE = 0.9
 """Below this trust the best candidate is in doubt, and all four roles work."""
-LIKELY = 0.5
+LIKELY = 0.6
 """Unless the caller says otherwise, a reading that no model has checked is an answer from this confidence."""
 PLAUSIBLE = 0.25
 """The same for a reading that has been weighed against a model's query."""

@@ -107,6 +107,14 @@ class Memory:
         """In order of task and then key, whichever was added first."""
         return self._select("") if task is None else self._select("WHERE task = ?", task)
 
+    def ids_as_added(self) -> list[str]:
+        with self._database.reading() as db:
+            return (
+                []
+                if db is None
+                else [row[0] for row in db.execute("SELECT id FROM experiences ORDER BY rowid")]
+            )
+
     def forget(self, ids: Iterable[str]) -> int:
         """Removes the entries with these ids, and returns how many there were."""
         wanted = [ids] if isinstance(ids, str) else list(ids)

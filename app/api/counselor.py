@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.models import ModelSpec, resolve_spec
 from graphwright.api.settings import FORMER_DEFAULT, Mode, ModelSettings, is_slow
-from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
+from graphwright.graph_tools.query.grading import rows_in
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.program import call, parse
 from graphwright.graph_tools.query.proof import prove
@@ -98,6 +100,19 @@ def run(graph: Any, program: str) -> dict[str, Any]:
 def sql(graph: Any, query: str) -> dict[str, Any]:
     """Run one SELECT over the graph's tables, with no model. The result has the same fields as `run`'s."""
     return run(graph, call("sql", query).text)
+
+
+def to_frame(result: Mapping[str, Any]) -> Any:
+    """A result's rows as a pandas data frame. A plain list is one column, "answer"."""
+    if result.get("status", "answered") != "answered":
+        raise InputError(f"This result has no rows. {result['text']}")
+    try:
+        pandas = import_module("pandas")
+    except ImportError:
+        raise GraphwrightError("A data frame needs pandas: pip install pandas.") from None
+    return pandas.DataFrame(
+        rows_in(result), columns=result["table"]["columns"] if result["table"] else ["answer"]
+    )
 
 
 def tools(graph: Any) -> list[BaseTool]:

@@ -33,6 +33,8 @@ class Services:
     """Why each of the others is missing."""
     experience: Experience
     labeller: LabellerContext | None
+    weight: str | None
+    """The edge attribute that a spread goes by."""
 
 
 def services_for(
@@ -77,4 +79,4 @@ def services_for(
         if diffusion or rates or weight or spread.history:
             raise
         unsupported["flow"] = str(error)
-    return Services(graph, workflows, unsupported, context.experience, labelling)
+    return Services(graph, workflows, unsupported, context.experience, labelling, weight)

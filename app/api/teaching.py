@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphwright.agents.counselor.context import ROLES, RoleModel
-from graphwright.agents.counselor.experience import Experience
+from graphwright.agents.counselor.context import ROLES
+from graphwright.agents.counselor.experience import ExactLesson, Experience
 from graphwright.agents.counselor.state import SURE
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec
@@ -17,18 +17,27 @@ from graphwright.api.counselor import SMALL_MODEL_WEIGHT, counselor_context
 from graphwright.api.settings import Mapper, ModelSettings
 from graphwright.graph_tools.errors import InputError, ModelError
 from graphwright.graph_tools.io import load
-from graphwright.graph_tools.io.questions import Asked, as_questions, complaint_about
+from graphwright.graph_tools.io.questions import Asked, as_questions
 from graphwright.graph_tools.progress import log, progress
-from graphwright.graph_tools.query.grading import is_exact
+from graphwright.graph_tools.query.grading import is_exact, rows_in, same_rows
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.program import parse
-from graphwright.graph_tools.query.results import answer_of
+from graphwright.graph_tools.query.program import parse, steps_of
+from graphwright.graph_tools.query.proof import prove
+from graphwright.graph_tools.query.results import Table, row_text
 from graphwright.graph_tools.ranker.teaching import explaining
-from graphwright.graph_tools.ranker.teaching.explaining import Option, SolvedQuestion, options_for
+from graphwright.graph_tools.ranker.teaching.explaining import (
+    Coincidence,
+    Option,
+    SolvedQuestion,
+    options_for,
+)
 from graphwright.graph_tools.ranker.teaching.glossary import read_glossary
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson, lesson_from
 from graphwright.graph_tools.ranker.teaching.tuning import FEWEST, folds, tune
 from graphwright.workflows.counselor.graph import build
+
+Outcome = Lesson | ExactLesson | str
+"""A lesson for similar questions, one for its own question alone, or why there is none."""
 
 _TRIALS = 30
 _CLEAR_GAIN = 2
@@ -44,7 +53,8 @@ def teach(
 ) -> dict[str, Any]:
     """Learn from questions with answers: a JSON Lines file, or dictionaries with `question` and `answer`.
 
-    A row may also give the `program`. `glossary` describes relations and gives aliases. If a `model` is
+    A row may also give the `program` or the `sql`. `glossary` describes relations, and gives aliases and
+    definitions. `"unanswerable": true` teaches that the graph cannot answer a question. If a `model` is
     given, held-out questions also set how much say it gets. Returns `learned`, `unexplained` (each with
     its `qid`, `question` and `reason`), and how many of the `held_out` questions were answered `right`.
     """
@@ -71,24 +81,10 @@ def learn_from(
     report: dict[str, Any] = {"learned": 0, "unexplained": [], "held_out": 0, "right": 0}
     if not questions:
         return report
-    examples = [
-        SolvedQuestion(q.question, [] if q.answer is None else q.answer) for q in questions if not q.program
-    ]
-    work, items = partial(search_for, experience), [asdict(example) for example in examples]
-    found = list(each(work, items) if each else map(work, progress(items, "Explaining")))
-    faults = [row.get("text") for row in found]
-    examples = [example for example, fault in zip(examples, faults, strict=True) if not fault]
-    options = [
-        [Option(**o | {"lesson": Lesson(**o["lesson"])}) for o in row["options"]]
-        for row in found
-        if "options" in row
-    ]
-    explained = iter(explaining.teach(experience.ranker(), examples, options))
-    searched = (fault or next(explained) for fault in faults)
-    outcomes = [_as_given(experience, asked) if asked.program else next(searched) for asked in questions]
+    examples, outcomes = outcomes_of(experience, questions, each)
     lessons = [outcome for outcome in outcomes if isinstance(outcome, Lesson)]
-    experience.keep_lessons(lessons)
-    report["learned"] = len(lessons)
+    keep(experience, outcomes)
+    report["learned"] = sum(not isinstance(outcome, str) for outcome in outcomes)
     report["unexplained"] = [
         {"qid": asked.qid, "question": asked.question, "reason": outcome}
         for asked, outcome in zip(questions, outcomes, strict=True)
@@ -102,25 +98,61 @@ def learn_from(
     return report
 
 
-def give_feedback(
-    experience: Experience, question: str, answer: Sequence[str] | None, program: str | None
-) -> str | None:
-    """Confirm a program or correct an answer. Returns why it could not be learned, or None."""
-    if complaint := complaint_about(question):
-        raise InputError(complaint)
-    asked = Asked("1", question, None if answer is None else list(answer), program)
-    return next((str(row["reason"]) for row in learn_from(experience, [asked])["unexplained"]), None)
+def outcomes_of(
+    experience: Experience, questions: Sequence[Asked], each: Mapper | None = None
+) -> tuple[list[SolvedQuestion], list[Outcome]]:
+    """The questions whose programs were searched for, and what each question would teach. Nothing is kept."""
+    stated = [_as_stated(experience, asked) for asked in questions]
+    examples = [
+        SolvedQuestion(q.question, _items(q)) for q, known in zip(questions, stated, strict=True) if not known
+    ]
+    work, items = partial(search_for, experience), [asdict(example) for example in examples]
+    found = list(each(work, items) if each else map(work, progress(items, "Explaining")))
+    faults = [row.get("text") for row in found]
+    examples = [example for example, fault in zip(examples, faults, strict=True) if not fault]
+    options = [
+        [Option(**o | {"lesson": Lesson(**o["lesson"])}) for o in row["options"]]
+        for row in found
+        if "options" in row
+    ]
+    explained = (
+        ExactLesson(x.lesson.question, x.lesson.program, is_example=False)
+        if isinstance(x, Coincidence)
+        else x
+        for x in explaining.teach(experience.ranker(), examples, options)
+    )
+    searched = (fault or next(explained) for fault in faults)
+    return examples, [known or next(searched) for known in stated]
 
 
-def _as_given(experience: Experience, asked: Asked) -> Lesson | str:
+def keep(experience: Experience, outcomes: Sequence[Outcome]) -> None:
+    experience.keep_lessons([outcome for outcome in outcomes if isinstance(outcome, Lesson)])
+    experience.keep_exact([outcome for outcome in outcomes if isinstance(outcome, ExactLesson)])
+
+
+def _items(asked: Asked) -> str | list[str]:
+    return [row_text(row) for row in asked.rows or ()] if asked.answer is None else asked.answer
+
+
+def _as_stated(experience: Experience, asked: Asked) -> Outcome | None:
+    """None if the question's program is still to be found."""
+    if asked.unanswerable:
+        return ExactLesson(asked.question, None, is_example=False)
+    if not asked.program:
+        wide = asked.rows and len(asked.rows[0]) > 1
+        return 'A table of several columns is learned from its "sql" or "program".' if wide else None
     interpreter = Interpreter(experience.graph)
     try:
-        program = parse(asked.program or "")
-        answer = answer_of(experience.graph, interpreter.run(program))
+        program = parse(asked.program)
+        result = prove(interpreter.graph, interpreter.run(program))
     except InputError as error:
         return f"Its program does not run. {error}"
-    if asked.answer is not None and not is_exact(answer, asked.answer):
+    other_rows = asked.rows is not None and not same_rows(rows_in(result), asked.rows, asked.ordered)
+    if other_rows or (asked.answer is not None and not is_exact(result["answer"], asked.answer)):
         return "Its program gives another answer."
+    if any(isinstance(interpreter.run(step), Table) for step in steps_of(program)):
+        # The ranker cannot put other names and numbers into a query. A model can.
+        return ExactLesson(asked.question, program.versioned, is_example=True)
     return lesson_from(interpreter, experience.ranker().analyse(asked.question), program)
 
 
@@ -134,13 +166,12 @@ def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spe
         (ranker, example)
         for ranker, held in folds(experience.ranker(), examples)
         for example in held
-        if max((candidate.probability for candidate in ranker.rank(example.question).candidates), default=0)
-        < SURE
+        if ranker.rank(example.question).trust < SURE
     ][:_TRIALS]
     right = dict.fromkeys([assigned.weight, 0.0, SMALL_MODEL_WEIGHT, 0.3], 0)
     for ranker, example in progress(trials, "Trying the model"):
         for weight in right:
-            models = dict.fromkeys(ROLES, RoleModel(assigned.model, weight))
+            models = dict.fromkeys(ROLES, replace(assigned, weight=weight))
             result = build(replace(context, models=models, rank=ranker.rank)).invoke(
                 {"question": example.question}
             )

@@ -10,12 +10,14 @@ from collections.abc import Sequence
 
 from graphwright.cli import (
     ask,
+    chat,
     classify,
     demo,
     evaluate,
     flow,
     importing,
     info,
+    lessons,
     mcp,
     memory,
     replay,
@@ -26,7 +28,22 @@ from graphwright.cli.terminal import showing_messages, tell
 from graphwright.cli.tracing import finish_tracing, watching_tracing
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
-COMMANDS = (demo, info, importing, ask, replay, teach, classify, flow, memory, evaluate, serve, mcp)
+COMMANDS = (
+    demo,
+    info,
+    importing,
+    ask,
+    chat,
+    replay,
+    teach,
+    lessons,
+    classify,
+    flow,
+    memory,
+    evaluate,
+    serve,
+    mcp,
+)
 
 _SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_")
 

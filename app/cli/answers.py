@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from graphwright.cli.terminal import one_line, show, tell
+from graphwright.cli.terminal import json_line, one_line, show, tell
+from graphwright.graph_tools.text import printable
 
 if TYPE_CHECKING:
     from graphwright.workflows.bound import Workflow
 
 _LINES = 30
+_ROWS, _WIDEST = 50, 80
 _CONTINUED = "\n" + " " * 13
 """Indented past the roles' column, so that a line of a step cannot pass for another step."""
 
@@ -27,19 +29,85 @@ def follow(workflow: Workflow, inputs: Mapping[str, Any], field: str = "steps") 
     return state
 
 
-def show_answer(answer: Mapping[str, Any]) -> None:
+def show_answer(answer: Mapping[str, Any], *, evidence: bool = True) -> None:
     status = answer.get("status", "answered")
     if status != "answered":
         show(f"No answer ({status}). {one_line(answer['text'])}")
+        if reading := answer.get("reading"):
+            show(
+                f"The best reading, at confidence {reading['confidence']:.2f}, gives: {one_line(reading['text'])}"
+            )
+            _show_program(reading["program"])
+            show("--min-confidence 0 takes it as the answer.")
         return
-    show(f"Answer: {one_line(answer['text'])}")
+    if answer["table"] and answer["table"]["rows"]:
+        show("Answer:")
+        for line in table_lines(answer["table"]):
+            show(f"  {line}")
+    else:
+        show(f"Answer: {one_line(answer['text'])}")
+    for assumption in answer.get("assumptions", ()):
+        show(f"Assumed: {one_line(assumption)}")
     if "confidence" in answer:
         show(f"Confidence: {answer['confidence']:.2f}, decided by the {answer['decided_by']}")
     if answer["program"]:
-        show(f"Program: {answer['program']}")
+        _show_program(answer["program"])
+    if evidence:
+        show_evidence(answer)
+
+
+def show_evidence(answer: Mapping[str, Any]) -> None:
     edges, values = evidence_lines(answer)
     _section("Evidence", edges, answer["evidence_total"])
     _section("Values read", values, len(values))
+    if answer["evidence_note"]:
+        show(answer["evidence_note"])
+
+
+def _show_program(text: str) -> None:
+    from graphwright.graph_tools.query.program import query_in
+
+    query = query_in(text)
+    show(f"Query: {one_line(query)}" if query else f"Program: {text}")
+
+
+def table_lines(table: Mapping[str, Any]) -> list[str]:
+    """Numbers stand to the right."""
+    from graphwright.graph_tools.query.previews import clip
+    from graphwright.graph_tools.query.results import cell_text
+
+    columns = []
+    for heading, *cells in zip(table["columns"], *table["rows"][:_ROWS], strict=True):
+        numeric = all(type(cell) in (int, float) or cell is None for cell in cells)
+        if numeric and any(type(cell) is float and not cell.is_integer() for cell in cells):
+            form = ",.2f" if all(not cell or abs(cell) >= 1 for cell in cells) else ".4g"
+            cells = [None if cell is None else format(cell, form) for cell in cells]
+        texts = [clip(printable(one_line(cell_text(cell))), _WIDEST) for cell in (heading, *cells)]
+        width = max(map(len, texts))
+        padded = [text.rjust(width) if numeric else text.ljust(width) for text in texts]
+        columns.append([padded[0], "-" * width, *padded[1:]])
+    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    more = table["total"] - _ROWS
+    return lines + [f"and {more:,} more rows (see --out or --json)"] * (more > 0)
+
+
+def save_answer(answer: Mapping[str, Any], path: str) -> None:
+    """The rows as CSV or, by the file's ending, the whole result as JSON."""
+    from graphwright.graph_tools.query.grading import rows_in
+    from graphwright.graph_tools.query.results import cell_text
+    from graphwright.jobs.outputs import write_csv, writing
+
+    table = answer["table"]
+    if path.lower().endswith((".json", ".jsonl")):
+        with writing(path) as out:
+            out.write(f"{json_line(answer)}\n")
+    else:
+        rows = (
+            [cell_text(cell) if isinstance(cell, list) else cell for cell in row] for row in rows_in(answer)
+        )
+        write_csv(path, table["columns"] if table else ["answer"], rows)
+    if table and table["total"] > len(table["rows"]):
+        tell(f"{path} has the first {len(table['rows']):,} of {table['total']:,} rows, which is the limit.")
 
 
 def evidence_lines(answer: Mapping[str, Any]) -> tuple[list[str], list[str]]:

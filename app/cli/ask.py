@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from graphwright.cli import batches, options
-from graphwright.cli.answers import follow, show_answer
+from graphwright.cli.answers import follow, save_answer, show_answer
 from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
 
@@ -22,7 +22,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("question", metavar="QUESTION", nargs="?", help="a question in English")
     parser.add_argument("--questions", metavar="FILE", help="JSON Lines with qid and question")
     parser.add_argument(
-        "--out", metavar="FILE", help="where to write the answers: JSON Lines, or a table if it ends in .csv"
+        "--out", metavar="FILE", help="where to write the answers (.jsonl or .csv), or one answer's rows"
     )
     parser.add_argument("--report", metavar="FILE", help="also write one question's answer as an HTML page")
     options.add_json(parser)
@@ -46,13 +46,13 @@ def _run(arguments: argparse.Namespace) -> int:
 def _ask_one(arguments: argparse.Namespace) -> int:
     from graphwright.api.counselor import graph_counselor
     from graphwright.graph_tools.io.questions import complaint_about
-    from graphwright.jobs.outputs import check_output
+    from graphwright.jobs.outputs import check_ours, check_output
 
     if complaint := complaint_about(arguments.question):
         raise InputError(complaint)
-    if arguments.out:
-        raise InputError("--out goes with --questions. For one question, use --json and redirect the output.")
-    check_output(arguments.report, arguments.graph)
+    for path in (arguments.report, arguments.out):
+        check_output(path, arguments.graph)
+    check_ours(arguments.out, overwrite=arguments.overwrite)
     graph = options.open_graph(arguments)
     counselor = graph_counselor(graph, **vars(options.model_settings(arguments)))
     answer = follow(counselor, {"question": arguments.question})
@@ -60,6 +60,10 @@ def _ask_one(arguments: argparse.Namespace) -> int:
         from graphwright.views.report import report_answer
 
         report_answer(graph, answer).save(arguments.report)
+    if arguments.out and answer["status"] == "answered":
+        save_answer(answer, arguments.out)
+    elif arguments.out:
+        tell(f"There is no answer, so {arguments.out} was not written.")
     if arguments.json:
         show(json_line(answer))
     if answer["status"] == "error":

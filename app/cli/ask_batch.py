@@ -6,21 +6,34 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from graphwright.api.conversations import History, in_waves
 from graphwright.cli import batches, options
 from graphwright.cli.answers import evidence_lines
 from graphwright.cli.terminal import json_line, tell
-from graphwright.graph_tools.io.questions import read_questions
+from graphwright.graph_tools.io.questions import Asked, read_questions
+from graphwright.graph_tools.query.grading import rows_in
+from graphwright.graph_tools.query.results import row_text
 from graphwright.jobs.batch import Result
 from graphwright.jobs.outputs import check_ours, check_output, write_csv, writing
 from graphwright.jobs.questions import AskJob
 from graphwright.workflows.counselor.outcome import unanswered
 
-_COLUMNS = ("qid", "question", "status", "answer", "confidence", "grounded", "program", "evidence")
+_COLUMNS = (
+    "qid",
+    "question",
+    "status",
+    "answer",
+    "confidence",
+    "grounded",
+    "program",
+    "evidence",
+    "assumptions",
+)
 _EDGES = 20
 
 
 def ask_many(arguments: argparse.Namespace) -> int:
-    items = [{"qid": asked.qid, "question": asked.question} for asked in read_questions(arguments.questions)]
+    questions = read_questions(arguments.questions)
     check_output(arguments.out, arguments.questions, arguments.graph)
     check_ours(arguments.out, overwrite=arguments.overwrite)
     job = AskJob(
@@ -28,10 +41,13 @@ def ask_many(arguments: argparse.Namespace) -> int:
     )
     work = batches.work_here(arguments, job)
     if arguments.dry_run:
-        return batches.show_estimate(arguments, work, items)
+        return batches.show_estimate(arguments, work, _items([(asked, []) for asked in questions]))
     statuses: Counter[str] = Counter()
     with batches.running(arguments, job) as batch:
-        answers = _counting(batch.map("Answering", work, items, failed=unanswered), statuses)
+        results = in_waves(
+            questions, lambda wave: batch.map("Answering", work, _items(wave), failed=unanswered)
+        )
+        answers = _counting(results, statuses)
         if (arguments.out or "").lower().endswith(".csv"):
             write_csv(arguments.out, _COLUMNS, map(_cells, answers))
         else:
@@ -39,6 +55,10 @@ def ask_many(arguments: argparse.Namespace) -> int:
                 out.writelines(f"{json_line(answer)}\n" for answer in answers)
     tell(", ".join(f"{count:,} {status}" for status, count in statuses.most_common()) + ".")
     return batches.exit_status(statuses["error"])
+
+
+def _items(wave: list[tuple[Asked, History]]) -> list[Result]:
+    return [{"qid": asked.qid, "question": asked.question, "history": history} for asked, history in wave]
 
 
 def _counting(answers: Iterable[Result], statuses: Counter[str]) -> Iterator[Result]:
@@ -52,5 +72,9 @@ def _cells(answer: Result) -> list[object]:
     lines = [*edges[:_EDGES], *values[:_EDGES]]
     if more := answer["evidence_total"] + len(values) - len(lines):
         lines.append(f"and {more:,} more")
-    readable = {"answer": "; ".join(answer["answer"]) or answer["text"], "evidence": "; ".join(lines)}
+    readable = {
+        "answer": "; ".join(map(row_text, rows_in(answer))) or answer["text"],
+        "evidence": "; ".join(lines) or answer["evidence_note"] or "",
+        "assumptions": " ".join(answer["assumptions"]),
+    }
     return [(answer | readable)[column] for column in _COLUMNS]

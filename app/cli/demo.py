@@ -83,7 +83,7 @@ def _announce_downloads(model: str | None) -> None:
 
     kind, _, name = str(resolve_spec(model)).partition(":")
     needed = {EMBEDDER: " (90 MB)"}
-    if kind == "local":
-        needed[name or DEFAULT_LOCAL] = "" if name else " (3.4 GB; --model none does without it)"
+    if kind == "local" and not name.lower().endswith(".gguf"):
+        needed[name or DEFAULT_LOCAL] = "" if name else " (1.9 to 6.2 GB; --model none does without it)"
     if missing := [name + size for name, size in needed.items() if not is_downloaded(name)]:
         tell(f"This will download from Hugging Face, once: {' and '.join(missing)}.")

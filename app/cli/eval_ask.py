@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, options
 from graphwright.cli.terminal import aligned, json_line, show
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
+    from graphwright.api.conversations import History
     from graphwright.evaluation.ask import AskRow
     from graphwright.evaluation.ask_metrics import Estimate
+    from graphwright.graph_tools.io.questions import Asked
 
 _TITLES = {"exact": "Exact", "f1": "Set F1", "hits_at_1": "Hits@1", "rouge_l": "ROUGE-L", "grade": "Grade"}
 
@@ -34,8 +36,8 @@ def register(commands: options.Commands) -> None:
         "--method",
         action="append",
         metavar="NAME",
-        help="counselor (default), no-reflection, no-degree, model-alone, text-rag, graph-rag or graph-cot; "
-        "may be repeated",
+        help="counselor (default), no-reflection, no-degree, model-alone, text-rag, graph-rag, graph-cot or "
+        "one-query; may be repeated",
     )
     group.add_argument("--grader", metavar="MODEL", help="a model that also grades each answer")
     group.add_argument("--sample", type=options.at_least(1), metavar="N", help="score N random questions")
@@ -49,8 +51,9 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from contextlib import nullcontext
     from dataclasses import asdict, replace
-    from itertools import islice
+    from functools import partial
 
+    from graphwright.api.conversations import in_waves
     from graphwright.evaluation.ask import VERSION, Scored, read_gold, sample, summarise
     from graphwright.evaluation.ask_methods import method_names
     from graphwright.jobs.outputs import check_ours, check_output, writing
@@ -65,19 +68,26 @@ def _run(arguments: argparse.Namespace) -> int:
     settings = replace(options.model_settings(arguments), memory=arguments.memory or False)
     job = EvalAskJob(batches.settled(arguments, settings), options.graph_source(arguments), arguments.grader)
     names, rows = method_names(arguments.method or ["counselor"], job.settings), []
-    items = [{"method": name, "asked": asdict(asked)} for name in names for asked in questions]
     work = job.open()
+
+    def items(name: str, wave: list[tuple[Asked, History]]) -> list[dict[str, Any]]:
+        return [{"method": name, "asked": asdict(asked), "history": history} for asked, history in wave]
+
     if arguments.dry_run:
-        return batches.show_estimate(arguments, work, items)
+        every = [item for name in names for item in items(name, [(asked, []) for asked in questions])]
+        return batches.show_estimate(arguments, work, every)
     with batches.running(arguments, job) as batch:
-        results = batch.map("Scoring", work, items, job.failed)
+
+        def scoring(name: str, wave: list[tuple[Asked, History]]) -> list[dict[str, Any]]:
+            return [result["scored"] for result in batch.map("Scoring", work, items(name, wave), job.failed)]
+
+        results = {name: list(in_waves(questions, partial(scoring, name))) for name in names}
         with writing(arguments.out) if arguments.out else nullcontext() as out:
-            for name in names:
-                scored = [result["scored"] for result in islice(results, len(questions))]
+            for name, scored in results.items():
                 for each in scored if out else ():
                     print(json_line({"version": VERSION, "method": name, **each}), file=out)
                 rows.append(summarise(name, [Scored(**each) for each in scored]))
-    unanswerable = sum(asked.answer is None for asked in questions)
+    unanswerable = sum(not asked.has_gold for asked in questions)
     counts = {"answerable": len(questions) - unanswerable, "unanswerable": unanswerable}
     if arguments.json:
         show(json_line({"version": VERSION, **counts, "rows": [asdict(row) for row in rows]}))

@@ -16,6 +16,7 @@ def register(commands: options.Commands) -> None:
     )
     options.add_graph(parser)
     options.add_json(parser)
+    parser.add_argument("--tables", action="store_true", help="show the tables that SQL sees")
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -23,7 +24,18 @@ def _run(arguments: argparse.Namespace) -> None:
 
     from graphwright.graph_tools.query.previews import describe_relation, describe_type
 
-    schema = options.open_graph(arguments).schema
+    graph = options.open_graph(arguments)
+    if arguments.tables:
+        from graphwright.graph_tools.query.guidance.describing import tables_of
+
+        tables = tables_of(graph)
+        show(
+            json_line({"tables": tables})
+            if arguments.json
+            else "\n".join(one_line(t["definition"]) for t in tables)
+        )
+        return
+    schema = graph.schema
     if arguments.json:
         show(json_line(asdict(schema)))
         return

@@ -107,7 +107,7 @@ def add_model(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("model")
     group.add_argument(
         "--model",
-        help="openai:NAME, local, local:HF_ID_OR_FOLDER or none (default: GRAPHWRIGHT_MODEL, or local)",
+        help="openai:NAME, local, local:HF_ID_FOLDER_OR_GGUF or none (default: GRAPHWRIGHT_MODEL, or local)",
     )
     group.add_argument(
         "--mode", choices=("auto", "paper"), default="auto", help="paper runs the method as published"
@@ -137,6 +137,12 @@ def add_counselor(parser: argparse.ArgumentParser) -> None:
     add_weight(group)
     group.add_argument(
         "--max-reflections", type=at_least(0), metavar="N", help="new attempts allowed (default: 2)"
+    )
+    group.add_argument(
+        "--min-confidence",
+        type=float,
+        metavar="P",
+        help="below it, a reading is offered but is not the answer",
     )
     for role in _ROLES:
         group.add_argument(f"--{role}-model", metavar="MODEL", help=f"a model for the {role} role alone")

@@ -1,27 +1,47 @@
-"""`graphwright run`: replays an answer's program."""
+"""`graphwright run` replays an answer's program, and `graphwright sql` runs a query of the user's."""
 
 from __future__ import annotations
 
 import argparse
 
 from graphwright.cli import options
-from graphwright.cli.answers import show_answer
-from graphwright.cli.terminal import json_line, show
+from graphwright.cli.answers import save_answer, show_answer
+from graphwright.cli.terminal import json_line, show, tell
 
 
 def register(commands: options.Commands) -> None:
     example = """run space/ 'count(neighbors(retrieve("Mars"), "orbits", "in"))'"""
-    parser = options.command(commands, "run", _run, "replay an answer's program, with no model", example)
-    options.add_graph(parser)
-    parser.add_argument("program", metavar="PROGRAM", help="as printed with an answer")
-    options.add_json(parser)
+    replay = options.command(commands, "run", _run, "replay an answer's program, with no model", example)
+    options.add_graph(replay)
+    replay.add_argument("program", metavar="PROGRAM", help="as printed with an answer")
+    example = 'sql space/ "SELECT name, radius_km FROM planet ORDER BY 2 DESC"'
+    query = options.command(
+        commands, "sql", _run, "run a SELECT over the graph's tables, with no model", example
+    )
+    options.add_graph(query)
+    query.add_argument("query", metavar="QUERY", help="`graphwright info GRAPH --tables` lists the tables")
+    for parser in (replay, query):
+        options.add_json(parser)
+        parser.add_argument(
+            "--out", metavar="FILE", help="write the rows as CSV, or all as JSON if it ends in .json"
+        )
+        parser.add_argument(
+            "--overwrite", action="store_true", help="replace a file that Graphwright did not write"
+        )
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from graphwright.api.counselor import run
+    from graphwright.api.counselor import run, sql
+    from graphwright.jobs.outputs import check_ours, check_output
 
-    result = run(options.open_graph(arguments), arguments.program)
+    check_output(arguments.out, arguments.graph)
+    check_ours(arguments.out, overwrite=arguments.overwrite)
+    graph = options.open_graph(arguments)
+    result = sql(graph, arguments.query) if "query" in arguments else run(graph, arguments.program)
+    if arguments.out:
+        save_answer(result, arguments.out)
+        tell(f"Wrote {arguments.out}.")
     if arguments.json:
         show(json_line(result))
-    else:
+    elif not arguments.out:
         show_answer(result)

@@ -1,4 +1,4 @@
-"""`graphwright teach` learns from solved questions, and `graphwright confirm` from one answer."""
+"""`graphwright teach` learns from solved questions, a glossary and definitions."""
 
 from __future__ import annotations
 
@@ -22,34 +22,27 @@ def register(commands: options.Commands) -> None:
     options.add_graph(parser)
     parser.add_argument("solved", metavar="SOLVED", nargs="?", help="JSON Lines with question and answer")
     parser.add_argument(
-        "--glossary", metavar="FILE", help="TOML or JSON that describes relations and gives aliases"
+        "--glossary",
+        metavar="FILE",
+        help="TOML or JSON that describes relations, and gives aliases and definitions",
+    )
+    parser.add_argument(
+        "--define", action="append", default=[], metavar="TEXT", help='such as "profit is income less costs"'
     )
     parser.add_argument("--model", default="none", help="also set this model's weight, on held-out questions")
     options.add_memory(parser)
     options.add_json(parser)
     batches.add_batch(parser)
 
-    example = 'confirm space/ "Who found Titan?" --answer "Christiaan Huygens"'
-    parser = options.command(
-        commands, "confirm", _confirm, "confirm or correct one answer, for next time", example
-    )
-    options.add_graph(parser)
-    parser.add_argument("question", metavar="QUESTION")
-    parser.add_argument(
-        "--answer", nargs="*", action="extend", metavar="ITEM", help="the right answer's items"
-    )
-    parser.add_argument("--program", help="the right program, such as the one printed with a good answer")
-    options.add_memory(parser)
-
 
 def _teach(arguments: argparse.Namespace) -> int:
     from graphwright.api.teaching import learn_from
     from graphwright.graph_tools.io.questions import read_questions
-    from graphwright.graph_tools.ranker.teaching.glossary import read_glossary
+    from graphwright.graph_tools.ranker.teaching.glossary import definition_in, read_glossary
     from graphwright.jobs.questions import TeachJob
 
-    if not arguments.solved and not arguments.glossary:
-        raise InputError("Give a file of solved questions, or --glossary FILE, or both.")
+    if not arguments.solved and not arguments.glossary and not arguments.define:
+        raise InputError("Give a file of solved questions, --glossary FILE or --define TEXT.")
     questions = read_questions(arguments.solved, solved=True) if arguments.solved else []
     settings = batches.settled(arguments, options.model_settings(arguments))
     # What a dry run learns is not kept.
@@ -57,8 +50,9 @@ def _teach(arguments: argparse.Namespace) -> int:
         replace(settings, memory=False) if arguments.dry_run else settings, options.graph_source(arguments)
     )
     experience = job.experience
-    if arguments.glossary:
-        experience.keep_glossary(read_glossary(experience.graph, arguments.glossary))
+    sources = [*filter(None, [arguments.glossary]), *map(definition_in, arguments.define)]
+    for glossary in [read_glossary(experience.graph, source) for source in sources]:
+        experience.keep_glossary(glossary)
     if arguments.dry_run:
         return batches.show_estimate(
             arguments, lambda _: {}, questions, partial(learn_from, experience, questions, arguments.model)
@@ -76,23 +70,11 @@ def _teach(arguments: argparse.Namespace) -> int:
 def _show(report: Mapping[str, Any], arguments: argparse.Namespace) -> None:
     if arguments.glossary:
         show("Learned the glossary.")
+    if arguments.define:
+        show("Learned the definitions. A model uses them; with none, questions that need them are declined.")
     if arguments.solved:
         show(f"Learned {report['learned']:,} examples; not explained: {len(report['unexplained']):,}.")
     if report["held_out"]:
         show(f"Held out in turn, {report['right']:,} of {report['held_out']:,} were answered exactly.")
     for row in report["unexplained"]:
         show(one_line(f"Not explained: {row['qid']}: {row['question']} {row['reason']}"))
-
-
-def _confirm(arguments: argparse.Namespace) -> None:
-    from graphwright.api.teaching import give_feedback
-    from graphwright.jobs.questions import TeachJob
-
-    if arguments.answer is None and not arguments.program:
-        raise InputError("Give the right --answer, or the right --program.")
-    experience = TeachJob(options.model_settings(arguments), options.graph_source(arguments)).experience
-    reason = give_feedback(experience, arguments.question, arguments.answer, arguments.program)
-    if reason is None:
-        show(f"Learned: {experience.demonstrations(arguments.question)[0][1]}")
-    else:
-        show(f"Not learned. {reason} Check the spelling of the answer, or give --program.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
@@ -12,17 +12,20 @@ from graphwright.agents.baselines.grader import grade
 from graphwright.agents.budget import FAILURES
 from graphwright.agents.counselor.state import SURE
 from graphwright.agents.models.base import Model
+from graphwright.api.conversations import History
 from graphwright.evaluation.ask_methods import Method
 from graphwright.evaluation.ask_metrics import MEASURES, Estimate, estimate, measure
 from graphwright.evaluation.metrics import calibration_error
 from graphwright.graph_tools.io.questions import Asked
 from graphwright.graph_tools.io.questions import read_gold as read_gold
-from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.query.grading import rows_in, same_rows
+from graphwright.graph_tools.query.results import row_text
 
 VERSION = 1
 THRESHOLDS = (0.0, 0.5, 0.7, SURE)
 # A crash, a spent budget or a loop is no judgement that the question has no answer.
-_DECLINED = ("no_such_entity", "several_entities", "cannot_express", "rejected")
+_DECLINED = ("no_such_entity", "several_entities", "cannot_express", "not_understood", "rejected")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Scored:
     seconds: float
     cpu_seconds: float
     error: str | None
+    standalone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -68,38 +72,44 @@ class AskRow:
 
 
 def sample(questions: Sequence[Asked], size: int | None, seed: int = 0) -> list[Asked]:
-    """In the file's order. With one seed, a larger sample holds every smaller one."""
-    order = random.Random(seed).sample(range(len(questions)), len(questions))
-    return [questions[index] for index in sorted(order[:size])]
+    """In the file's order. With one seed, a larger sample holds every smaller one.
+
+    The questions that a chosen follow-up follows are added.
+    """
+    chosen = set(random.Random(seed).sample(range(len(questions)), len(questions))[:size])
+    needed: set[str] = set()
+    for at, asked in reversed(list(enumerate(questions))):
+        if at in chosen or str(asked.qid) in needed:
+            chosen.add(at)
+            needed = needed - {str(asked.qid)} | ({str(asked.after)} if asked.after is not None else set())
+    return [questions[at] for at in sorted(chosen)]
 
 
-def over_questions(
-    work: Callable[[Asked], Scored], questions: Sequence[Asked], name: str
-) -> Iterator[Scored]:
-    return map(work, progress(questions, f"Scoring {name}"))
-
-
-def score(method: Method, asked: Asked, grader: Model | None = None) -> Scored:
+def score(
+    method: Method, asked: Asked, grader: Model | None = None, history: History | None = None
+) -> Scored:
     wall, cpu = time.perf_counter(), time.process_time()
-    reply = method(asked.question)
+    reply = method(asked.question, history or [])
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     answered, usage = reply["status"] == "answered", reply["usage"]
     error = reply["text"] if reply["status"] == "error" else None
-    if asked.answer is None:
+    gold = asked.answer if asked.rows is None else [row_text(row) for row in asked.rows]
+    if gold is None:
         scores = {"declined": float(reply["reason"] in _DECLINED)}
     else:
-        scores = measure(reply["answer"], asked.answer) if answered else dict.fromkeys(MEASURES, 0.0)
+        scores = measure(reply["answer"], gold) if answered else dict.fromkeys(MEASURES, 0.0)
+        if answered and asked.rows is not None:
+            exact = same_rows(rows_in(reply), asked.rows, asked.ordered)
+            scores = dict.fromkeys(MEASURES, 1.0) if exact else scores | {"exact": 0.0}
         if grader is not None:
             try:
-                scores["grade"] = float(
-                    answered and grade(grader, asked.question, reply["answer"], asked.answer)
-                )
+                scores["grade"] = float(answered and grade(grader, asked.question, reply["answer"], gold))
             except FAILURES as failure:
                 error = f"The grader failed. {failure}"
     return Scored(
         qid=asked.qid,
         question=asked.question,
-        gold=asked.answer,
+        gold=gold,
         status=reply["status"],
         reason=reply["reason"],
         answer=reply["answer"],
@@ -111,6 +121,7 @@ def score(method: Method, asked: Asked, grader: Model | None = None) -> Scored:
         seconds=wall,
         cpu_seconds=cpu,
         error=error,
+        standalone=reply.get("standalone"),
     )
 
 

@@ -1,8 +1,8 @@
-"""The ways of answering that can be scored. Each is given the question's text and nothing else."""
+"""The ways of answering that can be scored. Each is given the question and its earlier turns, and nothing else."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from graphwright.agents.counselor.experience import Experience
 from graphwright.agents.models.base import Usage
 from graphwright.agents.models.limiter import WRAPPER
 from graphwright.agents.models.loading import resolve_spec
+from graphwright.api.conversations import History
 from graphwright.api.counselor import counselor_context
 from graphwright.api.settings import ModelSettings
 from graphwright.graph_tools.errors import InputError
@@ -22,7 +23,7 @@ from graphwright.graph_tools.query.program import Program, parse
 from graphwright.graph_tools.ranker.ranking import Ranking
 from graphwright.workflows.counselor.graph import build
 
-Method = Callable[[str], Mapping[str, Any]]
+Method = Callable[[str, History], Mapping[str, Any]]
 """Returns at least `status`, `reason`, `answer`, `confidence` and `usage`."""
 
 NO_MODEL = "counselor, no model"
@@ -34,7 +35,8 @@ class _WithoutDegree(Experience):
         kept = [candidate for candidate in ranking.candidates if not _uses_degree(candidate.program)]
         # What only degree could say can no longer be expressed; it is no evidence for the other candidates.
         lost = sum(candidate.probability for candidate in ranking.candidates if candidate not in kept)
-        return replace(ranking, candidates=kept, refusal=ranking.refusal + lost)
+        trust = ranking.trust * (kept[:1] == ranking.candidates[:1])
+        return replace(ranking, candidates=kept, refusal=ranking.refusal + lost, trust=trust)
 
     def demonstrations(self, question: str) -> list[list[str]]:
         return [pair for pair in super().demonstrations(question) if not _uses_degree(parse(pair[1]))]
@@ -81,10 +83,6 @@ def method_called(name: str, graph: Graph, settings: ModelSettings) -> Method:
     return _counselor(VARIANTS[name](counselor_context(graph, settings)))
 
 
-def methods(graph: Graph, names: Sequence[str], settings: ModelSettings) -> Iterator[tuple[str, Method]]:
-    return ((name, method_called(name, graph, settings)) for name in method_names(names, settings))
-
-
 def _warm(context: CounselorContext) -> CounselorContext:
     for assigned in context.models.values():
         if assigned.works and assigned.model:
@@ -95,17 +93,20 @@ def _warm(context: CounselorContext) -> CounselorContext:
 
 def _counselor(context: CounselorContext) -> Method:
     workflow = build(_warm(context))
-    return lambda question: dict(workflow.invoke({"question": question}))
+    return lambda question, history: dict(workflow.invoke({"question": question, "history": history}))
 
 
-def _baseline(answerer: Baseline, context: CounselorContext, question: str) -> dict[str, Any]:
+def _baseline(
+    answerer: Baseline, context: CounselorContext, question: str, history: History
+) -> dict[str, Any]:
     budget = Budget(context.limits, Usage(), 0.0)
     outcome: dict[str, Any]
     try:
-        answer = answerer(question, context, budget)
+        answer = answerer(" ".join([*(turn["question"] for turn in history), question]), context, budget)
     except FAILURES as error:
         outcome = dict(zip(("status", "reason", "text"), ending(error), strict=True))
     else:
         declined = {"status": "gave_up", "reason": "cannot_express"}
-        outcome = declined if answer is None else {"status": "answered", "reason": None, "answer": answer}
+        outcome = declined if answer is None else {"status": "answered", "reason": None}
+        outcome |= answer if isinstance(answer, dict) else {"answer": answer or []}
     return {"answer": [], **outcome, "confidence": None, "usage": asdict(budget.usage)}

@@ -52,14 +52,16 @@ class EvalAskJob(AskJob):
         shown = {"cache": self.settings.cache, "show_prompts": self.settings.show_prompts}
         grader = cache(partial(load_model, self.grader or "none", **shown))
         method = cache(lambda name: method_called(name, self.source.graph, self.settings))
-        return lambda item: _result(score(method(item["method"]), Asked(**item["asked"]), grader()))
+        return lambda item: _result(
+            score(method(item["method"]), Asked(**item["asked"]), grader(), item["history"])
+        )
 
     def depends_on(self) -> object:
         return super().depends_on(), self.grader
 
     @staticmethod
     def failed(item: dict[str, Any], why: str) -> Result:
-        return _result(score(lambda _: unanswered(item["asked"], why), Asked(**item["asked"])))
+        return _result(score(lambda *_: unanswered(item["asked"], why), Asked(**item["asked"])))
 
 
 def _result(scored: Scored) -> Result:

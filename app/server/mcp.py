@@ -17,12 +17,14 @@ from mcp.server.stdio import stdio_server
 from graphwright.api.counselor import run, tools
 from graphwright.api.services import Services
 from graphwright.graph_tools.errors import GraphwrightError
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.guidance.describing import tables_of
 from graphwright.graph_tools.query.previews import describe_relation, describe_type
 from graphwright.graph_tools.query.tools import call_tool
 from graphwright.workflows.bound import Workflow
 
 _WORKFLOWS = {
-    "ask": "Answer a question in English from the graph, with the program and the edges that prove it.",
+    "ask": "Answer a question in English from the graph, with its program and evidence. For a follow-up, give history.",
     "classify": "Label one node, given by its id, with a confidence and the reason.",
     "flow": "Given the ids infected at an interval, predict who is infected some steps later or was earlier.",
 }
@@ -78,7 +80,15 @@ def _offers(services: Services) -> dict[str, _Offer]:
             {"type": "object"},
             lambda _: ("\n".join(lines), False),
         ),
-        **{tool.name: _operation(tool) for tool in tools(services.graph)},
+        "tables": _Offer(
+            "The tables that the sql tool reads.",
+            {"type": "object"},
+            lambda _: (
+                "\n".join(table["definition"] for table in tables_of(services.graph, 3 * _ITEMS)),
+                False,
+            ),
+        ),
+        **{tool.name: _operation(services.graph, tool) for tool in tools(services.graph)},
         "run": _Offer(
             "Replay an answer's program.",
             program,
@@ -88,9 +98,11 @@ def _offers(services: Services) -> dict[str, _Offer]:
     }
 
 
-def _operation(tool: BaseTool) -> _Offer:
+def _operation(graph: Graph, tool: BaseTool) -> _Offer:
     def call(arguments: dict[str, Any]) -> tuple[str, bool]:
         reply = call_tool(tool, arguments)
+        if tool.name == "sql" and reply.status != "error":
+            return f"{reply.content}\n{_brief(run(graph, reply.artifact['program']), 'table')}", False
         return str(reply.content), reply.status == "error"
 
     assert isinstance(tool.args_schema, dict)
@@ -117,8 +129,11 @@ def _call(offers: dict[str, _Offer], name: str, arguments: dict[str, Any]) -> tu
         return str(error), True
 
 
-def _brief(result: dict[str, Any]) -> str:
+def _brief(result: dict[str, Any], *only: str) -> str:
+    result = {key: result[key] for key in (*only, "program")} if only else result
     brief = {key: value for key, value in result.items() if key not in ("steps", "trace")}
+    if table := brief.get("table"):
+        brief["table"] = table | {"rows": table["rows"][:_ITEMS]}
     for key, value in list(brief.items()):
         if isinstance(value, list | dict) and len(value) > _ITEMS:
             brief[f"{key}_left_out"] = len(value) - _ITEMS

@@ -8,21 +8,22 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
+from graphwright.api.counselor import run, sql
 from graphwright.api.services import Services
-from graphwright.api.teaching import give_feedback
-from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.io.questions import MAX_QUESTION
+from graphwright.api.spread import find_sources
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import MAX_LENGTH
-from graphwright.views import scenes
+from graphwright.views import scenes, searching
 from graphwright.views.assets import assets
 from graphwright.views.overview import Overview
+from graphwright.views.report import report_frame
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 _MEDIA = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_TABLES = 200
 
 Text = Annotated[str, Field(max_length=10_000)]
 
@@ -40,17 +41,25 @@ class SpreadRequest(BaseModel):
     likely: list[Text] = Field(max_length=scenes.SPREAD_NODES, description="The likeliest first.")
 
 
-class Feedback(BaseModel):
-    """A program confirms an answer. An answer alone corrects it."""
-
-    question: str = Field(min_length=1, max_length=MAX_QUESTION)
-    answer: list[Text] | None = Field(None, max_length=1000)
-    program: str | None = Field(None, min_length=1, max_length=MAX_LENGTH)
+class Search(BaseModel):
+    text: str = Field("", max_length=300)
+    unlabelled: bool = False
+    skip: int = Field(0, ge=0)
 
 
-class Taught(BaseModel):
-    learned: bool
-    reason: str | None
+class Outbreak(BaseModel):
+    nodes: list[Text] = Field(min_length=1)
+    interval: int = Field(ge=0, le=10_000)
+    diffusion: str | None = None
+    rates: dict[str, float] = {}
+
+
+class SqlRequest(BaseModel):
+    query: str = Field(max_length=MAX_LENGTH)
+
+
+class RunRequest(BaseModel):
+    program: str = Field(max_length=MAX_LENGTH + len("v1: "))
 
 
 def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIRouter:
@@ -97,14 +106,54 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         """The part of the graph on which to draw a forecast."""
         return scenes.spread_scene(graph, asked.known, asked.likely)
 
-    @router.post("/feedback")
-    def feedback(given: Feedback) -> Taught:
-        """Teach the memory one question."""
-        if not allow_teaching:
-            raise HTTPException(403, "This server does not take feedback. Start it with --allow-teaching.")
-        if given.answer is None and given.program is None:
-            raise InputError("Give the right answer, or the program that computes it.")
-        reason = give_feedback(services.experience, given.question, given.answer, given.program)
-        return Taught(learned=reason is None, reason=reason)
+    @router.post("/view/details")
+    def details(asked: SomeNodes) -> list[scenes.Details]:
+        """The attributes of each id that is in the graph."""
+        return [scenes.details_of(graph, row) for row in scenes.known_rows(graph, asked.ids).tolist()]
+
+    @router.post("/view/search")
+    def search(asked: Search) -> searching.Matches:
+        """Nodes by their id, name or text."""
+        among = services.labeller.task.unlabelled if asked.unlabelled and services.labeller else None
+        return searching.search(graph, asked.text, among, asked.skip)
+
+    @router.post("/view/sources")
+    def sources(asked: Outbreak) -> list[dict[str, Any]]:
+        """The likeliest origins of a snapshot."""
+        if "flow" not in services.workflows:
+            raise HTTPException(409, f"This server cannot trace a spread. {services.unsupported['flow']}")
+        known: dict[str, Any] = {
+            "diffusion": asked.diffusion,
+            "rates": asked.rates,
+            "weight": services.weight,
+        }
+        found = find_sources(graph, asked.nodes, steps=asked.interval or None, **known)["candidates"]
+        rows = scenes.known_rows(graph, [str(candidate["node"]) for candidate in found])
+        return [
+            node | {"share": c["probability"]}
+            for node, c in zip(scenes.nodes_at(graph, rows), found, strict=True)
+        ]
+
+    @router.get("/view/tables")
+    def tables() -> list[dict[str, Any]]:
+        """The first tables that SQL sees."""
+        from graphwright.graph_tools.query.guidance.describing import tables_of
+
+        return tables_of(graph, _TABLES)
+
+    @router.get("/view/report")
+    def report() -> dict[str, str]:
+        """A report, before and after the place of its data."""
+        return dict(zip(("before", "after"), report_frame(), strict=True))
+
+    @router.post("/sql")
+    def query(asked: SqlRequest) -> dict[str, Any]:
+        """Run one SELECT over the graph's tables, with no model."""
+        return sql(graph, asked.query)
+
+    @router.post("/run")
+    def replay(asked: RunRequest) -> dict[str, Any]:
+        """Replay an answer's program, with no model."""
+        return run(graph, asked.program)
 
     return router

@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from html import escape
 from string import Template
 from typing import Any
@@ -36,7 +37,7 @@ from graphwright.workflows.bound import Workflow
 
 FRAMES = 12
 
-_STYLES = ("theme.css", "page.css", "drawing.css")
+_STYLES = ("theme.css", "page.css", "drawing.css", "rows.css")
 
 
 @dataclass(frozen=True)
@@ -118,11 +119,17 @@ def _page(graph: Graph, ids: Sequence[str], view: dict[str, Any]) -> str:
     about = {"title": title_of(graph), "nodes": graph.node_count, "edges": graph.edge_count}
     view["graph"] = about | {"directed": graph.directed}
     view["details"] = [details_of(graph, row) for row in known_rows(graph, ids).tolist()]
+    # Without a "<", no text in the data can end its element or open a comment.
+    return json.dumps(view, separators=(",", ":")).replace("<", "\\u003c").join(report_frame())
+
+
+@cache
+def report_frame() -> tuple[str, str]:
+    """A report's text before its data, and after."""
     script, style = bundle("report.js"), "".join(assets()[name] for name in _STYLES)
     policy = f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; base-uri 'none'"
-    # Without a "<", no text in the data can end its element or open a comment.
-    data = json.dumps(view, separators=(",", ":")).replace("<", "\\u003c")
-    return Template(assets()["report.html"]).substitute(policy=policy, style=style, script=script, data=data)
+    before, after = (Template(part) for part in assets()["report.html"].split("$data"))
+    return before.substitute(policy=policy, style=style), after.substitute(script=script)
 
 
 def _digest(text: str) -> str:

@@ -30,6 +30,16 @@ class Asked:
     answer: str | list[str] | None
     """A list, or GRBench's string of items joined by commas. None if it is not given."""
     program: str | None = None
+    rows: list[list[Any]] | None = None
+    """A table as the answer, with `ordered` if the order of its rows counts."""
+    ordered: bool = False
+    after: str | int | None = None
+    """The qid of the question that it follows."""
+    unanswerable: bool = False
+
+    @property
+    def has_gold(self) -> bool:
+        return self.answer is not None or self.rows is not None
 
 
 def complaint_about(question: object) -> str | None:
@@ -58,15 +68,18 @@ def read_questions(path: str | Path, *, solved: bool = False) -> list[Asked]:
 
 
 def read_gold(path: str | Path) -> list[Asked]:
-    """For scoring. A question with no `answer`, or with `"unanswerable": true`, has the answer None."""
+    """For scoring. A question with no `answer` or `rows`, or with `"unanswerable": true`, has the answer None."""
     return _read(path, _gold)
 
 
 def _read(path: str | Path, understand: Callable[[Any, int], Asked]) -> list[Asked]:
-    questions = []
+    questions, seen = [], set[str]()
     for number, place, row in _rows(Path(path)):
         try:
-            questions.append(understand(row, number))
+            questions.append(asked := understand(row, number))
+            if asked.after is not None and str(asked.after) not in seen:
+                raise ValueError(f'"after" is {asked.after!r}, but no earlier question has that qid.')
+            seen.add(str(asked.qid))
         except ValueError as error:
             raise InputError(f"{place()}: {error}") from None
     if not questions:
@@ -90,7 +103,7 @@ def _rows(path: Path) -> Iterator[tuple[int, Callable[[], str], Any]]:
     columns = {name: column.to_pylist() for name, column in table.columns.items()}
     for at in range(len(table)):
         row = {name: cells[at] for name, cells in columns.items() if cells[at] is not None}
-        if name := find_name(row, ("answer", "answers")):
+        for name in filter(None, (find_name(row, ("answer", "answers")), find_name(row, ("rows",)))):
             row[name] = _answer_in(row[name])
         yield at + 1, partial(table.where, at), row
 
@@ -107,8 +120,8 @@ def _answer_in(cell: str) -> Any:
 
 def _gold(row: Any, number: int) -> Asked:
     fields = _fields(row)
-    answerable = str(fields.get("unanswerable")).lower() != "true"
-    solved = answerable and fields.get("answer", fields.get("answers")) is not None
+    answerable = not _is_true(fields.get("unanswerable"))
+    solved = answerable and any(fields.get(name) is not None for name in ("answer", "answers", "rows"))
     if answerable and not solved and fields.get("program"):
         raise ValueError('a "program" is not enough for scoring. Give its "answer".')
     return replace(_asked(row, number, solved), program=None)
@@ -124,17 +137,25 @@ def _asked(row: Any, number: int, solved: bool) -> Asked:
         raise ValueError('expected an object with a "question".')
     if complaint := complaint_about(fields["question"]):
         raise ValueError(complaint)
-    qid = fields.get("qid", fields.get("id"))
-    if isinstance(qid, Decimal | float) and float(qid).is_integer():
-        qid = int(qid)
-    qid = qid.strip() or None if isinstance(qid, str) else qid
-    if not isinstance(qid, str | int | None):
-        raise ValueError('"qid" must be text or a whole number.')
-    answer = fields.get("answer", fields.get("answers")) if solved else None
-    program = fields.get("program") if solved and isinstance(fields.get("program"), str) else None
-    if solved and fields.get("status", "answered") != "answered":
+    qid, after = _qid(fields.get("qid", fields.get("id")), "qid"), _qid(fields.get("after"), "after")
+    # A follow-up that was answered is learned as the whole question that it stood for.
+    text = (
+        fields["standalone"]
+        if solved and not complaint_about(fields.get("standalone"))
+        else fields["question"]
+    )
+    asked = Asked(str(number) if qid is None else qid, text.strip(), None, after=after)
+    if not solved:
+        return asked
+    if _is_true(fields.get("unanswerable")):
+        return replace(asked, unanswerable=True)
+    answer, rows = fields.get("answer", fields.get("answers")), _table_in(fields.get("rows"))
+    program = fields.get("program") if isinstance(fields.get("program"), str) else None
+    if not program and isinstance(fields.get("sql"), str):
+        program = f"sql({json.dumps(fields['sql'])})"
+    if fields.get("status", "answered") != "answered":
         raise ValueError("this is a run that gave no answer, and not a solved question.")
-    if solved and answer is None and not program:
+    if answer is None and rows is None and not program:
         raise ValueError('this question has no "answer". Give a list; [] means that the graph holds none.')
     if answer is not None and not isinstance(answer, str):
         items = answer if isinstance(answer, list) else [answer]
@@ -142,4 +163,29 @@ def _asked(row: Any, number: int, solved: bool) -> Asked:
         if not all(isinstance(item, str | int | float) for item in items):
             raise ValueError('"answer" must be text, a number, or a list of those.')
         answer = [spell(item) for item in items]
-    return Asked(str(number) if qid is None else qid, fields["question"].strip(), answer, program)
+    return replace(asked, answer=answer, program=program, rows=rows, ordered=_is_true(fields.get("ordered")))
+
+
+def _is_true(value: Any) -> bool:
+    return str(value).lower() == "true"
+
+
+def _qid(value: Any, field: str) -> str | int | None:
+    if isinstance(value, Decimal | float) and float(value).is_integer():
+        value = int(value)
+    if not isinstance(value, str | int | None):
+        raise ValueError(f'"{field}" must be text or a whole number.')
+    return value.strip() or None if isinstance(value, str) else value
+
+
+def _table_in(rows: Any) -> list[list[Any]] | None:
+    if rows is None:
+        return None
+    if not isinstance(rows, list) or not all(
+        isinstance(row, list) and len(row) == len(rows[0]) for row in rows
+    ):
+        raise ValueError('"rows" must be a list of lists, all of one length.')
+    table: list[list[Any]] = json.loads(
+        json.dumps(rows, default=lambda cell: float(cell) if isinstance(cell, Decimal) else str(cell))
+    )
+    return table

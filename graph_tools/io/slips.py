@@ -41,5 +41,7 @@ def _warn_of_twins(what: str, columns: list[Column], origin: str, any_case: bool
         look = " ".join(unicodedata.normalize("NFKC", text).split())
         first = seen.setdefault(look.casefold() if any_case else look, text)
         if first != text:
-            log.warning("%s: the %s %a and %a look alike, but are kept apart.", origin, what, first, text)
+            joined = any_case and first.casefold() == text.casefold()
+            fate = "and questions take them as one" if joined else "but are kept apart"
+            log.warning("%s: the %s %a and %a look alike, %s.", origin, what, first, text, fate)
             return

@@ -86,6 +86,12 @@ def parse(text: str) -> Program:
     return program
 
 
+def query_in(text: str) -> str | None:
+    """The SELECT, if that is all there is to a program."""
+    program = parse(text)
+    return str(program.arguments[0]) if program.operation == "sql" and not program.inputs else None
+
+
 def steps_of(program: Program) -> Iterator[Program]:
     for part in program.inputs:
         yield from steps_of(part)

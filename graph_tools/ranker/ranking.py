@@ -31,7 +31,7 @@ from graphwright.graph_tools.ranker.trust import Inspection
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 CANDIDATES = 5
-_IGNORING = 0.3
+_IGNORING = 0.14
 """The most trust in a reading that drops a name or an operation."""
 _MOST_NAMESAKES = 50
 

@@ -13,6 +13,7 @@ from graphwright.graph_tools.graph.values import kind_of
 from graphwright.graph_tools.logistic import Signs, logit
 from graphwright.graph_tools.query.results import Nodes, Values
 from graphwright.graph_tools.ranker.coverage import Term, best_fit, cover, terms_of
+from graphwright.graph_tools.ranker.english import stem
 from graphwright.graph_tools.ranker.features import refusal_features
 from graphwright.graph_tools.ranker.mentions import SURE
 from graphwright.graph_tools.ranker.question import ParsedQuestion
@@ -100,8 +101,43 @@ class Inspection:
             "depth": min(6, best.draft.program.depth),
             "nameless": isinstance(result, Nodes) and self._is_nameless(result),
         }
+        found |= self._label_signs(terms, output) | self._list_signs()
         found |= {f"question_{name}": value for name, value in refusal_features(question).items()}
         return {name: float(value) for name, value in (dict(best.features) | found).items() if value}
+
+    def _label_signs(self, terms: list[Term], output: set[str]) -> Signs:
+        """How fully the question spells each label that is used, and whether another would do as well."""
+        spelled, found = {stem(token.key) for token in self.question.tokens}, dict[str, float]()
+        for slot in self.best.draft.slots:
+            label = self.vocabulary.labels[slot.label]
+            key, words = f"{label.kind} {label.name}", set(map(stem, label.content))
+            lacking = len(words - spelled) / len(words)
+            caller = max(terms, key=lambda term: cover(term, {key}), default=None)
+            fits = (
+                [fit for name, fit in caller["fits"].items() if name.startswith(label.kind)] if caller else []
+            )
+            rivals = sum(fit >= cover(caller, {key}) - 0.03 for fit in fits) - 1 if caller else 0
+            for name, value in {
+                f"{slot.kind}_unspelled": lacking,
+                f"{slot.kind}_half_spelled": 0 < lacking < 1,
+                f"{slot.kind}_rivals": math.log1p(max(0, rivals)),
+                "unasked_id": "id" in words - spelled,
+            }.items():
+                found[name] = max(found.get(name, 0.0), value)
+        first = terms[0] if terms and best_fit(terms[0]) >= 0.5 else None
+        found["first_word_not_given"] = best_fit(first) - cover(first, output) if first else 0.0
+        return found | {"soft_cue_used": any(cue.soft for cue in self.best.draft.cues)}
+
+    def _list_signs(self) -> Signs:
+        """A program gives one thing, so a list among the opening words is a list of things not given."""
+        tokens, draft = self.question.tokens, self.best.draft
+        named = [mention.start for mention in draft.mentions]
+        ands = [at for at, token in enumerate(tokens) if token.key == "and" and at not in draft.tokens]
+        joins = {"intersect", "union"} & set(draft.traits)
+        return {
+            "opening_list": any(at < min(named, default=len(tokens)) and at < 9 for at in ands) and not joins,
+            "loose_and": bool(ands) and not joins,
+        }
 
     def _is_nameless(self, nodes: Nodes) -> bool:
         """Such names only repeat the type or the id, and say nothing to whoever asked."""

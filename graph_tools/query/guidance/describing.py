@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import is_list, present, spell
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.previews import clip
-from graphwright.graph_tools.query.sql.catalog import Catalog
+from graphwright.graph_tools.query.sql.catalog import Catalog, catalog_of
 from graphwright.graph_tools.query.sql.naming import snake, words_of
 from graphwright.graph_tools.query.sql.tables import Column, View
 
@@ -41,6 +43,20 @@ def create_table(catalog: Catalog, view: View, columns: Sequence[Column] | None 
     chosen = sorted(view.shown if columns is None else columns, key=lambda column: column is not key)
     parts = [_definition(catalog, view, column, column is key) for column in chosen]
     return f"CREATE TABLE {view.name} ({', '.join(parts)});{_remark(catalog, view)}"
+
+
+def tables_of(graph: Graph, limit: int | None = None) -> list[dict[str, Any]]:
+    """For people and their agents. The tables that say everything once come first."""
+    catalog = catalog_of(graph)
+    return [
+        {
+            "name": view.name,
+            "rows": view.size,
+            "columns": [{"name": column.name, "type": sql_type(column)} for column in view.shown],
+            "definition": create_table(catalog, view),
+        }
+        for view in list(dict.fromkeys([*catalog.shown, *catalog.tables.values()]))[:limit]
+    ]
 
 
 def _definition(catalog: Catalog, view: View, column: Column, is_key: bool) -> str:

@@ -46,15 +46,24 @@ class JoinPaths:
 
     def outwards(self, starts: Collection[str]) -> Iterator[list[Hop]]:
         """A shortest path to each other table that can be reached, nearest first."""
-        seen = set(starts)
+        seen, entered = set(starts), set[tuple[str, str]]()
         queue: deque[tuple[str, list[Hop]]] = deque((start, []) for start in starts)
         while queue:
             table, path = queue.popleft()
             for hop in self.hops(table):
+                if path and hop.near == path[-1].far and self.is_mixed(table, hop.near):
+                    continue
+                way_in = (hop.end, hop.far if self.is_mixed(hop.end, hop.far) else "")
+                if hop.end not in starts and way_in not in entered:
+                    entered.add(way_in)
+                    queue.append((hop.end, [*path, hop]))
                 if hop.end not in seen:
                     seen.add(hop.end)
-                    queue.append((hop.end, [*path, hop]))
-                    yield queue[-1][1]
+                    yield [*path, hop]
+
+    def is_mixed(self, table: str, column: str) -> bool:
+        """It refers to several types. Each cell is of one of them, so it never joins one to another."""
+        return len(self._catalog.tables[table].columns[column.lower()].refers) > 1
 
     def path(self, starts: Collection[str], end: str) -> list[Hop] | None:
         return next((path for path in self.outwards(starts) if path[-1].end == end), None)

@@ -44,26 +44,29 @@ def settle_joins(scope: Scope) -> None:
         return
     joins, dropped = _Joins(dict(scope.tables)), []
     joins.optional = {join.this.alias_or_name.lower() for join in clauses if join.side == "LEFT"}
-    filters, circular = [], False
+    filters, impossible = [], False
     stated = [
         (join.this.alias_or_name.lower(), part) for join in clauses for part in conjuncts(join.args.get("on"))
     ]
     commas = any(not join.args.get("on") for join in clauses)
     for alias, part in [*stated, *(("", part) for part in conjuncts(select.args.get("where")))]:
         if alias and _joins_itself(part):
-            circular = True
+            impossible = True
         elif _is_link(part) and (alias or (commas and set(_aliases(part)) <= set(joins.tables))):
             (joins.links if _is_allowed(scope, part) else dropped).append(part)
         elif alias in joins.tables:
             joins.others.setdefault(alias, []).append(part)
         else:
             filters.append(part)
+    for link in _crossed(scope, joins.links):
+        joins.links.remove(link)
+        impossible = True
     unjoined = len(joins.connected(next(iter(joins.tables)))) < len(joins.tables)
-    invented = circular or len(sources_of(select)) != len(joins.tables) - len(scope.added)
+    invented = impossible or len(sources_of(select)) != len(joins.tables) - len(scope.added)
     # Two copies of one table, or a join on an expression, are joined as the model says.
     if (
         unjoined
-        and not (dropped or scope.added or circular)
+        and not (dropped or scope.added or impossible)
         and (joins.others or len(set(joins.tables.values())) < len(joins.tables))
     ):
         return
@@ -88,6 +91,17 @@ def _is_link(part: exp.Expr) -> bool:
         and all(isinstance(s, exp.Column) for s in sides)
         and len(set(_aliases(part))) == 2
     )
+
+
+def _crossed(scope: Scope, links: list[exp.Expr]) -> list[exp.Expr]:
+    """Links that want one cell to be a node of two different types."""
+    wanted: dict[exp.Expr, dict[str, exp.Expr]] = {}
+    for link in links:
+        for own, other in ((link.this, link.expression), (link.expression, link.this)):
+            near, far = scope.lookup(own), scope.lookup(other)
+            if near and far and len(near[1].refers) > 1 and far[0].name in near[1].refers:
+                wanted.setdefault(own, {})[far[0].name] = link
+    return list(dict.fromkeys(link for types in wanted.values() if len(types) > 1 for link in types.values()))
 
 
 def _joins_itself(part: exp.Expr) -> bool:
@@ -168,7 +182,10 @@ def _reversed(hop: Hop) -> Hop:
 
 def _likeliest(scope: Scope, hop: Hop) -> Hop:
     """Of several ways between two tables, the one that the question speaks of."""
-    ways = [way for way in scope.repair.guide.paths.hops(hop.start) if way.end == hop.end] or [hop]
+    paths = scope.repair.guide.paths
+    if paths.is_mixed(hop.start, hop.near) or paths.is_mixed(hop.end, hop.far):
+        return hop
+    ways = [way for way in paths.hops(hop.start) if way.end == hop.end] or [hop]
     best = max(ways, key=lambda way: len(stems(f"{way.near} {way.far}") & stems(scope.repair.question)))
     if len(ways) > 1:
         scope.repair.assumptions.append(f"{best.start}.{best.near} was joined to {best.end}.{best.far}.")

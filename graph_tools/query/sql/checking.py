@@ -94,7 +94,7 @@ def checked(query: exp.Query, catalog: Catalog, inputs: Mapping[str, View]) -> d
     for table in stored_tables(query):
         if not isinstance(table.this, exp.Identifier) or table.db:
             raise ProgramError(
-                "Only the graph's own tables can be read. `graphwright info --tables` lists them."
+                f"Only the graph's own tables can be read: {listed(list(catalog.tables), '', str)}."
             )
         view = inputs.get(table.name.lower()) or catalog.find(table.name)
         if view is None:

@@ -14,8 +14,8 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.progress import progress
 from graphwright.graph_tools.query.grading import is_exact
 from graphwright.graph_tools.query.interpreter import Interpreter, program_for
-from graphwright.graph_tools.query.program import Program, call
-from graphwright.graph_tools.query.results import Nodes, Result, answer_of, nodes_behind
+from graphwright.graph_tools.query.program import Program, call, steps_of
+from graphwright.graph_tools.query.results import Nodes, Result, Values, answer_of, nodes_behind
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.search import Effort, Search
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson, lesson_from
@@ -29,6 +29,8 @@ _BLIND = -8.0
 """How far below the best reading a program starts that was found with no help from the words."""
 _PLAUSIBLE = -5.0
 _CONTRADICTED = 15.0
+_SURE = 0.9
+_AGREED = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,15 @@ class Option:
     """Its score, less that of the best reading."""
     telling: bool
     """A yes, a small count or an empty set is easily hit by chance, and a set of names is not."""
+    overrules: bool = False
+    """The ranker was sure of another reading, and this one is no small variation of that."""
+
+
+@dataclass(frozen=True)
+class Coincidence:
+    """A program that gives the answer, though not because the words mean it."""
+
+    lesson: Lesson
 
 
 def options_for(ranker: TaughtRanker, example: SolvedQuestion) -> list[Option]:
@@ -57,7 +68,8 @@ def options_for(ranker: TaughtRanker, example: SolvedQuestion) -> list[Option]:
         return small and is_exact(answer_of(ranker.base.graph, result), example.answer)
 
     found = ranker.candidates(question)
-    best = found[0].score if found else 0.0
+    best, first = found[0].score if found else 0.0, found[:1]
+    sure = bool(found) and not gives(found[0].result) and ranker.rank(example.question).trust >= _SURE
     hits = [(item.draft.program, item.score - best) for item in found if gives(item.result)]
     if not hits:
         # Every word may mean anything a little, since some word must mean something unexpected.
@@ -70,15 +82,24 @@ def options_for(ranker: TaughtRanker, example: SolvedQuestion) -> list[Option]:
     if not hits:
         walks = _walks(interpreter, question)
         hits = [(program, _BLIND - program.depth) for program, result in walks if gives(result)]
+
+    def overrules(program: Program, merit: float) -> bool:
+        return sure and (merit < _PLAUSIBLE or _shape(program) != _shape(first[0].draft.program))
+
     return [
-        Option(lesson_from(interpreter, question, program), merit, _telling(interpreter.run(program)))
+        Option(
+            lesson_from(interpreter, question, program),
+            merit,
+            _telling(interpreter.run(program)),
+            overrules(program, merit),
+        )
         for program, merit in hits[:_KEPT]
     ]
 
 
 def teach(
     ranker: TaughtRanker, examples: Sequence[SolvedQuestion], options: list[list[Option]]
-) -> list[Lesson | str]:
+) -> list[Lesson | Coincidence | str]:
     """From its options, each example's lesson or why it has none. Each half also learns from the other."""
     first = _agreed(options)
     templates = defaultdict(set)
@@ -95,7 +116,7 @@ def teach(
     return _agreed(options)
 
 
-def _agreed(options: Sequence[list[Option]]) -> list[Lesson | str]:
+def _agreed(options: Sequence[list[Option]]) -> list[Lesson | Coincidence | str]:
     """A template gains from similar questions that it also answers, and loses for like ones that it fails."""
     users, alike = defaultdict(list), defaultdict(list)
     for n, choices in enumerate(options):
@@ -116,7 +137,7 @@ def _agreed(options: Sequence[list[Option]]) -> list[Lesson | str]:
             alike[lesson.pattern]
         )
 
-    chosen: list[Lesson | str] = []
+    chosen: list[Lesson | Coincidence | str] = []
     for n, choices in enumerate(options):
         if not choices:
             chosen.append("No program was found that gives this answer.")
@@ -132,16 +153,24 @@ def _agreed(options: Sequence[list[Option]]) -> list[Lesson | str]:
         )
         best = choices[at]
         believable = best.merit >= _PLAUSIBLE or agreed[at] >= 1 or (best.telling and len(choices) <= 4)
-        chosen.append(
-            best.lesson if believable else "Only a coincidence gives this answer. Add a similar example."
-        )
+        if not believable:
+            chosen.append("Only a coincidence gives this answer. Add a similar example.")
+        else:
+            chosen.append(
+                Coincidence(best.lesson) if best.overrules and agreed[at] < _AGREED else best.lesson
+            )
     return chosen
+
+
+def _shape(program: Program) -> list[str]:
+    return [step.operation for step in steps_of(program)]
 
 
 def _telling(result: Result) -> bool:
     if isinstance(result, Nodes):
         return len(result) > 0
-    return any(not isinstance(value, int) or value > 20 for value in result.values[:5].to_pylist())
+    values = result.values[:5].to_pylist() if isinstance(result, Values) else []
+    return any(not isinstance(value, int) or value > 20 for value in values)
 
 
 def _walks(interpreter: Interpreter, question: ParsedQuestion) -> Iterator[tuple[Program, Result]]:

@@ -19,6 +19,7 @@ from graphwright.graph_tools.query.operations.base import listed, quoted
 from graphwright.graph_tools.ranker.teaching.lessons import LabelKey
 
 _SECTIONS = {"relations": "relation", "types": "type", "attributes": "attribute"}
+MAX_TERM, MAX_MEANING = 100, 1000
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Glossary:
     descriptions: Mapping[LabelKey, str] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
     """From an alias in lower case to the name or id that it stands for."""
+    definitions: Mapping[str, str] = field(default_factory=dict)
+    """What the user's own terms mean, in words."""
 
     def spelled_out(self, question: str) -> str:
         if not self.aliases:
@@ -43,11 +46,11 @@ def read_glossary(graph: Graph, source: str | Path | Mapping[str, Any]) -> Gloss
     origin = "The glossary" if isinstance(source, Mapping) else str(source)
     sections = source if isinstance(source, Mapping) else _parsed(Path(source))
     known = {"relation": graph.relation_names, "type": graph.type_names, "attribute": attribute_names(graph)}
-    descriptions, aliases = {}, {}
+    descriptions, aliases, definitions = {}, {}, {}
     for section, entries in sections.items():
-        if section not in (*_SECTIONS, "aliases") or not isinstance(entries, Mapping):
+        if section not in (*_SECTIONS, "aliases", "definitions") or not isinstance(entries, Mapping):
             raise InputError(
-                f"{origin}: {quoted(section)} is not a table of relations, types, attributes or aliases."
+                f"{origin}: {quoted(section)} is not a table of relations, types, attributes, aliases or definitions."
             )
         for name, value in entries.items():
             place, text = (
@@ -56,14 +59,30 @@ def read_glossary(graph: Graph, source: str | Path | Mapping[str, Any]) -> Gloss
             )
             if not isinstance(text, str) or not text.strip() or not name.strip():
                 raise InputError(f"{place}: give some text.")
-            if section == "aliases":
+            if section == "definitions":
+                if len(name) > MAX_TERM or len(text) > MAX_MEANING:
+                    raise InputError(
+                        f"{place}: a term may have {MAX_TERM} characters, and its meaning {MAX_MEANING:,}."
+                    )
+                definitions[" ".join(name.split())] = " ".join(text.split())
+            elif section == "aliases":
                 aliases[name.strip().lower()] = _node_called(graph, text, place)
             elif name in known[_SECTIONS[section]]:
                 descriptions[_SECTIONS[section], name] = " ".join(text.split())
             else:
                 choices = listed(known[_SECTIONS[section]], name)
                 raise InputError(f"{place}: the graph has no such {_SECTIONS[section]}. It has {choices}.")
-    return Glossary(descriptions, aliases)
+    return Glossary(descriptions, aliases, definitions)
+
+
+def definition_in(sentence: str) -> dict[str, dict[str, str]]:
+    """A glossary from a sentence such as "revenue is price times quantity"."""
+    parts = re.split(
+        r"\s+(?:is|are|means?)\s+|\s*[=:]\s*", sentence.strip()[: MAX_TERM + MAX_MEANING + 10], maxsplit=1
+    )
+    if len(parts) != 2:
+        raise InputError(f'{quoted(sentence[:100])} is not a definition. Write it as "TERM is MEANING".')
+    return {"definitions": {re.sub(r"(?i)^(?:an?|the|our)\s+", "", parts[0]).strip("\"'"): parts[1]}}
 
 
 def _parsed(path: Path) -> Mapping[str, Any]:

@@ -56,7 +56,8 @@ class TaughtRanker:
         similar: Callable[[str], list[Lesson]] | None = None,
     ) -> None:
         self.base, self.lessons, self.glossary = base, lessons, glossary
-        self.weights = default_weights() | LESSON_WEIGHTS
+        self.unshifted = default_weights() | LESSON_WEIGHTS
+        self.weights = dict(self.unshifted)
         for name, shift in (shifts or {}).items():
             self.weights[name] = self.weights.get(name, 0.0) + shift
         self.similar = similar or self._nearest

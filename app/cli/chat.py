@@ -1,0 +1,82 @@
+"""`graphwright chat`: a conversation about a graph, in the terminal."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from graphwright.cli import options
+from graphwright.cli.answers import follow, save_answer, show_answer, show_evidence
+from graphwright.cli.terminal import json_line, show, tell
+from graphwright.graph_tools.errors import InputError
+
+_HELP = (
+    "Ask a question, then follow it up. /evidence shows the last answer's, /save FILE writes its rows, "
+    "/new forgets the conversation, and /quit ends it."
+)
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.command(commands, "chat", _run, "ask questions and follow them up", "chat space/")
+    options.add_graph(parser)
+    options.add_json(parser)
+    options.add_counselor(parser)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from graphwright.api.counselor import graph_counselor
+
+    counselor = graph_counselor(options.open_graph(arguments), **vars(options.model_settings(arguments)))
+    history: list[dict[str, Any]] = []
+    failed = False
+    tell(_HELP)
+    for line in _lines():
+        if line in ("/quit", "/exit", "quit", "exit"):
+            break
+        if line.startswith("/"):
+            _command(line, history, arguments.graph)
+            continue
+        answer = follow(counselor, {"question": line, "history": history})
+        if arguments.json:
+            show(json_line(answer))
+        else:
+            show_answer(answer, evidence=False)
+            show()
+        failed |= answer["status"] == "error"
+        history = history if answer["status"] == "error" else [*history[-2:], answer]
+    return int(failed)
+
+
+def _lines() -> Iterator[str]:
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401 (it gives `input` line editing and history)
+    with suppress(EOFError):
+        while True:
+            if line := input("> " * sys.stdin.isatty()).strip():
+                yield line
+
+
+def _command(line: str, history: list[dict[str, Any]], graph: str) -> None:
+    from graphwright.jobs.outputs import check_ours, check_output
+
+    name, _, path = map(str.strip, line.partition(" "))
+    if name == "/new":
+        history.clear()
+    elif name not in ("/evidence", "/save") or (name == "/save" and not path):
+        tell(_HELP)
+    elif not history or history[-1]["status"] != "answered":
+        tell("The last question has no answer.")
+    elif name == "/evidence":
+        show_evidence(history[-1])
+    else:
+        try:
+            check_output(path, graph)
+            check_ours(path, overwrite=False)
+            save_answer(history[-1], path)
+            tell(f"Wrote {path}.")
+        except InputError as error:
+            tell(str(error).replace(", or pass --overwrite", ""))
