@@ -28,7 +28,6 @@ class Overview:
             "title": title_of(graph),
             "supported": list(services.workflows),
             "unsupported": dict(services.unsupported),
-            "to_label": self._to_label(),
             "hubs": self._hubs(),
         }
 
@@ -40,13 +39,6 @@ class Overview:
                 except GraphwrightError as error:
                     log.warning(f"No questions are suggested. {error}")
             return self._questions or []
-
-    def _to_label(self) -> list[dict[str, str]]:
-        if self._services.labeller is None:
-            return []
-        task = self._services.labeller.task
-        nodes = (task.unlabelled if len(task.unlabelled) else task.labelled)[:_STARTS].tolist()
-        return [{"id": task.id_of(node), "name": task.title(node)} for node in nodes]
 
     def _hubs(self) -> list[str]:
         graph = self._services.graph

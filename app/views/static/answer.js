@@ -1,21 +1,33 @@
 // An answer beside its evidence.
-import { counted, html, number } from "./dom.js";
+import { clip, counted, html, number, percent } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { inspector, legend, legendKey, palette } from "./inspector.js";
 import { card, chip, confidence, ending, folded, quiet, sideBySide, stepsCard, table } from "./parts.js";
+import { cellText, rowsView } from "./rows.js";
 
 const AT_FIRST = 24;
 const RINGED = 60;
 const AT_MOST = 2000;
 
-/** `nodes` are those of the evidence. `teaching` is an element to put under the answer. */
-export function answerView({ result, nodes, graph, source, teaching }) {
+/** The SELECT, if that is all there is to a program. */
+export function queryIn(program) {
+  const text = program?.match(/^v1: sql\(("(?:[^"\\]|\\.)*")\)$/s)?.[1];
+  return text ? JSON.parse(text) : null;
+}
+
+/** `nodes` are those of the evidence. `controls` are what only the served page can offer. */
+export function answerView({ result, nodes, graph, source, controls = {} }) {
   const steps = stepsCard(result.steps, result.usage);
-  if (result.status !== "answered") return declined(result, source, teaching, steps);
-  const program = result.program && folded("Program", html("code", { class: "program" }, result.program));
+  if (result.status !== "answered") return declined(result, source, controls, steps);
+  const query = queryIn(result.program);
+  const program = controls.editor || (result.program && folded(query ? "Query" : "Program", html("code", { class: "program" }, query ?? result.program)));
   const warning = !result.grounded && html("p", { class: "warning" }, "Written by the model, not computed from the graph.");
+  const assumed = result.assumptions?.length > 0 &&
+    html("div", { class: "assumptions" }, html("h3", {}, "Assumed"), html("ul", {}, result.assumptions.map((text) => html("li", {}, text))));
+  const single = result.table?.total === 1 && result.table.columns.length === 1;
+  const content = result.table?.rows.length && !single ? rowsView(result.table) : items(result);
   return sideBySide(
-    [card("Answer", items(result), warning, confidence(result), program, teaching), steps],
+    [card("Answer", content, warning, assumed, result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
     evidence(result, nodes, graph, source),
   );
 }
@@ -29,22 +41,28 @@ function items({ answer, text }) {
   return [list(answer.slice(0, AT_FIRST)), answer.length > AT_FIRST && folded(`${number(answer.length - AT_FIRST)} more`, rest, cut)];
 }
 
-function declined(result, source, teaching, steps) {
+function declined(result, source, controls, steps) {
   const details = inspector(source);
   const namesakes = result.status === "ambiguous";
-  const options = result.suggestions.map(({ id, name, type }) =>
-    chip([name, html("small", {}, namesakes ? `${type} · ${id}` : type)], () => details.show(id)));
-  const hint = namesakes ? "Ask again with the id in place of the name." : "Ask again with one of these.";
+  const options = result.suggestions.map((node) => html("span", { class: "option" },
+    chip([node.name, html("small", {}, namesakes ? `${node.type} · ${node.id}` : node.type)], () => (controls.askAbout ?? (({ id }) => details.show(id)))(node)),
+    controls.askAbout && html("button", { type: "button", class: "link", "aria-label": `About ${node.id}`, onclick: () => details.show(node.id) }, "details")));
+  const hint = controls.askAbout ? "Choose one to ask again." : "Ask again with one of these.";
   const nearest = options.length > 0 &&
     card(namesakes ? "Nodes with that name" : "Nearest names", html("div", { class: "chips" }, options), quiet(hint), details.element);
-  const why = ending(result.status, result.text, result.status !== "error" && teaching);
+  const reading = result.reading && [
+    quiet(`The best reading is only ${percent(result.reading.confidence)} sure. It gives: ${clip(result.reading.text, 300)}`),
+    controls.takeReading && html("button", { type: "button", onclick: controls.takeReading }, "Show that reading"),
+  ];
+  const where = result.reason === "cannot_express" && controls.askAbout && quiet("The Schema tab shows what the graph holds.");
+  const why = ending(result.status, result.text, reading, where, result.status !== "error" && controls.teaching);
   return nearest ? sideBySide([why, steps], nearest) : sideBySide(why, steps);
 }
 
 function evidence(result, nodes, graph, source) {
   if (!nodes.length) return card("Evidence", html("p", { class: "blank" }, whyNone(result)));
   const names = new Map(nodes.map((node) => [node.id, node.name]));
-  const [answers, read] = [new Set(result.answer), new Map()];
+  const [answers, read] = [new Set([...result.answer, ...(result.table?.rows.slice(0, AT_MOST).flat().map(cellText) ?? [])]), new Map()];
   for (const { node, attribute, value } of result.values) {
     if (node !== undefined && !read.has(node)) read.set(node, { attribute, value });
   }
@@ -73,7 +91,7 @@ function evidence(result, nodes, graph, source) {
     drawing.element, details.element,
     shown > 0 && folded(shown < total ? `${number(shown)} of ${counted(total, "edge")}` : counted(shown, "edge"),
       table("Edges", ["Source", "Relation", "Target"], edges)),
-    valuesRead);
+    valuesRead, result.evidence_note && quiet(result.evidence_note));
 }
 
 /** The answers. For a count or a yes, whatever the last edge shares with fewest others. */
@@ -86,7 +104,8 @@ function endsOf(marks, edges) {
   return [...(sources.size > targets.size ? sources : targets)];
 }
 
-function whyNone({ grounded, answer }) {
+function whyNone({ grounded, answer, evidence_note }) {
+  if (evidence_note) return evidence_note;
   if (!grounded) return "There is no evidence for this answer. Check it before you rely on it.";
   if (!answer.length) return "Edges cannot show that something is absent. The program says what was searched.";
   return "No edge or attribute lies behind this answer. The program says how it was computed.";

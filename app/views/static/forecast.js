@@ -3,10 +3,11 @@ import { curveChart } from "./curve.js";
 import { counted, fill, html, number, percent } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { inspector, legend, legendKey } from "./inspector.js";
-import { card, ending, folded, quiet, sideBySide, stepsCard } from "./parts.js";
+import { bar, card, ending, folded, quiet, sideBySide, stepsCard } from "./parts.js";
 
 const PAUSE = 700;
 const LISTED = 2000;
+const RANKED = 10;
 
 /** Paper mode gives a set, without probabilities. */
 export function sharesOf({ probabilities, nodes }) {
@@ -17,7 +18,7 @@ export function sharesOf({ probabilities, nodes }) {
 const band = ({ size_interval: [low, high] }) => (low === undefined ? "" : ` (90%: ${number(low)} to ${number(high)})`);
 
 /** `stops` are the numbers of steps that can be shown, from 0. `source.frame(steps)` forecasts one. */
-export function forecastView({ result, snapshot, scene, stops, source }) {
+export function forecastView({ result, snapshot, scene, stops, source, origins, share }) {
   const steps = stepsCard(result.trace, result.usage);
   if (result.status !== "answered") return sideBySide(ending(result.status, result.text), steps);
   const curve = result.curve.length > 1 && curveChart(result.curve);
@@ -27,15 +28,24 @@ export function forecastView({ result, snapshot, scene, stops, source }) {
     quiet(`expected at interval ${result.target_interval}${band(result)}`), curve.element,
     folded(`Predicted set: ${counted(result.nodes.length, "node")}`,
       html("p", { class: "scroll prose", tabindex: 0 }, (result.nodes.slice(0, LISTED).join(", ") || "Nobody") + more)),
-    html("p", { class: "prose small" }, result.text));
-  return sideBySide([summary, steps], scene.nodes.length > 0 && player({ result, snapshot, scene, stops, source }, curve));
+    html("p", { class: "prose small" }, result.text), share);
+  const sources = origins && card("Likeliest sources", Array.isArray(origins) ? ranking("Likeliest sources", origins) : quiet(origins));
+  const risk = html("div", { class: "risk" });
+  const atRisk = card(snapshot.direction === "forward" ? "Most at risk" : "Likeliest to be infected by then", risk);
+  return sideBySide([summary, sources, atRisk, steps], scene.nodes.length > 0 && player({ result, snapshot, scene, stops, source }, curve, risk));
 }
 
-function player({ result, snapshot, scene, stops, source }, curve) {
+const ranking = (title, nodes) =>
+  html("ol", { class: "shares", "aria-label": title }, nodes.map(({ id, name, share }) =>
+    html("li", {}, html("span", { title: id }, name), bar(share), html("span", {}, percent(share)))));
+
+function player({ result, snapshot, scene, stops, source }, curve, risk) {
   const known = new Set(snapshot.nodes);
   const frames = new Map([[0, { status: "answered", probabilities: {}, nodes: snapshot.nodes }], [snapshot.steps, result]]);
   let shares, picked, playing;
-  const details = inspector(source, (id) => [["chance of being infected", percent(shares.get(id) ?? 0)]]);
+  const details = inspector(source, (id) => [["chance of being infected", percent(shares.get(id) ?? 0)], ...(source.toggle ? [["next forecast", toggler(id)]] : [])]);
+  const toggler = (id) => html("button", { type: "button", class: "link", onclick: () => source.toggle(id) }, "Add to the infected, or take off");
+  const names = new Map(scene.nodes.map(({ id, name }) => [id, name]));
   const drawing = new Drawing({
     name: "Network", plain: true, edges: scene.edges, onpick: (id) => details.show((picked = id)),
     nodes: scene.nodes.map((node) => ({ ...node, tone: "heat", strong: known.has(node.id) })),
@@ -75,6 +85,18 @@ function player({ result, snapshot, scene, stops, source }, curve) {
     }
     say(steps ? `${number(frame.expected_size)} expected${band(frame)} · predictor: ${frame.predictor}` : `${number(known.size)} known to be infected`);
     if (picked !== undefined) details.show(picked, { stay: true });
+    rank(shares, steps);
+  }
+
+  async function rank(painted, steps) {
+    const others = [...painted].filter(([id, share]) => share > 0 && !(snapshot.direction === "forward" && known.has(id)));
+    const first = others.sort((a, b) => b[1] - a[1]).slice(0, RANKED);
+    const undrawn = first.map(([id]) => id).filter((id) => !names.has(id));
+    for (const { id, name } of (undrawn.length && await source.names?.(undrawn).catch(() => [])) || []) names.set(id, name);
+    if (painted !== shares) return;
+    const interval = snapshot.interval + (snapshot.direction === "forward" ? steps : -steps);
+    fill(risk, quiet(`At interval ${interval}${first.length ? "" : ": nobody else"}`),
+      ranking("Ranked nodes", first.map(([id, share]) => ({ id, name: names.get(id) ?? id, share }))));
   }
 
   async function play() {

@@ -6,7 +6,7 @@ import { bar, card, confidence, ending, quiet, sideBySide, stepsCard, table } fr
 
 const CLASSES_SHOWN = 6;
 
-export function labelView({ result, grounds, graph, source }) {
+export function labelView({ result, grounds, graph, source, share }) {
   const steps = stepsCard(result.steps, result.usage);
   if (result.label === null) return sideBySide(ending(result.status, result.reason), steps);
   const { scene, similar } = grounds;
@@ -14,8 +14,8 @@ export function labelView({ result, grounds, graph, source }) {
   const [own, ...others] = scene.nodes;
   const ranked = Object.entries(result.probabilities).sort((a, b) => b[1] - a[1]).slice(0, CLASSES_SHOWN);
   const colours = palette([result.label, ...labels.values(), ...ranked.map(([name]) => name)]);
-  const shares = html("ul", { class: "shares", "aria-label": "Probabilities" }, ranked.map(([name, share]) =>
-    html("li", { class: colours.tone(name) }, html("span", {}, name), bar(share), html("span", {}, percent(share)))));
+  const shares = html("ul", { class: "shares", "aria-label": "Probabilities" }, ranked.map(([name, part]) =>
+    html("li", { class: colours.tone(name) }, html("span", {}, name), bar(part), html("span", {}, percent(part)))));
   const given = labels.has(own.id) && quiet(`The graph already gives it the label ${labels.get(own.id)}.`);
 
   const details = inspector(source);
@@ -35,7 +35,7 @@ export function labelView({ result, grounds, graph, source }) {
   ]);
   return sideBySide(
     [card("Label", quiet(own.name), html("p", { class: "headline" }, result.label), confidence(result), given,
-      html("p", { class: "prose" }, result.reason), shares), steps],
+      html("p", { class: "prose" }, result.reason), shares, share), steps],
     [card(title, legend(colours.keys, legendKey("hollow", "no label"), legendKey("ring", "this node"), drawing.key), drawing.element, details.element),
       alike.length > 0 && card("Labelled nodes with similar text", table("Similar nodes", ["Node", "Label", "Similarity"], alike))],
   );

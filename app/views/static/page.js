@@ -1,25 +1,58 @@
-// The served page: its tabs, forms and suggestions, and a run while it is in progress.
-import { clip, fill, html } from "./dom.js";
-import { JOBS } from "./jobs.js";
-import { card, chip, ending, notice, quiet, showGraph, sideBySide, stepItem } from "./parts.js";
+// The served page: its tabs, and keeping them in step with the browser's history.
+import { linkTo, linked, remember } from "./address.js";
+import { conversation } from "./conversation.js";
+import { fill, html } from "./dom.js";
+import { finder } from "./finder.js";
+import { inspector } from "./inspector.js";
+import { forecasting, labelling } from "./jobs.js";
+import { card, chip, ending, folded, notice, quiet, showGraph } from "./parts.js";
 import { schemaView } from "./schema.js";
-import { request, runWorkflow } from "./server.js";
+import { request } from "./server.js";
+import { showLessons } from "./teaching.js";
 
 const byId = (id) => document.getElementById(id);
-const tabs = [...byId("tabs").children];
-const running = new Map();
-const WELCOME = {
-  ask: "The answer appears here, beside a drawing of the edges that prove it.",
-  classify: "The label appears here with its reasons, beside the node's neighbours.",
-  flow: "The forecast appears here, beside a network that you can step through in time.",
-};
+const nameOf = (tab) => tab.getAttribute("aria-controls");
+const MAKERS = { ask: conversation, classify: labelling, flow: forecasting };
+const LACKING = { classify: "This graph has no labels to learn from.", flow: "The server knows no rates or earlier spreads to forecast from." };
+const PICKS = { ask: "Find a node to ask about", classify: "Find a node to label", flow: "Find an infected node" };
+const jobs = {};
+let [tabs, current, opening] = [[], "ask", false];
 
-function select(chosen) {
+function select(name) {
+  current = tabs.some((tab) => nameOf(tab) === name) ? name : "ask";
   for (const tab of tabs) {
-    tab.setAttribute("aria-selected", tab === chosen);
-    tab.tabIndex = tab === chosen ? 0 : -1;
-    byId(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
+    const chosen = nameOf(tab) === current;
+    tab.setAttribute("aria-selected", chosen);
+    tab.tabIndex = chosen ? 0 : -1;
+    byId(nameOf(tab)).hidden = !chosen;
   }
+  byId("finder").querySelector("input").placeholder = (jobs[current] && PICKS[current]) || "Find a node";
+  fill(byId("found"));
+  if (current === "lessons") showLessons(byId("lessons"));
+}
+
+function record(anew) {
+  const kept = Object.fromEntries(Object.entries(jobs).map(([name, job]) => [name, job.state()]));
+  remember({ tab: current, kept }, linkTo(current, jobs[current]?.wanted()), { anew });
+}
+
+/** From what the browser kept or, in a new entry, from the address. */
+function arrive() {
+  const { tab, wanted, broken } = linked();
+  const { state } = history;
+  select(state?.tab ?? tab);
+  fill(byId("trouble"), !state && broken && ending("error", "This link is incomplete. Ask for it again."));
+  for (const [name, job] of Object.entries(jobs)) job.restore(state?.kept[name]);
+  if (!state && wanted && jobs[current]) {
+    opening = true;
+    jobs[current].open(wanted);
+  }
+}
+
+function changed() {
+  // A link's own entry takes its result, so that Back leaves the page.
+  record(!opening);
+  opening = false;
 }
 
 function moveAmongTabs(event) {
@@ -27,62 +60,34 @@ function moveAmongTabs(event) {
   const next = tabs[{ ArrowRight: (at + 1) % count, ArrowLeft: (at + count - 1) % count, Home: 0, End: count - 1 }[event.key]];
   if (!next) return;
   event.preventDefault();
-  select(next);
+  next.click();
   next.focus();
 }
 
-async function run(name, graph) {
-  const [form, output] = ["form", ".output"].map((part) => byId(name).querySelector(part));
-  const control = new AbortController();
-  running.get(name)?.abort();
-  running.set(name, control);
-  const steps = html("ol", { class: "steps", "aria-live": "polite" });
-  const stop = html("button", { type: "button", onclick: () => { control.abort(); form.elements[0].focus(); } }, "Stop");
-  const working = html("div", { class: "working" }, html("span", {}, "Working…"), stop);
-  const log = card("Steps", steps, working);
-  fill(output, sideBySide(log, html("div", { class: "card waiting" })));
-  let view;
-  try {
-    const input = JOBS[name].input(Object.fromEntries(new FormData(form)));
-    const result = await runWorkflow(name, input, control.signal, (state) =>
-      steps.append(...(state.trace ?? state.steps ?? []).slice(steps.children.length).map(stepItem)));
-    view = await JOBS[name].view(result, input, graph, control.signal);
-  } catch (error) {
-    working.remove();
-    const why = control.signal.aborted ? notice("Stopped", "You stopped this run.", "wary") : ending("error", error.message);
-    view = sideBySide(why, steps.children.length > 0 && log);
-  }
-  if (running.get(name) !== control) return;
-  fill(output, view);
-  fill(byId("spoken"), clip(output.querySelector(".card").innerText, 300));
-}
-
-/** Each start is the text of a button, and what it puts into the form's first field. */
-function offer(name, starts) {
-  const form = byId(name).querySelector("form");
-  const start = (value) => () => { form.elements[0].value = value; form.requestSubmit(); };
-  fill(byId(name).querySelector(".starts"), starts.map(([text, value]) => chip(text, start(value))));
+function picked(node) {
+  if (jobs[current]) return jobs[current].pick(node);
+  const details = inspector({ node: (id) => request("view/node", { id }) });
+  fill(byId("found"), card("Node", details.element));
+  return details.show(node.id);
 }
 
 function setUp(graph) {
   showGraph(graph);
-  for (const name of Object.keys(JOBS)) {
-    const panel = byId(name);
-    if (!graph.supported.includes(name)) {
-      fill(panel, notice("Not available for this graph", graph.unsupported[name], "wary"));
-      continue;
-    }
-    panel.querySelector("form").addEventListener("submit", (event) => { event.preventDefault(); run(name, graph); });
-    fill(panel.querySelector(".output"), html("p", { class: "blank" }, WELCOME[name]));
+  graph.about = { title: graph.title, nodes: graph.nodes, edges: graph.edges, directed: graph.directed };
+  for (const [name, make] of Object.entries(MAKERS)) {
+    if (graph.supported.includes(name)) jobs[name] = make(byId(name), graph, changed);
+    else fill(byId(name), notice("Not available for this graph", LACKING[name], "wary", folded("For whoever starts the server", quiet(graph.unsupported[name]))));
   }
-  if (graph.to_label.length) offer("classify", graph.to_label.map(({ id, name }) => [[clip(name, 48), html("small", {}, id)], id]));
-  if (graph.hubs.length) offer("flow", [["Start from the best connected nodes", JSON.stringify(graph.hubs)]]);
-  fill(byId("schema"), schemaView(graph));
-  for (const tab of tabs) tab.addEventListener("click", () => select(tab));
+  fill(byId("schema"), schemaView(graph, () => request("view/tables")));
+  byId("tab-lessons").hidden = !graph.teaching;
+  tabs = [...byId("tabs").children].filter((tab) => !tab.hidden);
+  for (const tab of tabs) tab.addEventListener("click", () => { select(nameOf(tab)); record(false); });
   byId("tabs").addEventListener("keydown", moveAmongTabs);
-  byId("tabs").hidden = false;
-  select(tabs[0]);
-  byId("ask").querySelector("input").focus();
+  byId("tabs").hidden = byId("finder").hidden = false;
+  finder(byId("finder"), picked);
+  addEventListener("popstate", arrive);
+  arrive();
+  byId("ask").querySelector("input").focus({ preventScroll: true });
 }
 
 async function start() {
@@ -93,9 +98,9 @@ async function start() {
     fill(byId("trouble"), ending("error", error.message, html("button", { onclick: start }, "Try again")));
     return;
   }
-  fill(byId("ask").querySelector(".starts"), quiet("Looking for questions that suit this graph…"));
+  const starts = fill(byId("ask").querySelector(".starts"), quiet("Looking for questions that suit this graph…"));
   const { questions } = await request("schema").catch(() => ({ questions: [] }));
-  offer("ask", questions.map((question) => [question, question]));
+  fill(starts, questions.map((question) => chip(question, () => jobs.ask.ask(question))));
 }
 
 start();

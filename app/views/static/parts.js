@@ -52,8 +52,9 @@ export const stepItem = ({ role, text }) =>
   html("li", {}, html("span", { class: "role" }, role), html("span", { class: "prose" }, text));
 
 export function stepsCard(steps, usage) {
+  if (!steps.length) return false;
   const tokens = number(usage.input_tokens + usage.output_tokens);
   const spent = usage.calls ? `${counted(usage.calls, "model call")} · ${tokens} tokens` : "No model calls";
   const list = html("ol", { class: "steps", "aria-label": "Steps" }, steps.map(stepItem));
-  return steps.length > 0 && card("Steps", list, quiet(spent));
+  return card("Steps", list, quiet(spent));
 }

@@ -2,7 +2,7 @@
 import { counted, html, number } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { palette } from "./inspector.js";
-import { card, quiet, sideBySide, table } from "./parts.js";
+import { card, folded, quiet, sideBySide, table } from "./parts.js";
 
 const TYPES_DRAWN = 40;
 const ROWS = 500;
@@ -13,7 +13,16 @@ const attributeList = (attributes) =>
 
 const cutNote = (all) => all.length > ROWS && quiet(`The ${ROWS} largest of ${number(all.length)} are listed.`);
 
-export function schemaView(graph) {
+function sqlTables(fetchTables) {
+  const details = folded("Show them");
+  const show = (content) => details.append(html("div", { class: "scroll", tabindex: 0 }, content));
+  details.addEventListener("toggle", () => fetchTables().then(
+    (tables) => show(tables.map(({ definition }) => html("p", {}, html("code", { class: "program" }, definition)))),
+    (error) => show(quiet(error.message))), { once: true });
+  return card("Tables for SQL", details);
+}
+
+export function schemaView(graph, fetchTables) {
   const [types, relations] = [graph.types, graph.relations].map((all) => all.toSorted((a, b) => b.count - a.count));
   if (!types.length) return card("Schema", html("p", { class: "blank" }, "This graph has no nodes."));
   const drawn = new Set(types.slice(0, TYPES_DRAWN).map((type) => type.name));
@@ -31,7 +40,7 @@ export function schemaView(graph) {
   ]);
   return sideBySide(
     [card(counted(types.length, "type"), table("Types", ["Type", "Nodes", "Attributes"], typeRows), cutNote(types)),
-      relations.length > 0 && card("Relations", table("Relations", ["Relation", "Joins", "Edges"], relationRows), cutNote(relations))],
+      relations.length > 0 && card("Relations", table("Relations", ["Relation", "Joins", "Edges"], relationRows), cutNote(relations)), sqlTables(fetchTables)],
     card(types.length > TYPES_DRAWN ? `How the ${TYPES_DRAWN} largest types link` : "How the types link", drawing.element, examples),
   );
 }

@@ -1,33 +1,56 @@
-// Confirming or correcting an answer.
+// Confirming or correcting an answer, and the Lessons tab. What would be learned is shown before it counts.
 import { fill, html } from "./dom.js";
+import { card, quiet, sideBySide, table } from "./parts.js";
 import { request } from "./server.js";
 
-export function teachingForm({ question, status, program, answer }) {
-  const said = html("p", { role: "status", tabindex: -1, class: "quiet" });
-  const box = html("textarea", { rows: 3, required: true });
+const action = (text, onclick) => html("button", { type: "button", onclick }, text);
+
+export function teachingForm({ standalone: question, status, program, answer }) {
+  const said = html("div", { role: "status", tabindex: -1, class: "quiet" });
+  const box = html("textarea", { rows: 2, required: true, placeholder: "Names with commas between, a number, Yes or No" });
   const correction = html("form", { hidden: true, onsubmit: correct },
-    html("label", { class: "wide" }, "The right answer, one item a line", box), html("button", {}, "Teach"));
+    html("label", { class: "wide" }, "The right answer", box), html("button", {}, "Teach"),
+    action("The graph cannot answer this", () => teach({ unanswerable: true }, true)));
   const answered = status === "answered";
   const controls = html("fieldset", {},
     html("div", { class: "verdict" }, html("span", {}, answered ? "Is this right?" : "Do you know the answer?"),
-      answered && html("button", { type: "button", onclick: () => teach(program ? { program } : { answer }) }, "Confirm"),
-      html("button", { type: "button", onclick: () => { correction.hidden = false; box.focus(); } }, answered ? "Correct it" : "Give it")),
+      answered && action("Confirm", () => teach(program ? { program } : { answer }, true)),
+      action(answered ? "Correct it" : "Give it", () => { correction.hidden = false; box.focus(); })),
     correction);
 
   function correct(event) {
     event.preventDefault();
-    teach({ answer: box.value.split("\n").map((line) => line.trim()).filter(Boolean) });
+    teach({ answer: box.value.split("\n").map((line) => line.trim()).filter(Boolean) }, true);
   }
 
-  async function teach(lesson) {
-    fill(said, "Teaching…").focus();
+  async function teach(lesson, dry_run) {
+    said.className = "quiet";
+    fill(said, "Working…").focus();
     controls.disabled = true;
-    const { learned, reason } = await request("feedback", { question, ...lesson }).catch((error) => ({ reason: error.message }));
+    const { learned, reason, reading, reach, changes } =
+      await request("feedback", { question, ...lesson, dry_run }).catch((error) => ({ reason: error.message }));
     controls.disabled = false;
     controls.hidden = Boolean(learned);
-    said.className = learned ? "learned" : "warning";
-    fill(said, learned ? "Learned. It counts from the next question on." : `Not learned. ${reason}`);
+    said.className = learned ? "learned" : reason ? "warning" : "preview";
+    if (learned || reason) return fill(said, learned ? "Learned. The Lessons tab can undo it." : `Not learned. ${reason}`);
+    return fill(said, html("p", {}, "It would learn: ", html("b", {}, reading)), quiet(`It counts for ${reach}.`),
+      changes.length > 0 && table("Other answers that change", ["It also changes", "From", "To"], changes.map((c) => [c.question, c.before, c.after])),
+      html("div", { class: "verdict" }, action("Keep it", () => teach(lesson, false)), action("Cancel", () => fill(said))));
   }
 
   return html("div", { class: "teaching" }, controls, said);
+}
+
+export async function showLessons(panel, fault) {
+  const change = (path, body) => request(path, body).then(() => showLessons(panel), (error) => showLessons(panel, error.message));
+  const lessons = await request("lessons").catch((error) => { fault = error.message; return []; });
+  const box = html("input", { required: true, maxlength: 1100, placeholder: "profit is income less costs" });
+  const define = (event) => { event.preventDefault(); change("lessons/define", { text: box.value }); };
+  const rows = lessons.toReversed().slice(0, 500).map(({ id, kind, subject, lesson }) =>
+    [kind, [html("b", {}, subject), html("br"), html("code", {}, lesson)], action("Undo", () => change("lessons/undo", { id }))]);
+  fill(panel, sideBySide(
+    card("Define a term", html("form", { onsubmit: define }, html("label", { class: "wide" }, "Definition", box), html("button", { class: "primary" }, "Define")),
+      quiet("A model uses it whenever a question has the term."), fault && html("p", { class: "warning", role: "alert" }, fault)),
+    card("Lessons, latest first", rows.length ? table("Lessons", ["Kind", "Lesson", ""], rows) : html("p", { class: "blank" }, "Confirm or correct an answer in the Ask tab.")),
+  ));
 }

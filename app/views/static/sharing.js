@@ -1,0 +1,46 @@
+// Taking a result away: as text, as CSV, as a report or as a link.
+import { fill, html } from "./dom.js";
+import { cellText } from "./rows.js";
+import { request } from "./server.js";
+
+/** As graph_tools/io/cells.py, so that a spreadsheet runs no cell as a formula. */
+const guarded = (text) => (/^'*[=+\-@\t\r\n]/.test(text) && !/^[-+]?\d+(\.\d+)?([eE][-+]?\d+)?$/.test(text) ? `'${text}` : text);
+
+function delimited({ columns, rows }, separator) {
+  const field = (cell) => {
+    const text = guarded(cellText(cell));
+    return text.includes(separator) || /["\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  };
+  return [columns, ...rows].map((row) => `${row.map(field).join(separator)}\n`).join("");
+}
+
+function download(name, type, ...parts) {
+  const href = URL.createObjectURL(new Blob(parts, { type }));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** `report()` gives what static/report.js draws from. */
+export function sharing({ name, table, link, report }) {
+  const said = html("span", { class: "quiet", role: "status" });
+  const file = name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 60) || "result";
+
+  // Browsers offer the clipboard only on localhost and over HTTPS.
+  const copy = (text, what) => (navigator.clipboard?.writeText(text) ?? Promise.reject()).then(
+    () => fill(said, `${what} copied.`),
+    () => fill(said, html("textarea", { readonly: true, rows: 2, "aria-label": `${what} to copy` }, text)).firstChild.select());
+
+  async function save() {
+    const [{ before, after }, view] = await Promise.all([request("view/report"), report()]);
+    download(`${file}.html`, "text/html", before, JSON.stringify(view).replaceAll("<", "\\u003c"), after);
+  }
+
+  const action = (text, act) => html("button", { type: "button", onclick: async () => {
+    try { fill(said); await act(); } catch (error) { fill(said, error.message); }
+  } }, text);
+  return html("div", { class: "sharing", role: "group", "aria-label": "Share" },
+    action("Copy", () => copy(delimited(table, "\t"), "Rows")),
+    // The mark at the start tells Excel that the file is UTF-8.
+    action("CSV", () => download(`${file}.csv`, "text/csv", "\ufeff", delimited(table, ","))),
+    action("Report", save), action("Link", () => copy(link, "Link")), said);
+}
