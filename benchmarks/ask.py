@@ -1,4 +1,4 @@
-"""Question answering on each suite, with an empty memory and after teaching on its solved questions.
+"""Question answering on each set, beside the ranker alone and beside one SQL query with none of the roles.
 
 "Sound" counts the replies whose evidence is in the graph and whose program replays to the same answer.
 """
@@ -6,93 +6,170 @@
 from __future__ import annotations
 
 import argparse
+import json
+import resource
 import tempfile
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
-from suites import Suite, suites
+from fitting import reliability
+from people import Group, Row, analysts, is_answerable, is_right, lines_of, sampled, spider
+from suites import suites
 
 import graphwright as gw
 from graphwright.api.settings import ModelSettings
 from graphwright.cli.eval_ask import percent
 from graphwright.cli.options import at_least
-from graphwright.evaluation.ask import over_questions, read_gold, sample, score, summarise
-from graphwright.evaluation.ask_methods import NO_MODEL, Method, methods
+from graphwright.evaluation.ask_methods import NO_MODEL, Method, method_called
+from graphwright.evaluation.ask_metrics import estimate
 from graphwright.graph_tools.graph.store import Graph
 
+METHODS = ("counselor", "ranker", "one-query")
 HEADER = (
-    *("Suite", "Memory", "Model", "Questions", "Exact (95%)", "At 0.9", "Exact at 0.9", "Declined"),
-    *("Tokens", "CPU ms", "Wall ms", "Sound", "Errors"),
+    *("Set", "Method", "Questions", "Right (95%)", "Answered", "Right if answered", "At 0.9", "Right at 0.9"),
+    *("Unanswerable declined", "Median calls", "Median tokens", "Median s", "Sound", "Errors"),
 )
+
+
+def sets_in(data: Path | None, part: str) -> dict[str, list[Group]]:
+    found: dict[str, list[Group]] = defaultdict(list)
+    for suite in suites(data):
+        for name, kind in ((suite.name, ""), ("own", ""), ("unanswerable", "unanswerable-")):
+            if suite.is_own or name == suite.name:
+                solved = f"{suite.prefix}solved.jsonl"
+                found[name].append(Group(name, suite.graph, suite.questions(kind + part), solved))
+    if data:
+        for name in ("check-150", "check"):
+            found[name] = list(spider(data, lines_of(data / "spider" / f"{name}.jsonl")))
+        found |= {group.family: [group] for group in analysts(data)}
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of public benchmark data")
-    parser.add_argument("--only", nargs="+", help="names of suites")
+    parser.add_argument("--only", nargs="+", default=["own", "unanswerable"], help="names of sets")
     parser.add_argument("--model", default="none")
+    parser.add_argument("--methods", nargs="+", choices=METHODS, help="default: all that the model allows")
     parser.add_argument("--mode", choices=("auto", "paper"), default="auto")
-    parser.add_argument("--sample", type=at_least(1), help="a seeded sample of this many from each file")
-    parser.add_argument("--no-teach", action="store_true", help="score the empty memory only")
+    parser.add_argument("--min-confidence", type=float)
+    parser.add_argument("--sample", type=at_least(1), help="a seeded sample of this many from each set")
+    parser.add_argument("--graphs", type=at_least(1), help="only this many of a set's graphs, evenly spread")
+    parser.add_argument("--teach", action="store_true", help="first teach each graph its solved questions")
     parser.add_argument("--part", choices=("test", "solved"), default="test", help="the questions to score")
+    parser.add_argument(
+        "--cache", action="store_true", help="keep the model's replies; times then mean nothing"
+    )
+    parser.add_argument(
+        "--concurrency", type=at_least(1), default=1, help="graphs at once, and questions on each"
+    )
+    parser.add_argument("--out", type=Path, help="add each question's result to this JSON Lines file")
     arguments = parser.parse_args()
-    found = {suite.name: suite for suite in suites(arguments.data)}
-    if unknown := set(arguments.only or ()) - set(found):
-        parser.error(f"there is no suite {min(unknown)}; choose from {', '.join(found)}, or give --data")
+    found = sets_in(arguments.data, arguments.part)
+    if unknown := set(arguments.only) - set(found):
+        parser.error(f"there is no set {min(unknown)}; choose from {', '.join(found)}, or give --data")
     if arguments.part == "solved":
         print("These questions were tuned on, and are the ones taught: the figures only check the wiring.\n")
     print("|", " | ".join(HEADER), "|\n" + "|---" * len(HEADER) + "|")
-    for name in arguments.only or found:
-        for cells in rows(found[name], arguments):
-            print("|", " | ".join([name, *cells]), "|", flush=True)
+    notes = []
+    for name in arguments.only:
+        groups = found[name][:: max(1, len(found[name]) // (arguments.graphs or len(found[name])))][
+            : arguments.graphs
+        ]
+        with ThreadPoolExecutor(arguments.concurrency) as pool:
+            lists = pool.map(
+                lambda group: list(results_on(group, arguments)), sampled(groups, arguments.sample)
+            )
+            results = [result for each in lists for result in each]
+        for method in dict.fromkeys(result["method"] for result in results):
+            own = [result for result in results if result["method"] == method]
+            print("|", " | ".join([name, method, *cells(own)]), "|", flush=True)
+            if stated := [
+                (r["confidence"], r["right"]) for r in own if r["status"] == "answered" and r["confidence"]
+            ]:
+                notes.append(f"{name}, {method}, right by confidence: {reliability(stated)}")
+    print(
+        "",
+        *notes,
+        f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB",
+        sep="\n",
+    )
 
 
-def rows(suite: Suite, arguments: argparse.Namespace) -> Iterator[list[str]]:
-    graph = gw.load(suite.graph)
-    paths = (Path(f"{suite.prefix}{kind}{arguments.part}.jsonl") for kind in ("", "unanswerable-"))
-    questions = [q for path in paths if path.exists() for q in sample(read_gold(path), arguments.sample)]
+def results_on(group: Group, arguments: argparse.Namespace) -> Iterator[Row]:
+    graph = gw.load(group.graph)
     edges = set(map(tuple, graph.triples(np.arange(graph.edge_count))))
-    with tempfile.TemporaryDirectory() as folder:
-        # Paper mode reads no memory.
-        for memory in [None] if arguments.no_teach or arguments.mode == "paper" else [None, folder]:
-            if memory:
-                gw.teach(graph, f"{suite.prefix}solved.jsonl", memory=memory)
-            settings = ModelSettings(arguments.model, arguments.mode, memory)
-            for name, method in methods(graph, ["counselor"], settings):
-                replies: list[Mapping[str, Any]] = []
-                results = list(over_questions(partial(score, recording(method, replies)), questions, name))
-                row = summarise(name, [each for each in results if each.gold is not None])
-                declined = [each.scores["declined"] for each in results if each.gold is None]
-                yield [
-                    "taught" if memory else "empty",
-                    "none" if name == NO_MODEL else arguments.model,
-                    str(row.scores["exact"].count),
-                    percent(row.scores["exact"]),
-                    f"{100 * row.coverage[-1].share:.1f}",
-                    percent(row.coverage[-1].exact),
-                    f"{sum(declined):.0f}/{len(declined)}" if declined else "-",
-                    f"{row.mean_tokens:,.0f}",
-                    f"{1000 * row.median_cpu_seconds:.0f}",
-                    f"{1000 * row.median_seconds:.0f}",
-                    f"{sum(is_sound(reply, graph, edges) for reply in replies)}/{len(replies)}",
-                    str(sum(each.error is not None for each in results)),
-                ]
+    with tempfile.TemporaryDirectory() as memory:
+        if arguments.teach and group.solved:
+            gw.teach(graph, group.solved, memory=memory)
+        settings = ModelSettings(arguments.model, arguments.mode, memory, cache=arguments.cache)
+        settings = replace(settings, min_confidence=arguments.min_confidence)
+        for name in arguments.methods or (["ranker"] if arguments.model == "none" else METHODS):
+            method = method_called(NO_MODEL if name == "ranker" else name, graph, settings)
+            with ThreadPoolExecutor(arguments.concurrency) as pool:
+                results = list(pool.map(partial(scored, method, graph, edges), group.questions))
+            for result in ({"method": name, "graph": group.graph.name} | each for each in results):
+                if arguments.out:
+                    with arguments.out.open("a", encoding="utf-8") as out:
+                        print(json.dumps(result), file=out)
+                yield result
 
 
-def recording(method: Method, replies: list[Mapping[str, Any]]) -> Method:
-    def ask(question: str) -> Mapping[str, Any]:
-        replies.append(method(question))
-        return replies[-1]
-
-    return ask
+def scored(method: Method, graph: Graph, edges: set[tuple[str, ...]], question: Row) -> Row:
+    started = time.perf_counter()
+    reply = method(question["question"], [])
+    seconds = time.perf_counter() - started
+    kept = {
+        field: reply.get(field) for field in ("status", "text", "program", "confidence", "usage", "steps")
+    }
+    marks = {"answerable": is_answerable(question), "right": is_right(reply, question)}
+    return {
+        "question": question["question"],
+        **kept,
+        **marks,
+        "seconds": seconds,
+        "sound": is_sound(reply, graph, edges),
+    }
 
 
 def is_sound(reply: Mapping[str, Any], graph: Graph, edges: set[tuple[str, ...]]) -> bool:
-    replays = not reply["program"] or gw.run(graph, reply["program"])["answer"] == reply["answer"]
+    if not reply.get("program"):
+        return reply["status"] != "answered"
+    replays = gw.run(graph, reply["program"])["answer"] == reply["answer"]
     return replays and edges.issuperset(map(tuple, reply["evidence"]))
+
+
+def cells(results: list[Row]) -> list[str]:
+    possible, impossible = ([r for r in results if r["answerable"] == kind] for kind in (True, False))
+    answered = [result for result in results if result["status"] == "answered"]
+    sure = [result for result in answered if (result["confidence"] or 0) >= 0.9]
+
+    def right(some: list[Row]) -> str:
+        return f"{sum(result['right'] for result in some)}/{len(some)}" if some else "-"
+
+    return [
+        str(len(results)),
+        f"{right(possible)}, {percent(estimate([result['right'] for result in possible]))}",
+        *(
+            cell
+            for some in (answered, sure)
+            for cell in (f"{100 * len(some) / len(results):.0f}%", right(some))
+        ),
+        right(impossible),
+        f"{median(result['usage']['calls'] for result in results):g}",
+        f"{median(r['usage']['input_tokens'] + r['usage']['output_tokens'] for r in results):,.0f}",
+        f"{median(result['seconds'] for result in results):.2f}",
+        f"{sum(result['sound'] for result in results)}/{len(results)}",
+        str(sum(result["status"] == "error" for result in results)),
+    ]
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def fit(
         total = weights @ (np.logaddexp(0, scores) - right * scores) + pull * away @ away
         return total, table.T @ (weights * (expit(scores) - right)) + 2 * pull * away
 
-    bounds = [(0 if w > 0 else None, 0 if w < 0 else None) for w in start]
+    bounds = [(w / 4 if w > 0 else None, w / 4 if w < 0 else None) for w in start]
     bounds[names.index("bias")] = (None, None)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}

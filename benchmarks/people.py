@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import random
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ class Group:
     family: str
     graph: Path
     questions: list[Row]
+    solved: str | None = None
+    """The file of questions that may be taught first."""
 
 
 def lines_of(path: Path) -> list[Row]:
@@ -43,7 +45,7 @@ def analysts(data: Path) -> Iterator[Group]:
 
 def from_suites(data: Path | None, part: str, each: int | None = None) -> Iterator[Group]:
     for suite in suites(data):
-        family = suite.name.split("-")[0] if suite.name.startswith(("hetionet", "pathquestion")) else "own"
+        family = "own" if suite.is_own else suite.name.split("-")[0]
         yield Group(family, suite.graph, suite.questions(part)[:each])
 
 
@@ -52,7 +54,7 @@ def sampled(groups: list[Group], size: int | None, seed: int = 0) -> list[Group]
     places = [(g, q) for g, group in enumerate(groups) for q in range(len(group.questions))]
     kept = set(random.Random(seed).sample(places, len(places))[:size])
     cut = [
-        Group(group.family, group.graph, [row for q, row in enumerate(group.questions) if (g, q) in kept])
+        replace(group, questions=[row for q, row in enumerate(group.questions) if (g, q) in kept])
         for g, group in enumerate(groups)
     ]
     return [group for group in cut if group.questions]

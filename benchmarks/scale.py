@@ -202,7 +202,7 @@ def queries(store):
 def asking(store):
     """Answers with no model, and the prompts that a scripted one is shown."""
     sys.path.insert(0, str(ROOT / "tests"))
-    from scripts import ACCEPT, THOUGHT, doing, op, planning
+    from scripts import judging, querying
     from standins import FunctionModel
 
     import graphwright as gw
@@ -218,8 +218,7 @@ def asking(store):
         question = {"question": f"How many nodes are linked to {name}?"}
         answer, spent = timed(agent.invoke, question)
         found[label] = milliseconds(spent) | {"right": answer["answer"] == [str(len(np.unique(ends)))]}
-        calls = doing(op("retrieve", text=name), op("neighbors", of="r1"), op("count", of="r2"), answer="r3")
-        replies = iter([planning(), THOUGHT, calls, ACCEPT])
+        replies = iter([querying("", f"count(neighbors(retrieve({json.dumps(name)})))"), judging()])
         model = FunctionModel(lambda *_, replies=replies: next(replies))
         assert gw.graph_counselor(graph, model, memory=False).invoke(question)["status"] == "answered"
         found[label]["prompt_characters"] = [len(p.system) + len(p.user) for p in model.prompts]

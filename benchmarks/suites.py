@@ -18,6 +18,10 @@ class Suite:
     prefix: str
     """Question files are this followed by `solved.jsonl` or `test.jsonl`."""
 
+    @property
+    def is_own(self) -> bool:
+        return Path(self.prefix).parent == OWN
+
     def questions(self, part: str) -> list[dict[str, Any]]:
         path = Path(f"{self.prefix}{part}.jsonl")
         lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []

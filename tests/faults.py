@@ -3,12 +3,14 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
 
+from scripts import FINDER_QUERY, querying, text_of
 from standins import Response, completion, failure
 
 from graphwright.agents.models.rehearsal import _filled
@@ -31,8 +33,12 @@ def write_job(folder, size):
 
 
 def agreeing(body):
-    """Takes the first candidate, and accepts it."""
-    return _filled(body["response_format"]["json_schema"]["schema"])
+    """Answers the two questions that the tests ask, and accepts whatever it is shown."""
+    schema = body["response_format"]["json_schema"]["schema"]
+    if "query" not in schema["properties"]:
+        return _filled(schema)
+    town = re.search(r"What does (\w+) supply", text_of(body))
+    return querying("", f'neighbors(retrieve("{town[1]}"), "supplies", "out")') if town else FINDER_QUERY
 
 
 class Model:

@@ -1,11 +1,18 @@
 """Replies for a scripted Graph Counselor team. They prove wiring, never quality."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 
 from langchain_openai import ChatOpenAI
-from standins import openai_server, role_of
+from standins import FunctionModel, openai_server, role_of
 
+import graphwright as gw
+from graphwright.agents.counselor.context import ROLES, RoleModel
+from graphwright.agents.models.base import Reply, Usage
+from graphwright.api.counselor import counselor_context
+from graphwright.api.settings import ModelSettings
 from graphwright.graph_tools.query.operations import OPERATIONS
+from graphwright.workflows.counselor.graph import build
 
 THOUGHT = {"needed": "The next hop."}
 ACCEPT = {"check": "The path fits.", "correct": True}
@@ -22,8 +29,47 @@ def op(operation, **arguments):
     return {"operation": operation, **{p.name: None for p in OPERATIONS[operation].parameters}, **arguments}
 
 
-def doing(*calls, answer=None):
-    return {"calls": list(calls), "answer": answer}
+def doing(*calls):
+    return {"calls": list(calls)}
+
+
+def querying(query="", *inputs, action="answer", assumptions=()):
+    return {
+        "note": "As follows.",
+        "action": action,
+        "inputs": [*inputs],
+        "query": query,
+        "assumptions": [*assumptions],
+    }
+
+
+def judging(verdict="accept", check="It fits."):
+    return {"check": check, "verdict": verdict}
+
+
+FINDER_QUERY = querying("SELECT source_name FROM discovered WHERE target_name = 'Titan'")
+
+
+def small_model(*replies):
+    """A stand-in for the local model, which gives these replies in order."""
+    left = [
+        {"query": reply, "logprobs": [-0.01] * 9} if isinstance(reply, str) else reply for reply in replies
+    ]
+
+    class Small(FunctionModel):
+        def write(self, prompt, schema, **options):
+            self.prompts.append(prompt)
+            self.schemas.append(schema)
+            return Reply(left.pop(0), Usage(1, 10, 5))
+
+    model = Small()
+    model.schemas = []
+    return model
+
+
+def with_small(graph, model, memory=False):
+    context = counselor_context(gw.load(graph), ModelSettings("none", memory=memory))
+    return build(replace(context, models=dict.fromkeys(ROLES, RoleModel(model, 1.0, small=True))))
 
 
 @contextmanager

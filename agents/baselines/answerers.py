@@ -92,10 +92,11 @@ def one_query(question: str, context: CounselorContext, budget: Budget) -> dict[
     assert model is not None
     tables = guide.lines([view.name for view in guide.catalog.shown], question)
     values: dict[str, Any] = {"examples": [], "hints": [], "advice": "", "question": note(question)}
-    prompt = render("executor", "counselor/query_small", tables=tables, **values)
+    dialect = "SQLite" if context.models["executor"].small else "DuckDB"
+    prompt = render("executor", "counselor/query_small", tables=tables, dialect=dialect, **values)
     query = budget.write(model, prompt, record(query=QUERY), QUERY_TOKENS)["query"]
     try:
-        program = call("sql", written(parse_query(query, "sqlite"))).versioned
+        program = call("sql", written(parse_query(query, dialect.lower()))).versioned
         return {"program": program, **prove(context.graph, context.result(program))}
     except ProgramError:
         return None

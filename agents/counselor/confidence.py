@@ -53,8 +53,8 @@ def attempt_signs(attempt: Attempt, state: QuestionState, context: CounselorCont
     others = [other["program"] for other in state["attempts"] if other is not attempt and other["program"]]
     again = [agreement(program, other, context) for other in others]
     signs = {
-        "agrees": alike[0] == "telling",
-        "agrees_by_chance": alike[0] == "by chance",
+        "agrees": bool(alike[0]),
+        "agrees_tellingly": alike[0] == "telling",
         "agrees_with_another": not alike[0] and "telling" in alike,
         "agreeing_trust": state["trust"] * bool(alike[0]),
         "opposing_trust": state["trust"] * (not alike[0]),

@@ -41,7 +41,7 @@ def derived_tables(state: QuestionState, context: CounselorContext) -> Iterator[
     """A word that is also one of the graph's labels, as "route" may be, calls for no algorithm."""
     graph, question = context.graph, state["standalone"]
     labels = {word for name in (*graph.type_names, *graph.node_attributes) for word in stems(name)}
-    asked = stems(question) - labels
+    asked = (stems(question) | stems(question.lower())) - labels
     recursive = {r.name: r for r in graph.schema.relations if r.source == r.target}
     relation = max(
         recursive, key=lambda name: (state["nearness"].get(name, 0), recursive[name].count), default=None

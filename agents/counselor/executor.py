@@ -24,7 +24,7 @@ def execute(state: QuestionState, context: CounselorContext, budget: Budget) -> 
     if context.queries and state["doubt"]:
         from graphwright.agents.counselor.querying import write_query
 
-        return write_query(state, context, budget)
+        return write_query(state, context, budget) if state["tables"] or not context.graph.node_count else {}
     update = (_write_calls if context.paper else _run_candidate)(state, context, budget)
     if update.get("repeats", 0) >= _REPEATS:
         update["proposal"] = declining("gave_up", "repeated_action", "The executor kept repeating itself.")

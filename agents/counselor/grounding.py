@@ -38,7 +38,9 @@ def hints_for(state: QuestionState, context: CounselorContext) -> list[str]:
         for mention in context.experience.analyse(question).mentions
         if not mention.exact and len(mention.nodes) == 1 and mention.strength > SURE
     ]
-    found = [*value_lines(guide, spelled, tables), *slips, *path_lines(guide, spelled, tables)]
+    found = [*value_lines(guide, spelled, tables), *slips]
+    # A capable model finds the joins better than the shortest path does.
+    found += path_lines(guide, spelled, tables) if context.models["executor"].small else []
     return [*defined, *described[:_VALUES], *aliases[:_VALUES], *found]
 
 

@@ -15,8 +15,6 @@ _NAMES = 8
 _FAINT = 0.01
 _ALIEN = 0.45
 """A word that fits no label this well speaks of something that the graph does not have."""
-_SURE_FOR_CAPABLE = 0.98
-"""A capable model is right so often that the ranker must be surer to go without it."""
 
 
 def initial_state(question: str, context: CounselorContext) -> QuestionState:
@@ -44,10 +42,11 @@ def initial_state(question: str, context: CounselorContext) -> QuestionState:
     # The ranker knows no definitions, so it would answer with the word's everyday meaning.
     defined = [definition.term for definition in context.experience.definitions_in(question)]
     trust = min(ranking.trust, 0.3) if defined else ranking.trust
-    if context.queries:
-        sure = not obstacle and trust >= (
-            _SURE_FOR_CAPABLE if context.models["executor"].is_capable else SURE
-        )
+    if context.models["executor"].is_capable:
+        # It is in charge of all but the very questions that were taught.
+        sure = "same_question" in ranking.signs
+    elif context.queries:
+        sure = not obstacle and trust >= SURE
     else:
         sure = (ranking.refusal if obstacle else trust) >= SURE
     nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:SHOWN_LABELS]
@@ -89,7 +88,7 @@ def _obstacle(ranking: Ranking, best: float) -> Proposal | None:
         return None
     alien = [term["text"] for term in ranking.terms if best_fit(term) < _ALIEN]
     lacking = [term["text"] for term in ranking.terms if term["noun"] and term["text"] in alien]
-    if lacking or (alien and len(alien) == len(ranking.terms)):
+    if "question_beyond" not in ranking.signs and (lacking or (alien and len(alien) == len(ranking.terms))):
         return inexpressible(lacking or alien)
     return not_understood(ranking.ignored)
 

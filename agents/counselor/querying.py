@@ -84,6 +84,7 @@ def _by_small_model(
         hints=[*_lesson_hints(state["demonstrations"]), *state["hints"]],
         question=note(question),
         advice=advice,
+        dialect="SQLite",
     )
     form = QUERY | {"pattern": _real_columns(state, context)} if last and not last[0]["program"] else QUERY
     attempt = run_mended(budget.write(model, prompt, record(query=form), QUERY_TOKENS), state, context)

@@ -10,6 +10,7 @@ from typing import Any
 from graphwright.agents.models.base import GREEDY, JsonSchema, Prompt, Reply, Sampling, Usage, tokens_in
 
 _SHARE_WRITTEN = 0.2
+_QUERY = "SELECT count(*) FROM nodes"
 
 
 class Rehearsal:
@@ -45,6 +46,7 @@ def _filled(schema: JsonSchema) -> Any:
         ends = (o for o in options if isinstance(o, dict) and {"answer", "write"} & set(map(str, o.values())))
         return next(ends, options[0])
     if "properties" in schema:
-        return {name: _filled(part) for name, part in schema["properties"].items()}
+        fields = schema["properties"].items()
+        return {name: _QUERY if name == "query" else _filled(part) for name, part in fields}
     plain = {"string": "c1", "boolean": True, "array": [], "integer": 1, "number": 1, "null": None}
     return schema["enum"][0] if "enum" in schema else plain[schema["type"]]

@@ -43,6 +43,8 @@ class EdgeColumns:
     targets: Column
     relations: Column | None = None
     attributes: Mapping[str, Column] = field(default_factory=dict)
+    end_types: tuple[str, str] | None = None
+    """What the sources and the targets are called. They are the nodes' types if no node is both."""
 
 
 def build_graph(
@@ -80,6 +82,9 @@ def build_graph(
 
     types = None if listed.types is None else _padded(listed.types, size)
     node_types, type_names = _codes(types, size, DEFAULT_TYPE)
+    if edges.end_types and not nodes and given and not np.isin(sources, targets).any():
+        node_types, type_names = np.zeros_like(node_types), edges.end_types
+        node_types[targets] = 1
     return Graph(
         ids=ids,
         names=ids if listed.names is None else pc.coalesce(_padded(listed.names, size).cast(_TEXT), ids),

@@ -163,7 +163,10 @@ def _edges_of(table: TextTable, options: ReadOptions) -> tuple[EdgeColumns, bool
     relation = table.require(options.relation) if options.relation else relation
     attributes = {name: table.typed(name) for name in table.columns if name not in (*used, relation)}
     relations = table.columns[relation] if relation else None
-    return EdgeColumns(table.filled(source), table.filled(target), relations, attributes), directed
+    usual = {table.find(name) for name in (*SOURCE, *TARGET)}
+    nouns = all(end not in usual and end.replace(" ", "").isalpha() for end in (source, target))
+    kinds = (source, target) if nouns and table.has_header else None
+    return EdgeColumns(table.filled(source), table.filled(target), relations, attributes, kinds), directed
 
 
 def _end_columns(table: TextTable) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.build import DEFAULT_TYPE
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import present
 from graphwright.graph_tools.query.operations import OPERATIONS
@@ -28,6 +29,9 @@ class Interpreter:
         for at, parameter in enumerate(operation.parameters):
             if parameter.kind in ("type", "relation") and arguments[at] is not None:
                 arguments[at] = self.graph.spelling(parameter.kind, arguments[at])
+            if parameter.kind == "type" and arguments[at] == DEFAULT_TYPE not in self.graph.type_names:
+                # The program was written when this graph was read without types.
+                arguments[at] = None
         if not operation.takes_tables:
             arguments = [_as_values(a) if isinstance(a, Table) else a for a in arguments]
         result: Result = operation.run(self.graph, *arguments)

@@ -121,7 +121,7 @@ def _for_each(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         return
     if question.affinity[draft.slots[0].label, question.each] >= 0.8:
         for cue in moves.free_cues(draft, "count"):
-            for way in moves.ways(draft, nodes):
+            for way in (way for way in moves.ways(draft, nodes) if way.slot.call_for(moves.fit) >= 0.8):
                 slot = replace(way.slot, kind="degree")
                 counts = draft.then(
                     way.apply("degree", draft.program), "count", "for_each", slot=slot, cue=cue

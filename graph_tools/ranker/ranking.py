@@ -146,7 +146,7 @@ class Ranker:
         seen = Inspection(question, self.vocabulary, best)
         signs, dropped = (
             seen.signs(probability, refusal),
-            [*seen.dropped(), *filter(None, [seen.other_quantity()])],
+            [*seen.dropped(), *filter(None, [seen.other_noun()])],
         )
         trust = min(chance(signs, _fitted("trust.json")), _IGNORING if dropped or not reads else 1)
         # A lesson has shown what these words mean here, which counts for more than how they look.

@@ -83,6 +83,8 @@ class Search:
                 if draft.depth <= 2:
                     joinable.append((draft, types))
         finished = [ending for draft, nodes in kept for ending in endings(self._moves, draft, nodes)]
+        if grouped := [draft for draft in finished if "for_each" in draft.traits]:
+            return self._finalists(grouped)
         direct = [draft for draft in relations(self._moves) if self._try(draft)]
         return self._finalists([*finished, *(direct or paths(self._moves))])
 

@@ -21,6 +21,7 @@ from graphwright.graph_tools.ranker.search import Found
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 _BINDING = ("count", "sum", "mean", "extreme", "not", "compare", "path", "reach")
+_SAME_QUANTITY, _SAME_KIND = 0.85, 0.55
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,21 @@ class Inspection:
         used = self.used()
         return [t["text"] for t in self.terms() if cover(t, used) < max(0.3, best_fit(t) - 0.4)]
 
-    def other_quantity(self) -> str | None:
-        """The noun asked for, where a number under another name is given: a radius is not a diameter."""
-        slots, result = self.best.draft.slots, self.best.result
-        if not slots or slots[-1].kind != "read" or not isinstance(result, Values):
+    def other_noun(self) -> str | None:
+        """What is asked for, where something only like it is given: a radius is not a diameter."""
+        draft, result = self.best.draft, self.best.result
+        terms = self.terms()
+        asked = [term for term in terms if term["asked"]]
+        if not asked or not draft.slots or draft.cues:
             return None
-        label = self.vocabulary.labels[slots[-1].label]
-        asked = [term for term in self.terms() if term["asked"]]
-        if not asked or kind_of(result.values) != "number" or self.best.draft.cues:
-            return None
-        fit = max(cover(term, {f"{label.kind} {label.name}"}) for term in asked)
-        return asked[0]["text"] if fit < 0.85 else None
+        label = self.vocabulary.labels[draft.slots[-1].label]
+        if draft.slots[-1].kind == "read" and isinstance(result, Values) and kind_of(result.values) == "number":
+            alike = max(cover(term, {f"{label.kind} {label.name}"}) for term in terms) >= _SAME_QUANTITY
+        else:
+            # Without types, the noun for a kind of node has no label to be like.
+            untyped = len(self.vocabulary.graph.type_names) == 1
+            alike = untyped or max(cover(term, self.used()) for term in terms) >= _SAME_KIND
+        return None if alike else asked[0]["text"]
 
     def signs(self, probability: float, refusal: float) -> Signs:
         question, best, used, terms = self.question, self.best, self.used(), self.terms()

@@ -10,7 +10,6 @@ from langgraph.graph import END, START, StateGraph
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.workflows.bound import Workflow, compiled
 from graphwright.workflows.counselor import nodes
-from graphwright.workflows.counselor.outcome import finish
 from graphwright.workflows.counselor.state import Answer, CounselorState, Question
 
 
@@ -19,7 +18,7 @@ def build(context: CounselorContext, checkpointer: Any = None) -> Workflow:
         CounselorState, context_schema=CounselorContext, input_schema=Question, output_schema=Answer
     )
     roles = {name: partial(nodes.acting, role) for name, role in nodes.ROLES.items()}
-    steps: dict[str, Any] = {"prepare": nodes.prepare, **roles, "finish": finish}
+    steps: dict[str, Any] = {"prepare": nodes.prepare, **roles, "finish": nodes.finish}
     for name, node in steps.items():
         graph.add_node(name, node, input_schema=CounselorState)
     graph.add_edge(START, "prepare")

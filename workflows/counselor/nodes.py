@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from langgraph.runtime import Runtime
 
@@ -13,11 +13,12 @@ from graphwright.agents.budget import Budget, budgeted, ending
 from graphwright.agents.counselor import executor, planner, reflector, thought
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.conversation import TURNS, opening
-from graphwright.agents.counselor.state import QuestionState, Turn, declining, ended, new_attempt
+from graphwright.agents.counselor.state import QuestionState, Turn, answering, declining, ended, new_attempt
 from graphwright.agents.models.base import Usage
 from graphwright.graph_tools.errors import GraphwrightError, ModelError
 from graphwright.graph_tools.io.questions import MAX_QUESTION, complaint_about
 from graphwright.graph_tools.progress import log
+from graphwright.workflows.counselor.outcome import answer_from
 from graphwright.workflows.counselor.state import CounselorState
 
 Update = dict[str, Any]
@@ -39,9 +40,7 @@ def prepare(state: CounselorState, runtime: Runtime[CounselorContext]) -> Update
     """Sets every field, since a checkpointed thread still holds the last question's."""
     question, least = state.get("question"), state.get("min_confidence")
     text = str(question or "").encode(errors="replace").decode()
-    blank: Update = {key: [] for key in _LISTS} | {"nearness": {}, "derived": {}, "standalone": text}
-    blank |= {"refusal": 0.0, "trust": 0.0, "obstacle": None, "doubt": False, "handles": 0, "settled": False}
-    blank |= {**new_attempt({"steps": []}), "usage": asdict(Usage()), "seconds": 0.0, "question": text}
+    blank = _blank(text)
     blank |= {"history": None, "min_confidence": runtime.context.min_confidence if least is None else least}
     if complaint := complaint_about(question) or _complaint_about_options(state.get("history"), least):
         return blank | {**ended(declining("error", "bad_input", complaint))}
@@ -57,6 +56,30 @@ def prepare(state: CounselorState, runtime: Runtime[CounselorContext]) -> Update
         log.debug("The ranker failed.", exc_info=True)
         cause = f"Graphwright failed on this question, which is a bug ({type(error).__name__}: {error})."
         return blank | {**ended(declining("error", "internal", cause))}
+
+
+def _blank(question: str) -> Update:
+    blank: Update = {key: [] for key in _LISTS} | {"nearness": {}, "derived": {}, "min_confidence": None}
+    blank |= {"refusal": 0.0, "trust": 0.0, "obstacle": None, "doubt": False, "handles": 0, "settled": False}
+    blank |= {"question": question, "standalone": question, "usage": asdict(Usage()), "seconds": 0.0}
+    return blank | {**new_attempt({"steps": []})}
+
+
+def _whole(state: CounselorState) -> CounselorState:
+    """A run that release 0.1.0 left in a checkpoint lacks the newer fields."""
+    if "standalone" in state:
+        return state
+    whole = _blank(state["question"]) | {
+        "trust": max((c["probability"] for c in state["candidates"]), default=0.0)
+    }
+    whole |= state
+    whole |= {key: answering(None) | whole[key] for key in ("proposal", "obstacle") if whole[key]}
+    return cast(CounselorState, whole)
+
+
+def finish(state: CounselorState, runtime: Runtime[CounselorContext]) -> Update:
+    whole = _whole(state)
+    return answer_from(whole, runtime.context) | {"standalone": whole["standalone"]}
 
 
 def _complaint_about_options(history: object, least: object) -> str | None:
@@ -79,5 +102,5 @@ def _turn(given: Turn) -> Turn:
 
 
 def acting(role: Role, state: CounselorState, runtime: Runtime[CounselorContext]) -> Update:
-    context = runtime.context
+    context, state = runtime.context, _whole(state)
     return budgeted(context.limits, state, partial(role, state, context), lambda end: ended(declining(*end)))

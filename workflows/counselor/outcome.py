@@ -1,12 +1,10 @@
-"""The last node: from the settled proposal to an answer with its evidence."""
+"""From the settled proposal to an answer with its evidence."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
-
-from langgraph.runtime import Runtime
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.refusals import not_understood
@@ -23,8 +21,8 @@ _IN_PAPER_MODE = 0.75
 _UNGROUNDED = 0.3
 
 
-def finish(state: CounselorState, runtime: Runtime[CounselorContext]) -> dict[str, Any]:
-    context, proposal = runtime.context, state["proposal"]
+def answer_from(state: CounselorState, context: CounselorContext) -> dict[str, Any]:
+    proposal = state["proposal"]
     assert proposal is not None
     called = bool(state["usage"]["calls"])
     by = "ranker and model" if called else "ranker"

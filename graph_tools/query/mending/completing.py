@@ -66,7 +66,11 @@ def intersect_contradictions(scope: Scope) -> exp.Query:
     conditions = conjuncts(select.args.get("where"))
     tests = [c for c in conditions if isinstance(c, exp.EQ) and isinstance(c.expression, exp.Literal)]
     clash = [test for test in tests if any(test.this == other.this and test != other for other in tests)]
-    if not clash or is_grouped(select) or any(select.args.get(part) for part in ("order", "limit", "with_")):
+    if (
+        not clash
+        or select.find(exp.AggFunc)
+        or any(select.args.get(part) for part in ("order", "limit", "with_"))
+    ):
         return select
     sides = []
     for test in clash:

@@ -9,7 +9,7 @@ from sqlglot.errors import SqlglotError
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.guidance.guide import Guide
-from graphwright.graph_tools.query.mending import completing, habits
+from graphwright.graph_tools.query.mending import completing, habits, intent
 from graphwright.graph_tools.query.mending.joins import settle_joins
 from graphwright.graph_tools.query.mending.literals import settle_values
 from graphwright.graph_tools.query.mending.names import settle_columns, settle_tables
@@ -45,10 +45,14 @@ def _mended(query: exp.Expr, repair: Repair, outer: Scope | None, *, top: bool =
     completing.expand_stars(scope)
     settle_values(scope)
     settle_joins(scope)
+    intent.match_members(scope)
     if top:
+        intent.keep_to_kind(scope)
+        intent.regroup(scope)
+        intent.require_both(scope)
         completing.add_owners(scope)
-    habits.settle_groups(scope)
     habits.settle_types(scope)
+    habits.settle_groups(scope)
     habits.settle_subqueries(scope)
     if len(scope.views) == 1 and outer is None:
         for column in scope.columns():

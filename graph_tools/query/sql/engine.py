@@ -91,7 +91,7 @@ def _fetched(result: Any) -> tuple[pa.Table, int]:
         total += len(batch)
     data = pa.Table.from_batches(batches, reader.schema).slice(0, ANSWER_LIMIT)
     names: list[str] = []
-    for name in data.column_names:
+    for name in (heading.replace("count_star()", "count") for heading in data.column_names):
         taken = set(map(str.lower, names))
         names.append(unused(taken, name) if name.lower() in taken else name)
     return pa.table([_plain(column) for column in data.columns], names), total

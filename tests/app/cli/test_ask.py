@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from scripts import planning
+from scripts import FINDER_QUERY
 from standins import openai_server
 
 from graphwright.api.examples import EXAMPLES
@@ -36,13 +36,13 @@ def test_a_file_of_questions_keeps_its_ids_and_order(cli):
 
 
 def test_dotenv_names_the_model_and_prompts_can_be_shown(cli):
-    with openai_server(lambda body: planning("answer", "c1")) as server:
+    with openai_server(lambda body: FINDER_QUERY) as server:
         Path(".env").write_text(
             f"GRAPHWRIGHT_MODEL=openai:m\nOPENAI_BASE_URL={server.url}\nOPENAI_API_KEY=sk-secret\n"
         )
         status, out, err = cli("ask", SPACE, "Who discovered Titan?", "--show-prompts")
     assert (status, len(server.requests)) == (0, 1)
-    assert "You are the planner" in err and "sk-secret" not in out + err
+    assert "CREATE TABLE planet" in err and "sk-secret" not in out + err
 
 
 def test_graph_text_cannot_act_on_the_terminal(cli):

@@ -13,7 +13,7 @@ from graphwright.agents.baselines import retrieval
 from graphwright.agents.budget import Limits
 from graphwright.api.settings import ModelSettings
 from graphwright.evaluation.ask import sample, score, summarise
-from graphwright.evaluation.ask_methods import NO_MODEL, methods
+from graphwright.evaluation.ask_methods import NO_MODEL, method_called, method_names
 from graphwright.evaluation.ask_metrics import estimate, measure
 from graphwright.graph_tools.io.questions import Asked, read_gold
 from graphwright.graph_tools.query.program import parse
@@ -23,7 +23,7 @@ FINDER = Asked("1", "Who discovered Titan?", ["Christiaan Huygens"])
 
 
 def made(graph, name, model, **settings):
-    return next(methods(graph, [name], ModelSettings(model, **settings)))[1]
+    return method_called(name, graph, ModelSettings(model, **settings))
 
 
 def test_measures_match_figures_worked_out_on_paper():
@@ -88,7 +88,9 @@ def test_ablations_remove_their_part_and_a_model_brings_the_no_model_row(space, 
     assert made(space, "no-degree", "none")(question)["reason"] == "cannot_express"
     monkeypatch.undo()
     model = FunctionModel(lambda *_: {"plan": "", "decision": {"kind": "cannot_answer"}})
-    chosen = dict(methods(space, ["no-reflection"], ModelSettings(model)))
+    chosen = {
+        name: made(space, name, model) for name in method_names(["no-reflection"], ModelSettings(model))
+    }
     assert list(chosen) == ["no-reflection", NO_MODEL]
     assert chosen["no-reflection"](FINDER.question)["status"] == "gave_up"
     assert [prompt.role for prompt in model.prompts] == ["planner"]

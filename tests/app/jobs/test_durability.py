@@ -201,7 +201,7 @@ RESUME = """
 import sys, graphwright as gw
 from langgraph.checkpoint.sqlite import SqliteSaver
 with SqliteSaver.from_conn_string(sys.argv[1]) as saver:
-    counselor = gw.graph_counselor(sys.argv[2], model="openai:m", checkpointer=saver)
+    counselor = gw.graph_counselor(sys.argv[2], model="openai:m", mode="paper", checkpointer=saver)
     print(counselor.invoke(None, {"configurable": {"thread_id": "t"}})["answer"])
 """
 
@@ -214,7 +214,7 @@ def test_a_checkpointed_run_resumes_in_a_new_process_with_its_handles(serve, tmp
         scripted(planning(), THOUGHT, doing(op("retrieve", text="Mars"))) as (model, _),
         SqliteSaver.from_conn_string(path) as saver,
     ):
-        counselor = gw.graph_counselor(EXAMPLES / "space", model=model, checkpointer=saver)
+        counselor = gw.graph_counselor(EXAMPLES / "space", model=model, mode="paper", checkpointer=saver)
         counselor.invoke(
             {"question": "Who discovered Titan?"},
             {"configurable": {"thread_id": "t"}},
@@ -223,7 +223,8 @@ def test_a_checkpointed_run_resumes_in_a_new_process_with_its_handles(serve, tmp
     rest = [
         planning(),
         THOUGHT,
-        doing(op("neighbors", of="r1", relation="orbits", direction="in"), answer="r2"),
+        doing(op("neighbors", of="r1", relation="orbits", direction="in")),
+        planning("answer", "r2"),
         ACCEPT,
     ]
     serve(lambda body: rest.pop(0))

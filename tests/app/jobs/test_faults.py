@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from faults import DROPPED, Model, agreeing, command
-from scripts import text_of
+from scripts import FINDER_QUERY, text_of
 from standins import Response, completion, failure
 
 import graphwright as gw
@@ -84,18 +84,16 @@ def test_a_prompt_that_overflows_is_cut_down(space, serve, wording):
     def reply(body):
         return (
             failure(400, wording)
-            if len(text_of(body)) > 0.85 * len(text_of(server.requests[0]))
+            if len(text_of(body)) > 0.95 * len(text_of(server.requests[0]))
             else agreeing(body)
         )
 
     server = serve(reply)
     assert ask(space)["answer"] == ["Christiaan Huygens"]
-    assert all(
-        words in text_of(server.requests[-1]) for words in ("Who discovered Titan?", "You are the planner")
-    )
+    assert all(words in text_of(server.requests[-1]) for words in ("Who discovered Titan?", "Reply in JSON"))
 
 
-GOOD = json.dumps({"plan": "", "decision": {"kind": "answer", "handle": "c1"}})
+GOOD = json.dumps(FINDER_QUERY)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +104,7 @@ GOOD = json.dumps({"plan": "", "decision": {"kind": "answer", "handle": "c1"}})
         (completion(GOOD, usage=None), 1),
         (completion(GOOD[:20], finish_reason="length"), 2),
         ("", 2),
-        (GOOD.replace("c1", "c99"), 2),
+        (GOOD.replace("answer", "guess"), 2),
         (completion(None, refusal="I cannot help."), 2),
         (completion("", finish_reason="length", usage=(10, 1456)), 2),
         (failure(400, "response_format json_schema is not supported"), 2),

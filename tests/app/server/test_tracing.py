@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from scripts import ACCEPT, THOUGHT, doing, op, planning
+from scripts import judging, querying
 from standins import openai_server
 
 from graphwright.api.examples import EXAMPLES
@@ -75,17 +75,17 @@ def runs_in(bodies):
 
 
 def test_a_run_is_one_trace_with_roles_tools_and_tokens_and_no_key_or_graph():
-    replies = [planning(), THOUGHT, doing(op("retrieve", text="Titan"), answer="c1"), ACCEPT]
+    replies = [querying("SELECT count(*) FROM planet"), judging()]
     with langsmith() as (endpoint, bodies), openai_server(lambda body: replies.pop(0)) as model:
         hosted = {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "sk-very-secret"}
         assert ask(endpoint, "--model", "openai:m", LANGSMITH_TRACING="true", **hosted).returncode == 0
     runs = runs_in(bodies)
     [root] = [run for run in runs if "parent_run_id" not in run]
     assert root["extra"]["metadata"].items() >= {"mode": "auto", "model": "openai:m"}.items()
-    assert {"planner", "thought", "executor", "reflector", "retrieve"} <= {run["name"] for run in runs}
+    assert {"planner", "thought", "executor", "reflector", "sql"} <= {run["name"] for run in runs}
     assert [
         json.dumps(run["outputs"]).count('"input_tokens": 10') > 0 for run in runs if run["run_type"] == "llm"
-    ] == [True] * 4
+    ] == [True] * 2
     assert not any(text in "".join(bodies) for text in ("very-secret", "lsv2-secret", "Miranda"))
 
 

@@ -1,138 +1,128 @@
-import asyncio
+import json
 
+import networkx as nx
 import pytest
-from langchain_core.runnables import RunnableLambda
-from scripts import ACCEPT, REFLECTION, REJECT, THOUGHT, doing, op, planning, scripted, text_of
+from scripts import FINDER_QUERY, judging, querying, scripted, text_of
 from standins import FunctionModel, failure, role_of
 
 import graphwright as gw
 
 FINDER = {"question": "Who discovered Titan?"}
+PER_CLASS = {"question": "What is the mean radius per planet class, and how many planets is that?"}
+GROUPED = "SELECT planet_class, avg(radius_km) AS radius, count(*) FROM planet GROUP BY 1"
 
 
-def test_a_rejected_answer_leads_to_a_reflection_and_a_corrected_attempt(space):
-    wrong = doing(op("retrieve", text="Titan"), op("neighbors", of="r1", relation="orbits"), answer="r2")
-    right = doing(op("neighbors", of="r1", relation="discovered", direction="in"), answer="r3")
-    replies = planning(), THOUGHT, wrong, REJECT, REFLECTION, planning(), THOUGHT, right, ACCEPT
+def ask(graph, inputs, *replies, **settings):
     with scripted(*replies) as (model, server):
-        result = gw.graph_counselor(space, model=model).invoke(FINDER)
+        return gw.graph_counselor(graph, model=model, memory=False, **settings).invoke(
+            inputs
+        ), server.requests
 
-    attempt = ["planner", "thought", "executor", "reflector"]
-    assert [role_of(body) for body in server.requests] == [*attempt, "reflector", *attempt]
-    assert (result["status"], result["answer"], result["grounded"]) == (
-        "answered",
-        ["Christiaan Huygens"],
-        True,
+
+def test_a_table_takes_two_calls_and_the_reflector_sees_what_the_user_gets(space):
+    result, requests = ask(
+        space, PER_CLASS, querying(GROUPED, assumptions=["Mean radius is used."]), judging()
     )
-    assert result["usage"] == {"calls": 9, "input_tokens": 90, "output_tokens": 45}
-    second_plan = text_of(server.requests[5])
-    assert all(stage in second_plan for stage in REFLECTION.values())
-    assert 'r1 = retrieve("Titan")' in second_plan
-
-
-def test_a_sure_candidate_that_the_planner_accepts_costs_one_call(space):
-    with scripted(planning("answer", "c1")) as (model, _):
-        result = gw.graph_counselor(space, model=model).invoke(FINDER)
-    assert (result["answer"], result["decided_by"]) == (["Christiaan Huygens"], "model")
-
-
-def test_the_model_can_compose_what_no_candidate_offers(space):
-    calls = doing(
-        op("retrieve", text="Mars"),
-        op("neighbors", of="r1", relation="orbits", direction="in", type="moon"),
-        op("filter", of="r2", attribute="name", comparison="contains", value="ei"),
-        answer="r3",
+    assert [role_of(body) for body in requests] == ["executor", "reflector"]
+    assert result["table"]["columns"] == ["planet_class", "radius", "count"]
+    assert [row[::2] for row in result["table"]["rows"]] == [
+        ["gas giant", 2],
+        ["ice giant", 2],
+        ["terrestrial", 4],
+    ]
+    assert '("gas giant", 64071.5, 2)' in text_of(requests[1]) and "Assumed: Mean radius" in text_of(
+        requests[1]
     )
-    with scripted(planning(), THOUGHT, calls, ACCEPT) as (model, server):
-        result = gw.graph_counselor(space, model=model).invoke(
-            {"question": "Which Mars moon is spelt with ei?"}
-        )
-    assert result["answer"] == ["Deimos"]
-    assert result["program"].removeprefix("v1: ") not in text_of(server.requests[0])
-    assert gw.run(space, result["program"])["answer"] == ["Deimos"]
-
-
-def test_a_wrong_direction_comes_back_with_the_valid_choices(space):
-    wrong = doing(
-        op("retrieve", text="Titan"), op("neighbors", of="r1", relation="discovered", direction="out")
+    assert result["assumptions"] == ["Mean radius is used."] and result["grounded"] and result["values"]
+    assert (
+        gw.run(space, result["program"])["table"]
+        == result["table"]
+        == json.loads(json.dumps(result))["table"]
     )
-    with scripted(planning(), THOUGHT, wrong, planning("answer", "c1"), ACCEPT) as (model, server):
-        gw.graph_counselor(space, model=model).invoke(FINDER)
-    assert '"discovered" (in, to astronomer)' in text_of(server.requests[3])
 
 
-@pytest.mark.parametrize(("written", "grounded"), [("Christiaan Huygens", True), ("A Dutchman", False)])
-def test_paper_mode_has_four_tools_no_candidates_and_marks_unproven_answers(space, written, grounded):
-    calls = {"calls": [op("retrieve", text="Titan"), op("neighbors", of="r1", relation="discovered")]}
-    with scripted(planning(), THOUGHT, calls, planning("write", items=[written]), ACCEPT) as (model, server):
-        result = gw.graph_counselor(space, model=model, mode="paper").invoke(FINDER)
-    assert (result["answer"], result["grounded"]) == ([written], grounded)
-    offered = server.requests[2]["response_format"]["json_schema"]["schema"]["properties"]["calls"]["items"]
-    names = [option["properties"]["operation"]["enum"][0] for option in offered["anyOf"]]
-    assert names == ["retrieve", "feature", "neighbors", "degree"]
-    assert "Candidate" not in text_of(server.requests[0])
+def test_agreement_with_the_ranker_saves_the_reflector_its_call_unless_it_could_be_chance(space):
+    telling, requests = ask(space, FINDER, FINDER_QUERY)
+    assert telling["answer"] == ["Christiaan Huygens"] and 'retrieve("Titan' not in text_of(requests[0])
+    query = querying("SELECT count(*) FROM orbits WHERE target_name = 'Mars'")
+    by_chance, requests = ask(space, {"question": "How many moons orbit Mars?"}, query, judging())
+    assert by_chance["answer"] == ["2"] and by_chance["confidence"] < telling["confidence"]
 
 
-def test_the_model_can_say_that_a_name_is_unknown(space):
-    with scripted(planning("unknown_name", name="Saturnalia IX"), ACCEPT) as (model, _):
-        result = gw.graph_counselor(space, model=model).invoke(FINDER)
-    assert result["status"] == "not_found"
-    assert "Saturn" in [node["name"] for node in result["suggestions"]]
+def test_a_wrong_attempt_is_sent_back_with_the_rankers_reading_beside_it(space):
+    wrong = querying("SELECT target_name FROM orbits WHERE source_name = 'Titan'")
+    result, requests = ask(space, FINDER, wrong, judging("retry", "Use discovered."), FINDER_QUERY)
+    assert 'neighbors(retrieve("Titan"), "discovered", "in")' in text_of(requests[1])
+    assert "Use discovered." in text_of(requests[2]) and result["answer"] == ["Christiaan Huygens"]
+    assert ask(space, FINDER, wrong, judging("take_other"))[0]["answer"] == ["Christiaan Huygens"]
+    rejected = ask(space, FINDER, *[wrong, judging("retry")] * 2, limits=gw.Limits(reflections=1))[0]
+    assert (rejected["status"], rejected["reason"]) == ("gave_up", "rejected")
 
 
-def never_done(repeat):
-    def write(prompt, schema):
-        fields = schema["properties"]
-        if "calls" in fields:
-            return doing(op("retrieve", text="Titan" if repeat else f"x{len(prompt.user)}", type="moon"))
-        return planning() if "plan" in fields else THOUGHT if "needed" in fields else REFLECTION
+def test_the_graph_mends_a_query_before_any_retry(space):
+    result, _ = ask(space, FINDER, querying("SELECT source_name FROM discovered WHERE target_name = 'titan'"))
+    assert result["answer"] == ["Christiaan Huygens"]
 
-    return FunctionModel(write)
+
+def test_an_error_and_a_look_come_back_as_observations(space):
+    replies = (
+        querying("SELECT mass FROM planet"),
+        querying("SELECT DISTINCT planet_class FROM planet", action="look"),
+    )
+    result, requests = ask(space, PER_CLASS, *replies, querying(GROUPED), judging())
+    assert "planet has id, name, radius_km" in text_of(requests[1]) and '("ice giant")' in text_of(
+        requests[2]
+    )
+    assert result["table"]["total"] == 3
+    failed, _ = ask(space, PER_CLASS, *[querying("DROP TABLE planet")] * 3)
+    assert (failed["reason"], failed["answer"]) == ("not_understood", [])
+
+
+def test_operations_are_a_querys_tables(space):
+    reach = 'reachable(retrieve("Sun"), "orbits", "in")'
+    query = querying("SELECT type, count(*) AS n FROM input1 WHERE type = 'planet' GROUP BY 1", reach)
+    result, _ = ask(space, {"question": "Break down by kind whatever circles the Sun"}, query, judging())
+    assert result["table"]["rows"] == [["planet", 8]] and ["mars", "orbits", "sun"] in [
+        [part.lower() for part in edge] for edge in result["evidence"]
+    ]
 
 
 @pytest.mark.parametrize(
-    ("limits", "repeat", "ending"),
+    ("question", "reply", "ending"),
     [
-        ({}, True, ("gave_up", "repeated_action")),
-        ({"steps": 2}, False, ("over_budget", "steps")),
-        ({"calls": 4}, False, ("over_budget", "calls")),
-        ({"tokens": 40}, False, ("over_budget", "tokens")),
-        ({"seconds": 0}, False, ("over_budget", "seconds")),
+        ("Who found Saturnalia IX?", querying("Saturnalia IX", action="unknown_name"), "no_such_entity"),
+        ("Write me a haiku", querying(action="cannot_answer"), "cannot_express"),
     ],
 )
-def test_every_limit_ends_the_run_by_name(space, limits, repeat, ending):
-    result = gw.graph_counselor(space, model=never_done(repeat), limits=gw.Limits(**limits)).invoke(FINDER)
-    assert (result["status"], result["reason"], result["answer"]) == (*ending, [])
-    assert result["usage"]["calls"] <= limits.get("calls", 100)
+def test_a_refusal_gives_its_cause(space, question, reply, ending):
+    assert ask(space, {"question": question}, reply)[0]["reason"] == ending
 
 
-def test_a_long_run_meets_no_recursion_limit_however_it_is_called(space):
-    counselor = gw.graph_counselor(space, model=never_done(False), limits=gw.Limits(reflections=0))
-    results = [
-        *counselor.batch([FINDER, FINDER]),
-        *asyncio.run(counselor.with_config(tags=["mine"]).abatch([FINDER])),
-        RunnableLambda(counselor.invoke).invoke(FINDER),
-    ]
-    assert [(r["reason"], r["usage"]["calls"]) for r in results] == [("steps", 31)] * 4
+def test_the_planner_is_called_only_for_a_schema_too_large_to_show():
+    graph = nx.MultiDiGraph([("Ada", f"thing {n}", {"relation": f"link_{n}"}) for n in range(1500)])
+    replies = {"tables": ["link_7"]}, querying("SELECT count(*) + 30 FROM link_7"), judging()
+    result, requests = ask(graph, {"question": "Total up link 7 somehow"}, *replies)
+    assert [role_of(body) for body in requests] == ["planner", "executor", "reflector"]
+    assert "CREATE TABLE link_7 " in text_of(requests[1]) and len(text_of(requests[1])) < 12_000
+    assert result["answer"] == ["31"]
+
+
+def test_a_follow_up_is_shown_the_last_query_and_a_fresh_question_is_not(space):
+    first, _ = ask(space, PER_CLASS, querying(GROUPED), judging())
+    _, requests = ask(
+        space, {"question": "only the giants", "history": [first]}, querying(GROUPED), judging()
+    )
+    assert all(GROUPED in text_of(body).partition("Question:")[0] for body in requests)
+    assert GROUPED not in text_of(ask(space, FINDER | {"history": [first]}, FINDER_QUERY)[1][0])
 
 
 def test_each_role_can_have_its_own_model(space):
-    judge = FunctionModel(lambda prompt, schema: ACCEPT)
-    with scripted(planning(), THOUGHT, doing(answer="c1")) as (model, _):
-        result = gw.graph_counselor(space, model=model, roles={"reflector": judge}).invoke(FINDER)
-    assert result["status"] == "answered"
+    judge = FunctionModel(lambda prompt, schema: judging())
+    assert ask(space, PER_CLASS, querying(GROUPED), roles={"reflector": judge})[0]["status"] == "answered"
     assert [prompt.role for prompt in judge.prompts] == ["reflector"]
-
-
-def test_rejecting_every_attempt_gives_up(space):
-    attempt = planning(), THOUGHT, doing(answer="n1"), REJECT
-    with scripted(*attempt, REFLECTION, *attempt) as (model, _):
-        result = gw.graph_counselor(space, model=model, limits=gw.Limits(reflections=1)).invoke(FINDER)
-    assert (result["status"], result["reason"]) == ("gave_up", "rejected")
 
 
 @pytest.mark.parametrize("replies", [["no", "JSON", "here"], [failure(401, "Bad key.")]])
 def test_a_model_failure_is_never_an_answer(space, replies):
-    with scripted(*replies) as (model, _):
-        result = gw.graph_counselor(space, model=model).invoke(FINDER)
+    result, _ = ask(space, FINDER, *replies)
     assert (result["status"], result["answer"], result["grounded"]) == ("error", [], False)

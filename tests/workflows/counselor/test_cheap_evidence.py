@@ -62,8 +62,10 @@ def torn_between_two(space, model, weight):
         Candidate(parse(f'neighbors(retrieve("Titan"), "{relation}")'), probability)
         for relation, probability in (("orbits", 0.6), ("discovered", 0.4))
     ]
-    torn = replace(context.rank("Who discovered Titan?"), candidates=candidates, refusal=0.0)
-    return build(replace(context, rank=lambda question: torn)).invoke({"question": "Who found Titan?"})
+    torn = replace(context.rank("Who discovered Titan?"), candidates=candidates, refusal=0.0, trust=0.6)
+    return build(replace(context, rank=lambda question: torn)).invoke(
+        {"question": "Who found Titan?", "min_confidence": 0}
+    )
 
 
 def liking(word):

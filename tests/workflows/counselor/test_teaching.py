@@ -3,7 +3,7 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from scripts import ACCEPT, THOUGHT, op, planning, scripted, text_of
+from scripts import THOUGHT, judging, op, planning, querying, scripted, text_of
 from standins import FunctionModel
 
 import graphwright as gw
@@ -102,13 +102,13 @@ def test_a_correction_holds_next_time_and_for_other_entities(cli):
         ]
 
     for town, later in (("Ostrava", "Tampere"), ("Leuven", "Aarhus")):
-        assert cli("confirm", "g.csv", "Where was Abel trained?", "--answer", town)[1].startswith("Learned")
+        assert cli("confirm", "g.csv", "Where was Abel trained?", "--answer", town)[1].count("\nLearned: ")
         assert (answer("Abel"), answer("Bruna")) == ([town], [later])
 
 
-def test_lessons_are_demonstrations_for_the_planner(tmp_path):
+def test_lessons_are_demonstrations_for_the_executor(tmp_path):
     gw.teach(guild(), SOLVED, memory=tmp_path)
-    with scripted(planning("answer", "c1")) as (model, server):
+    with scripted(querying("", 'neighbors(retrieve("Jorun"), "P2", "out")')) as (model, server):
         gw.graph_counselor(guild(), model=model, memory=tmp_path).invoke(
             {"question": "Who is the mentor of Jorun?"}
         )
@@ -125,7 +125,7 @@ def test_held_out_examples_take_the_say_from_a_model_that_does_harm(tmp_path, mo
     ]
 
     def give_up(prompt, schema):
-        return ACCEPT if "correct" in schema["properties"] else planning("cannot_answer")
+        return judging() if "verdict" in schema["properties"] else querying(action="cannot_answer")
 
     model = FunctionModel(give_up, lambda prompt, options: [0] * len(options))
     assert gw.teach(guild(), solved, memory=tmp_path, model=model)["right"] == 12

@@ -1,0 +1,87 @@
+"""The local model's path, with scripted queries."""
+
+import re
+
+from scripts import small_model, with_small
+
+import graphwright as gw
+
+PER_PLANET = {"question": "What is the average radius of the moons of each planet?"}
+JOINED = "SELECT p.name, AVG(m.radius_km) FROM planet p JOIN moon m ON m.planet_id = p.id GROUP BY p.name"
+
+
+def test_a_sure_reading_costs_no_call(space):
+    result = with_small(space, small_model()).invoke({"question": "Who discovered Titan?"})
+    assert (result["answer"], result["usage"]["calls"]) == (["Christiaan Huygens"], 0)
+
+
+def test_an_invented_join_is_mended_without_a_second_call(space):
+    model = small_model(JOINED)
+    result = with_small(space, model).invoke(PER_PLANET)
+    assert ["Earth", 1737] in result["table"]["rows"] and len(model.prompts) == 1
+    assert "orbits" in {relation for _, relation, _ in result["evidence"]}
+    assert "Join path: moon.name = orbits.source_name" in model.prompts[0].user
+
+
+def test_a_failed_query_is_tried_again_with_real_columns_only(space):
+    model = small_model("SELECT AVG(m.albedo) FROM moon m", JOINED)
+    assert with_small(space, model).invoke(PER_PLANET)["status"] == "answered"
+    pattern = model.schemas[1]["properties"]["query"]["pattern"]
+    assert re.match(pattern, "SELECT m.radius_km FROM moon m") and not re.match(
+        pattern, "SELECT m.albedo FROM moon m"
+    )
+    assert 'No table has a column "albedo"' in model.prompts[1].user
+
+
+def test_what_the_graph_lacks_is_declined_with_its_cause(space):
+    lacking = small_model(*["SELECT salary FROM astronomer WHERE name = 'Galileo Galilei'"] * 2)
+    result = with_small(space, lacking).invoke({"question": "What was the salary of Galileo Galilei?"})
+    assert (result["status"], result["reason"]) == ("gave_up", "cannot_express")
+    absent = small_model(*["SELECT COUNT(*) FROM orbits WHERE target_name = 'Zorblax'"] * 2)
+    assert (
+        with_small(space, absent).invoke({"question": "How many moons orbit Zorblax?"})["status"]
+        == "not_found"
+    )
+
+
+def test_ties_are_kept_and_said(space):
+    model = small_model(
+        "SELECT planet_class, COUNT(*) FROM planet GROUP BY planet_class ORDER BY COUNT(*) LIMIT 1"
+    )
+    result = with_small(space, model).invoke(
+        {"question": "Give the rarest class of planet, and its tally per class"}
+    )
+    assert result["table"]["rows"] == [["gas giant", 2], ["ice giant", 2]]
+    assert "All 2 that tie for first place are given." in result["assumptions"]
+
+
+def test_an_algorithm_is_offered_as_a_table(space):
+    model = small_model("SELECT name, value FROM pagerank ORDER BY value DESC LIMIT 2")
+    result = with_small(space, model).invoke({"question": "Give the top 2 by PageRank, with their scores"})
+    assert "CREATE TABLE pagerank" in model.prompts[0].user and "pagerank(nodes()" in result["program"]
+    assert result["table"]["rows"][0][0] == "Sun"
+
+
+def test_a_follow_up_is_written_out_before_it_is_answered(space):
+    whole = "What is the average radius of the moons of each planet, from the largest down?"
+    model = small_model(JOINED, {"question": whole}, f"{JOINED} ORDER BY 2 DESC")
+    counselor = with_small(space, model)
+    result = counselor.invoke(
+        {"question": "sort those, largest first", "history": [counselor.invoke(PER_PLANET)]}
+    )
+    assert result["standalone"] == whole and whole in result["assumptions"][0]
+    assert "Solved earlier" in model.prompts[2].user
+    radii = [radius for _, radius in result["table"]["rows"]]
+    assert radii == sorted(radii, reverse=True)
+
+
+def test_definitions_and_confirmed_queries_reach_the_model(space, tmp_path):
+    query = "SELECT name, 2 * radius_km AS girth FROM planet"
+    solved = [{"question": "List each planet with its girth", "sql": query}]
+    gw.teach(space, solved, glossary={"definitions": {"girth": "twice the radius"}}, memory=tmp_path)
+    model = small_model(query.replace("planet", "moon"))
+    counselor = with_small(space, model, tmp_path)
+    assert counselor.invoke({"question": "list each planet with its girth."})["usage"]["calls"] == 0
+    result = counselor.invoke({"question": "Show the girths of all the moons"})
+    assert "girth means: twice the radius" in model.prompts[0].user and query in model.prompts[0].user
+    assert '"girth" means twice the radius, as you defined it.' in result["assumptions"]
