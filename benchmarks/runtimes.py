@@ -1,61 +1,57 @@
-"""The local model's speed in each number format, and how well its option scores agree with float32's."""
+"""The local model's time for a question, beside one SQL query on llama.cpp with its own settings.
+
+Each side runs alone in a process of its own, on the same questions, and the first question includes the schema.
+"""
 
 from __future__ import annotations
 
 import argparse
-import gc
+import json
+import resource
+import subprocess
+import sys
 import time
+from functools import partial
+from pathlib import Path
+from statistics import median
 
-import numpy as np
-import torch
-from scipy.special import softmax
+from people import lines_of, spider
 
-from graphwright.agents.models import DEFAULT_LOCAL
-from graphwright.agents.models.engine import load_engine
-from graphwright.agents.templates import render
-from graphwright.graph_tools.hub import fetch_model
+import graphwright as gw
+from graphwright.agents.models import llama
+from graphwright.api.settings import ModelSettings
+from graphwright.evaluation.ask_methods import method_called
 
-CASES = {
-    "Who found the moons of Mars?": [
-        "the astronomer that discovered what orbits Mars",
-        "the moon that orbits Mars",
-    ],
-    "Who does Ada report to?": ["the person that reports to Ada", "the person that Ada reports to"],
-    "How big is Titan?": [
-        "the radius of Titan",
-        "the discovery year of Titan",
-        "the planet that Titan orbits",
-    ],
-    "Where is the firm that built the X200?": ["the city of the maker of X200", "the maker of X200"],
-}
+SIDES = {"counselor": "the agents", "one-query": "one query, untuned"}
 
 
-def measure(name: str, form: str) -> tuple[float, list[list[float]]]:
-    engine = load_engine(fetch_model(name), name, torch.bfloat16 if form == "bfloat16" else torch.float32)
-    if form == "dynamic int8":
-        torch.ao.quantization.quantize_dynamic(engine._network, {torch.nn.Linear}, torch.qint8, inplace=True)
-    started, scores = time.process_time(), []
-    for question, options in CASES.items():
-        scores.append(
-            engine.score(render("planner", "counselor/score_planner", question=question), options).value
-        )
-    return (time.process_time() - started) / len(CASES), scores
+def measure(data: Path, side: str, graphs: int) -> dict[str, float]:
+    if side == "one-query":
+        llama.LlamaEngine = partial(llama.LlamaEngine, tuned=False)
+    seconds = []
+    for group in list(spider(data, lines_of(data / "spider" / "check-150.jsonl")))[::-1][:graphs]:
+        method = method_called(side, gw.load(group.graph), ModelSettings("local"))
+        for question in group.questions:
+            started = time.perf_counter()
+            method(question["question"], [])
+            seconds.append(time.perf_counter() - started)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return {"questions": len(seconds), "median_s": median(seconds), "total_s": sum(seconds), "peak_gb": peak}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=DEFAULT_LOCAL)
-    name, exact = parser.parse_args().model, None
-    for form in ("float32", "bfloat16", "dynamic int8"):
-        seconds, scores = measure(name, form)
-        gc.collect()
-        exact = exact or scores
-        gap = max(np.abs(np.subtract(a, b)).max() for a, b in zip(scores, exact, strict=True))
-        shift = max(np.abs(softmax(a) - softmax(b)).max() for a, b in zip(scores, exact, strict=True))
-        print(
-            f"{form}: {seconds:.1f} s of CPU a call; off by up to {gap:.2f} nats, {shift:.2f} in share",
-            flush=True,
-        )
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public benchmark data")
+    parser.add_argument("--graphs", type=int, default=3, help="the last this many of check-150")
+    parser.add_argument("--side", choices=SIDES, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.side:
+        figures = measure(arguments.data, arguments.side, arguments.graphs)
+        print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
+        return
+    for side, title in SIDES.items():
+        print(f"{title}: ", end="", flush=True)
+        subprocess.run([sys.executable, *sys.argv, "--side", side], check=True)
 
 
 if __name__ == "__main__":

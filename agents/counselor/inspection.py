@@ -20,6 +20,8 @@ from graphwright.graph_tools.query.results import Result, Table, rows_of
 from graphwright.graph_tools.ranker.coverage import Term, best_fit, cover
 from graphwright.graph_tools.ranker.mentions import SURE
 
+_UNKNOWN = (-0.2,) * 15
+"""An engine that gives no log-probabilities is taken to have hesitated much."""
 _PLAIN_COLUMNS = frozenset({"name", "id", "sourc", "target", "titl"})
 
 
@@ -40,6 +42,7 @@ def inspected(
     """The attempt with its signs, faults and further assumptions."""
     program, question = parse(attempt["program"] or ""), state["standalone"]
     reads, result = reads_of(program, context.guide.catalog), context.toolbox.interpreter.run(program)
+    small = context.models["executor"].small
     told = " ".join([question, *(line for line in state["hints"] if " means" in line), *repair.assumptions])
     unused, invented = _unused(question, reads, context), _invented(told, reads)
     numbers = [n for n in re.findall(r"(?<![\w.,])\d+(?![\w.,]\d|\w)", question) if not _has_number(reads, n)]
@@ -47,7 +50,14 @@ def inspected(
     faults += [f"The question does not ask for {literal(text)}." for text in invented]
     faults += [f"No row has the value {literal(text)}." for text in repair.missing]
     faults += ["It finds nothing."] * (is_hollow(result) and not repair.missing)
+    echo = (
+        isinstance(result, Table)
+        and len(result) == 1
+        and rows_of(result.data)[0] in [[t] for t in reads.texts]
+    )
+    faults += ["It only gives back what the question names."] * echo
     signs = {
+        "echo": echo,
         "hollow": is_hollow(result),
         "missing": bool(repair.missing),
         "changes": min(3, len(repair.changes)),
@@ -62,10 +72,10 @@ def inspected(
         "second_attempt": bool(state["attempts"]),
         **_shape(result),
         **_coverage(state["terms"], reads, told),
-        **_hesitation(logprobs),
+        **(_hesitation(logprobs or _UNKNOWN) if small else {}),
     }
     assumptions = list(
-        dict.fromkeys([*attempt["assumptions"], *_assumptions(question, reads, state, logprobs)])
+        dict.fromkeys([*attempt["assumptions"], *(_assumptions(question, reads, state) if small else ())])
     )
     found = {name: round(float(value), 4) for name, value in signs.items() if value}
     return attempt | {"signs": found, "faults": faults, "assumptions": assumptions}
@@ -138,8 +148,6 @@ def _coverage(terms: Sequence[Term], reads: Reads, told: str) -> Signs:
 
 def _hesitation(logprobs: Sequence[float]) -> Signs:
     doubts = [-logprob for logprob in logprobs]
-    if not doubts:
-        return {}
     return {
         "hesitation": math.log1p(sum(doubts)),
         "mean_hesitation": min(3.0, 10 * sum(doubts) / len(doubts)),
@@ -147,10 +155,8 @@ def _hesitation(logprobs: Sequence[float]) -> Signs:
     }
 
 
-def _assumptions(question: str, reads: Reads, state: QuestionState, logprobs: Sequence[float]) -> list[str]:
+def _assumptions(question: str, reads: Reads, state: QuestionState) -> list[str]:
     """A capable model states its own. For a small one, they are read off its query."""
-    if not logprobs:
-        return []
     asked = stems(question)
     found = [f"The formula used is {formula}." for formula in reads.formulas]
     for name, others in reads.dates:

@@ -60,7 +60,11 @@ class Inspection:
         if not asked or not draft.slots or draft.cues:
             return None
         label = self.vocabulary.labels[draft.slots[-1].label]
-        if draft.slots[-1].kind == "read" and isinstance(result, Values) and kind_of(result.values) == "number":
+        if (
+            draft.slots[-1].kind == "read"
+            and isinstance(result, Values)
+            and kind_of(result.values) == "number"
+        ):
             alike = max(cover(term, {f"{label.kind} {label.name}"}) for term in terms) >= _SAME_QUANTITY
         else:
             # Without types, the noun for a kind of node has no label to be like.

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from sqlglot import exp
 
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.mending.scope import Scope, conjuncts, set_where
 from graphwright.graph_tools.query.sql.provenance import is_grouped
+
+_ASKS_FIGURE = re.compile(
+    r"(?i)\bhow (?:many|much)\b|(?:\band|,|\bwith) (?:the |its |their )?(?:number|count|total)\b"
+)
 
 
 def expand_stars(scope: Scope) -> None:
@@ -58,6 +64,15 @@ def add_owners(scope: Scope) -> None:
         select.join(exp.table_(owner.name, alias=alias), on=link, join_type="left", copy=False)
         scope.views[alias], name = owner, exp.column("name", alias)
     select.select(name, copy=False)
+
+
+def add_figure(scope: Scope) -> None:
+    """The figure that the rows are ranked by is given too, where the question asks for it."""
+    select, order = scope.select, scope.select.args.get("order")
+    figure = order.expressions[0].this if order else None
+    shown = any(part.find(exp.AggFunc) for part in select.selects)
+    if figure and figure.find(exp.AggFunc) and not shown and _ASKS_FIGURE.search(scope.repair.question):
+        select.select(figure.copy(), copy=False)
 
 
 def intersect_contradictions(scope: Scope) -> exp.Query:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
+from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.mending.scope import Scope, conjuncts, set_where
 from graphwright.graph_tools.query.sql.checking import stored_tables
@@ -38,6 +39,32 @@ def match_members(scope: Scope) -> None:
             *(c for c in getattr(inner.args.get("group"), "expressions", ()) if c == given),
         ]:
             column.set("this", exp.to_identifier(hops[0].far))
+
+
+def prefer_named_columns(scope: Scope) -> None:
+    """`date_closed` gives way to `date_reported` where the question says "reported" and not "closed"."""
+    asked = stems(scope.repair.question)
+    used = {column.name.lower() for column in scope.select.root().find_all(exp.Column)}
+    for node in scope.columns():
+        if (found := scope.lookup(node)) is None or not found[1].attribute or node.find_ancestor(exp.Join):
+            continue
+        view, column = found
+        own = stems(column.name)
+        better = [
+            other
+            for other in view.shown
+            if other.attribute and other.type == column.type and other.name.lower() not in used
+            if (shared := own & (theirs := stems(other.name)) - stems(view.name))
+            and theirs - own
+            and theirs - shared <= asked | stems(view.name)
+            and own - theirs
+            and asked.isdisjoint(own - theirs)
+            and not (theirs - own) <= stems(view.name)
+        ]
+        compared = isinstance(node.parent, exp.EQ | exp.In) and is_text(column)
+        if len(better) == 1 and not compared:
+            node.set("this", exp.to_identifier(better[0].name))
+            scope.repair.changes.append(f"The question speaks of {better[0].name}, not of {column.name}.")
 
 
 def keep_to_kind(scope: Scope) -> None:

@@ -149,8 +149,17 @@ def _needless(scope: Scope, joins: _Joins) -> bool:
             links = [link for link in joins.links if alias in _aliases(link)]
             if alias in used or len(links) > 1 or len(joins.tables) == 1 or alias in joins.others:
                 continue
-            spoken = bool(stems(view.name) & asked) or (view.holds == "edges" and bool(links))
-            if not spoken and not counts_rows:
+            rest = {other: stems(table.name) for other, table in joins.tables.items() if other != alias}
+            own = stems(view.name).difference(*rest.values()) or stems(view.name)
+            spoken = bool(own & asked) or (view.holds == "edges" and bool(links))
+            # Where its neighbour is spoken of and gives no column, that is what the query means to count.
+            counted = [
+                a
+                for link in links
+                for a in _aliases(link)
+                if a in rest and a not in used and rest[a] <= asked
+            ]
+            if not spoken and (not counts_rows or counted):
                 del joins.tables[alias]
                 joins.links = [link for link in joins.links if alias not in _aliases(link)]
     return len(joins.tables) < before

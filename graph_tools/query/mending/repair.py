@@ -46,11 +46,13 @@ def _mended(query: exp.Expr, repair: Repair, outer: Scope | None, *, top: bool =
     settle_values(scope)
     settle_joins(scope)
     intent.match_members(scope)
+    intent.prefer_named_columns(scope)
     if top:
         intent.keep_to_kind(scope)
         intent.regroup(scope)
         intent.require_both(scope)
         completing.add_owners(scope)
+        completing.add_figure(scope)
     habits.settle_types(scope)
     habits.settle_groups(scope)
     habits.settle_subqueries(scope)

@@ -1,4 +1,4 @@
-"""The page and the report in headless Chromium. Both apps are mounted under a prefix of one server."""
+"""The page and the report in headless Chromium. The apps are mounted under a prefix of one server."""
 
 import json
 import os
@@ -6,13 +6,14 @@ import re
 import shutil
 import socket
 import threading
+from pathlib import Path
 
 import pytest
 import uvicorn
 from fastapi import FastAPI
 from langchain_openai import ChatOpenAI
 from playwright.sync_api import expect, sync_playwright
-from scripts import planning
+from scripts import judging, planning, querying, text_of
 from standins import failure, openai_server, role_of
 
 from graphwright.server import create_app
@@ -21,6 +22,10 @@ pytestmark = pytest.mark.slow
 
 QUIET = "gpu quic background-networking component-update sync"
 PATIENCE = 120_000
+MOONS = (
+    "SELECT target_name AS planet, count(*) AS moons FROM orbits "
+    "WHERE target_name IN ('Earth', 'Mars', 'Jupiter') GROUP BY 1 ORDER BY 2 DESC"
+)
 RATES = {"beta": 0.5, "gamma": 1.0}
 
 
@@ -44,6 +49,14 @@ def release():
 def url(browser, town, space, release, tmp_path_factory):
     def reply(body):
         """Plans, and then fails when the test lets it."""
+        if body["model"] == "capable":
+            if "Fail now" in text_of(body):
+                return failure(400, "The model is away.")
+            return (
+                querying(MOONS, assumptions=["Only listed moons count."])
+                if role_of(body) == "executor"
+                else judging()
+            )
         if role_of(body) == "planner":
             return planning()
         release.wait(PATIENCE / 1000)
@@ -54,6 +67,8 @@ def url(browser, town, space, release, tmp_path_factory):
         app, memory = FastAPI(), tmp_path_factory.mktemp("memory")
         app.mount("/town", create_app(town, "none", allow_teaching=True, rates=RATES, memory=memory))
         app.mount("/locked", create_app(space, model, mode="paper", api_key="sésame", memory=False))
+        capable = ChatOpenAI(model="capable", base_url=hosted.url, api_key="key", max_retries=0)
+        app.mount("/hosted", create_app(space, capable, memory=False))
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -70,7 +85,7 @@ def tab(browser, url):
     page.set_default_timeout(PATIENCE)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda m: m.text.startswith("Failed to load") or faults.append(m.text))
-    page.on("request", lambda r: r.url.startswith((url, "file:")) or faults.append(r.url))
+    page.on("request", lambda r: r.url.startswith((url, "file:", "blob:")) or faults.append(r.url))
     yield page
     page.close()
     assert not faults
@@ -86,8 +101,18 @@ def page(tab, url):
 def ask(page, question):
     page.get_by_label("Question", exact=True).fill(question)
     page.keyboard.press("Enter")
+    return latest(page)
+
+
+def latest(page):
     expect(page.locator(".working")).to_have_count(0)
-    return page.locator("#ask .output")
+    return page.locator("#ask .output").last
+
+
+def downloaded(page, button):
+    with page.expect_download() as started:
+        button.click()
+    return started.value
 
 
 def tab_to(page, selector):
@@ -103,6 +128,7 @@ def test_an_answer_and_its_nodes_by_keyboard_with_markup_as_text(page, markup):
     assert set(output.locator(".items li").all_text_contents()) == {"Ada", markup, "Sam Lee"}
     assert (output.locator(".node").count(), output.locator(".edge").count()) == (4, 3)
     assert {"planner", "executor"} <= set(output.locator(".role").all_text_contents())
+    output.get_by_role("button", name="Link").focus()
     tab_to(page, ".node")
     shown = {}
     for _ in range(4):
@@ -126,9 +152,13 @@ def test_other_endings(page):
     expect(ask(page, "Who joined Pottery?").locator(".headline")).to_have_text("None")
     expect(ask(page, "When was Rowing founded?").get_by_role("cell", name="1906")).to_be_visible()
     output = ask(page, "Which club has Sam Lee joined?")
-    output.get_by_role("button", name="sam2").click()
+    output.get_by_role("button", name="About sam2").click()
     expect(output.locator(".inspector")).to_contain_text("<b>sam2</b>")
-    expect(ask(page, "Who joined Zorblax?")).to_contain_text("Nearest names")
+    output.locator(".chip", has_text="sam2").click()
+    expect(latest(page).locator(".headline")).to_have_text("Chess")
+    ask(page, "Who joined Rowboat?").locator(".chip", has_text="Rowing").click()
+    expect(page.locator(".asked h2").last).to_have_text("Who joined Rowing?")
+    expect(latest(page).locator(".items")).to_contain_text("Bob")
     page.route("**/ask/stream", lambda route: route.abort())
     expect(ask(page, "Who joined Chess?")).to_contain_text("cannot be reached")
 
@@ -143,18 +173,104 @@ def test_500_edges_fit_a_phone(page):
     assert all(0 < s["x"] < 360 for s in spots) and page.evaluate("document.body.scrollWidth") <= 360
 
 
-def test_a_correction_changes_the_next_answer(page):
+def test_a_correction_is_shown_before_it_counts_and_can_be_undone(page, url):
     question = "Who is the guru of Eve?"
     output = ask(page, question)
     assert output.locator(".headline").all_text_contents() != ["Ada"]
     output.get_by_role("button", name=re.compile("Correct it|Give it")).click()
-    for answer, outcome in (("Zebedee", "Not learned."), ("Ada", "Learned.")):
+    for answer, outcome in (("Zebedee", "Not learned."), ("Ada", "It would learn")):
         output.get_by_label("The right answer").fill(answer)
         output.get_by_role("button", name="Teach").click()
         expect(output.locator(".teaching")).to_contain_text(outcome)
-    expect(ask(page, question).locator(".headline")).to_have_text("Ada")
-    output.get_by_role("button", name="Confirm").click()
+    assert page.request.get(f"{url}/town/lessons").json() == []
+    output.get_by_role("button", name="Keep it").click()
     expect(output.locator(".teaching")).to_contain_text("Learned.")
+    expect(ask(page, question).locator(".headline")).to_have_text("Ada")
+    page.get_by_role("tab", name="Lessons").click()
+    page.get_by_role("row", name=question).get_by_role("button", name="Undo").click()
+    expect(page.locator("#lessons .blank")).to_be_visible()
+    assert page.request.get(f"{url}/town/lessons").json() == []
+
+
+def test_a_models_table_sorts_is_edited_shared_and_kept(tab, url, tmp_path):
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    tab.goto(f"{url}/hosted/")
+    output = ask(tab, "Moons per planet?")
+    names = output.locator(".rows tbody td:first-child")
+    expect(names.first).to_have_text("Jupiter")
+    expect(output.locator(".assumptions")).to_contain_text("Only listed moons count.")
+    total = sum(map(int, output.locator(".rows tbody td.figure").all_text_contents()))
+    assert output.locator("tfoot td").all_text_contents() == ["Total", str(total)]
+    assert output.locator(".chart li").count() == names.count() == 3
+    output.get_by_role("button", name="planet", exact=True).click()
+    assert names.all_text_contents() == ["Earth", "Jupiter", "Mars"]
+
+    table = Path(downloaded(tab, output.get_by_role("button", name="CSV")).path()).read_text("utf-8-sig")
+    assert table.splitlines()[0] == "planet,moons" and "Mars,2" in table
+    downloaded(tab, output.get_by_role("button", name="Report")).save_as(tmp_path / "saved.html")
+    output.get_by_role("button", name="Copy").click()
+    expect(output.locator(".sharing")).to_contain_text("Rows copied.")
+    assert "Mars\t2" in tab.evaluate("navigator.clipboard.readText()")
+    output.get_by_role("button", name="Link").click()
+    expect(output.locator(".sharing")).to_contain_text("Link copied.")
+    link = tab.evaluate("navigator.clipboard.readText()")
+
+    for query, shown in (
+        ("SELECT mass FROM planet", "planet has"),
+        ("SELECT '=1+1' AS x, 2 AS y", "no agent has checked"),
+    ):
+        output.get_by_label("Query").fill(query)
+        output.get_by_role("button", name="Run again").click()
+        expect(output).to_contain_text(shown)
+    assert "'=1+1,2" in Path(downloaded(tab, output.get_by_role("button", name="CSV")).path()).read_text()
+    tab.reload()
+    expect(tab.locator(".turns .rows")).to_have_count(2)
+    tab.go_back()
+    expect(tab.locator(".turns .rows")).to_have_count(1)
+    expect(ask(tab, "Fail now").locator(".notice.bad")).to_contain_text("The model is away")
+
+    tab.goto("about:blank")
+    for address in (link, (tmp_path / "saved.html").as_uri()):
+        tab.goto(address)
+        expect(tab.get_by_role("row", name="Mars 2")).to_be_visible()
+
+
+def test_a_follow_up_and_a_new_conversation(page):
+    ask(page, "Who joined Chess?")
+    expect(ask(page, "And Rowing?").locator(".assumptions")).to_contain_text("Who joined Rowing?")
+    page.get_by_role("button", name="New conversation").click()
+    expect(page.locator(".turns > li")).to_have_count(0)
+
+
+def test_a_node_is_found_by_its_text_in_every_tab(page):
+    def find(tab):
+        page.get_by_role("tab", name=tab).click()
+        page.get_by_role("combobox", name="Find a node").fill("<b>eve")
+        page.get_by_role("option", name="Eve").click()
+
+    find("Ask")
+    expect(page.get_by_label("Question", exact=True)).to_have_value("Eve")
+    find("Label")
+    expect(page.locator("#classify .headline")).to_be_visible()
+    expect(page.locator(".unlabelled summary")).to_have_text("525 nodes without a label")
+    find("Schema")
+    expect(page.locator("#found")).to_contain_text("<b>eve</b>")
+    find("Forecast")
+    expect(page.get_by_label("Infected nodes", exact=True)).to_have_value("eve")
+
+
+def test_a_forecast_works_with_its_defaults_in_both_directions(page):
+    page.get_by_role("tab", name="Forecast").click()
+    page.locator('.picker .node[data-id="eve"]').dispatch_event("click")
+    page.get_by_role("button", name="Forecast", exact=True).click()
+    expect(page.locator(".risk")).to_contain_text("At interval 5")
+    for _ in range(4):
+        page.get_by_role("slider").press("ArrowLeft")
+    expect(page.locator(".risk")).to_contain_text("At interval 1")
+    assert set(page.locator(".risk li > :first-child").all_text_contents()) == {"Bob", "Rowing"}
+    page.get_by_label("Direction").select_option("backward")
+    page.get_by_role("button", name="Forecast", exact=True).click()
+    expect(page.get_by_role("list", name="Likeliest sources")).to_be_visible()
 
 
 def test_a_label_is_explained(page, url):
@@ -206,7 +322,7 @@ def test_the_key_is_asked_for_and_steps_arrive_during_the_run(tab, url, release)
     for _ in range(2):
         tab.get_by_label("Question", exact=True).fill("Who discovered Titan?")
         tab.keyboard.press("Enter")
-        expect(tab.locator("#ask .steps")).to_contain_text("Follow the path.")
+        expect(tab.locator("#ask .steps").last).to_contain_text("Follow the path.")
         if not release.is_set():
             tab.get_by_role("button", name="Stop").click()
             expect(tab.locator("#ask .notice")).to_contain_text("You stopped this run.")

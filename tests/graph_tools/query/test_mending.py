@@ -23,7 +23,7 @@ def guide():
     for n, hive in enumerate([11, 11, 12, 13], 21):
         graph.add_node(f"v{n}", type="visit", name=f"visit {n}", visit_id=n, jars=n - 20, outcome="fine")
         graph.add_edge(f"v{n}", f"h{hive}", relation="hive")
-    graph.add_node("j1", type="judge", name="judge 1", grade=3)
+    graph.add_node("j1", type="judge", name="judge 1", grade=3, top_speed=5, top_weight=7)
     graph.add_edge("j1", "k2", relation="keeper")
     return Guide(gw.load(graph))
 
@@ -51,6 +51,17 @@ def guide():
             "Keepers with no hive?",
             "SELECT name FROM keeper WHERE keeper_id NOT IN (SELECT hive_id FROM hive)",
             [["Kit Vale"]],
+        ),
+        ("Top weight?", "SELECT MAX(top_speed) FROM judge", [[7]]),
+        (
+            "How many hives has the busiest town?",
+            "SELECT town FROM hive GROUP BY town ORDER BY COUNT(*) DESC LIMIT 1",
+            [["Leeds", 2]],
+        ),
+        (
+            "Number of hives per town?",
+            "SELECT town, COUNT(*) FROM keeper k JOIN hive h USING (keeper_id) JOIN visit v USING (hive_id) GROUP BY town",
+            [["Leeds", 2], ["York", 1]],
         ),
         ("Names of judges?", "SELECT name FROM keeper", [["Jo Park"]]),
         (
