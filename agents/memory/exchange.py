@@ -9,7 +9,7 @@ from typing import Any
 
 from graphwright.agents.memory.experience import Experience, new_experience
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.io.decoding import read_utf8
+from graphwright.graph_tools.io.decoding import read_text
 
 FORMAT = "graphwright-memory"
 VERSION = 1
@@ -27,7 +27,7 @@ def export_records(entries: Sequence[Experience]) -> Iterator[dict[str, Any]]:
 
 def read_export(path: Path) -> list[Experience]:
     """Every entry, or an error that names the first bad line."""
-    lines = [(n, line) for n, line in enumerate(read_utf8(path)[0].split(b"\n"), 1) if line.strip()]
+    lines = [(n, line) for n, line in enumerate(read_text(path).split(b"\n"), 1) if line.strip()]
     if not lines:
         raise InputError(f"{path} is empty. `graphwright memory export` writes the file to import.")
     entries: dict[str, tuple[int, Experience]] = {}

@@ -131,8 +131,8 @@ def _read_dotenv() -> None:
 
         from dotenv import dotenv_values
 
-        from graphwright.graph_tools.io.decoding import read_utf8
+        from graphwright.graph_tools.io.decoding import read_text
 
-        for name, value in dotenv_values(stream=StringIO(read_utf8(Path(".env"))[0].decode())).items():
+        for name, value in dotenv_values(stream=StringIO(read_text(Path(".env")).decode())).items():
             if value and name.startswith(_SETTINGS):
                 os.environ.setdefault(name, value)

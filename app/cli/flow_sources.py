@@ -60,11 +60,11 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def _read_snapshot(path: Path) -> list[Any]:
     from graphwright.graph_tools.io.contents import find_name
-    from graphwright.graph_tools.io.decoding import read_utf8
+    from graphwright.graph_tools.io.decoding import read_text
     from graphwright.graph_tools.io.spreads import NODE_COLUMNS
     from graphwright.graph_tools.io.tables import read_table
 
-    text = read_utf8(path)[0].decode().strip()
+    text = read_text(path).decode().strip()
     if text.startswith("["):
         try:
             return list(json.loads(text, parse_float=str))

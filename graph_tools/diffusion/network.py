@@ -103,9 +103,10 @@ def network_of(graph: Graph, weight: str | None = None) -> Network:
 
 
 def _weights(graph: Graph, name: str | None) -> Floats | None:
-    if name is None and "weight" not in graph.edge_attributes:
+    usual = sorted((key for key in graph.edge_attributes if key.lower() == "weight"), reverse=True)
+    if name is None and not usual:
         return None
-    name = "weight" if name is None else name
+    name = usual[0] if name is None else name
     if name not in graph.edge_attributes:
         known = ", ".join(map(repr, graph.edge_attributes)) or "none"
         raise InputError(f"The edges have no attribute {name!r} to use as a weight. They have: {known}.")

@@ -61,6 +61,7 @@ def build_graph(
     the edges mention is added. Each is counted in a warning.
     """
     listed = _first_of_each_id(nodes, origin) if nodes else NodeColumns(pa.array([], _TEXT))
+    edges = _by_id(listed, edges, origin)
     ids, sources, targets = _number_ends(_plain(listed.ids, _TEXT), edges)
     if nodes and len(ids) > len(listed.ids):
         _report_unlisted(listed, ids[len(listed.ids) :], origin)
@@ -167,6 +168,24 @@ def _first_of_each_id(nodes: NodeColumns, origin: str) -> NodeColumns:
     )
 
 
+def _by_id(listed: NodeColumns, edges: EdgeColumns, origin: str) -> EdgeColumns:
+    """Edges that give no node's id, but give names that tell the nodes apart, are given the ids."""
+    if listed.names is None or not len(edges.sources):
+        return edges
+    ids, names = _plain(listed.ids, _TEXT), _plain(listed.names, _TEXT)
+    ends = [edges.sources, edges.targets]
+    if any(pc.any(pc.is_in(ids, _plain(end[:1000], _TEXT))).as_py() for end in ends):
+        return edges
+    ends = [_plain(end, _TEXT) for end in ends]
+    places = [pc.index_in(end, names) for end in ends]
+    distinct = len(pc.unique(names.drop_null())) == len(names) - names.null_count
+    if not distinct or sum(found.null_count for found in places) > len(ends[0]):
+        return edges
+    log.warning("%s: the edges refer to nodes by name, and not by id.", origin)
+    sources, targets = (pc.coalesce(ids.take(found), end) for found, end in zip(places, ends, strict=True))
+    return replace(edges, sources=sources, targets=targets)
+
+
 def _number_ends(ids: pa.Array, edges: EdgeColumns) -> tuple[pa.Array, Indices, Indices]:
     """The ids, extended by those that only edges mention, and each edge's ends as rows of them."""
     ends = (edges.sources, edges.targets)
@@ -185,7 +204,7 @@ def _report_unlisted(listed: NodeColumns, added: pa.Array, origin: str) -> None:
     if listed.names is not None and pc.all(pc.is_in(added, _plain(listed.names, _TEXT))).as_py():
         raise InputError(
             f"{origin}: the edges refer to nodes by name, such as {example!r}, and not by id. "
-            "Put ids in the edge table, or remove the node table's id column."
+            "Some nodes share a name or are given by id, so put ids in the edge table."
         )
     log.warning(
         "%s: added %s that the edges mention and the node table does not list, such as %r.",

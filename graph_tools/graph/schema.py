@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,12 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.graph.amounts import usable_amounts
 from graphwright.graph_tools.graph.arrays import GraphArrays, Indices
 from graphwright.graph_tools.graph.values import Kind, kind_of, present, spell
 
 EDGE_PREFIX = "edge."
 _CHUNK = 4_000_000
 _EXAMPLES = 3
+_SAMPLED = 200
+_LIKE_AMOUNT = re.compile(r"#|.{0,4}\d")
 
 
 @dataclass(frozen=True)
@@ -81,11 +85,12 @@ def schema_from(stored: Mapping[str, Any]) -> Schema:
 
 
 def discover_schema(graph: GraphArrays) -> Schema:
-    types = []
-    for name, nodes in zip(graph.type_names, _groups(graph.node_types, len(graph.type_names)), strict=True):
+    types, count = [], len(graph.type_names)
+    attributes = _attributes(graph.node_attributes, graph.node_types, count)
+    for name, nodes, own in zip(graph.type_names, _groups(graph.node_types, count), attributes, strict=True):
         if len(nodes):
             examples = tuple(graph.names_of(nodes[:_EXAMPLES]))
-            types.append(NodeType(name, len(nodes), examples, _attributes(graph.node_attributes, nodes)))
+            types.append(NodeType(name, len(nodes), examples, own))
     return Schema(graph.node_count, graph.edge_count, graph.directed, tuple(types), _relations(graph))
 
 
@@ -101,11 +106,7 @@ def _relations(graph: GraphArrays) -> tuple[Relation, ...]:
         for key, row, count in zip(*np.unique(keys, return_index=True, return_counts=True), strict=True):
             counts[int(key)] += int(count)
             first.setdefault(int(key), start + int(row))
-    attributes: list[tuple[Attribute, ...]] = [()] * len(graph.relation_names)
-    if graph.edge_attributes:
-        attributes = [
-            _attributes(graph.edge_attributes, e) for e in _groups(graph.relations, len(attributes))
-        ]
+    attributes = _attributes(graph.edge_attributes, graph.relations, len(graph.relation_names))
     relations = []
     for key, row in sorted(first.items()):
         ends = np.array([graph.sources[row], graph.targets[row]])
@@ -122,11 +123,27 @@ def _groups(codes: Indices, count: int) -> list[Indices]:
     return list(np.split(np.argsort(codes, kind="stable"), ends)[:count])
 
 
-def _attributes(columns: Mapping[str, pa.Array], rows: Indices) -> tuple[Attribute, ...]:
-    found = []
+def _attributes(columns: Mapping[str, pa.Array], codes: Indices, count: int) -> list[tuple[Attribute, ...]]:
+    """For each type or relation. Each column is passed over once, however many of those there are."""
+    found: list[list[Attribute]] = [[] for _ in range(count)]
     for name, column in columns.items():
-        filled = rows[pc.is_valid(column).take(rows).to_numpy(zero_copy_only=False)]
-        values = pc.unique(present(column.take(filled[:200]))[1])
-        if len(values):
-            found.append(Attribute(name, kind_of(column), tuple(map(spell, values[:_EXAMPLES].to_pylist()))))
-    return tuple(found)
+        filled = np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False))
+        filled = filled[np.argsort(codes[filled], kind="stable")]
+        owners, starts, sizes = np.unique(codes[filled], return_index=True, return_counts=True)
+        rows = filled[np.arange(len(filled)) - np.repeat(starts, sizes) < _SAMPLED]
+        positions, values = present(column.take(rows))
+        ends = np.searchsorted(codes[rows][positions], owners, "right").tolist()
+        kind = kind_of(column)
+        # Many small groups are quicker to go through in Python.
+        cells = values.to_pylist() if len(values) < 20 * len(owners) else None
+        amounts = kind == "text" and pc.any(pc.match_substring_regex(values, r"^.{0,4}\d")).as_py()
+        for owner, start, end in zip(owners.tolist(), [0, *ends], ends, strict=False):
+            own = pc.unique(values[start:end])[:_EXAMPLES].to_pylist() if cells is None else cells[start:end]
+            if examples := tuple(map(spell, list(dict.fromkeys(own))[:_EXAMPLES])):
+                numeric = (
+                    amounts
+                    and _LIKE_AMOUNT.match(examples[0])
+                    and usable_amounts(values[start:end]) is not None
+                )
+                found[owner].append(Attribute(name, "number" if numeric else kind, examples))
+    return list(map(tuple, found))

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from graphwright.graph_tools.graph.schema import Schema
 
 
+def folded(label: str) -> str:
+    return re.sub(r"[\s_-]", "", label).casefold() or label
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph(GraphArrays):
     """A typed multi-relation graph. Make one with `graphwright.load`; its fields are internal."""
@@ -44,8 +48,18 @@ class Graph(GraphArrays):
         return self
 
     def spelling(self, kind: str, name: str) -> str:
-        """The name under which `unified` has a "type" or a "relation"."""
-        return self.as_written.respelled.get((kind, name), name)
+        """The name under which `unified` has a "type", a "relation" or an "attribute".
+
+        In RDF these go by their labels, and are nodes too, so the id of such a node stands for its name.
+        """
+        from graphwright.graph_tools.graph.names import normalise
+
+        graph = self.as_written
+        known = {"type": graph.type_names, "relation": graph.relation_names}.get(kind, graph.node_attributes)
+        if name not in known and name not in ("id", "name", "type") and not name.startswith("edge."):
+            nodes = graph.name_index.by_code.rows(normalise([name])[0].as_py())
+            name = next((label for label in graph.names_of(nodes[:10]) if label in known), name)
+        return graph.respelled.get((kind, name), name)
 
     @cached_property
     def respelled(self) -> dict[tuple[str, str], str]:
@@ -53,7 +67,7 @@ class Graph(GraphArrays):
         for kind, names in (("type", self.type_names), ("relation", self.relation_names)):
             first: dict[str, str] = {}
             for name in names:
-                if (kept := first.setdefault(re.sub(r"[\s_-]", "", name).casefold() or name, name)) != name:
+                if (kept := first.setdefault(folded(name), name)) != name:
                     found[kind, name] = kept
         return found
 

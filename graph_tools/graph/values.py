@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.amounts import amounts_in, usable_amounts
 
 Kind = Literal["text", "number", "date", "boolean"]
 
@@ -64,6 +65,13 @@ def numbers_if_possible(values: pa.Array) -> pa.Array:
     return values if numbers.null_count else numbers
 
 
+def for_ordering(values: pa.Array) -> pa.Array:
+    """What to rank or add values by. Amounts such as `$980` are numbers, and a spreadsheet's error is null."""
+    values = numbers_if_possible(values)
+    amounts = amounts_in(values) if kind_of(values) == "text" else None
+    return values if amounts is None else amounts
+
+
 def compare(values: pa.Array, comparison: str, wanted: Any) -> NDArray[np.bool_]:
     """Which of the values stand in that comparison (any but `!=`) to the wanted one."""
     if comparison == "contains":
@@ -89,6 +97,14 @@ def _alike(values: pa.Array, comparison: str, wanted: Any) -> tuple[pa.Array, An
     # A float is taken as it is, because its spelling is rounded.
     number = wanted if isinstance(wanted, float) else _number(text)
     if kind == "text":
+        if comparison != "=" and (limit := _amount(text, number)) is not None and _are_amounts(values):
+            return for_ordering(values), limit
+        if (
+            number is not None
+            and not isinstance(wanted, str)
+            and (amounts := usable_amounts(values)) is not None
+        ):
+            return amounts, float(number)
         if number is not None and (comparison != "=" or not isinstance(wanted, str)):
             return _numbers_in(values), float(number)
         return pc.utf8_lower(values), pc.utf8_lower(text).as_py()
@@ -103,6 +119,15 @@ def _alike(values: pa.Array, comparison: str, wanted: Any) -> tuple[pa.Array, An
             raise ProgramError(f'These values are true or false, and "{text}" is neither.')
         return values, text.lower() == "true"
     return (pc.year(values), number) if isinstance(number, int) else _dates_alike(values, text)
+
+
+def _amount(text: str, number: float | None) -> float | None:
+    found = usable_amounts(pa.array([text])) if number is None else pa.array([float(number)])
+    return None if found is None else found[0].as_py()
+
+
+def _are_amounts(values: pa.Array) -> bool:
+    return kind_of(for_ordering(values)) == "number"
 
 
 def _dates_alike(values: pa.Array, text: str) -> tuple[pa.Array, Any]:

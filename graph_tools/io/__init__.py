@@ -27,6 +27,9 @@ def load(
     columns: Mapping[str, str | None] | None = None,
     format: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool | None = None,
 ) -> Graph:
     """A graph from a file, a folder, a store, a NetworkX graph, data frames or LangChain's GraphDocuments.
 
@@ -34,7 +37,7 @@ def load(
     `columns` names the column for any of source, target, relation, id, name and type. `format` overrides
     what the file's name suggests, and `sheet` picks the edges' sheet in a workbook.
     """
-    options = read_options(columns, format, sheet)
+    options = read_options(columns, format, sheet, encoding, separator, header)
     if isinstance(source, Graph):
         return redirected(source, _direction("The graph", source.directed, directed), "The graph")
     if not isinstance(source, str | os.PathLike):

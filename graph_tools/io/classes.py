@@ -11,7 +11,8 @@ from typing import Any
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.cells import unguarded
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.decoding import read_text, suffix_of
+from graphwright.graph_tools.io.decoding import read_text
+from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.json_text import parse_json
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.tables import TextTable, parse_table, read_table, table_format

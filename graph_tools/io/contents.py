@@ -6,19 +6,21 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
 from graphwright.graph_tools.io.options import ReadOptions
+from graphwright.graph_tools.progress import log
 
 # Each list is in order of preference.
 ID = ("id", "node_id", "node", "identifier", "entity_id", "vertex_id", "vertex", "uid", "uri", "key")
 NAME = ("name", "node_name", "display_name", "full_name")
-TYPE = ("type", "node_type", "entity_type", "kind")
+TYPE = ("type", "node_type", "entity_type", "labelV", "kind")
 RELATION = (
     *("relation", "relationship", "predicate", "rel", "relation_type", "relationship_type", "rel_type"),
-    *("edge_type", "metaedge", "interaction", "type", "kind", "edge_label", "label"),
+    *("edge_type", "metaedge", "interaction", "type", "kind", "edge_label", "labelE", "label"),
 )
 ENDS = (
     *(("source", "target"), ("source_id", "target_id"), ("source_node", "target_node")),
@@ -81,12 +83,34 @@ def describe_nodes(
     kind = chosen_name(names, options.type, TYPE, "node's type")
     title, label = (find_name((n for n in names if n != kind), [usual]) for usual in ("title", "label"))
     shown = [text(column) for column in (name, title) if column]
+    if not name and (parts := personal_name(names)):
+        if title:
+            log.info(
+                "The nodes are named by %r and %r, not by %r. --name-column chooses another.", *parts, title
+            )
+        shown.insert(0, joined(map(text, parts)))
     if not shown and label and not find_name(names, ["split"]) and _names_each_node(text(label)):
         shown = [text(label)]
     # A chosen column with another name, such as `title`, is still wanted under that name.
-    taken = (name and find_name([name], NAME), kind)
+    # `labelV` stays too, since programs that were written before it was the type read it.
+    taken = (name and find_name([name], NAME), kind != "labelV" and kind)
     attributes: Mapping[str, Column] = {key: typed(key) for key in names if key not in taken}
     return NodeColumns(ids, pc.coalesce(*shown) if shown else None, text(kind) if kind else None, attributes)
+
+
+def personal_name(names: Iterable[str]) -> list[str]:
+    """The columns of a first and a last name, if there are both."""
+    names = list(names)
+    first = find_name(names, ("first_name", "given_name", "forename", "fname"))
+    last = find_name(names, ("last_name", "family_name", "surname", "lname"))
+    return [first, last] if first and last else []
+
+
+def joined(columns: Iterable[Column], between: str = " ") -> Column:
+    """Each row's cells as one text, or null if it has none."""
+    cells = [column.cast(pa.string()).fill_null("") for column in columns]
+    whole = pc.utf8_trim(pc.binary_join_element_wise(*cells, between), between)
+    return pc.if_else(pc.equal(whole, ""), None, whole)
 
 
 def _names_each_node(labels: Column) -> bool:

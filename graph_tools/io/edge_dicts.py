@@ -8,16 +8,16 @@ from pathlib import Path
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.decoding import head_of, read_text
+from graphwright.graph_tools.io.decoding import read_text, text_head
 from graphwright.graph_tools.io.elements import Elements
 from graphwright.graph_tools.io.options import ReadOptions
 
-_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:#[^\n]*\n|\s)*+[^\n{]+?[ \t,]\{(?:\}\s*?(?:\n|\Z)|'[^'\n]*': )")
+_START = re.compile(rb"(?:#[^\n]*\n|\s)*+[^\n{]+?[ \t,]\{(?:\}\s*?(?:\n|\Z)|'[^'\n]*': )")
 _LINE = re.compile(r"([^\s,]+)[ \t,]+([^\s,]+)[ \t,]+(\{.{0,100000}\})")
 
 
 def fits(path: Path) -> bool:
-    return bool(_START.match(head_of(path)))
+    return bool(_START.match(text_head(path)))
 
 
 def read_edge_dicts(path: Path, options: ReadOptions) -> Contents:

@@ -95,7 +95,8 @@ def _edges(
         name = chosen_name(columns, options.relation, RELATION, "edge's relation")
         # A label of numbers is a class or a score to predict.
         if name and (options.relation or not find_name([name], ["label"]) or _has_words(columns[name])):
-            relations = as_text(columns.pop(name))
+            # As `labelV` among nodes.
+            relations = as_text(columns[name] if name == "labelE" else columns.pop(name))
     return EdgeColumns(
         sources, targets, relations, {name: as_typed(name, c, loose) for name, c in columns.items()}
     )

@@ -13,10 +13,11 @@ from typing import Any
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import counted
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.decoding import read_bytes
+from graphwright.graph_tools.io.files import read_bytes
 from graphwright.graph_tools.io.layout import Record, locate_header
 from graphwright.graph_tools.io.limits import MAX_SHEET_CELLS, MAX_WORKBOOK, check_field, check_unpacked
 from graphwright.graph_tools.io.objects import id_text
+from graphwright.graph_tools.io.options import STATED
 from graphwright.graph_tools.io.text_table import TextTable, named_columns
 from graphwright.graph_tools.io.typed_tables import as_text, as_typed
 from graphwright.graph_tools.progress import log
@@ -70,6 +71,9 @@ class Workbook:
             )
         return self._table(*filled.popitem(), expected, header_optional)
 
+    def filled_sheets(self) -> list[str]:
+        return [name for name in self.sheets if self._rows(name)]
+
     def _rows(self, sheet: str) -> list[tuple[int, list[Any]]]:
         from python_calamine import CalamineError
 
@@ -95,7 +99,8 @@ class Workbook:
         if start:
             report = log.info if recognised else log.warning
             report("%s: skipped %s above row %d as a title.", origin, counted(start, "row"), rows[start][0])
-        has_header, (line, top) = recognised or not optional, rows[start]
+        stated, (line, top) = STATED.get().header, rows[start]
+        has_header = recognised or not optional if stated is None else stated
         header = [(id_text(cell) or "") if has_header else "" for cell in top]
         body = [row for row in rows[start:] if not (has_header and row[1] == top)]
         cells = [[row[at] for _, row in body] for at in range(len(top))]

@@ -21,15 +21,20 @@ from graphwright.graph_tools.io import (
     ogb,
     python_sources,
     rdf,
+    small_formats,
     xml_graphs,
 )
 from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.decoding import head_of, suffix_of
+from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.excel import MARKS
-from graphwright.graph_tools.io.options import ROLES, ReadOptions
+from graphwright.graph_tools.io.files import head_of, suffix_of
+from graphwright.graph_tools.io.options import LAYOUT, ROLES, ReadOptions, stating
 from graphwright.graph_tools.io.slips import warn_of_slips
 
 _DESCRIBING = ("relation", "name", "type")
+_PAJEK = tuple(
+    case(word) for word in (b"*Vertices", b"*Network") for case in (bytes, bytes.lower, bytes.upper)
+)
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,22 @@ def _file(
     def fits(path: Path) -> bool:
         if path.is_dir():
             return False
-        head = head_of(path).removeprefix(b"\xef\xbb\xbf").lstrip()
+        head = text_head(path).lstrip()
         is_xml = root is not None and head.startswith(b"<") and root in head
         return suffix_of(path) in suffixes or head.startswith(starts) or is_xml
 
     return fits
+
+
+def _is_workbook(path: Path) -> bool:
+    return not path.is_dir() and (
+        suffix_of(path) in (".xlsx", ".xlsm", ".xls") or head_of(path).startswith(MARKS)
+    )
+
+
+def _is_json_ld(path: Path) -> bool:
+    marked = suffix_of(path) == ".json" and path.is_file() and rdf.is_json_ld(path)
+    return marked or _file(".jsonld")(path)
 
 
 def _read_tables(path: Path, options: ReadOptions) -> Contents:
@@ -71,17 +87,22 @@ FORMATS = (
     Format("gml", _file(".gml"), gml.read_gml),
     Format("ntriples", _file(".nt", ".ntriples"), rdf.read_ntriples, ("name", "type")),
     Format("turtle", _file(".ttl", starts=(b"@prefix ", b"@base ")), rdf.read_turtle, ("name", "type")),
+    Format("rdfxml", _file(".rdf", ".owl", root=b"<rdf:RDF"), rdf.read_rdf_xml, ("name", "type")),
+    Format("jsonld", _is_json_ld, rdf.read_json_ld, ("name", "type")),
+    Format("matrix-market", _file(".mtx", starts=(b"%%MatrixMarket",)), small_formats.read_matrix_market, ()),
+    Format("pajek", _file(".paj", starts=_PAJEK), small_formats.read_pajek, ()),
+    Format("sif", _file(".sif"), small_formats.read_sif, ()),
     Format("json", _file(".json", ".jsonl", ".ndjson"), json_graphs.read_json_graph, ROLES),
-    Format(
-        "excel", _file(".xlsx", ".xlsm", ".xls", starts=MARKS), graph_tables.read_workbook, (*ROLES, "sheet")
-    ),
+    Format("excel", _is_workbook, graph_tables.read_workbook, (*ROLES, "sheet", "header")),
     Format("parquet", _file(".parquet", ".pq"), _read_tables, ROLES),
     Format("edge-dicts", edge_dicts.fits, edge_dicts.read_edge_dicts, ("relation",)),
-    Format("csv", Path.exists, _read_tables, (*ROLES, "sheet")),
+    Format("apoc-csv", small_formats.is_apoc_csv, small_formats.read_apoc_csv),
+    Format("csv", Path.exists, _read_tables, (*ROLES, *LAYOUT, "sheet")),
 )
 _OTHER_NAMES = {
     **{"tsv": "csv", "txt": "csv", "edgelist": "csv", "xlsx": "excel", "nt": "ntriples", "ttl": "turtle"},
     **{"jsonl": "json", "node-link": "json", "apoc": "json"},
+    **{"rdf": "rdfxml", "owl": "rdfxml", "json-ld": "jsonld", "mtx": "matrix-market", "net": "pajek"},
 }
 
 
@@ -102,13 +123,15 @@ def read_path(name: str | os.PathLike[str], options: ReadOptions) -> Contents:
     try:
         if not name or not path.exists():
             raise InputError(f"{name or 'The empty path'}: no such file or folder.")
-        found = format_of(path, options)
+        with stating(options):
+            found = format_of(path, options)
         options = replace(options, format=found.name if options.format else None)
         if path.is_dir() and found.name in ("json", "excel"):
             found = FORMATS[-1]
-        takes = ROLES if found.name == "csv" and not path.is_dir() else found.takes
-        _refuse_others(options, (*takes, "format"), f"{name} is read as {found.name}")
-        contents = found.read(path, options)
+        takes = (*ROLES, *LAYOUT) if found.name == "csv" and not path.is_dir() else found.takes
+        _refuse_others(options, (*takes, "format", "encoding"), f"{name} is read as {found.name}")
+        with stating(options):
+            contents = found.read(path, options)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
     if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):

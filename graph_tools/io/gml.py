@@ -14,7 +14,10 @@ from graphwright.graph_tools.io.limits import check_brackets
 from graphwright.graph_tools.io.options import ReadOptions
 
 _TEXT = re.compile(rb'"[^"]*+"?|#[^\n]*+')
-_AWKWARD = re.compile(_TEXT.pattern + rb"|(?<![\w.])(\d++)(?=[eE][-+]?\d)")
+_AWKWARD = re.compile(
+    _TEXT.pattern
+    + rb"|(?<![\w.])(\d++)(?=[eE][-+]?\d)|(?<=[ \t])([-+]?(?:Inf|inf|NaN|nan))(?=[\s\]]|\Z)(?![ \t]+[-\d\"\[])"
+)
 
 
 def read_gml(path: Path, options: ReadOptions) -> Contents:
@@ -57,7 +60,9 @@ def _parse(path: Path) -> dict[str, Any]:
 
 
 def _mended(match: re.Match[bytes]) -> bytes:
-    """NetworkX reads 1e-05 as 1 and a key `e`, and trips over line ends in strings and quotes in comments."""
+    """NetworkX reads 1e-05 as 1 and a key `e`, knows only INF and NAN, and trips over line ends in strings and quotes in comments."""
+    if match[2]:
+        return b"NAN" if match[2].lower().endswith(b"nan") else match[2].upper()
     if match[1]:
         return match[1] + b".0"
     return b"" if match[0].startswith(b"#") else match[0].replace(b"\n", b"&#10;")

@@ -5,11 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, counted
+from graphwright.graph_tools.io.adjacency import as_matrix
 from graphwright.graph_tools.io.contents import (
     ENDS,
     ID,
@@ -21,22 +25,36 @@ from graphwright.graph_tools.io.contents import (
     describe_nodes,
     find_name,
 )
-from graphwright.graph_tools.io.decoding import suffix_of
 from graphwright.graph_tools.io.excel import Workbook
+from graphwright.graph_tools.io.files import suffix_of
+from graphwright.graph_tools.io.graph_files import is_edge_file, is_node_file, parts_in, stacked
 from graphwright.graph_tools.io.headerless import name_columns
-from graphwright.graph_tools.io.options import ReadOptions
+from graphwright.graph_tools.io.options import STATED, ReadOptions
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, TextTable, read_table
 from graphwright.graph_tools.progress import log
 
+EDGE_SHEETS = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
+
 _ROWS_TO_TELL = 5
+_WAYS = {"directed": True, "undirected": False, "mutual": False}
 
 
 def read_folder(folder: Path, options: ReadOptions) -> Contents:
     edge_file, node_file = _table_in(folder, "edges"), _table_in(folder, "nodes")
+    if edge_file is None or node_file is None:
+        node_files, edge_files = parts_in(folder)
+        if node_files or (edge_files and edge_file is None):
+            tables = {path: _edge_table(path, options) for path in ([edge_file] if edge_file else edge_files)}
+            listed = {path: read_table(path, expected=node_names(options)) for path in node_files}
+            log.info("%s: the edges are in %s.", folder, ", ".join(path.name for path in tables))
+            log.info("%s: the nodes are in %s.", folder, ", ".join(path.name for path in listed) or "no file")
+            return contents_of_tables(
+                stacked(listed, "type") if listed else None, stacked(tables, "relation"), options
+            )
     if edge_file is None:
         files = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
         raise InputError(
-            f"{folder}: the folder has no edge table, such as edges.csv. "
+            f"{folder}: the folder has no edge table, such as edges.csv, and no related tables. "
             + (f"Add one, or name one of its files: {', '.join(files[:10])}." if files else "It is empty.")
         )
     edges = _edge_table(edge_file, options)
@@ -49,15 +67,21 @@ def read_folder(folder: Path, options: ReadOptions) -> Contents:
 
 
 def read_edge_file(path: Path, options: ReadOptions) -> Contents:
-    return contents_of_tables(None, _edge_table(path, options), options)
+    table = _edge_table(path, options)
+    if (options.source, options.target) == (None, None) and (matrix := as_matrix(table)):
+        return matrix
+    if is_edge_file(path) and any(map(is_node_file, path.parent.glob(f"*{path.suffix}"))):
+        log.info("%s is read alone. For the nodes beside it too, name the folder.", path)
+    return contents_of_tables(None, stacked({path: table}, "relation"), options)
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Contents:
     book = Workbook(path)
     node_sheet = find_name(book.sheets, ("nodes", "vertices", "node", "node_list", "entities", "elements"))
-    usual = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
-    sheet = options.sheet or find_name(book.sheets, usual)
+    sheet = options.sheet or find_name(book.sheets, EDGE_SHEETS)
     edges = book.table(sheet, _headings(options), _may_lack_header(options), besides=node_sheet)
+    if not node_sheet and (options.source, options.target) == (None, None) and (matrix := as_matrix(edges)):
+        return matrix
     nodes = book.table(node_sheet, node_names(options)) if node_sheet else None
     if not node_sheet and not options.sheet and len(book.sheets) > 1:
         log.warning("%s: only this sheet is read. If another lists the nodes, name it nodes.", edges.path)
@@ -155,18 +179,39 @@ def _edges_of(table: TextTable, options: ReadOptions) -> tuple[EdgeColumns, bool
     else:
         source, target = _end_columns(table)
     used = [source, target]
-    directed = _stated_direction(table)
-    if directed is not None:
+    ways = _stated_ways(table)
+    if ways is not None:
         used.append(table.require("type"))
     candidates = (table.find(usual) for usual in RELATION)
     relation = next((name for name in candidates if name and _is_relation(table, name, used)), None)
     relation = table.require(options.relation) if options.relation else relation
+    rivals = [name for usual in RELATION if (name := table.find(usual)) and name not in (*used, relation)]
+    if relation and rivals and not options.relation:
+        log.info(
+            "%s: the relations are in %r, not %r. --relation-column chooses.", table.path, relation, rivals[0]
+        )
     attributes = {name: table.typed(name) for name in table.columns if name not in (*used, relation)}
     relations = table.columns[relation] if relation else None
     usual = {table.find(name) for name in (*SOURCE, *TARGET)}
     nouns = all(end not in usual and end.replace(" ", "").isalpha() for end in (source, target))
     kinds = (source, target) if nouns and table.has_header else None
-    return EdgeColumns(table.filled(source), table.filled(target), relations, attributes, kinds), directed
+    edges = EdgeColumns(table.filled(source), table.filled(target), relations, attributes, kinds)
+    if ways is None or ways.all() or not ways.any():
+        return edges, None if ways is None else bool(ways.all())
+    return _both_ways(edges, np.flatnonzero(~ways), table), True
+
+
+def _both_ways(edges: EdgeColumns, rows: Indices, table: TextTable) -> EdgeColumns:
+    log.warning("%s: among directed edges, %s go both ways.", table.path, counted(len(rows), "edge"))
+    every = np.concatenate([np.arange(len(table)), rows])
+    sources, targets = (
+        pa.chunked_array([*near.chunks, *far.take(rows).chunks])
+        for near, far in ((edges.sources, edges.targets), (edges.targets, edges.sources))
+    )
+    relations = None if edges.relations is None else edges.relations.take(every)
+    return EdgeColumns(
+        sources, targets, relations, {name: c.take(every) for name, c in edges.attributes.items()}
+    )
 
 
 def _end_columns(table: TextTable) -> tuple[str, str]:
@@ -175,16 +220,27 @@ def _end_columns(table: TextTable) -> tuple[str, str]:
     pairs = [(source, target) for source, target in found if source and target]
     if len(pairs) > 1:
         log.warning("%s: the edges run from %r to %r, not from %r to %r.", table.path, *pairs[0], *pairs[1])
+    if not pairs and STATED.get().header and not (table.find(*SOURCE) and table.find(*TARGET)):
+        if len(table.columns) != 2:
+            raise InputError(
+                f"{table.path}: which of the columns {', '.join(list(table.columns)[:20])} are the edges' ends? "
+                "Name them with --source-column and --target-column."
+            )
+        first, second = table.columns
+        return first, second
     return pairs[0] if pairs else (table.require(*SOURCE), table.require(*TARGET))
 
 
-def _stated_direction(table: TextTable) -> bool | None:
-    """Gephi's `Type` column says "Directed" or "Undirected", and is no relation."""
+def _stated_ways(table: TextTable) -> NDArray[np.bool_] | None:
+    """Gephi's `Type` column says whether each edge is "Directed" or "Undirected", and is no relation."""
     name = table.find("type")
-    if name is None:
+    values = (
+        set() if name is None else set(pc.utf8_lower(pc.unique(table.columns[name])).drop_null().to_pylist())
+    )
+    if name is None or not values or not values <= set(_WAYS) or values == {"mutual"}:
         return None
-    values = pc.utf8_lower(pc.unique(table.columns[name])).to_pylist()
-    return {frozenset({"directed"}): True, frozenset({"undirected"}): False}.get(frozenset(values))
+    directed = pc.equal(pc.utf8_lower(table.columns[name]), "directed").fill_null("directed" in values)
+    return np.asarray(directed.to_numpy(), bool)
 
 
 def _is_relation(table: TextTable, name: str, used: list[str]) -> bool:

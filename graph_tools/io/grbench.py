@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import json
 import re
 from array import array
 from collections.abc import Iterator
@@ -14,14 +15,15 @@ import numpy as np
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns
 from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.decoding import head_of, open_bytes
+from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.elements import nodes_of
+from graphwright.graph_tools.io.files import head_of, open_bytes
 from graphwright.graph_tools.io.limits import MAX_DEPTH, check_field, too_deep
 from graphwright.graph_tools.io.objects import id_text
-from graphwright.graph_tools.io.options import ReadOptions
+from graphwright.graph_tools.io.options import STATED, ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text
 
-_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]+_nodes"\s*:\s*\{')
+_START = re.compile(rb'\s*\{\s*"[^"]+_nodes"\s*:\s*\{')
 # Python writes a missing number as NaN, which is not JSON.
 _STRING_OR_NAN = re.compile(rb'("[^"\\]*+(?:\\.[^"\\]*+)*+")|(".*)|NaN|-?Infinity', re.DOTALL)
 
@@ -29,7 +31,7 @@ Events = Iterator[tuple[str, Any]]
 
 
 def fits(path: Path) -> bool:
-    return bool(_START.match(head_of(path / "graph.json" if path.is_dir() else path)))
+    return bool(_START.match(text_head(path / "graph.json" if path.is_dir() else path)))
 
 
 def read_grbench(path: Path, options: ReadOptions) -> Contents:
@@ -103,9 +105,10 @@ def _one_of_each_pair(sources: Any, relations: Any, targets: Any) -> Any:
 def _nodes(path: Path, mend: bool) -> Iterator[tuple[str, str, dict[str, Any]]]:
     import ijson
 
-    with open_bytes(path) as stream:
-        if head_of(path).startswith(codecs.BOM_UTF8):
-            stream.read(3)
+    with open_bytes(path) as raw:
+        stream: Any = codecs.EncodedFile(
+            raw, "utf-8", STATED.get().encoding or json.detect_encoding(head_of(path))
+        )
         events = ijson.basic_parse(_WithoutNan(stream, path) if mend else stream, buf_size=1 << 20)
         for section in _keys(events, path, "the file"):
             for key in _keys(events, path, repr(section[:40])):

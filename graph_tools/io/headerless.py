@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, counted
 from graphwright.graph_tools.io.contents import ID, NAME, RELATION, SOURCE, TARGET, find_name
+from graphwright.graph_tools.io.options import STATED
 from graphwright.graph_tools.io.tables import TextTable
 from graphwright.graph_tools.progress import log
 
@@ -28,8 +29,9 @@ def name_columns(table: TextTable) -> TextTable:
     columns = [column[:_SAMPLE] for column in table.columns.values()]
     top = [column[0].as_py() or "" for column in columns]
     shown = ", ".join(cell[:40] for cell in top[:12])
-    alone = len(table) > 1 and not _first_row_recurs(columns)
-    if len(columns) not in (2, 3) or ((alone or len(table) == 1) and _is_header(top, columns)):
+    doubtful = STATED.get().header is None
+    alone = doubtful and len(table) > 1 and not _first_row_recurs(columns)
+    if len(columns) not in (2, 3) or (doubtful and (alone or len(table) == 1) and _is_header(top, columns)):
         missing = [usual[0] for usual in (SOURCE, TARGET) if not find_name(top, usual)]
         raise InputError(
             f"{table.where(0)}: found no column named {' or '.join(missing)} among its "
@@ -37,7 +39,7 @@ def name_columns(table: TextTable) -> TextTable:
         )
     if alone:
         log.warning(
-            "%s: (%s) is read as an edge. If it is a header, name the columns source and target.",
+            "%s: (%s) is read as an edge. If it is a header, pass --header.",
             table.where(0),
             shown,
         )
@@ -70,7 +72,10 @@ def _three_columns(table: TextTable, first: Column, middle: Column, last: Column
     if _is_numeric(last):
         whole = not pc.any(pc.match_substring_regex(last, "[.,eE]")).as_py()
         if (_is_numeric(middle) and not whole) or (middle_is_nodes and not _is_numeric(middle)):
-            log.warning("%s: read as source, target and weight. If it is not, add a header.", table.path)
+            log.warning(
+                "%s: read as source, target and weight. If its first row is a header, pass --header; if not, add one.",
+                table.path,
+            )
             return _WEIGHTED
     if middle_is_nodes or _is_numeric(middle):
         raise InputError(
@@ -78,7 +83,10 @@ def _three_columns(table: TextTable, first: Column, middle: Column, last: Column
             f"and there is no header to say which. {_ADVICE}"
         )
     if not _shared(last, first) and len(pc.unique(middle)) > len(pc.unique(last)):
-        log.warning("%s: read as source, relation and target. If it is not, add a header.", table.path)
+        log.warning(
+            "%s: read as source, relation and target. If its first row is a header, pass --header; if not, add one.",
+            table.path,
+        )
     return _TRIPLE
 
 

@@ -33,6 +33,8 @@ def read_json_graph(path: Path, options: ReadOptions) -> Contents:
     found = read_json(path)
     document = found.rows[0]
     if len(found.rows) == 1 and isinstance(document, dict):
+        if "graph_dict" in document or document.keys() >= {"nodes", "relations", "triplets"}:
+            return _llama_index(document, path, options)
         # Cytoscape and the JSON Graph Format keep the lists one level down.
         inner = (
             v for k, v in document.items() if isinstance(v, dict) and find_name([k], ("elements", "graph"))
@@ -141,6 +143,32 @@ def _direction(document: dict[str, Any], path: Path) -> bool | None:
     if (word := str(stated).strip().lower()) not in ways:
         raise InputError(f'{path}: "directed" must be true or false, not {word[:40]!r}.')
     return ways[word]
+
+
+def _llama_index(store: dict[str, Any], path: Path, options: ReadOptions) -> Contents:
+    """Its property graph store, or its older store of triples."""
+    found = Elements(path)
+    for key, node in _keyed(store.get("nodes", {}), path):
+        own = {name: node[name] for name in ("name", "text") if node.get(name)}
+        plain = {name: value for name, value in _properties(node, path).items() if not name.startswith("_")}
+        found.node(key, plain | own, node.get("label"))
+    for _, edge in _keyed(store.get("relations", {}), path):
+        found.edge(edge.get("source_id"), edge.get("target_id"), _properties(edge, path), edge.get("label"))
+    try:
+        for source, pairs in store.get("graph_dict", {}).items():
+            for relation, target in pairs:
+                found.edge(source, target, {}, relation)
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(
+            f'{path}: "graph_dict" must map each node to pairs of a relation and a target.'
+        ) from None
+    return found.contents(options, True)
+
+
+def _keyed(items: Any, path: Path) -> list[tuple[str, dict[str, Any]]]:
+    if not isinstance(items, dict) or not all(isinstance(item, dict) for item in items.values()):
+        raise InputError(f'{path}: in a LlamaIndex store, "nodes" and "relations" map ids to objects.')
+    return list(items.items())
 
 
 def _is_apoc(row: Any) -> bool:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.contents import find_name
+from graphwright.graph_tools.io.options import STATED
 
 # Rarest in ordinary text first, which settles ties.
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -50,14 +54,17 @@ def detect_layout(data: bytes, path: Path, expected: Sequence[Sequence[str]]) ->
     samples = {separator: _sample(data, separator) for separator in _SEPARATORS}
     if not all(samples.values()):
         raise InputError(f"{path}: the file is empty.")
-    separator = _separator_of_header(samples, expected) or _steadiest_separator(samples)
+    separator = (
+        STATED.get().separator or _separator_of_header(samples, expected) or _steadiest_separator(samples)
+    )
     if separator is None:
         spaced = _sample(data, " ")
         is_spaced = _steadiest_separator({" ": spaced}) and (expected or path.suffix.lower() != ".csv")
         separator = " " if is_spaced else ","
     sample = _sample(data, separator)
-    # Only in a TSV can the quotes turn out to be part of the text.
+    # Only between tabs or bars can the quotes turn out to be part of the text.
     quoted = b'"' in data and (separator != "\t" or _tabs_are_quoted(data))
+    quoted = quoted and (separator != "|" or _well_quoted_until(data, rb"\|") == len(data))
     if not quoted:
         sample = _sample(data, separator, quoted=False)
     start, recognised = locate_header(sample, expected, f"{path}, line")
@@ -66,7 +73,7 @@ def detect_layout(data: bytes, path: Path, expected: Sequence[Sequence[str]]) ->
 
 def locate_header(sample: list[Record], expected: Sequence[Sequence[str]], place: str) -> tuple[int, bool]:
     """Which record starts the table, and whether it has the expected names."""
-    header = _header_in(sample, expected)
+    header = None if STATED.get().header is False else _header_in(sample, expected)
     if header and any(r.filled == sample[header].filled and not r.is_comment for r in sample[:header]):
         if len(expected) > 1:
             raise InputError(
@@ -93,21 +100,20 @@ def without_comments(data: bytes, layout: Layout) -> bytes:
 
 def records(data: bytes, separator: str, quoted: bool, offset: int = 0, line: int = 1) -> Iterator[Record]:
     """The rows that are not blank, with their lines. Slow: it is for the top of a file and for errors."""
-    gap = rb" \t" if separator == " " else re.escape(separator.encode())
-    lead, end = (rb"[ \t]*+", rb"[ \t]++(?!\n)|[ \t]*+\n") if separator == " " else (b"", rb"[%b\n]" % gap)
-    enclosed = rb" *+(%b) *?" % _QUOTED if quoted else rb"((?!))"
-    cell = re.compile(rb"%b(?:%b|([^%b\n]*+))(%b|\Z)" % (lead, enclosed, gap, end))
-    start, cells = offset, []
-    for match in cell.finditer(data, offset):
-        text = match[1][1:-1].replace(b'""', b'"') if match[1] else match[2]
-        cells.append(text.decode().strip())
-        if match[3].endswith(b"\n") or not match[3]:
-            if any(cells):
-                if separator == " " and cells[0] in ("#", "%"):
-                    cells = [" ".join(cells)]
-                yield Record(line, start, cells)
-            line += data.count(b"\n", start, match.end())
-            start, cells = match.end(), []
+    stream = io.BytesIO(data)
+    stream.seek(offset)
+    lines = map(bytes.decode, stream)
+    if separator == " ":
+        lines = (text.replace("\t", " ").strip(" \n") + "\n" for text in lines)
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader, first = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting), line
+    for row in reader:
+        if any(cells := [cell.strip() for cell in row]):
+            yield Record(
+                line, offset, [" ".join(cells)] if separator == " " and cells[0] in ("#", "%") else cells
+            )
+        line, offset = first + reader.line_num, stream.tell()
 
 
 def tidy(data: bytes, layout: Layout, path: Path) -> bytes | memoryview:

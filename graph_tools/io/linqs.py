@@ -9,7 +9,8 @@ from pathlib import Path
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.decoding import read_text, suffix_of
+from graphwright.graph_tools.io.decoding import read_text
+from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.limits import check_field
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text

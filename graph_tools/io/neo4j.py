@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns
 from graphwright.graph_tools.io.contents import Contents, chosen_name
-from graphwright.graph_tools.io.decoding import head_of, read_text, suffix_of
+from graphwright.graph_tools.io.decoding import read_text, text_head
 from graphwright.graph_tools.io.elements import nodes_of
+from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.tables import TextTable, parse_table
 from graphwright.graph_tools.io.typed_tables import as_typed
@@ -84,8 +85,8 @@ def _files(path: Path) -> list[Path]:
 
 
 def _mark(file: Path) -> bytes | None:
-    # Without its zeros, UTF-16 matches too. A title may stand above the header.
-    top = head_of(file).replace(b"\0", b"").splitlines()[:5]
+    # A title may stand above the header.
+    top = text_head(file).splitlines()[:5]
     marks = {match[1].upper() for line in top for match in _MARK.finditer(line)}
     return max(marks, default=None)
 

@@ -17,7 +17,7 @@ from pyarrow import csv
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.decoding import head_of, open_bytes
+from graphwright.graph_tools.io.files import head_of, open_bytes
 from graphwright.graph_tools.io.limits import JSON_TEXT, MAX_FIELD, check_brackets, check_field
 from graphwright.graph_tools.io.objects import valid_text
 from graphwright.graph_tools.io.options import ReadOptions

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 from graphwright.graph_tools.errors import InputError
 
 ROLES = ("source", "target", "relation", "id", "name", "type")
+LAYOUT = ("separator", "header")
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The columns that play each role, a format and a sheet. Every field is text or None."""
+    """The columns that play each role, and how the files are saved. None leaves it to the reader."""
 
     source: str | None = None
     target: str | None = None
@@ -22,10 +28,36 @@ class ReadOptions:
     type: str | None = None
     format: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    mapping: str | None = None
+    """The text of a mapping file."""
+
+
+STATED: ContextVar[ReadOptions] = ContextVar("stated", default=ReadOptions())  # noqa: B039 (it is frozen)
+"""How the files that are being read are saved. Every reader of text or of a table obeys it."""
+SPARE_ENCODING: ContextVar[str] = ContextVar("spare_encoding", default="windows-1252")
+"""For a file that is not Unicode, where no encoding is stated for it."""
+
+
+@contextmanager
+def stating(options: ReadOptions) -> Iterator[None]:
+    token = STATED.set(options)
+    try:
+        yield
+    finally:
+        STATED.reset(token)
 
 
 def read_options(
-    columns: Mapping[str, str | None] | None = None, format: str | None = None, sheet: str | None = None
+    columns: Mapping[str, str | None] | None = None,
+    format: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool | None = None,
+    mapping: str | None = None,
 ) -> ReadOptions:
     columns = {} if columns is None else columns
     if not isinstance(columns, Mapping) or not all(isinstance(v, str | None) for v in columns.values()):
@@ -33,4 +65,29 @@ def read_options(
     for role in columns:
         if role not in ROLES:
             raise InputError(f"columns has no role {role!r}. The roles are: {', '.join(ROLES)}.")
-    return ReadOptions(**columns, format=format, sheet=sheet)
+    if separator is not None:
+        separator = _SEPARATORS.get(str(separator).lower(), str(separator))
+        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+            raise InputError(
+                f"The separator must be one plain character, tab or space, and not {separator!r}."
+            )
+    if not isinstance(header, bool | None):
+        raise InputError(f"header must be True, False or None, and not {header!r}.")
+    given: dict[str, Any] = {
+        "format": format,
+        "sheet": sheet,
+        "separator": separator,
+        "header": header,
+        **columns,
+    }
+    return ReadOptions(**given, encoding=encoding and known_encoding(encoding), mapping=mapping)
+
+
+def known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"There is no encoding {name!r}. Some are utf-8, gbk, shift_jis and cp1251."
+        ) from None
+    return name

@@ -14,7 +14,8 @@ from typing import Any
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.values import spell
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.decoding import head_of, suffix_of
+from graphwright.graph_tools.io.decoding import text_head
+from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.json_text import as_rows, read_json
 from graphwright.graph_tools.io.tables import read_table, table_format
 
@@ -91,7 +92,7 @@ def _rows(path: Path) -> Iterator[tuple[int, Callable[[], str], Any]]:
     """Each row, with the number that is its default qid and a way to say where it is."""
     kind = table_format(path)
     if kind == "csv" and suffix_of(path) not in (".csv", ".tsv"):
-        start = head_of(path).lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")
+        start = text_head(path).lstrip()
         kind = "json" if start[:1] in b"{[" else kind
     if kind == "json":
         found = as_rows(read_json(path), _EXPECTED)

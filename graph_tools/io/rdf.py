@@ -1,4 +1,4 @@
-"""RDF as N-Triples or Turtle: resources are nodes, labels their names, and literals their attributes."""
+"""RDF in its usual forms: resources are nodes, labels their names, and literals their attributes."""
 
 from __future__ import annotations
 
@@ -14,15 +14,19 @@ from typing import Any
 from urllib.parse import unquote
 
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.store import folded
 from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.decoding import read_text
+from graphwright.graph_tools.io.decoding import read_text, text_head
 from graphwright.graph_tools.io.elements import Elements
+from graphwright.graph_tools.io.files import read_bytes
+from graphwright.graph_tools.io.json_text import read_json
 from graphwright.graph_tools.io.limits import check_brackets
 from graphwright.graph_tools.io.options import ReadOptions
 
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _NAMES = ("prefLabel", "name", "title")
+_KEPT = (*_NAMES, "label", "type")
 # Without a base, relative ids would depend on the working folder.
 _BASE = "http://relative.invalid/"
 _TEXT = re.compile(
@@ -62,6 +66,48 @@ def read_turtle(path: Path, options: ReadOptions) -> Contents:
     return _contents(triples, path, options)
 
 
+def read_rdf_xml(path: Path, options: ReadOptions) -> Contents:
+    """Ontologies abbreviate with entities. The parser bounds their growth, and fetches none."""
+    sink, triples = _sink()
+    try:
+        sink.parse(data=read_bytes(path), format="xml", publicID=_BASE)
+    except InputError:
+        raise
+    except Exception as error:  # As for Turtle.
+        raise InputError(f"{path}: this is not RDF/XML ({str(error)[-200:]}).") from None
+    return _contents(triples, path, options)
+
+
+def read_json_ld(path: Path, options: ReadOptions) -> Contents:
+    from rdflib.plugins.parsers.jsonld import to_rdf
+
+    sink, triples = _sink()
+    document = _self_contained(read_json(path).rows, path)
+    try:
+        to_rdf(document, sink, _BASE, version=1.1)
+    except Exception as error:  # As for Turtle.
+        raise InputError(f"{path}: this is not JSON-LD ({str(error)[:200]}).") from None
+    return _contents(triples, path, options)
+
+
+def _self_contained(part: Any, path: Path, context: bool = False) -> Any:
+    """The parser would fetch a context that is given by its address."""
+    if isinstance(part, list):
+        items = [_self_contained(item, path, context) for item in part]
+        return [inner for item in items for inner in (item if isinstance(item, list) else [item])]
+    if isinstance(part, dict):
+        return {
+            key: _self_contained(value, path, key in ("@context", "@import")) for key, value in part.items()
+        }
+    if not (context and isinstance(part, str)):
+        return float(part) if isinstance(part, Decimal) else part
+    if re.fullmatch(r"https?://schema\.org/?", part):
+        return {"@vocab": "http://schema.org/", "id": "@id", "type": "@type"}
+    raise InputError(
+        f"{path}: its context {part[:200]!r} is not fetched. Paste that context's contents in its place."
+    )
+
+
 def _text(path: Path) -> str:
     data = read_text(path)
     check_brackets(data, _TEXT, path)
@@ -97,8 +143,12 @@ def _contents(triples: dict[Triple, None], path: Path, options: ReadOptions) -> 
         return ids[term]
 
     found = Elements(path)
-    words = _short_names(str(predicate) for _, predicate, _ in triples)
-    classes = _short_names(str(value) for _, predicate, value in triples if str(predicate) == _TYPE)
+    given = [(str(s), value) for s, p, value in triples if str(p) == _LABEL and isinstance(value, Literal)]
+    titles = {
+        iri: str(value).strip() for iri, value in sorted(given, key=lambda pair: _foreignness(pair[1]))[::-1]
+    }
+    words = _short_names((str(predicate) for _, predicate, _ in triples), titles)
+    classes = _short_names((str(value) for _, predicate, value in triples if str(predicate) == _TYPE), titles)
     for subject, term, value in triples:
         source, predicate = node(subject), str(term)
         if isinstance(value, Literal) or (predicate == _TYPE and not isinstance(value, BNode)):
@@ -129,11 +179,18 @@ def _local(iri: str) -> str:
     return unquote(last) or iri
 
 
-def _short_names(iris: Iterable[str]) -> dict[str, str]:
-    """The last part of each, unless two would share it."""
+def _short_names(iris: Iterable[str], titles: dict[str, str]) -> dict[str, str]:
+    """The label of each where that says more than its last part, or else that part, unless two would share it."""
     names = {iri: _local(iri) for iri in dict.fromkeys(iris)}
     uses = Counter(name for iri, name in names.items() if iri not in (_TYPE, _LABEL))
-    return {iri: name if uses[name] <= 1 else iri for iri, name in names.items()}
+    short = {iri: name if uses[name] <= 1 else iri for iri, name in names.items()}
+    taken = Counter(map(folded, [*short.values(), *(titles[iri] for iri in short if iri in titles), *_KEPT]))
+    return {
+        iri: titles[iri]
+        if titles.get(iri) and taken[folded(titles[iri])] == 1 and name not in _KEPT
+        else name
+        for iri, name in short.items()
+    }
 
 
 def _foreignness(label: Any) -> int:
@@ -150,3 +207,7 @@ def _value(literal: Any) -> Any:
         return int(str(literal)[: 5 if literal.startswith("-") else 4])
     usable = isinstance(literal.value, int | float | Decimal | dt.date) and not literal.ill_typed
     return literal.value if usable else str(literal)
+
+
+def is_json_ld(path: Path) -> bool:
+    return re.match(rb'[\s\[]*\{\s*"@(context|graph|id)"', text_head(path)) is not None

@@ -16,7 +16,8 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import counted
 from graphwright.graph_tools.io import excel, typed_tables
 from graphwright.graph_tools.io.cells import unguarded, unguarded_column
-from graphwright.graph_tools.io.decoding import head_of, read_text, read_utf8, suffix_of
+from graphwright.graph_tools.io.decoding import read_text
+from graphwright.graph_tools.io.files import head_of, suffix_of
 from graphwright.graph_tools.io.json_text import as_rows, read_json
 from graphwright.graph_tools.io.layout import (
     Layout,
@@ -27,6 +28,8 @@ from graphwright.graph_tools.io.layout import (
     without_comments,
 )
 from graphwright.graph_tools.io.limits import MAX_FIELD, check_field
+from graphwright.graph_tools.io.options import STATED, stating
+from graphwright.graph_tools.io.stray_commas import with_stray_commas_quoted
 from graphwright.graph_tools.io.text_table import TextTable, named_columns, trimmed
 from graphwright.graph_tools.progress import log
 
@@ -40,8 +43,37 @@ TABLE_SUFFIXES = {
 }
 # Some of these would otherwise pass for a table of nonsense.
 _OTHER_FORMATS = {
-    *(".xml", ".graphml", ".gexf", ".gml", ".dot", ".gv", ".net", ".mtx", ".adjlist", ".jsonld"),
-    *(".nt", ".nq", ".n3", ".trig", ".ttl", ".rdf", ".owl", ".ods", ".zip", ".pdf", ".html"),
+    *(
+        ".xml",
+        ".graphml",
+        ".gexf",
+        ".gml",
+        ".net",
+        ".mtx",
+        ".jsonld",
+        ".nt",
+        ".ttl",
+        ".rdf",
+        ".owl",
+        ".pdf",
+        ".html",
+    )
+}
+_UNREAD = {
+    **dict.fromkeys((".dot", ".gv"), "Convert DOT with Graphviz: gv2gml FILE > graph.gml"),
+    **dict.fromkeys(
+        (".nq", ".n3", ".trig"), "Convert it with rdflib's rdfpipe: rdfpipe -o turtle FILE > graph.ttl"
+    ),
+    **dict.fromkeys(
+        (".pkl", ".pickle", ".gpickle"),
+        "Pickles can run code. Load it yourself, and pass the graph to gw.load.",
+    ),
+    **dict.fromkeys(
+        (".sql", ".dump", ".cypher"), "Restore the dump, and open the database or an export of it."
+    ),
+    ".adjlist": "In Python, use gw.load(networkx.read_adjlist(FILE)).",
+    ".ods": "Save it as .xlsx or CSV.",
+    ".zip": "Unpack it, and name the folder.",
 }
 _BLOCK_BYTES = MAX_FIELD  # A row has to fit in one block.
 
@@ -49,8 +81,10 @@ _BLOCK_BYTES = MAX_FIELD  # A row has to fit in one block.
 def table_format(path: Path) -> str:
     """csv, parquet, json or excel. What a binary file starts with counts for more than its name."""
     head, suffix = head_of(path), suffix_of(path)
-    if suffix in _OTHER_FORMATS:
-        raise InputError(f"{path}: {suffix} files cannot be read as a table. Save it as CSV or TSV.")
+    if suffix in _OTHER_FORMATS or suffix in _UNREAD:
+        raise InputError(
+            f"{path}: {suffix} files cannot be read as a table. {_UNREAD.get(suffix, 'Save it as CSV or TSV.')}"
+        )
     if head.startswith(b"PAR1\x15"):
         return "parquet"
     return "excel" if head.startswith(excel.MARKS) else TABLE_SUFFIXES.get(suffix, "csv")
@@ -63,6 +97,7 @@ def read_table(
     header_optional: bool = False,
     format: str | None = None,
     sheet: str | None = None,
+    stray_commas: bool = False,
 ) -> TextTable:
     """The table in a text, Parquet, JSON or Excel file, plain or gzipped.
 
@@ -78,7 +113,7 @@ def read_table(
         return typed_tables.read_parquet(path)
     if format == "json":
         return typed_tables.table_of_rows(path, as_rows(read_json(path), expected))
-    return parse_table(read_text(path), path, expected, header_optional)
+    return parse_table(read_text(path), path, expected, header_optional, stray_commas=stray_commas)
 
 
 def parse_table(
@@ -87,13 +122,16 @@ def parse_table(
     expected: Sequence[Sequence[str]] = (),
     header_optional: bool = False,
     top: bytes = b"",
+    stray_commas: bool = False,
 ) -> TextTable:
     """The table in the text of the file at `path`. `top` is a header line that was kept elsewhere."""
     data = top + data if top else data
     if data[:100].lstrip().startswith((b"<?xml", b"<!DOCTYPE", b'{"', b"{\n", b"[{", b"[\n")):
         raise InputError(f"{path}, line 1: this is XML or JSON, not a table. Save it as CSV or TSV.")
-    layout = detect_layout(data, path, expected)
-    has_header = layout.recognised or not header_optional
+    layout, stated = detect_layout(data, path, expected), STATED.get()
+    if stray_commas and layout.separator == ",":
+        data, layout = with_stray_commas_quoted(data, layout, path)
+    has_header = layout.recognised or not header_optional if stated.header is None else stated.header
     is_list = header_optional and (
         not has_header or layout.separator == " " or layout.first.cells[0][:1] == "#"
     )
@@ -110,7 +148,8 @@ def parse_table(
     columns = _without_headers(columns, header, path) if has_header else columns
 
     def line_of(row: int) -> int:
-        text = top + read_utf8(path)[0]
+        with stating(stated):
+            text = top + read_text(path, quiet=True)
         rows = _records(without_comments(text, layout) if is_list else text, layout)
         if has_header:
             rows = (r for r in islice(rows, 1, None) if len(header) == 1 or r.cells != header)

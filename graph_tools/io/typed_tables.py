@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column
-from graphwright.graph_tools.io.decoding import read_bytes
+from graphwright.graph_tools.io.files import read_bytes
 from graphwright.graph_tools.io.inference import infer_type
 from graphwright.graph_tools.io.json_text import JsonRows
 from graphwright.graph_tools.io.limits import MAX_UNPACKED, check_field, check_unpacked

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.decoding import open_bytes
+from graphwright.graph_tools.io.contents import RELATION, Contents, find_name
 from graphwright.graph_tools.io.elements import Elements
+from graphwright.graph_tools.io.files import open_bytes
 from graphwright.graph_tools.io.limits import MAX_DEPTH, check_field, too_deep
 from graphwright.graph_tools.io.options import ReadOptions
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_SERIAL = re.compile(r"(?i)(e|edge|r)?[-_:]*\d+|[0-9a-f-]{16,}")
 _WAYS = {"directed": True, "undirected": False, "mutual": False, **_BOOLEANS}
 
 Declared = dict[str | None, tuple[str, str]]
@@ -24,6 +26,7 @@ Declared = dict[str | None, tuple[str, str]]
 def read_graphml(path: Path, options: ReadOptions) -> Contents:
     found, directed = Elements(path), None
     keys: Declared = {}
+    edge_keys: list[str | None] = []
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
     for element, parent in _elements(path, "graphml"):
         tag, get = element.tag, element.get
@@ -51,13 +54,30 @@ def read_graphml(path: Path, options: ReadOptions) -> Contents:
                 found.node(get("id"), row, get("labels", "").strip(":").partition(":")[0] or None)
             else:
                 way = _WAYS.get(get("directed") or parent.get("edgedefault", ""))
-                found.edge(get("source"), get("target"), row, directed=way)
+                # APOC writes the relation here, and again among the data.
+                if relation := get("label"):
+                    row.pop("label", None)
+                found.edge(get("source"), get("target"), row, relation, way)
+                edge_keys.append(get("id"))
             element.clear()
-    return found.contents(options, directed)
+    return _keyed(found, edge_keys).contents(options, directed)
+
+
+def _keyed(found: Elements, keys: list[str | None]) -> Elements:
+    """NetworkX saves a multigraph's keys with its edges. Words were chosen to mean something; numbers were not."""
+    words = [key if key and not _SERIAL.fullmatch(key) else None for key in keys]
+    given = {name for edge in found.edges for name in edge[2]}
+    several = len(set(words)) < len(words) or not any(
+        c.isdigit() for word in filter(None, words) for c in word
+    )
+    if any(words) and several and not find_name(given, RELATION):
+        found.edges = [(*e[:3], e[3] or word, e[4]) for e, word in zip(found.edges, words, strict=True)]
+    return found
 
 
 def read_gexf(path: Path, options: ReadOptions) -> Contents:
     found, directed = Elements(path), False
+    edge_keys: list[str | None] = []
     keys: dict[str, Declared] = {"node": {}, "edge": {}}
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
     for element, parent in _elements(path, "gexf"):
@@ -76,7 +96,7 @@ def read_gexf(path: Path, options: ReadOptions) -> Contents:
                 given.setdefault(name, []).append(_value(cell.get("value", ""), name, kind, path))
             # A value that changes over time is the list of its values.
             row = defaults[tag] | {name: cells if cells[1:] else cells[0] for name, cells in given.items()}
-            row.pop("networkx_key", None)
+            edge_keys += [str(row.pop("networkx_key", ""))] * (tag == "edge")
             for name in ("label", "kind", "weight", "start", "end", "pid"):
                 if (text := get(name)) and not (name == "label" and text == get("id")):
                     row.setdefault(name, _value(text, name, "double" if name == "weight" else "", path))
@@ -85,7 +105,7 @@ def read_gexf(path: Path, options: ReadOptions) -> Contents:
             else:
                 found.edge(get("source"), get("target"), row, directed=_WAYS.get(get("type", "")))
             element.clear()
-    return found.contents(options, directed)
+    return _keyed(found, edge_keys).contents(options, directed)
 
 
 def _elements(path: Path, root: str) -> Iterator[tuple[Element, Element]]:

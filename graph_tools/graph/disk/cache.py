@@ -156,8 +156,8 @@ def _recorded_warnings() -> Iterator[list[str]]:
 @cache
 def _release() -> str:
     """The code that reads and stores graphs, which also tells apart two checkouts of one version."""
-    package = Path(__file__).parents[1]
-    code = sorted(path for folder in (".", "readers", "storage") for path in (package / folder).glob("*.py"))
+    package = Path(__file__).parents[2]
+    code = sorted(path for folder in ("graph", "io") for path in (package / folder).rglob("*.py"))
     return hashlib.sha256(b"".join([pa.__version__.encode(), *map(Path.read_bytes, code)])).hexdigest()
 
 

@@ -14,7 +14,7 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.values import COMPARISONS, among, compare, numbers_if_possible, present
+from graphwright.graph_tools.graph.values import COMPARISONS, among, compare, for_ordering, present
 from graphwright.graph_tools.query.operations.base import OF, Operation, Parameter, listed, need_nodes, quoted
 from graphwright.graph_tools.query.results import Nodes, Read, Result, Values
 
@@ -97,15 +97,18 @@ def _passing(
 
 def sort(graph: Graph, of: Nodes | Values, attribute: str | None, order: str, limit: int | None) -> Nodes:
     keys, owners = _keys(graph, of, attribute)
-    ranked = owners[pc.array_sort_indices(numbers_if_possible(keys.values), order=order).to_numpy()]
+    values = for_ordering(keys.values)
+    ranked = owners[pc.array_sort_indices(values, order=order).to_numpy()[: len(values) - values.null_count]]
     return keys.of.only(_distinct(ranked)[:limit])
 
 
 def top(graph: Graph, of: Nodes | Values, attribute: str | None, order: str) -> Nodes:
     keys, owners = _keys(graph, of, attribute)
-    values = numbers_if_possible(keys.values)
+    values = for_ordering(keys.values)
     best = pc.max(values) if order == "descending" else pc.min(values)
-    return keys.of.only(_distinct(owners[pc.equal(values, best).to_numpy(zero_copy_only=False).astype(bool)]))
+    return keys.of.only(
+        _distinct(owners[pc.equal(values, best).fill_null(False).to_numpy(zero_copy_only=False).astype(bool)])
+    )
 
 
 def _keys(graph: Graph, of: Nodes | Values, attribute: str | None) -> tuple[Values, Indices]:

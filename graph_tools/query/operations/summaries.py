@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Indices, distinct
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.values import kind_of, numbers_if_possible
+from graphwright.graph_tools.graph.values import for_ordering, kind_of
 from graphwright.graph_tools.query.operations.attributes import feature, sort, top
 from graphwright.graph_tools.query.operations.base import OF, Operation, Parameter, need_nodes
 from graphwright.graph_tools.query.operations.edges import distinct_origins
@@ -75,7 +75,7 @@ def most_common(graph: Graph, of: Nodes | Values, limit: int | None) -> Result:
 
 def aggregate(graph: Graph, of: Nodes | Values, function: str) -> Values:
     source = feature(graph, of, "name") if isinstance(of, Nodes) else of
-    values = numbers_if_possible(source.values)
+    values = for_ordering(source.values)
     if not len(values):
         return Values(values, source.of)
     if function in ("min", "max"):
@@ -85,7 +85,7 @@ def aggregate(graph: Graph, of: Nodes | Values, function: str) -> Values:
         raise ProgramError(
             f"{function} needs numbers, but got {kind_of(values)}. Read a number with feature first."
         )
-    numbers = values.to_pylist()
+    numbers = values.drop_null().to_pylist()
     total = sum(numbers) if pa.types.is_integer(values.type) else math.fsum(numbers)
     result = total / len(numbers) if function == "mean" else total
     return Values(pa.array([result if abs(result) < 2**63 else float(result)]), source.of)

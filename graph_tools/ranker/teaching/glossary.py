@@ -13,7 +13,7 @@ from typing import Any
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.io.decoding import read_utf8
+from graphwright.graph_tools.io.decoding import read_text
 from graphwright.graph_tools.query.operations.attributes import attribute_names
 from graphwright.graph_tools.query.operations.base import listed, quoted
 from graphwright.graph_tools.ranker.teaching.lessons import LabelKey
@@ -86,7 +86,7 @@ def definition_in(sentence: str) -> dict[str, dict[str, str]]:
 
 
 def _parsed(path: Path) -> Mapping[str, Any]:
-    text = read_utf8(path)[0].decode()
+    text = read_text(path).decode()
     try:
         sections: Mapping[str, Any] = (
             json.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text)

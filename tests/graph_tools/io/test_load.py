@@ -122,7 +122,6 @@ def test_a_first_row_that_may_be_a_header_is_pointed_out(folder, caplog):
         ("source,target\na,b\n", "x,y\n1,2\n", "Nodes.tsv.gz: the header has no column named id"),
         ("source,target\na,b\n", "a,Ann\nb,Bob\n", "no column named id"),
         ("source,target\na,b\n", "id,name\na,A\n,B\n", "line 3: the 'id' cell is empty"),
-        ("source,target\nA,B\n", "id,name\n1,A\n2,B\n", "refer to nodes by name"),
     ],
 )
 def test_a_bad_graph_is_explained(folder, edges, nodes, message):

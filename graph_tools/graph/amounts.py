@@ -1,0 +1,78 @@
+"""Text that stands for numbers, such as `$1,200`, `15%` or `3 kg`. It is kept as text, and compares as numbers."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.errors import ProgramError
+
+_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY"
+_AMOUNT = (
+    rf"^(?P<sign>[-\x{{2212}}(]?)\s*(?P<before>(?:{_CURRENCY})?)\s*(?P<minus>-?)"
+    r"(?P<digits>\d[\d.,\x{a0}\x{202f}]*|\.\d+)\s*(?P<after>[\pL\p{Sc}%°][\pL/²³°]{0,9}|)\)?$"
+)
+_NO_VALUE = r"(?i)^(#[A-Z/0]+[!?]?|n/?a|null|none|nan|-+|)$"
+_STYLES = (
+    (r"^(\d+|\d{1,3}(,\d{3})+)?(\.\d+)?$", ",", "."),
+    (r"^(\d+|\d{1,3}(\.\d{3})+)(,\d+)?$", ".", ","),
+)
+_SAMPLE = 200
+
+
+def amounts_in(texts: pa.Array) -> pa.Array | None:
+    """The numbers, with null for a spreadsheet's error. None if the text is not mostly amounts.
+
+    Raises ProgramError if it is, but cannot be put in order without a guess.
+    """
+    top = _filled(texts.drop_null()[:_SAMPLE]).drop_null()
+    if not len(top) or pc.sum(pc.match_substring_regex(top, _AMOUNT)).as_py() <= 0.75 * len(top):
+        return None
+    cells = _filled(texts)
+    parts = pc.extract_regex(cells, _AMOUNT)
+    if len(odd := cells.filter(pc.and_(cells.is_valid(), parts.is_null()))):
+        raise _refusal(f"{_shown(odd)} is not a number, as most of them are")
+    sign, before, minus, digits, after = parts.flatten()
+    units = pc.binary_join_element_wise(before, after, pa.scalar("", before.type))
+    if len(kinds := pc.unique(units).drop_null()) > 1:
+        examples = (_shown(cells.filter(pc.equal(units, kind))) for kind in kinds[:2])
+        raise _refusal(f"they have different units, as {' and '.join(examples)} do")
+    digits = pc.replace_substring_regex(digits, r"[\x{a0}\x{202f}]", "")
+    fitting = [style for style in _STYLES if pc.all(pc.match_substring_regex(digits, style[0])).as_py()]
+    marked = cells.filter(pc.match_substring_regex(digits, "[.,]"))
+    # Dollars and pounds are written with a decimal point, and a lone point before three digits is one too.
+    pointed = kinds[0].as_py() in ("$", "£") or ("€" not in kinds[0].as_py() and not _has(marked, ","))
+    if not fitting or (len(fitting) > 1 and len(marked) and not pointed):
+        raise _refusal(f"{_shown(marked)} can be read in two ways, or in none")
+    _, group, point = fitting[0]
+    numbers = pc.replace_substring(pc.replace_substring(digits, group, ""), point, ".").cast(pa.float64())
+    return pc.if_else(pc.or_(pc.not_equal(sign, ""), pc.not_equal(minus, "")), pc.negate(numbers), numbers)
+
+
+def usable_amounts(texts: pa.Array) -> pa.Array | None:
+    """As `amounts_in`, but None where that would refuse, and for plain digits, which are as often codes."""
+    try:
+        return (
+            amounts_in(texts) if _has(texts.drop_null()[:_SAMPLE], r"^.*\d.*[^\d\s.,]|^[^\d\s.,-]") else None
+        )
+    except ProgramError:
+        return None
+
+
+def _filled(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim_whitespace(texts)
+    return pc.if_else(pc.match_substring_regex(texts, _NO_VALUE), None, texts)
+
+
+def _has(texts: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+
+
+def _shown(cells: pa.Array) -> str:
+    return repr(cells[0].as_py()[:40])
+
+
+def _refusal(cause: str) -> ProgramError:
+    return ProgramError(
+        f"These values are text and cannot be compared as numbers: {cause}. Mend that in the data."
+    )

@@ -1,0 +1,139 @@
+"""Node and edge files under their own names, such as `got-edges.csv`, and several of each kind as one table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.io.contents import ENDS, ID, RELATION, SOURCE, TARGET, TYPE, find_name
+from graphwright.graph_tools.io.decoding import text_head
+from graphwright.graph_tools.io.files import suffix_of
+from graphwright.graph_tools.io.headerless import name_columns
+from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, table_format
+from graphwright.graph_tools.io.text_table import TextTable
+
+_EDGES = {"edges", "edge", "edgelist", "links", "link", "relationships", "relations", "rels", "triples"}
+_NODES = {"nodes", "node", "nodelist", "entities", "vertices", "vertex"}
+_NOISE = {"final", "create", "part", "list"}
+_GREMLIN = {"~id": "id", "~from": "source", "~to": "target"}
+_DECLARED = re.compile(r"(?i):(string|int|long|short|byte|float|double|bool|boolean|date)(\(\w+\))?(\[\])?$")
+
+
+def tables_in(folder: Path) -> list[Path]:
+    """Without hidden files, a spreadsheet's lock files, and notes."""
+    files = (
+        path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$")) and path.is_file()
+    )
+    return [
+        f for f in files if suffix_of(f) in TABLE_SUFFIXES and _words(f)[:1] not in (["readme"], ["license"])
+    ]
+
+
+def is_edge_file(path: Path) -> bool:
+    return not _EDGES.isdisjoint(_words(path)) or b"~from" in _top(path)
+
+
+def is_node_file(path: Path) -> bool:
+    named = not _NODES.isdisjoint(_words(path)) or b"~id" in _top(path)
+    return path.is_file() and named and not is_edge_file(path)
+
+
+def parts_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The node files and the edge files. Without the second, there are neither."""
+    files = tables_in(folder)
+    edges = [path for path in files if is_edge_file(path) and _may_hold_edges(path, len(files))]
+    return (list(filter(is_node_file, files)), edges) if edges else ([], [])
+
+
+def _may_hold_edges(path: Path, files: int) -> bool:
+    """Among many tables, `links.csv` is more often one of them than a list of edges."""
+    words = re.findall(r"\w+", _top(path).decode())
+    if table_format(path) != "csv" or files < 3 or find_name(words, SOURCE):
+        return True
+    return all(is_edge_file(other) or is_node_file(other) for other in tables_in(path.parent))
+
+
+def _words(path: Path) -> list[str]:
+    stem = path.name[: path.name.lower().rindex(suffix_of(path))] if suffix_of(path) else path.name
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem).lower())
+
+
+def _top(path: Path) -> bytes:
+    return text_head(path).partition(b"\n")[0] if TABLE_SUFFIXES.get(suffix_of(path)) == "csv" else b""
+
+
+def stacked(tables: Mapping[Path, TextTable], kind: str) -> TextTable:
+    """One table. `kind` is "type" or "relation"; where a file has no column for it, its name says it."""
+    parts = [_from_gremlin(table, kind) for table in tables.values()]
+    if len(parts) == 1:
+        return parts[0]
+    own = [[word for word in _words(path) if word not in _EDGES | _NODES | _NOISE] for path in tables]
+    labels = ["_".join(word for word in words if not all(word in other for other in own)) for words in own]
+    parts = [_with_usual_names(part, kind, label) for part, label in zip(parts, labels, strict=True)]
+    columns = {}
+    for name in dict.fromkeys(name for part in parts for name in part.columns):
+        pieces = (
+            part.columns.get(name, pa.chunked_array([pa.nulls(len(part), pa.string())])) for part in parts
+        )
+        columns[name] = pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pa.string())
+    _check_ids(parts, columns)
+    starts = list(accumulate(map(len, parts), initial=0))
+
+    def line_of(row: int) -> int:
+        at = int(np.searchsorted(starts, row, "right")) - 1
+        return parts[at].line_of(row - starts[at])
+
+    origin = " + ".join(str(part.path) for part in parts[:3]) + " and more" * (len(parts) > 3)
+    return TextTable(origin, columns, True, line_of, all(part.decimal_comma for part in parts))
+
+
+def _with_usual_names(table: TextTable, kind: str, label: str) -> TextTable:
+    table = table if table.has_header or kind == "type" else name_columns(table)
+    if kind == "type":
+        roles = {table.find(*ID) or next(iter(table.columns)): "id", table.find(*TYPE): kind}
+    else:
+        ends = next(((a, b) for a, b in ENDS if table.find(a) and table.find(b)), None)
+        source, target = (
+            (table.require(end) for end in ends) if ends else (table.find(*SOURCE), table.find(*TARGET))
+        )
+        roles = {source: "source", target: "target", table.find(*RELATION): kind}
+    columns = {roles.get(name, name): cells for name, cells in table.columns.items()}
+    for role in {"id", "source", "target"} & set(roles.values()) & set(columns):
+        replace(table, columns=columns).filled(role)
+    if label:
+        columns.setdefault(kind, pa.chunked_array([pa.repeat(label, len(table))]))
+    return replace(table, columns=columns)
+
+
+def _check_ids(parts: list[TextTable], columns: Mapping[str, pa.ChunkedArray]) -> None:
+    """If each file numbers its own nodes from 1, an edge cannot say which it means."""
+    if "source" in columns or "type" not in columns:
+        return
+    pairs = pa.table({name: columns[name] for name in ("id", "type")}).group_by(["id", "type"]).aggregate([])
+    if len(pairs) > len(pairs["id"].unique()):
+        raise InputError(
+            f"{parts[0].path} and the other node files use one id for nodes of different types. Make the ids "
+            "differ, or describe the files as related tables with --mapping."
+        )
+
+
+def _from_gremlin(table: TextTable, kind: str) -> TextTable:
+    if "~id" not in table.columns and "~from" not in table.columns:
+        return table
+    roles = _GREMLIN | {"~label": kind}
+    plain = {name: _DECLARED.sub("", name) for name in table.columns}
+    # A property may have the name of a role.
+    names = {
+        name: roles.get(name) or f"{new} (property)" * (new in roles.values()) or new
+        for name, new in plain.items()
+    }
+    kept = [name for name in table.columns if not (kind == "relation" and name == "~id")]
+    texts = {names[name]: table.columns[name] for name in kept if name.lower().endswith(":string")}
+    return replace(table, columns={names[name]: table.columns[name] for name in kept}, values=texts)

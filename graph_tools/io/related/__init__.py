@@ -1,0 +1,1 @@
+"""Related tables as a graph: rows are nodes, and foreign keys are edges."""
