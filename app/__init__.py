@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from graphwright.api.labelling import graph_agent
     from graphwright.api.lessons import lessons, undo_lesson
     from graphwright.api.spread import choose_seeds, find_sources, simulate
-    from graphwright.api.storing import save
+    from graphwright.api.storing import refresh, save
     from graphwright.api.teaching import teach
     from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
     from graphwright.graph_tools.graph.store import Graph
@@ -42,6 +42,7 @@ __all__ = [
     "graph_counselor",
     "lessons",
     "load",
+    "refresh",
     "run",
     "save",
     "show",
@@ -59,7 +60,7 @@ _HOMES = {
     "agents.labeller.options": ("AgentOptions",),
     "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
-    "api.storing": ("save",),
+    "api.storing": ("refresh", "save"),
     "api.spread": ("choose_seeds", "find_sources", "simulate"),
     "server": ("ServerLimits", "create_app"),
     "api.teaching": ("teach",),

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from fitting import Observation, fit, held_out, reliability
-from people import Group, from_suites, gives, lines_of, spider
+from people import Group, Row, from_suites, gives, lines_of, spider
 from suites import ROOT
 
 import graphwright as gw
@@ -17,6 +18,13 @@ from graphwright.graph_tools.ranker.ranking import Ranker
 
 WEIGHTS = ROOT / "graph_tools" / "ranker" / "trust.json"
 PULL = 1.0
+_FOR_EACH = (
+    "How many {} does each {} have?",
+    "How many {} are there for each {}?",
+    "Count the {} of each {}.",
+    "How many {} has each {} got?",
+    "What is the number of {} per {}?",
+)
 
 
 def observe(group: Group) -> Iterator[Observation]:
@@ -26,12 +34,46 @@ def observe(group: Group) -> Iterator[Observation]:
         ranking = ranker.rank(question["question"])
         if ranking.candidates and ranking.candidates[0].probability >= ranking.refusal:
             result = gw.run(graph, ranking.candidates[0].program.text)
-            yield Observation(str(group.graph), ranking.signs, gives(result, question))
+            yield Observation(
+                str(group.graph), ranking.signs, is_met(result, question), question.get("weight", 1.0)
+            )
+
+
+def is_met(result: dict, question: Row) -> bool:
+    """Spider leaves out the owners whose count is 0. To list them too is no fault."""
+    if gives(result, question) or not result["table"]:
+        return gives(result, question)
+    rows = [row for row in result["table"]["rows"] if row[-1] != 0]
+    return gives(result | {"table": result["table"] | {"rows": rows}}, question)
+
+
+def counts_for_each(path: Path) -> Group:
+    """The solved sets have no such question, so some are made up."""
+    graph, questions = gw.load(path), []
+    pairs = Counter(frozenset((r.source, r.target)) for r in graph.schema.relations)
+    lone = [
+        r
+        for r in graph.schema.relations
+        if r.source != r.target and pairs[frozenset((r.source, r.target))] == 1
+    ]
+    for relation, wording in zip(lone, _FOR_EACH, strict=False):
+        query = (
+            "SELECT any_value(n.name), count(DISTINCT e.source) FROM nodes n LEFT JOIN (SELECT e.* FROM edges e "
+            f"JOIN nodes s ON s.id = e.source WHERE s.type = '{relation.source}') e ON e.target = n.id "
+            f"WHERE n.type = '{relation.target}' GROUP BY n.id"
+        )
+        things = re.sub(r"(?<=[^aeiou])ys$", "ies", f"{relation.source}s")
+        question = wording.format(things, relation.target).replace("_", " ")
+        questions.append(
+            {"question": question, "rows": gw.sql(graph, query)["table"]["rows"], "weight": 0.25}
+        )
+    return Group("own", path, questions)
 
 
 def groups_in(data: Path) -> list[Group]:
     solved = [*from_suites(data, "solved", 100), *from_suites(data, "unanswerable-solved")]
-    return [*spider(data, lines_of(data / "spider" / "tune.jsonl"), 40), *solved]
+    made = [counts_for_each(group.graph) for group in from_suites(None, "solved")]
+    return [*made, *spider(data, lines_of(data / "spider" / "tune.jsonl"), 40), *solved]
 
 
 def main() -> None:

@@ -106,7 +106,7 @@ class Experience:
         """None too if its program no longer runs on the graph."""
         entry = self.memory.get(EXACT, plain(question))
         with suppress(ProgramError):
-            if (lesson := entry and _EXACT.read(entry)) and lesson.program:
+            if (lesson := _EXACT.read(entry) if entry else None) and lesson.program:
                 Interpreter(self.graph).run(parse(lesson.program))
             return lesson
         return None

@@ -175,7 +175,7 @@ def _by_capable_model(
 
 def briefing(state: QuestionState, context: CounselorContext) -> Mapping[str, Any]:
     """What both of a capable model's roles are told of the question."""
-    programs = dict(map(tuple, _turns(state)))
+    programs = {turn[0]: turn[1] for turn in _turns(state)}
     asked = [turn["question"] for turn in state["earlier"]]
     earlier = [(q, shown_as(programs[q]) if q in programs else "no answer") for q in asked]
     return {"question": state["standalone"], "hints": state["hints"], "earlier": earlier}

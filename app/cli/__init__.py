@@ -7,6 +7,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextvars import copy_context
 
 from graphwright.cli import (
     ask,
@@ -45,14 +46,14 @@ COMMANDS = (
     mcp,
 )
 
-_SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_")
+_SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_", "PG")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """0 when done, 2 for bad input or usage, and 1 for any other failure."""
     arguments = parse(sys.argv[1:] if argv is None else argv)
     with showing_messages(), watching_tracing():
-        status = _run(arguments)
+        status = copy_context().run(_run, arguments)
         finish_tracing(status)
     return status
 
@@ -79,6 +80,7 @@ def _run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(20_000)
     try:
         _read_dotenv()
+        _share_encoding(getattr(arguments, "encoding", None))
         status: int = arguments.run(arguments) or 0
         sys.stdout.flush()
     except GraphwrightError as error:
@@ -120,6 +122,14 @@ class _Version(argparse.Action):
 
         print(f"graphwright {version('graphwright')}")
         parser.exit()
+
+
+def _share_encoding(name: str | None) -> None:
+    """Whoever saved the graph in an encoding has likely saved the questions and labels in it too."""
+    if name:
+        from graphwright.graph_tools.io.options import SPARE_ENCODING, known_encoding
+
+        SPARE_ENCODING.set(known_encoding(name))
 
 
 def _read_dotenv() -> None:

@@ -1,4 +1,4 @@
-"""`graphwright import`: write a graph as a memory-mapped store."""
+"""`graphwright import` writes a graph as a memory-mapped store, and `graphwright refresh` does so again."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ def register(commands: options.Commands) -> None:
         "import space/ --out space.store",
     )
     parser.add_argument(
-        "graph", metavar="SOURCE", help="any graph file or folder that the other commands take"
+        "graph",
+        metavar="SOURCE",
+        type=options.source,
+        help="any file, folder or address that other commands take",
     )
     options.add_reading(parser)
     parser.add_argument(
@@ -28,6 +31,21 @@ def register(commands: options.Commands) -> None:
         action="store_true",
         help="also index the meanings of a large graph's names (slow; resumes)",
     )
+    parser = options.command(
+        commands,
+        "refresh",
+        _refresh,
+        "import a store's source again, keeping its memory",
+        "refresh space.store",
+    )
+    parser.add_argument("store", metavar="STORE", help="a folder that `import` wrote")
+
+
+def _refresh(arguments: argparse.Namespace) -> None:
+    from graphwright.api.storing import refresh
+
+    graph = refresh(arguments.store)
+    tell(f"{one_line(arguments.store)} now has {graph.node_count:,} nodes and {graph.edge_count:,} edges.")
 
 
 def _run(arguments: argparse.Namespace) -> None:

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import argparse
+from typing import TYPE_CHECKING
 
 from graphwright.cli import options
-from graphwright.cli.terminal import json_line, one_line, show
+from graphwright.cli.terminal import json_line, one_line, show, tell
+from graphwright.graph_tools.errors import InputError
+
+if TYPE_CHECKING:
+    from graphwright.graph_tools.graph.source_tables import SourceTable
+    from graphwright.graph_tools.graph.store import Graph
 
 _DIRECTION = {True: "directed", False: "undirected", None: "direction not stated"}
 
@@ -17,6 +23,11 @@ def register(commands: options.Commands) -> None:
     options.add_graph(parser)
     options.add_json(parser)
     parser.add_argument("--tables", action="store_true", help="show the tables that SQL sees")
+    parser.add_argument(
+        "--write-mapping",
+        metavar="FILE",
+        help="write what was inferred of related tables, to edit for --mapping",
+    )
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -25,6 +36,8 @@ def _run(arguments: argparse.Namespace) -> None:
     from graphwright.graph_tools.query.previews import describe_relation, describe_type
 
     graph = options.open_graph(arguments)
+    if arguments.write_mapping:
+        _write_mapping(graph, arguments)
     if arguments.tables:
         from graphwright.graph_tools.query.guidance.describing import tables_of
 
@@ -45,3 +58,33 @@ def _run(arguments: argparse.Namespace) -> None:
     show("\nRelations:")
     for relation in schema.relations:
         show(f"  {one_line(describe_relation(relation))}")
+    if graph.tables:
+        show("\nFrom these tables (to change any of it, use --write-mapping FILE and then --mapping FILE):")
+        show("\n".join(f"  {one_line(_described(table))}" for table in graph.tables))
+
+
+def _described(table: SourceTable) -> str:
+    parts = [f"key {' + '.join(table['key'])}"] * bool(table["key"])
+    parts += [f"named by {' + '.join(table['name'])}"] * bool(table["name"])
+    parts += [
+        f"{' + '.join(r['columns'])} -> {r['table']}.{' + '.join(r['to'])}" for r in table["references"]
+    ]
+    return f"{table['table']} ({'a relation' if table['is_relation'] else 'nodes'}): {'; '.join(parts) or 'no key'}"
+
+
+def _write_mapping(graph: Graph, arguments: argparse.Namespace) -> None:
+    from pathlib import Path
+
+    from graphwright.graph_tools.io.decoding import read_text
+    from graphwright.graph_tools.io.related.mapping import mapping_text, parse_mapping
+    from graphwright.jobs.outputs import check_output, writing
+
+    if not graph.tables:
+        raise InputError(f"{arguments.graph} is not read as related tables, so it has no mapping.")
+    check_output(arguments.write_mapping, arguments.graph, arguments.mapping)
+    used = arguments.mapping and parse_mapping(read_text(Path(arguments.mapping).expanduser()).decode(), "")
+    with writing(arguments.write_mapping) as file:
+        file.write(
+            mapping_text(graph.tables, [name for name, own in (used or {}).items() if own.get("skip")])
+        )
+    tell(f"Wrote {one_line(arguments.write_mapping)}.")

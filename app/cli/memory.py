@@ -47,6 +47,7 @@ def register(commands: options.Commands) -> None:
 
 def _open(arguments: argparse.Namespace, *, may_be_new: bool = False) -> Memory:
     from graphwright.agents.memory.store import Memory, default_folder
+    from graphwright.graph_tools.addresses import is_address
     from graphwright.graph_tools.io import path_name
 
     if arguments.memory is not None:
@@ -57,7 +58,7 @@ def _open(arguments: argparse.Namespace, *, may_be_new: bool = False) -> Memory:
     if not arguments.graph:
         raise InputError("Say which memory: give a GRAPH, or --memory DIR.")
     path = path_name(arguments.graph)
-    if Path(path).exists():
+    if is_address(path) or Path(path).exists():
         return Memory(default_folder(path))
     # A graph that was since moved or deleted, or one from NetworkX that goes by this name.
     for folder in map(default_folder, (path, arguments.graph)):

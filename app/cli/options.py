@@ -9,6 +9,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from graphwright.graph_tools.addresses import is_address, without_password
+from graphwright.graph_tools.errors import InputError
+
 if TYPE_CHECKING:
     from graphwright.api.settings import ModelSettings
     from graphwright.graph_tools.graph.store import Graph
@@ -25,6 +28,7 @@ _COLUMNS = {
     "name": "the nodes' names",
     "type": "the nodes' types",
 }
+_READING = ("directed", "format", "sheet", "encoding", "separator", "header", "mapping")
 _ROLES = ("planner", "thought", "executor", "reflector")
 _LIMITS = {
     "steps": "steps in one attempt (default: the paper's)",
@@ -65,8 +69,18 @@ def amount(text: str) -> float:
     return float(text)
 
 
+def source(text: str) -> str:
+    """No command sees the password in a database's address."""
+    return without_password(text)
+
+
 def add_graph(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("graph", metavar="GRAPH", help="a graph file, or a folder with nodes.* and edges.*")
+    parser.add_argument(
+        "graph",
+        metavar="GRAPH",
+        type=source,
+        help="a graph file, a folder of tables, or a database's file or address",
+    )
     add_reading(parser)
 
 
@@ -79,18 +93,36 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column of {meaning}")
     group.add_argument("--format", metavar="NAME", help="such as csv, json or graphml (default: detected)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook that holds the edges")
+    group.add_argument(
+        "--encoding", metavar="NAME", help="such as gbk (default: Unicode, or else Windows-1252)"
+    )
+    group.add_argument("--separator", metavar="CHAR", help="such as ';', tab or space (default: detected)")
+    group.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether a table's first row names its columns",
+    )
+    group.add_argument(
+        "--mapping", metavar="FILE", help="how related tables make a graph; see info --write-mapping"
+    )
 
 
 def reading_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `load`."""
-    given = {name: getattr(arguments, name) for name in ("directed", "format", "sheet")}
+    given = {name: getattr(arguments, name) for name in _READING}
+    given["mapping"] = given["mapping"] and Path(given["mapping"]).expanduser().absolute()
     return given | {"columns": {role: getattr(arguments, f"{role}_column") for role in _COLUMNS}}
 
 
 def graph_source(arguments: argparse.Namespace) -> GraphSource:
     from graphwright.jobs.job import GraphSource
 
-    return GraphSource(Path(arguments.graph), reading_settings(arguments))
+    if is_address(arguments.graph) and getattr(arguments, "scheduler", None):
+        raise InputError(
+            "A cluster's workers are sent no password. Import the database, and give them the store."
+        )
+    path = arguments.graph if is_address(arguments.graph) else Path(arguments.graph)
+    return GraphSource(path, reading_settings(arguments))
 
 
 def open_graph(arguments: argparse.Namespace) -> Graph:

@@ -26,7 +26,8 @@ class Specification:
 
 @dataclass(frozen=True)
 class GraphSource(Specification):
-    path: Path
+    path: Path | str
+    """Text is a database's address."""
     reading: Mapping[str, Any]
     """The keyword arguments of `load`."""
 

@@ -13,6 +13,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from graphwright.graph_tools.graph.source_tables import SourceTable
+
 Indices = NDArray[np.integer[Any]]
 Direction = Literal["out", "in", "both"]
 
@@ -48,6 +50,8 @@ class GraphArrays:
     """None when the source does not say, as in a plain edge table."""
     name: str | None = None
     """The resolved path, or a NetworkX graph's own name. Memory is kept under it, and so outlives edits."""
+    tables: tuple[SourceTable, ...] = ()
+    """Empty unless it was made from related tables."""
 
     @property
     def node_count(self) -> int:
@@ -91,7 +95,7 @@ class GraphArrays:
         """A hash of everything but the name, the same in every process. Caches are keyed by it."""
         nodes, edges = self.node_attributes, self.edge_attributes
         labels = [self.directed, self.type_names, self.relation_names, list(nodes), list(edges)]
-        digest = hashlib.sha256(json.dumps([self.node_count, self.edge_count, labels]).encode())
+        digest = hashlib.sha256(json.dumps([self.node_count, self.edge_count, labels, *self.tables]).encode())
         # The offsets and `in_edges` follow from these.
         for codes in (self.node_types, self.sources, self.targets, self.relations):
             digest.update(np.ascontiguousarray(codes, "<i4").data)

@@ -314,8 +314,14 @@ def _is_slip(key: str, name: str) -> bool:
     changed = (
         [(a, b) for a, b in zip(typed, meant, strict=True) if a != b] if len(typed) == len(meant) else []
     )
+    # Where the other words agree, a letter more or less is a spelling, as harbor is of harbour.
     return all(
-        OSA.distance(a, b) == 1 and (a.rstrip("s") == b.rstrip("s") or a not in common_words())
+        OSA.distance(a, b) == 1
+        and (
+            a.rstrip("s") == b.rstrip("s")
+            or a not in common_words()
+            or (len(changed) < len(typed) and len(b) != len(a) > 4)
+        )
         for a, b in changed
     )
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
+from graphwright.graph_tools.graph.source_tables import SourceTable
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.progress import log
 
@@ -42,6 +43,7 @@ class Contents:
     edges: EdgeColumns
     directed: bool | None = None
     """None unless the source states it."""
+    tables: tuple[SourceTable, ...] = ()
 
 
 def find_name(names: Iterable[str], usual: Iterable[str]) -> str | None:

@@ -74,6 +74,9 @@ class Workbook:
     def filled_sheets(self) -> list[str]:
         return [name for name in self.sheets if self._rows(name)]
 
+    def has_header(self, sheet: str, expected: Sequence[Sequence[str]]) -> bool:
+        return self._header(sheet, self._rows(sheet), expected)[1]
+
     def _rows(self, sheet: str) -> list[tuple[int, list[Any]]]:
         from python_calamine import CalamineError
 

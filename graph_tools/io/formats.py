@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from graphwright.graph_tools.addresses import is_address
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import (
     edge_dicts,
@@ -29,9 +31,12 @@ from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.excel import MARKS
 from graphwright.graph_tools.io.files import head_of, suffix_of
 from graphwright.graph_tools.io.options import LAYOUT, ROLES, ReadOptions, stating
+from graphwright.graph_tools.io.related import databases, postgres
+from graphwright.graph_tools.io.related.reading import holds_related, read_database, read_files
 from graphwright.graph_tools.io.slips import warn_of_slips
 
 _DESCRIBING = ("relation", "name", "type")
+_DATABASE = (*ROLES, "mapping")
 _PAJEK = tuple(
     case(word) for word in (b"*Vertices", b"*Network") for case in (bytes, bytes.lower, bytes.upper)
 )
@@ -73,11 +78,25 @@ def _is_json_ld(path: Path) -> bool:
 
 
 def _read_tables(path: Path, options: ReadOptions) -> Contents:
-    return (graph_tables.read_folder if path.is_dir() else graph_tables.read_edge_file)(path, options)
+    if path.is_dir():
+        return (read_files if holds_related(path, options) else graph_tables.read_folder)(path, options)
+    return graph_tables.read_edge_file(path, options)
+
+
+def _read_workbook(path: Path, options: ReadOptions) -> Contents:
+    return (read_files if holds_related(path, options) else graph_tables.read_workbook)(path, options)
+
+
+def _database(name: str, fits: Callable[[Path], bool], read: Callable[..., Any]) -> Format:
+    return Format(
+        name, fits, lambda path, options: read_database(partial(read, path), str(path), options), _DATABASE
+    )
 
 
 # The first that fits is used, so the general ones are last.
 FORMATS = (
+    _database("sqlite", databases.is_sqlite, databases.read_sqlite),
+    _database("duckdb", databases.is_duckdb, databases.read_duckdb),
     Format("ogb", ogb.fits, ogb.read_ogb, ()),
     Format("linqs", linqs.fits, linqs.read_linqs, ()),
     Format("grbench", grbench.fits, grbench.read_grbench, ("name", "type")),
@@ -93,11 +112,11 @@ FORMATS = (
     Format("pajek", _file(".paj", starts=_PAJEK), small_formats.read_pajek, ()),
     Format("sif", _file(".sif"), small_formats.read_sif, ()),
     Format("json", _file(".json", ".jsonl", ".ndjson"), json_graphs.read_json_graph, ROLES),
-    Format("excel", _is_workbook, graph_tables.read_workbook, (*ROLES, "sheet", "header")),
+    Format("excel", _is_workbook, _read_workbook, (*ROLES, "sheet", "header", "mapping")),
     Format("parquet", _file(".parquet", ".pq"), _read_tables, ROLES),
     Format("edge-dicts", edge_dicts.fits, edge_dicts.read_edge_dicts, ("relation",)),
     Format("apoc-csv", small_formats.is_apoc_csv, small_formats.read_apoc_csv),
-    Format("csv", Path.exists, _read_tables, (*ROLES, *LAYOUT, "sheet")),
+    Format("csv", Path.exists, _read_tables, (*ROLES, *LAYOUT, "sheet", "mapping")),
 )
 _OTHER_NAMES = {
     **{"tsv": "csv", "txt": "csv", "edgelist": "csv", "xlsx": "excel", "nt": "ntriples", "ttl": "turtle"},
@@ -119,6 +138,20 @@ def format_of(path: Path, options: ReadOptions) -> Format:
 
 def read_path(name: str | os.PathLike[str], options: ReadOptions) -> Contents:
     name = os.fspath(name)
+    contents = _read_address(name, options) if is_address(name) else _read_file(name, options)
+    if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):
+        raise InputError(f"{name}: there are no nodes and no edges in it.")
+    if not contents.tables:
+        warn_of_slips(contents, name)
+    return contents
+
+
+def _read_address(address: str, options: ReadOptions) -> Contents:
+    _refuse_others(options, _DATABASE, f"{address} is a database")
+    return read_database(partial(postgres.read_postgres, address), address, options)
+
+
+def _read_file(name: str, options: ReadOptions) -> Contents:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for a file named ~x)
     try:
         if not name or not path.exists():
@@ -126,18 +159,14 @@ def read_path(name: str | os.PathLike[str], options: ReadOptions) -> Contents:
         with stating(options):
             found = format_of(path, options)
         options = replace(options, format=found.name if options.format else None)
-        if path.is_dir() and found.name in ("json", "excel"):
+        if path.is_dir() and found.name in ("json", "excel", "parquet"):
             found = FORMATS[-1]
         takes = (*ROLES, *LAYOUT) if found.name == "csv" and not path.is_dir() else found.takes
         _refuse_others(options, (*takes, "format", "encoding"), f"{name} is read as {found.name}")
         with stating(options):
-            contents = found.read(path, options)
+            return found.read(path, options)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
-    if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):
-        raise InputError(f"{name}: there are no nodes and no edges in it.")
-    warn_of_slips(contents, name)
-    return contents
 
 
 def read_object(source: Any, options: ReadOptions) -> tuple[str, Contents, str | None]:

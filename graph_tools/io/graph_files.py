@@ -26,13 +26,15 @@ _GREMLIN = {"~id": "id", "~from": "source", "~to": "target"}
 _DECLARED = re.compile(r"(?i):(string|int|long|short|byte|float|double|bool|boolean|date)(\(\w+\))?(\[\])?$")
 
 
-def tables_in(folder: Path) -> list[Path]:
+def tables_in(folder: Path, also: tuple[str, ...] = ()) -> list[Path]:
     """Without hidden files, a spreadsheet's lock files, and notes."""
     files = (
         path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$")) and path.is_file()
     )
     return [
-        f for f in files if suffix_of(f) in TABLE_SUFFIXES and _words(f)[:1] not in (["readme"], ["license"])
+        f
+        for f in files
+        if suffix_of(f) in (*TABLE_SUFFIXES, *also) and _words(f)[:1] not in (["readme"], ["license"])
     ]
 
 

@@ -33,6 +33,7 @@ from graphwright.graph_tools.io.options import STATED, ReadOptions
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, TextTable, read_table
 from graphwright.graph_tools.progress import log
 
+NODE_SHEETS = ("nodes", "vertices", "node", "node_list", "entities", "elements")
 EDGE_SHEETS = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
 
 _ROWS_TO_TELL = 5
@@ -77,7 +78,7 @@ def read_edge_file(path: Path, options: ReadOptions) -> Contents:
 
 def read_workbook(path: Path, options: ReadOptions) -> Contents:
     book = Workbook(path)
-    node_sheet = find_name(book.sheets, ("nodes", "vertices", "node", "node_list", "entities", "elements"))
+    node_sheet = find_name(book.sheets, NODE_SHEETS)
     sheet = options.sheet or find_name(book.sheets, EDGE_SHEETS)
     edges = book.table(sheet, _headings(options), _may_lack_header(options), besides=node_sheet)
     if not node_sheet and (options.source, options.target) == (None, None) and (matrix := as_matrix(edges)):

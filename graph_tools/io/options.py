@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphwright.graph_tools.errors import InputError
 
@@ -14,6 +14,11 @@ ROLES = ("source", "target", "relation", "id", "name", "type")
 LAYOUT = ("separator", "header")
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+class MappingFile(NamedTuple):
+    path: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,7 @@ class ReadOptions:
     encoding: str | None = None
     separator: str | None = None
     header: bool | None = None
-    mapping: str | None = None
-    """The text of a mapping file."""
+    mapping: MappingFile | None = None
 
 
 STATED: ContextVar[ReadOptions] = ContextVar("stated", default=ReadOptions())  # noqa: B039 (it is frozen)
@@ -57,7 +61,7 @@ def read_options(
     encoding: str | None = None,
     separator: str | None = None,
     header: bool | None = None,
-    mapping: str | None = None,
+    mapping: MappingFile | None = None,
 ) -> ReadOptions:
     columns = {} if columns is None else columns
     if not isinstance(columns, Mapping) or not all(isinstance(v, str | None) for v in columns.values()):

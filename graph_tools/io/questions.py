@@ -14,7 +14,7 @@ from typing import Any
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.values import spell
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.decoding import text_head
+from graphwright.graph_tools.io.decoding import read_text, text_head
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.json_text import as_rows, read_json
 from graphwright.graph_tools.io.tables import read_table, table_format
@@ -94,6 +94,12 @@ def _rows(path: Path) -> Iterator[tuple[int, Callable[[], str], Any]]:
     if kind == "csv" and suffix_of(path) not in (".csv", ".tsv"):
         start = text_head(path).lstrip()
         kind = "json" if start[:1] in b"{[" else kind
+        if kind == "csv" and not re.search(rb"(?im)(^|[\t,;|])\W*question\W*($|[\t,;|])", start):
+            # A plain list, with a question on each line.
+            for number, line in enumerate(read_text(path).decode().split("\n"), 1):
+                if line.strip():
+                    yield number, partial("{}, line {}".format, path, number), {"question": line.strip()}
+            return
     if kind == "json":
         found = as_rows(read_json(path), _EXPECTED)
         for number, row in zip(found.numbers, found.rows, strict=True):

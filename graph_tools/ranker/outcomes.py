@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
-from graphwright.graph_tools.query.results import Nodes, Result
+from graphwright.graph_tools.query.results import Nodes, Result, nodes_behind
 from graphwright.graph_tools.ranker.drafts import Draft
 from graphwright.graph_tools.ranker.features import Features
 
 
 def result_features(draft: Draft, result: Result, described: Features) -> Features:
-    behind = result if isinstance(result, Nodes) else result.of
+    behind = nodes_behind(result)
     if "exists" in draft.traits:
         return {"says_no": float(not len(behind))}
     found: Features = {"empty": float(not len(behind) or not len(result))}

@@ -102,6 +102,9 @@ class Inspection:
             "dropped": min(2, len(self.dropped())),
             "passed_over": min(3, len(self.passed_over())),
             "each": question.each is not None and "for_each" not in best.draft.traits,
+            "each_alone": "for_each" in best.draft.traits
+            and len(terms) <= 2
+            and min(covers, default=0) >= 0.8,
             "typed": len(graph.type_names) > 1,
             "from_node": bool(best.draft.anchors),
             "gives_nodes": isinstance(result, Nodes),

@@ -69,11 +69,11 @@ def _whole(state: CounselorState) -> CounselorState:
     """A run that release 0.1.0 left in a checkpoint lacks the newer fields."""
     if "standalone" in state:
         return state
-    whole = _blank(state["question"]) | {
+    whole: dict[str, Any] = _blank(state["question"]) | {
         "trust": max((c["probability"] for c in state["candidates"]), default=0.0)
     }
     whole |= state
-    whole |= {key: answering(None) | whole[key] for key in ("proposal", "obstacle") if whole[key]}
+    whole |= {key: {**answering(None), **whole[key]} for key in ("proposal", "obstacle") if whole[key]}
     return cast(CounselorState, whole)
 
 

@@ -33,7 +33,7 @@ def answer_from(state: CounselorState, context: CounselorContext) -> dict[str, A
         return _unproved(proposal) | given
     if proposal["program"] is None:
         text = f"{sentence(proposal['answer'])} (written by the model, not computed from the graph)"
-        result = _unproved(proposal) | {"text": text, "confidence": _UNGROUNDED}
+        result: dict[str, Any] = _unproved(proposal) | {"text": text, "confidence": _UNGROUNDED}
     else:
         result = _unproved(proposal) | prove(context.graph, context.result(proposal["program"]))
         result |= {"grounded": True, "confidence": round(_confidence(result["answer"], state, context), 4)}

@@ -109,9 +109,13 @@ def _files(source: Path) -> list[_File]:
 def _paths(source: Path) -> Iterator[Path]:
     if not source.is_dir():
         # Some formats keep the rest of a graph beside the file, as `a.content` is beside `a.cites`.
-        stem = source.name.lower().partition(".")[0] + "."
+        stem = source.name.lower().partition(".")[0]
         yield source
-        yield from (path for path in source.parent.iterdir() if path.name.lower().startswith(stem))
+        yield from (
+            path
+            for path in source.parent.iterdir()
+            if path.name.lower().startswith((f"{stem}.", f"{stem}-wal"))
+        )
         return
     home = os.path.realpath(home_path())
     for folder, folders, files in os.walk(source, followlinks=True):

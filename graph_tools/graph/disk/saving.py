@@ -39,6 +39,7 @@ def write_store(graph: Graph, folder: Path, notes: Mapping[str, Any] | None = No
             **{kind: list(getattr(graph, kind)) for kind in _ATTRIBUTES},
             "schema": asdict(graph.schema),
             "embedder": None if graph.name_index.vector_index is None else EMBEDDER,
+            "tables": graph.tables,
             "notes": notes or {},
             "files": write_arrays(data, _arrays_of(graph)),
         }
@@ -88,6 +89,7 @@ def _graph_of(manifest: Manifest, arrays: Arrays, name: str) -> Graph:
         relation_names=tuple(manifest["relation_names"]),
         directed=manifest["directed"],
         name=name,
+        tables=tuple(manifest.get("tables", ())),
     )
     index = {key.removeprefix(_INDEX): array for key, array in arrays.items() if key.startswith(_INDEX)}
     if manifest["embedder"] != EMBEDDER:

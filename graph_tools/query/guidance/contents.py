@@ -74,7 +74,7 @@ class Contents:
 
     @cached_property
     def _index(self) -> Mapping[str, list[Place]]:
-        index = defaultdict(list)
+        index: dict[str, list[Place]] = defaultdict(list)
         for view, column in self._text_columns:
             for key, values in self.spellings(view, column).items():
                 index[key] += [Place(view.name, column.name, value) for value in values]

@@ -12,8 +12,10 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import is_list, present, spell
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.previews import clip
-from graphwright.graph_tools.query.sql.catalog import Catalog, catalog_of
+from graphwright.graph_tools.query.sql.catalog import Catalog
+from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.naming import snake, words_of
+from graphwright.graph_tools.query.sql.own_tables import OwnTables
 from graphwright.graph_tools.query.sql.tables import Column, View
 
 _FEW = 5
@@ -35,7 +37,8 @@ def sql_type(column: Column) -> str:
         (pa.types.is_date, "DATE"),
         (pa.types.is_timestamp, "TIMESTAMP"),
     )
-    return next((name for test, name in tests if test(kind)), "TEXT") + "[]" * (kind != column.type)
+    plain = next((name for test, name in tests if test(kind)), "TEXT")
+    return plain if kind == column.type else f"{plain}[]"
 
 
 def create_table(catalog: Catalog, view: View, columns: Sequence[Column] | None = None) -> str:
@@ -63,7 +66,7 @@ def _definition(catalog: Catalog, view: View, column: Column, is_key: bool) -> s
     parts = [column.name, sql_type(column), *["PRIMARY KEY"] * is_key]
     if len(column.refers) == 1:
         parts.append(f"REFERENCES {column.refers[0]}({catalog.key_of(column.refers[0]).name})")
-    if column.relation and not _is_in_name(column.relation, column.name):
+    if column.relation and not column.label and not _is_in_name(column.relation, column.name):
         parts.append(f"/* {snake(column.relation)} */")
     elif len(column.refers) > 1:
         parts.append(f"/* {' or '.join(column.refers[:6])} */")
@@ -97,7 +100,7 @@ def _values(view: View, column: Column) -> str | None:
 
 
 def _remark(catalog: Catalog, view: View) -> str:
-    if view.holds != "edges":
+    if view.holds != "edges" or isinstance(catalog, OwnTables):
         return ""
     source, target = (column.name for column in view.shown[:2])
     if view.mirrored:

@@ -10,7 +10,7 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.contents import Contents, Place
 from graphwright.graph_tools.query.guidance.describing import create_table
 from graphwright.graph_tools.query.guidance.paths import JoinPaths
-from graphwright.graph_tools.query.sql.catalog import catalog_of
+from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.naming import words_of
 from graphwright.graph_tools.query.sql.tables import View
 

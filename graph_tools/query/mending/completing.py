@@ -53,7 +53,7 @@ def add_owners(scope: Scope) -> None:
     view, column = found
     is_key = catalog.of_type.get(view.label) is view and catalog.key_of(view.name) is column
     owner = view if is_key else catalog.tables[column.refers[0]] if len(column.refers) == 1 else None
-    if owner is None or catalog.key_of(owner.name).name == "name" or not owner.columns["name"].shown:
+    if owner is None or catalog.key_of(owner.name).name == "name" or not catalog.has_names(owner.label):
         return
     if is_grouped(select) and not select.args.get("group"):
         return

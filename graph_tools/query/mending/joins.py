@@ -42,7 +42,8 @@ def settle_joins(scope: Scope) -> None:
         if scope.added:
             raise NoSuchColumn(f"The table {scope.added[0]} is used, but not joined.")
         return
-    joins, dropped = _Joins(dict(scope.tables)), []
+    joins = _Joins(dict(scope.tables))
+    dropped: list[exp.Expr] = []
     joins.optional = {join.this.alias_or_name.lower() for join in clauses if join.side == "LEFT"}
     filters, impossible = [], False
     stated = [
@@ -206,7 +207,8 @@ def _write(select: exp.Select, joins: _Joins) -> list[exp.Expr]:
     order = joins.connected(next(iter(joins.tables)))
     tables = [exp.table_(joins.tables[a].name, alias=a if a != joins.tables[a].name else None) for a in order]
     select.set("from_", exp.From(this=tables[0]))
-    clauses, filters = [], []
+    clauses = []
+    filters: list[exp.Expr] = []
     for at, alias in enumerate(order):
         on = [link for link in joins.links if max(map(order.index, _aliases(link) or [alias])) == at]
         left = at > 0 and alias in joins.optional

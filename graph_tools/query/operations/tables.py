@@ -63,7 +63,7 @@ def nodes_in(graph: Graph, of: Result, column: str | None, node_type: str | None
     among = np.arange(graph.node_count)
     keys = [graph.ids, graph.names]
     if node_type is not None:
-        from graphwright.graph_tools.query.sql.catalog import catalog_of
+        from graphwright.graph_tools.query.sql.catalogs import catalog_of
 
         among = np.flatnonzero(graph.node_types == type_code(graph, node_type))
         own = catalog_of(graph).key(node_type).read(among).cast(pa.large_string())

@@ -11,15 +11,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.graph.amounts import usable_amounts
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
-from graphwright.graph_tools.graph.schema import Attribute, Relation
+from graphwright.graph_tools.graph.schema import Relation
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import kind_of
 from graphwright.graph_tools.query.sql.naming import column_name, snake, unused, words_of
 from graphwright.graph_tools.query.sql.tables import CHUNK, Column, View, counting
 
@@ -27,17 +28,9 @@ _MOST_FOLDED = 30
 """A type with more relations than this would become a wide table of empty cells."""
 _ID = re.compile(r"(id|key|code|no|num|number)$")
 
-_catalogs: WeakKeyDictionary[Graph, Catalog] = WeakKeyDictionary()
-
-
-def catalog_of(graph: Graph) -> Catalog:
-    if (graph := graph.unified) not in _catalogs:
-        _catalogs[graph] = Catalog(proxy(graph))
-    return _catalogs[graph]
-
 
 @dataclass(frozen=True, eq=False)
-class _Fold:
+class Fold:
     """A relation in which each node of `owner` has at most one edge."""
 
     relation: Relation
@@ -62,6 +55,12 @@ class Catalog:
         self.members, self.key, self._fold = cache(self._members), cache(self._key), cache(self._find_fold)
         self._is_named = cache(self._goes_by_name)
         self._attributes = {kind.name: kind.attributes for kind in graph.schema.types}
+        self._numeric = {
+            (isinstance(owner, Relation), owner.name, attribute.name)
+            for owner in (*graph.schema.types, *graph.schema.relations)
+            for attribute in owner.attributes
+            if attribute.kind == "number"
+        }
         self._relations = _merged(graph.schema.relations, graph.directed is False)
         self._touching: dict[str, list[Relation]] = defaultdict(list)
         for relation in self._relations:
@@ -118,11 +117,15 @@ class Catalog:
             ),
         ]
 
+    def _table_name(self, label: str) -> str:
+        return snake(label)
+
     def _add_type(self, kind: str, size: int) -> View:
         def chunks() -> Iterator[Indices]:
             return (self.members(kind)[rows] for rows in counting(size))
 
-        name = unused(self._taken, snake(kind), f"{snake(kind)}s", f"{snake(kind)}_nodes")
+        wish = self._table_name(kind)
+        name = unused(self._taken, wish, f"{wish}s", f"{wish}_nodes")
         self.tables[name] = View(name, kind, "nodes", size, chunks, partial(self._type_columns, kind))
         return self.tables[name]
 
@@ -132,7 +135,9 @@ class Catalog:
         found = {}
         for label, parts in self._parts.items():
             pair = f"{snake(parts[0].source)}_{snake(parts[0].target)}"
-            name = unused(self._taken, snake(label), pair if len(parts) == 1 else f"{snake(label)}_edges")
+            name = unused(
+                self._taken, self._table_name(label), pair if len(parts) == 1 else f"{snake(label)}_edges"
+            )
             whole = self._wholes[label] = self._add_edges(name, label, parts)
             for part in parts:
                 wish = f"{snake(part.source)}_{snake(label)}_{snake(part.target)}"
@@ -187,9 +192,9 @@ class Catalog:
 
     def _goes_by_name(self, kind: str) -> bool:
         names = self.graph.names.take(self.members(kind))
-        return self._own_key(kind) is None and self._has_names(kind) and _is_unique(names)
+        return self._own_key(kind) is None and self.has_names(kind) and _is_unique(names)
 
-    def _find_fold(self, relation: Relation) -> _Fold | None:
+    def _find_fold(self, relation: Relation) -> Fold | None:
         if self._stays_whole(relation.name):
             return None
         if relation.attributes or self.graph.directed is False or len(self.of_type) == 1:
@@ -204,16 +209,38 @@ class Catalog:
             table = np.full(self.of_type[owner].size, -1)
             table[places] = edges
             if (table >= 0).sum() == len(edges):
-                return _Fold(relation, forward, table)
+                return Fold(relation, forward, table)
         return None
 
-    def _folds(self, kind: str) -> list[_Fold]:
+    def _folds(self, kind: str) -> list[Fold]:
         few = self._touching[kind] if len(self._touching[kind]) <= _MOST_FOLDED else []
         return [fold for fold in map(self._fold, few) if fold is not None and fold.owner == kind]
 
     def _attribute_columns(self, kind: str) -> list[Column]:
-        taken, stored = {"id", "name"}, self.graph.node_attributes
-        return [_attribute(a, snake(kind), stored[a.name].take, taken) for a in self._attributes[kind]]
+        taken = {"id", "name"}
+        return [
+            c for a in self._attributes[kind] for c in self._stored(a.name, a.name, kind, snake(kind), taken)
+        ]
+
+    def _stored(
+        self, attribute: str, wish: str, label: str, table: str, taken: set[str], *, of_edges: bool = False
+    ) -> list[Column]:
+        """An attribute's column. Amounts such as `$980` are numbers, with their text in a column beside it."""
+        graph, name = self.graph, column_name(wish, table)
+        cells = (graph.edge_attributes if of_edges else graph.node_attributes)[attribute]
+        column = Column(
+            unused(taken, name, f"{table}_{name}"), partial(take_unsigned, cells), attribute=attribute
+        )
+        if (of_edges, label, attribute) not in self._numeric or kind_of(cells) != "text":
+            return [column]
+        codes, names = (
+            (graph.relations, graph.relation_names) if of_edges else (graph.node_types, graph.type_names)
+        )
+        numbers = usable_amounts(pc.if_else(codes == names.index(label), cells, None))
+        if numbers is None:
+            return [column]
+        text = replace(column, name=unused(taken, f"{column.name}_text"), shown=False, extra=True)
+        return [replace(column, read=partial(take_unsigned, numbers)), text]
 
     def _own_key(self, kind: str) -> Column | None:
         """An attribute that is called like an id, and that tells the nodes apart."""
@@ -235,7 +262,7 @@ class Catalog:
             return own
         if self._is_named(kind):
             return Column("name", self.graph.names.take)
-        if not self._has_names(kind):
+        if not self.has_names(kind):
             # A kind of something else, as a manager is an employee, goes by that one's id.
             for fold in self._folds(kind):
                 if fold.forward and fold.other != kind and (theirs := self._own_key(fold.other)):
@@ -249,7 +276,7 @@ class Catalog:
                     return column
         return Column("id", self.graph.ids.take)
 
-    def _has_names(self, kind: str) -> bool:
+    def has_names(self, kind: str) -> bool:
         """Not if they only repeat the type with a number or a code, as exports of nameless rows do."""
         names = self.graph.names_of(self.members(kind)[:200])
         return (
@@ -261,7 +288,7 @@ class Catalog:
         key, attributes = self.key(kind), self._attribute_columns(kind)
         columns = [
             Column("id", self.graph.ids.take, shown=key.name == "id"),
-            Column("name", self.graph.names.take, shown=self._has_names(kind)),
+            Column("name", self.graph.names.take, shown=self.has_names(kind)),
             *attributes,
         ]
         taken = {column.name.lower() for column in columns}
@@ -283,7 +310,7 @@ class Catalog:
             columns.append(replace(column, name=unused(taken, column.name, other)))
         return columns
 
-    def _fold_column(self, fold: _Fold, key: Column) -> Column:
+    def _fold_column(self, fold: Fold, key: Column) -> Column:
         def edges(nodes: Indices) -> Indices:
             return fold.edges[np.searchsorted(self.members(fold.owner), nodes)]
 
@@ -325,8 +352,9 @@ class Catalog:
             refers = tuple(self.of_type[k].name for k in kinds if self.key(k).name == key.name)
             columns.append(Column(unused(taken, name), self._at_end(end == "target", key.read), refers))
         for attribute in parts[0].attributes:
-            stored = self.graph.edge_attributes[attribute.name]
-            columns.append(_attribute(attribute, table, partial(_take_unsigned, stored), taken))
+            columns += self._stored(
+                attribute.name, attribute.name, parts[0].name, table, taken, of_edges=True
+            )
         return [*columns, *(replace(column, shown=False) for column in self._ids_of_ends())]
 
 
@@ -335,15 +363,8 @@ def unsigned(rows: Indices) -> Indices:
     return np.maximum(rows, ~rows)
 
 
-def _take_unsigned(cells: pa.Array, rows: Indices) -> pa.Array:
+def take_unsigned(cells: pa.Array, rows: Indices) -> pa.Array:
     return cells.take(unsigned(rows))
-
-
-def _attribute(
-    attribute: Attribute, table: str, read: Callable[[Indices], pa.Array], taken: set[str]
-) -> Column:
-    name = column_name(attribute.name, table)
-    return Column(unused(taken, name, f"{table}_{name}"), read, attribute=attribute.name)
 
 
 def _are_disjoint(first: Column, second: Column, rows: Indices) -> bool:

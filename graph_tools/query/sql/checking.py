@@ -149,7 +149,7 @@ def _rename_attributes(query: exp.Query, views: list[View]) -> None:
     columns = [column for view in views for column in view.columns.values()]
     real = {column.name.lower() for column in columns} | {a.alias.lower() for a in query.find_all(exp.Alias)}
     renamed = {
-        c.attribute.lower(): c.name for c in columns if c.attribute and c.attribute.lower() not in real
+        own.lower(): c.name for c in columns if (own := c.label or c.attribute) and own.lower() not in real
     }
     for column in query.find_all(exp.Column):
         if name := renamed.get(column.name.lower()):

@@ -53,7 +53,7 @@ def execute(
     with duckdb.connect(config=settings) as database, _interrupting(database, seconds) as interrupted:
         try:
             for name, view in views.items():
-                columns = [*_needed(query, view), *([extra[name]] if extra and name in extra else [])]
+                columns = [*_needed(query, view, views), *([extra[name]] if extra and name in extra else [])]
                 database.register(name, Stream(view, columns))
             return _fetched(database.sql(written(query, quote=True)))
         except (duckdb.Error, pa.ArrowException, OSError) as error:
@@ -71,14 +71,25 @@ def is_large(views: Mapping[str, View]) -> bool:
     return any(view.size > CHUNK for view in views.values())
 
 
-def _needed(query: exp.Query, view: View) -> Sequence[Column]:
+def _needed(query: exp.Query, view: View, views: Mapping[str, View]) -> Sequence[Column]:
+    columns = [c for c in view.columns.values() if not c.extra or _is_asked_for(c.name, query, view, views)]
     stars = (star for star in query.find_all(exp.Star, exp.Columns) if not isinstance(star.parent, exp.Count))
     renamed = any(table.alias_column_names for table in query.find_all(exp.Table))
     if any(stars) or renamed or any(join.method for join in query.find_all(exp.Join)):
-        return list(view.columns.values())
+        return columns
     named = {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
-    columns = list(view.columns.values())
     return [column for column in columns if column.name.lower() in named] or columns[1:2] or columns
+
+
+def _is_asked_for(name: str, query: exp.Query, view: View, views: Mapping[str, View]) -> bool:
+    """A column that the user's table lacks must not make the `id` or `name` of another table ambiguous."""
+    name = name.lower()
+    aliases = {
+        table.alias_or_name.lower() for table in query.find_all(exp.Table) if table.name.lower() == view.name
+    }
+    if all(name not in other.columns or other.columns[name].extra for other in views.values()):
+        aliases.add("")
+    return any(c.name.lower() == name and c.table.lower() in aliases for c in query.find_all(exp.Column))
 
 
 def _fetched(result: Any) -> tuple[pa.Table, int]:

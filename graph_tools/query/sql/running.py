@@ -6,15 +6,18 @@ from collections.abc import Mapping
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from sqlglot import exp
 
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.amounts import amounts_in
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.results import Result, Table
-from graphwright.graph_tools.query.sql.catalog import catalog_of
+from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.checking import checked, parse_query
 from graphwright.graph_tools.query.sql.engine import execute
 from graphwright.graph_tools.query.sql.provenance import trace
-from graphwright.graph_tools.query.sql.tables import view_of
+from graphwright.graph_tools.query.sql.tables import View, view_of
 
 
 def run_query(graph: Graph, text: str, inputs: Mapping[str, tuple[Result, pa.Table]]) -> Table:
@@ -22,10 +25,34 @@ def run_query(graph: Graph, text: str, inputs: Mapping[str, tuple[Result, pa.Tab
     views = checked(
         query, catalog_of(graph), {name: view_of(name, data) for name, (_, data) in inputs.items()}
     )
+    _refuse_text_as_numbers(query, views)
     _settle_order(query)
     data, total = execute(query, views)
     used = tuple(result for name, (result, _) in inputs.items() if name in views)
     return Table(data, total, partial(trace, graph, query, views), used)
+
+
+def _refuse_text_as_numbers(query: exp.Query, views: Mapping[str, View]) -> None:
+    """Text that looks like amounts, but has mixed units or a stray cell, would be ranked by its letters."""
+    ranking = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+    names = {
+        column.name.lower() for column in query.find_all(exp.Column) if isinstance(column.parent, ranking)
+    }
+    for view in views.values():
+        for column in (view.columns[name] for name in names & view.columns.keys()):
+            if column.attribute and not column.extra and pa.types.is_large_string(column.type):
+                _check_amounts(column.name, view.cells(column))
+
+
+def _check_amounts(name: str, cells: pa.Array) -> None:
+    try:
+        # Codes of one length have the same order either way.
+        if len(pc.unique(pc.utf8_length(cells)).drop_null()) > 1:
+            amounts_in(cells)
+    except ProgramError as error:
+        raise ProgramError(
+            f"Column {name}: {error} Or rank by its letters, with CAST({name} AS TEXT)."
+        ) from None
 
 
 def _settle_order(query: exp.Query) -> None:

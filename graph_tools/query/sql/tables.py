@@ -30,6 +30,10 @@ class Column:
     """That edge for each row, or -1."""
     shown: bool = True
     """Models are not told of a column that says nothing new."""
+    extra: bool = False
+    """A query gets it by name, and not by `*`."""
+    label: str | None = None
+    """Its name in the user's own table."""
 
     @cached_property
     def type(self) -> pa.DataType:

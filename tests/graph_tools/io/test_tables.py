@@ -110,7 +110,7 @@ def test_columns_and_lines_are_found(read):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
         # The bytes are the test's name, which parallel workers must agree on: so no time stamp.
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "broken gzip"),
-        ("a,b\né,é\n".encode() + b"\xe9,x\n", "line 3: the text is damaged"),
+        (b"a,b\n\x81\xe9,x\n", "the text is damaged.*--encoding"),
         ('{"nodes": [], "links": []}', "XML or JSON"),
     ],
 )

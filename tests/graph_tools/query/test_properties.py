@@ -201,7 +201,7 @@ def test_any_composition_gives_a_result_or_a_program_error(world):
     pool = [EVERYTHING, world.some()[1], call("difference", EVERYTHING, EVERYTHING)]
     choices = {
         "result": pool,
-        "text": ["n1", "n2"],
+        "text": ["n1", "n2", "SELECT * FROM input1", "SELECT id FROM nodes"],
         "value": [2, 0.5, "red", "2000-01-05", "2000-01-05T10:00Z", True, "", 10**30],
         "count": [1, 3, 10**30],
         "type": ["ant", "bee"],
@@ -209,8 +209,11 @@ def test_any_composition_gives_a_result_or_a_program_error(world):
         "attribute": [*SCALARS, "tags", "name", "id", "type", "edge.weight", "unknown"],
     }
     ran = set()
-    for _ in range(600):
-        operation = world.random.choice(list(OPERATIONS.values()))
+    for turn in range(2000):
+        waiting = [operation for name, operation in OPERATIONS.items() if name not in ran]
+        if turn >= 400 and not waiting:
+            break
+        operation = world.random.choice(list(OPERATIONS.values()) if turn < 400 else waiting)
         arguments = [
             world.random.choice(p.choices or choices[p.kind])
             if not p.optional or world.random.random() < 0.6
@@ -222,7 +225,7 @@ def test_any_composition_gives_a_result_or_a_program_error(world):
             result = world.run(program)
         except ProgramError:
             continue
-        assert preview(world.graph, result).startswith(f"{len(result)} ")
+        assert preview(world.graph, result).replace(",", "").startswith(f"{len(result)} ")
         assert len(world.answer(program)) <= len(result)
         assert len(evidence_of(world.graph, result, 10).edges) <= 10
         ran.add(operation.name)

@@ -13,4 +13,4 @@ def test_linked_to_both_means_common_neighbours_and_not_a_path():
 
 
 def test_a_count_of_all_edges_is_declined_and_not_answered_with_the_nodes():
-    assert ask("How many edges are in the graph?")["reason"] == "cannot_express"
+    assert ask("How many edges are in the graph?")["reason"] == "not_understood"

@@ -1,0 +1,203 @@
+"""Settles what each table is: its key, its references, the columns that name a row, and node or edge."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.source_tables import Reference
+from graphwright.graph_tools.io.contents import find_name, personal_name
+from graphwright.graph_tools.io.related.keys import (
+    foreign_keys,
+    is_like_id,
+    primary_key,
+    stem,
+    subject,
+    words,
+)
+from graphwright.graph_tools.io.related.table import RelatedTable
+from graphwright.graph_tools.progress import log
+
+Tables = Mapping[str, RelatedTable]
+
+_NAMING = ("name", "title", "label", "subject", "description", "detail")
+
+
+def settle(tables: Tables) -> None:
+    for table in tables.values():
+        declared = table.key and all(column in table.data.columns for column in table.key)
+        if table.key is None or (table.key and not (declared and table.is_unique(*table.key))):
+            table.key = primary_key(table)
+    found = foreign_keys(list(tables.values()))
+    for table in tables.values():
+        stated = found[table.table] if table.references is None else table.references
+        complete = [whole for reference in stated if (whole := _completed(table, reference, tables))]
+        table.references = list({repr(reference): reference for reference in complete}.values())
+    referred = {reference["table"] for table in tables.values() for reference in table.references or ()}
+    for table in tables.values():
+        table.label = table.label or table.table
+        if table.is_relation is None:
+            table.is_relation = _only_joins(table) and not _why_no_relation(table, tables, referred)
+        elif table.is_relation and (cause := _why_no_relation(table, tables, referred)):
+            raise InputError(
+                f"The mapping makes {table.table!r} a relation, but {cause}. Give it a type instead."
+            )
+        table.name = ([] if table.is_relation else _naming(table)) if table.name is None else table.name
+    _name_relations(list(tables.values()))
+
+
+def _completed(table: RelatedTable, reference: Reference, tables: Tables) -> Reference | None:
+    """A database spells names in any case, leaves out the key that it means, and may declare what is not there."""
+    other = tables.get(reference["table"]) or tables.get(find_name(tables, [reference["table"]]) or "")
+    if other is not None:
+        columns, to = _own(table, reference["columns"]), _own(other, reference["to"] or other.key or [])
+        if to and len(to) == len(columns) == len(reference["columns"]):
+            return reference | {"columns": columns, "table": other.table, "to": to}
+    log.warning(
+        "%s: the reference from %s is left out, since %r or its key is not among what was read.",
+        *(table.data.path, ", ".join(reference["columns"]), reference["table"]),
+    )
+    return None
+
+
+def _own(table: RelatedTable, names: Sequence[str]) -> list[str]:
+    known = table.data.columns
+    return [found for name in names if (found := name if name in known else find_name(known, [name]))]
+
+
+def referring(table: RelatedTable) -> set[str]:
+    return {column for reference in table.references or () for column in reference["columns"]}
+
+
+def _only_joins(table: RelatedTable) -> bool:
+    """A table with an id and columns of its own is a thing, as an order is, unless it is named after both ends."""
+    others = [column for column in table.data.columns if column not in referring(table)]
+    has_id = len(table.key or ()) == 1 and (table.key or [""])[0] in others
+    ends = [set(subject(reference["table"])) for reference in table.references or ()]
+    return not has_id or len(others) == 1 or all(end < set(subject(table.table)) for end in ends)
+
+
+def _why_no_relation(table: RelatedTable, tables: Tables, referred: set[str]) -> str | None:
+    """As edges, such a table's rows would not all be kept."""
+    references = table.references or []
+    if len(references) != 2:
+        return f"that needs two references, and it has {len(references)}"
+    if table.table in referred:
+        return "another table refers to it"
+    for reference in references:
+        cells, other = table.codes(*reference["columns"]), tables[reference["table"]]
+        keys = other.distinct(*reference["to"])
+        if not pc.all(pc.is_in(cells, keys), min_count=0).as_py():
+            return f"in some rows {', '.join(reference['columns'])} is empty or is not in {other.table!r}"
+        if len(keys) < len(other.data) - other.codes(*reference["to"]).null_count:
+            return f"{', '.join(reference['to'])} repeats in {other.table!r}"
+    ends = [table.codes(*reference["columns"]) for reference in references]
+    if _repeats(ends) and _repeats([table.text(column) for column in table.data.columns]):
+        return "some of its rows are repeated"
+    return None
+
+
+def _repeats(columns: Sequence[pa.Array]) -> bool:
+    rows = pa.table(list(columns), list(map(str, range(len(columns)))))
+    return len(rows.group_by(rows.column_names).aggregate([])) < len(rows)
+
+
+def _naming(table: RelatedTable) -> list[str]:
+    own, kind = (
+        [column for column in table.data.columns if column not in referring(table)],
+        subject(table.table),
+    )
+
+    def rank(column: str) -> float | None:
+        *about, last = words(column) or ("",)
+        short = "".join(about)
+        if words(column) == kind:
+            return 0.8
+        if last not in _NAMING:
+            glued = (
+                last.endswith("name") and not about and "".join(kind).startswith(last.removesuffix("name"))
+            )
+            return 0.5 if glued else None
+        ours = (
+            not about
+            or set(about) <= {*kind, "full", "display", "official"}
+            or "".join(kind).startswith(short)
+        )
+        if last != "name":
+            return (
+                _NAMING.index(last)
+                if ours and (last in ("title", "label") or _tells(table, column, 1))
+                else None
+            )
+        return 0.1 * len(about) if ours else 2.5 if _tells(table, column, 0.99) else None
+
+    ranks = {
+        column: found for column in own if (found := rank(column)) is not None and _is_text(table, column)
+    }
+    best = min(ranks, key=ranks.__getitem__, default=None)
+    if (parts := personal_name(own)) and (best is None or ranks[best] > 0.5):
+        return parts
+    key = [column for column in table.key or () if column in own and not is_like_id(column)]
+    return [best] if best else key if len(key) == 1 and _is_text(table, key[0]) else []
+
+
+def _is_text(table: RelatedTable, column: str) -> bool:
+    top = table.text(column).drop_null()[:200]
+    lettered = pc.mean(pc.match_substring_regex(top, r"\pL").cast(pa.int8())).as_py() or 0
+    return bool(lettered > 0.5 and pc.mean(pc.utf8_length(top)).as_py() < 150)
+
+
+def _tells(table: RelatedTable, column: str, share: float) -> bool:
+    """Whether it is short, and nearly tells the rows apart."""
+    top = table.text(column)[:1000]
+    short = (pc.max(pc.utf8_length(top)).as_py() or 0) <= 60
+    return short and len(pc.unique(top).drop_null()) >= 0.9 * share * len(top)
+
+
+def _name_relations(tables: Sequence[RelatedTable]) -> None:
+    """`customerID` gives `has_customer`, and `reportsTo` gives `reports_to`."""
+    labels = [table.label for table in tables]
+    if twice := next((label for label in labels if labels.count(label) > 1), None):
+        raise InputError(
+            f"Two tables are both called {twice!r}. Give each its own type or relation in a mapping."
+        )
+    for table in tables:
+        taken = {*labels}
+        for reference in table.references or ():
+            if table.is_relation:
+                reference.pop("relation", None)
+                continue
+            column = reference["columns"][0]
+            about = stem(column) if len(reference["columns"]) == 1 else ()
+            about = subject(reference["table"]) if len("".join(about)) < 3 else about
+            verbal = len(about) > 1 and about[-1] in (
+                "to",
+                "by",
+                "in",
+                "of",
+                "at",
+                "on",
+                "via",
+                "from",
+                "for",
+            )
+            name = _spelt(column, about) if verbal else "_".join(("has", *about))
+            if stated := reference.get("relation"):
+                if stated in taken:
+                    raise InputError(
+                        f"The mapping, at tables.{table.table}: the name {stated!r} is used twice."
+                    )
+                name = stated
+            while name in taken:
+                name = f"{name}_{sum(other.startswith(name) for other in taken if other) + 1}"
+            taken.add(name)
+            reference["relation"] = name
+
+
+def _spelt(column: str, about: Sequence[str]) -> str:
+    """The words as the column has them, and not in the singular."""
+    spelt = (word + "s" * (f"{word}s" in column.lower()) for word in about)
+    return "_".join(spelt)

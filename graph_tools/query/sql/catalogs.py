@@ -1,0 +1,18 @@
+"""The catalog of each graph, made once."""
+
+from __future__ import annotations
+
+from weakref import WeakKeyDictionary, proxy
+
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.sql.catalog import Catalog
+from graphwright.graph_tools.query.sql.own_tables import OwnTables
+
+_catalogs: WeakKeyDictionary[Graph, Catalog] = WeakKeyDictionary()
+
+
+def catalog_of(graph: Graph) -> Catalog:
+    as_read = graph.tables and graph.directed and not graph.as_written.respelled
+    if (graph := graph.unified) not in _catalogs:
+        _catalogs[graph] = (OwnTables if as_read else Catalog)(proxy(graph))
+    return _catalogs[graph]
