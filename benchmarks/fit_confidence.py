@@ -23,8 +23,12 @@ from graphwright.agents.counselor.context import CounselorContext
 WEIGHTS = ROOT / "agents" / "counselor" / "confidence.json"
 PULL = 0.5
 
-_BAD = "echo hollow missing unused_value unused_number invented reads_nothing empty_column opposing_trust attempts_differ"
-_DOUBTFUL = """changes guesses joins parts groups second_attempt repeated_rows rows widest_gap alien_noun alien_asked
+_BAD = (
+    "echo hollow missing unused_value unused_number invented reads_nothing empty_column opposing_trust "
+    "attempts_differ"
+)
+_DOUBTFUL = """changes guesses joins parts groups second_attempt repeated_rows rows widest_gap
+alien_noun alien_asked
 alien_word alien_share unasked_column ranker_lacks_name ranker_lacks_subject untyped"""
 _AGREEMENT = {"agrees": 0.5, "agrees_tellingly": 1.0, "agrees_with_another": 0.5, "agreeing_trust": 0.5}
 _SHARED = dict.fromkeys(_BAD.split(), -1.0) | dict.fromkeys(_DOUBTFUL.split(), -0.2) | _AGREEMENT

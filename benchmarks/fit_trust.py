@@ -58,7 +58,8 @@ def counts_for_each(path: Path) -> Group:
     ]
     for relation, wording in zip(lone, _FOR_EACH, strict=False):
         query = (
-            "SELECT any_value(n.name), count(DISTINCT e.source) FROM nodes n LEFT JOIN (SELECT e.* FROM edges e "
+            "SELECT any_value(n.name), count(DISTINCT e.source) FROM nodes n LEFT JOIN (SELECT e.* "
+            "FROM edges e "
             f"JOIN nodes s ON s.id = e.source WHERE s.type = '{relation.source}') e ON e.target = n.id "
             f"WHERE n.type = '{relation.target}' GROUP BY n.id"
         )

@@ -1,6 +1,7 @@
 """Follow-ups against the same questions asked in full, on Spider's `check` graphs.
 
-follow_ups.jsonl is model-written, without sight of the code. Each gold table is what its `sql` gives on SQLite.
+follow_ups.jsonl is model-written, without sight of the code.
+Each gold table is what its `sql` gives on SQLite.
 """
 
 from __future__ import annotations
@@ -39,7 +40,8 @@ def main() -> None:
             right.update({"questions": 1, **marks})
             if arguments.failures and marks["in full"] > marks["as follow-ups"]:
                 print(
-                    f"{row['first']} / {row['follow_up']} -> {following['standalone']} {following['program']}",
+                    f"{row['first']} / {row['follow_up']} -> {following['standalone']} "
+                    f"{following['program']}",
                     flush=True,
                 )
     print(", ".join(f"{name}: {count}" for name, count in right.items()))

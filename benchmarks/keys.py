@@ -1,4 +1,6 @@
-"""Opens each of Spider's SQLite files, saves it as a folder of plain CSV, and looks for its declared keys there."""
+"""Opens each of Spider's SQLite files, saves it as a folder of plain CSV,
+and looks for its declared keys there.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
 """The local model's time for a question, beside one SQL query on llama.cpp with its own settings.
 
-Each side runs alone in a process of its own, on the same questions, and the first question includes the schema.
+Each side runs alone in a process of its own, on the same questions,
+and the first question includes the schema.
 """
 
 from __future__ import annotations

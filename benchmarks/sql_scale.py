@@ -19,7 +19,10 @@ QUERIES = (
 
 
 def random_graph(nodes: int, edges: int) -> gw.Graph:
-    """Built from arrays, since importing is not what is measured. SQL does not use the index of incoming edges."""
+    """Built from arrays, since importing is not what is measured.
+
+    SQL does not use the index of incoming edges.
+    """
     random = np.random.default_rng(0)
     offsets = np.concatenate([[0], np.cumsum(random.multinomial(edges, np.full(nodes, 1 / nodes)))])
     ids = pa.array(np.arange(nodes)).cast(pa.large_string())

@@ -13,11 +13,13 @@ CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INTEGER REFERENCES cust
     staff_id INTEGER REFERENCES staff (staff_id), placed DATE);
 CREATE TABLE order_lines (order_id INTEGER REFERENCES orders (id), sku TEXT REFERENCES products (sku),
     quantity INTEGER);
-INSERT INTO customers VALUES (1, 'Acme', 'Norway', '0150'), (2, 'Birch, Inc.', 'Peru', NULL), (3, 'Cedar', 'Peru', '07');
+INSERT INTO customers VALUES (1, 'Acme', 'Norway', '0150'), (2, 'Birch, Inc.', 'Peru', NULL), (3,
+'Cedar', 'Peru', '07');
 INSERT INTO staff VALUES (1, 'Ann', 'Lee', 'Manager', NULL);
 INSERT INTO staff VALUES (2, 'Bob', 'Ray', 'Clerk', 1), (3, 'Cy', 'Fox', 'Clerk', 1);
 INSERT INTO products VALUES ('B-1', 'Bolt', 0.5), ('N-1', 'Nut', 0.25), ('W-1', 'Washer', 2);
-INSERT INTO orders VALUES (1, 1, 2, '2024-01-05'), (2, 1, 3, '2024-02-01'), (3, 2, NULL, '2025-03-09'), (10, 3, 2, NULL);
+INSERT INTO orders VALUES (1, 1, 2, '2024-01-05'), (2, 1, 3, '2024-02-01'), (3, 2, NULL, '2025-03-09'),
+(10, 3, 2, NULL);
 INSERT INTO order_lines VALUES (1, 'B-1', 10), (1, 'N-1', 4), (2, 'B-1', 2), (3, 'W-1', 1), (10, 'N-1', 2);
 """
 TABLES = ("customers", "staff", "products", "orders", "order_lines")

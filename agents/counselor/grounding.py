@@ -34,7 +34,8 @@ def hints_for(state: QuestionState, context: CounselorContext) -> list[str]:
         f"{literal(a)} means {literal(name)}" for a, name in glossary.aliases.items() if a in question.lower()
     ]
     slips = [
-        f"{literal(mention.text)} probably means {literal(context.graph.names_of(np.array(mention.nodes))[0])}"
+        f"{literal(mention.text)} probably means "
+        f"{literal(context.graph.names_of(np.array(mention.nodes))[0])}"
         for mention in context.experience.analyse(question).mentions
         if not mention.exact and len(mention.nodes) == 1 and mention.strength > SURE
     ]

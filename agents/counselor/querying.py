@@ -1,4 +1,6 @@
-"""How the executor has a query written: by a small model in SQL alone, or by a capable one with operations."""
+"""How the executor has a query written: by a small model in SQL alone,
+or by a capable one with operations.
+"""
 
 from __future__ import annotations
 

@@ -42,7 +42,8 @@ class LlamaEngine:
             self.server: Any = xllamacpp.Server(_settings(path, tuned))
         except RuntimeError:
             raise ModelError(
-                f"Cannot load the model {name}: the file is damaged, too new for llama.cpp, or too large for memory."
+                f"Cannot load the model {name}: the file is damaged, too new for llama.cpp, "
+                "or too large for memory."
             ) from None
         atexit.register(delattr, self, "server")
 
@@ -102,7 +103,8 @@ class LlamaEngine:
             error = reply.get("error", reply)
             if error.get("type") == "exceed_context_size_error":
                 raise ContextOverflow(
-                    f"The {prompt.role}'s prompt needs {error['n_prompt_tokens']:,} tokens, but {self._name} is run "
+                    f"The {prompt.role}'s prompt needs {error['n_prompt_tokens']:,} tokens, "
+                    f"but {self._name} is run "
                     f"with a window of {error['n_ctx']:,}. Shorten the input, or use a hosted model."
                 )
             raise ModelError(f"The model {self._name} failed: {str(error.get('message'))[:200]}")
@@ -128,7 +130,8 @@ def _settings(path: Path, tuned: bool) -> Any:
     settings.verbosity, settings.n_ctx = -1, WINDOW
     settings.reasoning_format = xllamacpp.common_reasoning_format.COMMON_REASONING_FORMAT_NONE
     settings.force_pure_content_parser = True
-    # The library always listens, though it is called directly. Nobody else has the key, or may enter the folder.
+    # The library always listens, though it is called directly. Nobody else has the key,
+    # or may enter the folder.
     settings.api_keys, settings.ui, settings.endpoint_slots = [secrets.token_hex(32)], False, False
     settings.cors_origins, settings.n_threads_http = "", 1
     if os.name == "posix":

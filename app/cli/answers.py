@@ -35,7 +35,8 @@ def show_answer(answer: Mapping[str, Any], *, evidence: bool = True) -> None:
         show(f"No answer ({status}). {one_line(answer['text'])}")
         if reading := answer.get("reading"):
             show(
-                f"The best reading, at confidence {reading['confidence']:.2f}, gives: {one_line(reading['text'])}"
+                f"The best reading, at confidence {reading['confidence']:.2f}, gives: "
+                f"{one_line(reading['text'])}"
             )
             _show_program(reading["program"])
             show("--min-confidence 0 takes it as the answer.")

@@ -69,7 +69,10 @@ def _described(table: SourceTable) -> str:
     parts += [
         f"{' + '.join(r['columns'])} -> {r['table']}.{' + '.join(r['to'])}" for r in table["references"]
     ]
-    return f"{table['table']} ({'a relation' if table['is_relation'] else 'nodes'}): {'; '.join(parts) or 'no key'}"
+    return (
+        f"{table['table']} ({'a relation' if table['is_relation'] else 'nodes'}): "
+        f"{'; '.join(parts) or 'no key'}"
+    )
 
 
 def _write_mapping(graph: Graph, arguments: argparse.Namespace) -> None:

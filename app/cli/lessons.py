@@ -1,4 +1,6 @@
-"""`graphwright confirm` learns from one answer, and `graphwright lessons` lists and undoes what was learned."""
+"""`graphwright confirm` learns from one answer, and `graphwright lessons` lists and undoes what was
+learned.
+"""
 
 from __future__ import annotations
 

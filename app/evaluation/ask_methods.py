@@ -1,4 +1,6 @@
-"""The ways of answering that can be scored. Each is given the question and its earlier turns, and nothing else."""
+"""The ways of answering that can be scored. Each is given the question and its earlier turns,
+and nothing else.
+"""
 
 from __future__ import annotations
 

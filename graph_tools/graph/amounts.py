@@ -1,4 +1,6 @@
-"""Text that stands for numbers, such as `$1,200`, `15%` or `3 kg`. It is kept as text, and compares as numbers."""
+"""Text that stands for numbers, such as `$1,200`, `15%` or `3 kg`. It is kept as text,
+and compares as numbers.
+"""
 
 from __future__ import annotations
 

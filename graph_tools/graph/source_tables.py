@@ -1,4 +1,7 @@
-"""The tables that a graph was made from, so that SQL can show them as they were. A store keeps these as JSON."""
+"""The tables that a graph was made from, so that SQL can show them as they were.
+
+A store keeps these as JSON.
+"""
 
 from __future__ import annotations
 

@@ -16,7 +16,10 @@ from graphwright.graph_tools.io.options import ReadOptions
 _TEXT = re.compile(rb'"[^"]*+"?|#[^\n]*+')
 _AWKWARD = re.compile(
     _TEXT.pattern
-    + rb"|(?<![\w.])(\d++)(?=[eE][-+]?\d)|(?<=[ \t])([-+]?(?:Inf|inf|NaN|nan))(?=[\s\]]|\Z)(?![ \t]+[-\d\"\[])"
+    + (
+        rb"|(?<![\w.])(\d++)(?=[eE][-+]?\d)|(?<=[ \t])([-+]?(?:Inf|inf|NaN|nan))(?=[\s\]]|\Z)(?![ "
+        rb"\t]+[-\d\"\[])"
+    )
 )
 
 
@@ -60,7 +63,9 @@ def _parse(path: Path) -> dict[str, Any]:
 
 
 def _mended(match: re.Match[bytes]) -> bytes:
-    """NetworkX reads 1e-05 as 1 and a key `e`, knows only INF and NAN, and trips over line ends in strings and quotes in comments."""
+    """NetworkX reads 1e-05 as 1 and a key `e`, knows only INF and NAN,
+    and trips over line ends in strings and quotes in comments.
+    """
     if match[2]:
         return b"NAN" if match[2].lower().endswith(b"nan") else match[2].upper()
     if match[1]:

@@ -224,7 +224,8 @@ def _end_columns(table: TextTable) -> tuple[str, str]:
     if not pairs and STATED.get().header and not (table.find(*SOURCE) and table.find(*TARGET)):
         if len(table.columns) != 2:
             raise InputError(
-                f"{table.path}: which of the columns {', '.join(list(table.columns)[:20])} are the edges' ends? "
+                f"{table.path}: which of the columns {', '.join(list(table.columns)[:20])} are the "
+                "edges' ends? "
                 "Name them with --source-column and --target-column."
             )
         first, second = table.columns

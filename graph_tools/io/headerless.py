@@ -73,7 +73,8 @@ def _three_columns(table: TextTable, first: Column, middle: Column, last: Column
         whole = not pc.any(pc.match_substring_regex(last, "[.,eE]")).as_py()
         if (_is_numeric(middle) and not whole) or (middle_is_nodes and not _is_numeric(middle)):
             log.warning(
-                "%s: read as source, target and weight. If its first row is a header, pass --header; if not, add one.",
+                "%s: read as source, target and weight. If its first row is a header, "
+                "pass --header; if not, add one.",
                 table.path,
             )
             return _WEIGHTED
@@ -84,7 +85,8 @@ def _three_columns(table: TextTable, first: Column, middle: Column, last: Column
         )
     if not _shared(last, first) and len(pc.unique(middle)) > len(pc.unique(last)):
         log.warning(
-            "%s: read as source, relation and target. If its first row is a header, pass --header; if not, add one.",
+            "%s: read as source, relation and target. If its first row is a header, pass --header; "
+            "if not, add one.",
             table.path,
         )
     return _TRIPLE

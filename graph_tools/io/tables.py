@@ -83,7 +83,8 @@ def table_format(path: Path) -> str:
     head, suffix = head_of(path), suffix_of(path)
     if suffix in _OTHER_FORMATS or suffix in _UNREAD:
         raise InputError(
-            f"{path}: {suffix} files cannot be read as a table. {_UNREAD.get(suffix, 'Save it as CSV or TSV.')}"
+            f"{path}: {suffix} files cannot be read as a table. "
+            f"{_UNREAD.get(suffix, 'Save it as CSV or TSV.')}"
         )
     if head.startswith(b"PAR1\x15"):
         return "parquet"

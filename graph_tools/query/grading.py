@@ -66,7 +66,10 @@ def _filled(rows: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
 
 
 def _comparable(cell: Any) -> str:
-    """Numbers count to five figures, and to two decimals at most above 1. Dates count however they are spelt."""
+    """Numbers count to five figures, and to two decimals at most above 1.
+
+    Dates count however they are spelt.
+    """
     text = "" if cell is None else str(cell).strip()
     if any(map(str.isdigit, text)):
         with suppress(ValueError, OverflowError):

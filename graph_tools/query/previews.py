@@ -22,7 +22,10 @@ def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
     """A result's kind, size and first items. Graph text is quoted, so it cannot pass for part of a prompt."""
     size = len(result)
     if isinstance(result, Table):
-        head = f"{size:,} row{'s' * (size != 1)} of ({', '.join(quoted(clip(c, 60)) for c in result.data.column_names)})"
+        head = (
+            f"{size:,} row{'s' * (size != 1)} of "
+            f"({', '.join(quoted(clip(c, 60)) for c in result.data.column_names)})"
+        )
         room = max(40, _PREVIEW_CHARACTERS // max(1, min(size, items, 12) * result.data.num_columns))
         rows = ([_shown(cell, room) for cell in row] for row in rows_of(result.data.slice(0, items)))
         shown = [clip(f"({', '.join(row)})", 600) for row in rows]

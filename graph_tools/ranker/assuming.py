@@ -29,7 +29,10 @@ def _names(seen: Inspection) -> Iterator[str]:
             yield f"{quoted(mention.text)} was read as {quoted(names[0][:100])}."
         elif len(meant) and len(mention.nodes) > 1:
             kind, node_id = graph.types_of(meant)[0], quoted(graph.ids_of(meant)[0][:100])
-            yield f"Of {len(mention.nodes):,} called {quoted(mention.text)}, the {kind} with the id {node_id} was taken."
+            yield (
+                f"Of {len(mention.nodes):,} called {quoted(mention.text)}, "
+                f"the {kind} with the id {node_id} was taken."
+            )
 
 
 def _words(seen: Inspection) -> Iterator[str]:

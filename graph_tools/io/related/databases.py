@@ -1,4 +1,7 @@
-"""The tables and declared keys of a SQLite or DuckDB file, and what all databases share. They are only read."""
+"""The tables and declared keys of a SQLite or DuckDB file, and what all databases share.
+
+They are only read.
+"""
 
 from __future__ import annotations
 

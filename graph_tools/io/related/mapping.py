@@ -122,7 +122,8 @@ def with_column_names(table: RelatedTable, names: Sequence[str]) -> RelatedTable
     places = [int(column.removeprefix("column ")) for column in table.data.columns]
     if len(set(names)) < len(names) or max(places) > len(names) or len(names) > 2 * max(places):
         raise InputError(
-            f"{table.data.path} has {max(places)} columns, and the mapping gives {len(set(names))} different names."
+            f"{table.data.path} has {max(places)} columns, "
+            f"and the mapping gives {len(set(names))} different names."
         )
     columns = {
         names[place - 1]: cells for place, cells in zip(places, table.data.columns.values(), strict=True)

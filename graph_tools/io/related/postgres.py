@@ -17,7 +17,8 @@ from graphwright.graph_tools.io.related.table import RelatedTable
 from graphwright.graph_tools.progress import log
 
 _TABLES = """
-SELECT c.oid, n.nspname, c.relname, has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+SELECT c.oid, n.nspname, c.relname, has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid,
+'SELECT')
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$)'
 ORDER BY 2, 3"""
@@ -33,7 +34,8 @@ def read_postgres(address: str, wanted: Wanted) -> list[RelatedTable]:
     """`address` has no password in it."""
     if not address.startswith("postgresql:"):
         raise InputError(
-            f"{address}: only postgresql:// addresses are opened. Name a file, or save the tables as a folder of CSV."
+            f"{address}: only postgresql:// addresses are opened. Name a file, "
+            "or save the tables as a folder of CSV."
         )
     try:
         import psycopg

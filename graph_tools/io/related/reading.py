@@ -124,7 +124,8 @@ def _check_header(table: RelatedTable, options: ReadOptions) -> None:
     below = table.data.columns[first][:1].to_pylist()
     if table.data.has_header and not options.header and first.isdecimal() and str(*below).isdecimal():
         raise InputError(
-            f"{table.data.path}: the first row looks like data, not a header. Name the columns in a --mapping "
+            f"{table.data.path}: the first row looks like data, not a header. "
+            "Name the columns in a --mapping "
             f'file, with columns = ["id", ...] under [tables.{table.table}], or pass --header.'
         )
 

@@ -46,7 +46,10 @@ class RelatedTable:
         return numbers.cast(pa.int64()) if pa.types.is_floating(numbers.type) else numbers
 
     def codes(self, *columns: str) -> pa.Array:
-        """The cells as one text a row, to match keys by. A data frame saves 7 as 7.0 if its column has a gap."""
+        """The cells as one text a row, to match keys by.
+
+        A data frame saves 7 as 7.0 if its column has a gap.
+        """
         if columns not in self._codes:
             parts = [self.text(column) for column in columns]
             parts = [pc.replace_substring(p, ".0", "") if _is_whole(p, r"\.0") else p for p in parts]

@@ -63,7 +63,10 @@ def subgraph(
     including: Indices = NO_INDICES,
     weight: str | None = None,
 ) -> Subgraph:
-    """Its vertices are all nodes of the types that the relation joins. Edges without the weight are left out."""
+    """Its vertices are all nodes of the types that the relation joins.
+
+    Edges without the weight are left out.
+    """
     if relation is not None and relation not in graph.relation_names:
         choices = listed(graph.relation_names, relation)
         raise ProgramError(f"There is no relation {quoted(relation)}. The relations are {choices}.")

@@ -75,14 +75,16 @@ def nodes_in(graph: Graph, of: Result, column: str | None, node_type: str | None
             return Nodes(among[places.to_numpy()], context=(nodes_behind(of),))
     stranger = wanted.filter(places.is_null())[0].as_py()
     raise ProgramError(
-        f"{quoted(stranger[:100])} is not the id or name of a node. Select ids, or give the type whose keys these are."
+        f"{quoted(stranger[:100])} is not the id or name of a node. Select ids, "
+        "or give the type whose keys these are."
     )
 
 
 OPERATIONS = (
     Operation(
         "sql",
-        "The table that one SELECT (DuckDB) gives. It can read nodes(id, name, type), edges(source, relation, "
+        "The table that one SELECT (DuckDB) gives. It can read nodes(id, name, type), edges(source, "
+        "relation, "
         "target) and a table for each type and relation. Other results are the tables input1 to input3.",
         (
             Parameter("query", "text", "The SELECT statement."),

@@ -66,7 +66,8 @@ def parse_query(text: str, dialect: str = "duckdb") -> exp.Query:
         place = error.errors[0] if error.errors else {}
         near = quoted(str(place.get("highlight", ""))[:40])
         raise ProgramError(
-            f"The query cannot be read at line {place.get('line', 1)}, column {place.get('col', 1)}, near {near}."
+            f"The query cannot be read at line {place.get('line', 1)}, "
+            f"column {place.get('col', 1)}, near {near}."
         ) from None
     except Exception:  # Unclosed quotes, deep nesting and odd arguments each raise something else.
         raise ProgramError("The query cannot be read. Check its quotes and brackets.") from None

@@ -1,4 +1,6 @@
-"""The catalog of a graph that was made from related tables: SQL sees those tables again, with their columns."""
+"""The catalog of a graph that was made from related tables: SQL sees those tables again,
+with their columns.
+"""
 
 from __future__ import annotations
 

@@ -50,7 +50,8 @@ def read_glossary(graph: Graph, source: str | Path | Mapping[str, Any]) -> Gloss
     for section, entries in sections.items():
         if section not in (*_SECTIONS, "aliases", "definitions") or not isinstance(entries, Mapping):
             raise InputError(
-                f"{origin}: {quoted(section)} is not a table of relations, types, attributes, aliases or definitions."
+                f"{origin}: {quoted(section)} is not a table of relations, types, attributes, "
+                "aliases or definitions."
             )
         for name, value in entries.items():
             place, text = (

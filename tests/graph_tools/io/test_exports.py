@@ -16,7 +16,10 @@ LAYOUTS = CASES / "common-layouts-refused"
 
 
 def facts(graph):
-    query = "SELECT a.name, relation, b.name FROM edges JOIN nodes a ON a.id = source JOIN nodes b ON b.id = target"
+    query = (
+        "SELECT a.name, relation, b.name FROM edges JOIN nodes a ON a.id = source JOIN nodes b ON b.id "
+        "= target"
+    )
     return sorted(map(tuple, gw.sql(graph, query)["table"]["rows"]))
 
 
@@ -141,7 +144,8 @@ def test_apoc_label_wins_over_a_property_called_type(tmp_path):
     text = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
     <key id="label" for="edge" attr.name="label"/><key id="type" for="edge" attr.name="type"/>
     <graph edgedefault="directed"><node id="a" labels=":P"/><node id="b" labels=":P"/>
-    <edge source="a" target="b" label="CALLED"><data key="label">CALLED</data><data key="type">mobile</data></edge>
+    <edge source="a" target="b" label="CALLED"><data key="label">CALLED</data><data
+    key="type">mobile</data></edge>
     </graph></graphml>"""
     graph = gw.load(write(tmp_path, {"g.graphml": text}) / "g.graphml")
     assert graph.relation_names == ("CALLED",) and graph.edge_attributes["type"].to_pylist() == ["mobile"]

@@ -34,12 +34,14 @@ def guide():
         ("Jars by town?", "SELECT town, SUM(jars) FROM visit GROUP BY town", [["Leeds", 6], ["York", 4]]),
         (
             "Jars of each keeper?",
-            "SELECT k.name, SUM(v.jars) FROM keeper k JOIN visit v ON v.keeper_id = k.keeper_id GROUP BY k.keeper_id",
+            "SELECT k.name, SUM(v.jars) FROM keeper k JOIN visit v ON v.keeper_id = k.keeper_id "
+            "GROUP BY k.keeper_id",
             [["Ida Moss", 6], ["Jo Park", 4]],
         ),
         (
             "Keepers of red hives?",
-            "SELECT town FROM keeper h JOIN hive h ON h.keeper_id = h.keeper_id WHERE colour = 'RED' ORDER BY 1",
+            "SELECT town FROM keeper h JOIN hive h ON h.keeper_id = h.keeper_id WHERE colour = "
+            "'RED' ORDER BY 1",
             [["Leeds"], ["York"]],
         ),
         ("Heaviest hive?", "SELECT name FROM hives ORDER BY weight DESC LIMIT 1", [["Ash"]]),
@@ -60,7 +62,8 @@ def guide():
         ),
         (
             "Number of hives per town?",
-            "SELECT town, COUNT(*) FROM keeper k JOIN hive h USING (keeper_id) JOIN visit v USING (hive_id) GROUP BY town",
+            "SELECT town, COUNT(*) FROM keeper k JOIN hive h USING (keeper_id) JOIN visit v USING "
+            "(hive_id) GROUP BY town",
             [["Leeds", 2], ["York", 1]],
         ),
         ("Names of judges?", "SELECT name FROM keeper", [["Jo Park"]]),
@@ -77,7 +80,8 @@ def guide():
         ("Hives per colour?", "SELECT COUNT(*) FROM hive GROUP BY colour", [["blue", 1], ["red", 2]]),
         (
             "Which keepers have both red and blue hives?",
-            "SELECT k.name FROM keeper k JOIN hive h ON h.keeper_id = k.keeper_id WHERE h.colour IN ('red', 'blue')",
+            "SELECT k.name FROM keeper k JOIN hive h ON h.keeper_id = k.keeper_id WHERE h.colour IN "
+            "('red', 'blue')",
             [["Ida Moss"]],
         ),
     ],
