@@ -28,6 +28,8 @@ CACHE_FILE = "embeddings-v1.sqlite"
 """The format's version is in the name, so that releases with different formats can share a home."""
 
 _BATCH = 512
+_FEW_LETTERS = 30_000
+"""Up to this, NumPy has embedded a batch before sentence-transformers would have been imported."""
 _RECENT = 10_000
 _ENCODING = threading.Lock()
 
@@ -96,8 +98,21 @@ def _stored(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:
 def _encode(texts: list[str]) -> NDArray[np.float16]:
     clean = [text.encode(errors="replace").decode() for text in texts]
     with _ENCODING:
-        vectors = _encoder().encode(clean, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
+        if sum(map(len, clean)) <= _FEW_LETTERS:
+            vectors = _small_encoder().encode(clean)
+        else:
+            vectors = _encoder().encode(
+                clean, batch_size=64, normalize_embeddings=True, show_progress_bar=False
+            )
     return np.asarray(vectors, dtype="<f2")
+
+
+@cache
+def _small_encoder() -> Any:
+    from graphwright.graph_tools.hub import fetch_model
+    from graphwright.graph_tools.minilm import MiniLM
+
+    return MiniLM(fetch_model(EMBEDDER))
 
 
 @cache

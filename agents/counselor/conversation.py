@@ -25,7 +25,8 @@ TURNS = 3
 """How many earlier turns count."""
 
 _CONTINUES = re.compile(
-    r"^\W*(?:and|but|or|only|just|now|also|then|same|ok|okay|so|no|instead|excluding|except|without|what about"
+    r"^\W*(?:and|but|or|only|just|now|also|then|same|ok|okay|so|no|instead|excluding|except|without"
+    r"|what about"
     r"|how about)\b|\b(?:instead|too|as well|again)\W*$",
     re.IGNORECASE,
 )

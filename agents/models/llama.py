@@ -21,6 +21,7 @@ from graphwright.agents.models.base import BadReply, JsonSchema, Prompt, Reply, 
 from graphwright.agents.models.default_file import CHAT_TEMPLATE, NO_THINKING
 from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.models.replies import CUT_OFF, parsed
+from graphwright.agents.models.saved_prefixes import SLOT, SavedPrefixes
 from graphwright.graph_tools.errors import ModelError
 
 WINDOW = 8192
@@ -37,9 +38,11 @@ class LlamaEngine:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise ModelError(f"Cannot load the model {name}: it is not a GGUF file.")
-        self._name, self._lock, self._default = name, threading.Lock(), default
+        self._name, self._lock, self._default = name, threading.RLock(), default
+        settings = _settings(path, tuned)
+        self._saved = SavedPrefixes(path, settings) if tuned else None
         try:
-            self.server: Any = xllamacpp.Server(_settings(path, tuned))
+            self.server: Any = xllamacpp.Server(settings)
         except RuntimeError:
             raise ModelError(
                 f"Cannot load the model {name}: the file is damaged, too new for llama.cpp, "
@@ -82,9 +85,14 @@ class LlamaEngine:
         if pattern or not self._default:
             start = "" if self._default else json.dumps(_QUERY_START)
             options["grammar"] = f"%llguidance {{}}\nstart: {start} /{rest}/"
-        text, choice, usage = self._complete(
-            prompt, _QUERY_START, stop=[";", "\n```"], **_LOGPROBS, **options
-        )
+        with self._lock:
+            if self._saved:
+                self._saved.restore(prompt.system)
+            text, choice, usage = self._complete(
+                prompt, _QUERY_START, stop=[";", "\n```"], id_slot=SLOT, **_LOGPROBS, **options
+            )
+            if self._saved:
+                self._saved.keep(prompt.system)
         query = f"SELECT{text.removeprefix(_QUERY_START)}".partition("```")[0].strip()
         return Reply({field: query, "logprobs": _logprobs(choice)}, usage)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from graphwright.api.examples import EXAMPLES
 from graphwright.cli import options
@@ -17,10 +17,12 @@ from graphwright.graph_tools.errors import GraphwrightError
 if TYPE_CHECKING:
     from graphwright.api.settings import ModelSettings
 
-_QUESTIONS = (
-    "Which moons of Saturn were discovered by Christiaan Huygens?",
-    "Who found the biggest moon of Neptune?",
+_QUESTION = "Which moons of Saturn were discovered by Christiaan Huygens?"
+_CONVERSATION = (
+    "For each planet, how many moons have a radius above 500 km, and what is their average radius?",
+    "And above 1500 km?",
 )
+_WITHOUT_MODEL = ("How many moons does each planet have?",)
 _TICKET = "Courier left it with a neighbour"
 _SNAPSHOT = {"direction": "forward", "nodes": ["20", "21", "22", "24", "90"], "interval": 1, "steps": 2}
 
@@ -41,16 +43,21 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _ask(settings: ModelSettings) -> None:
+    from graphwright.agents.models import resolve_spec
     from graphwright.api.counselor import graph_counselor
 
     counselor = graph_counselor(EXAMPLES / "space", **vars(settings))
     show("1. graphwright ask: questions about the Solar System")
-    for question in _QUESTIONS:
-        show(f"\nQuestion: {question}")
-        answer = follow(counselor, {"question": question})
-        if answer["status"] == "error":
-            raise GraphwrightError(answer["text"])
-        show_answer(answer)
+    has_model = resolve_spec(settings.model) != "none"
+    for conversation in ((_QUESTION,), _CONVERSATION if has_model else _WITHOUT_MODEL):
+        history: list[dict[str, Any]] = []
+        for question in conversation:
+            show(f"\n{'Follow-up' if history else 'Question'}: {question}")
+            answer = follow(counselor, {"question": question, "history": history})
+            if answer["status"] == "error":
+                raise GraphwrightError(answer["text"])
+            show_answer(answer)
+            history = [*history, answer]
 
 
 def _classify(settings: ModelSettings) -> None:

@@ -102,7 +102,7 @@ def records(data: bytes, separator: str, quoted: bool, offset: int = 0, line: in
     """The rows that are not blank, with their lines. Slow: it is for the top of a file and for errors."""
     stream = io.BytesIO(data)
     stream.seek(offset)
-    lines = map(bytes.decode, stream)
+    lines: Iterator[str] = map(bytes.decode, stream)
     if separator == " ":
         lines = (text.replace("\t", " ").strip(" \n") + "\n" for text in lines)
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))

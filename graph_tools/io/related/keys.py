@@ -127,9 +127,9 @@ def foreign_keys(tables: Sequence[RelatedTable]) -> dict[str, list[Reference]]:
             end = chosen[start] = chosen[end]
     return {
         table.table: [
-            Reference(columns=[column], table=end[0], to=[end[1]])
+            Reference(columns=[column], table=target[0], to=[target[1]])
             for column in table.data.columns
-            if (end := chosen.get((table.table, column)))
+            if (target := chosen.get((table.table, column)))
         ]
         for table in tables
     }

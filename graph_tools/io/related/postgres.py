@@ -42,8 +42,9 @@ def read_postgres(address: str, wanted: Wanted) -> list[RelatedTable]:
     except ImportError:
         raise InputError("Reading PostgreSQL needs its client: pip install 'graphwright[postgres]'") from None
     settings: dict[str, Any] = {} if "connect_timeout=" in address else {"connect_timeout": 10}
+    settings |= secrets_for(address)
     try:
-        with psycopg.connect(address, **settings, **secrets_for(address)) as database:
+        with psycopg.connect(address, **settings) as database:
             database.read_only, database.isolation_level = True, psycopg.IsolationLevel.REPEATABLE_READ
             return _tables(database, address, wanted)
     except psycopg.Error as error:

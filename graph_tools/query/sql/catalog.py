@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.amounts import usable_amounts
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
-from graphwright.graph_tools.graph.schema import Relation
+from graphwright.graph_tools.graph.schema import NodeType, Relation
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of
 from graphwright.graph_tools.query.sql.naming import column_name, snake, unused, words_of
@@ -55,9 +55,10 @@ class Catalog:
         self.members, self.key, self._fold = cache(self._members), cache(self._key), cache(self._find_fold)
         self._is_named = cache(self._goes_by_name)
         self._attributes = {kind.name: kind.attributes for kind in graph.schema.types}
+        owners: list[NodeType | Relation] = [*graph.schema.types, *graph.schema.relations]
         self._numeric = {
             (isinstance(owner, Relation), owner.name, attribute.name)
-            for owner in (*graph.schema.types, *graph.schema.relations)
+            for owner in owners
             for attribute in owner.attributes
             if attribute.kind == "number"
         }

@@ -44,6 +44,33 @@ def test_a_query_keeps_to_its_pattern(spec):
     assert re.match(pattern, reply["query"]) and reply["logprobs"]
 
 
+def test_a_new_engine_does_not_read_a_known_schema_again(spec, tmp_path, monkeypatch):
+    from graphwright.agents.models.base import Sampling
+    from graphwright.agents.models.llama import LlamaEngine
+
+    monkeypatch.setenv("GRAPHWRIGHT_HOME", str(tmp_path))
+    schema = "\n".join(f"CREATE TABLE city{n} (name TEXT, size INT);" for n in range(20))
+
+    def tokens_read(question):
+        engine, replies = LlamaEngine(Path(spec.removeprefix("local:")), "smallest"), []
+        server = engine.server
+
+        class Watched:
+            def handle_chat_completions(self, request):
+                replies.append(server.handle_chat_completions(request))
+                return replies[-1]
+
+        engine.server = Watched()
+        engine.write(Prompt("executor", schema, question), record(query=QUERY), 5, Sampling())
+        return replies[0]["timings"]["prompt_n"]
+
+    assert tokens_read("How many cities?") > 200
+    assert tokens_read("Which is the largest?") < 30
+    [saved] = tmp_path.glob("prefixes-v1/*")
+    saved.write_bytes(saved.read_bytes()[:5000])
+    assert tokens_read("Which is the smallest?") > 200
+
+
 def test_the_three_workflows_run(spec, space):
     answer = gw.graph_counselor(space, spec, memory=False).invoke(
         {"question": "Mean radius per planet class?"}

@@ -1,0 +1,75 @@
+"""The default embedder's forward pass in NumPy. A question's few words cost far less than importing torch."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+from scipy.special import erf
+from tokenizers import Tokenizer
+
+Floats = NDArray[np.float32]
+
+
+class MiniLM:
+    """A BERT encoder with mean pooling. It gives the vectors that sentence-transformers gives."""
+
+    def __init__(self, folder: Path) -> None:
+        self._config = json.loads((folder / "config.json").read_bytes())
+        self._weights = load_file(folder / "model.safetensors")
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        longest = json.loads((folder / "sentence_bert_config.json").read_bytes())["max_seq_length"]
+        self._tokenizer.enable_truncation(longest)
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """Texts with equally many tokens go together, so that none is padded."""
+        tokens = [self._tokenizer.encode(text.strip()).ids for text in texts]
+        vectors = np.empty((len(texts), self._config["hidden_size"]), np.float32)
+        for length in set(map(len, tokens)):
+            rows = [row for row, own in enumerate(tokens) if len(own) == length]
+            vectors[rows] = self._states(np.array([tokens[row] for row in rows])).mean(axis=1)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def _states(self, tokens: NDArray[np.int64]) -> Floats:
+        words, places, kinds = (
+            self._weights[f"embeddings.{name}_embeddings.weight"]
+            for name in ("word", "position", "token_type")
+        )
+        states = self._normed(words[tokens] + places[: tokens.shape[1]] + kinds[0], "embeddings")
+        for layer in (f"encoder.layer.{n}" for n in range(self._config["num_hidden_layers"])):
+            attended = self._dense(self._attended(states, layer), f"{layer}.attention.output.dense")
+            states = self._normed(states + attended, f"{layer}.attention.output")
+            wide = self._dense(states, f"{layer}.intermediate.dense")
+            wide *= 0.5 + 0.5 * erf(wide * 0.5**0.5)
+            states = self._normed(states + self._dense(wide, f"{layer}.output.dense"), f"{layer}.output")
+        return states
+
+    def _attended(self, states: Floats, layer: str) -> Floats:
+        shape = (*states.shape[:2], self._config["num_attention_heads"], -1)
+        queries, keys, values = (
+            self._dense(states, f"{layer}.attention.self.{part}").reshape(shape).swapaxes(1, 2)
+            for part in ("query", "key", "value")
+        )
+        scores = queries @ keys.swapaxes(2, 3) / queries.shape[3] ** 0.5
+        shares = np.exp(scores - scores.max(axis=3, keepdims=True))
+        mixed: Floats = shares / shares.sum(axis=3, keepdims=True) @ values
+        return mixed.swapaxes(1, 2).reshape(states.shape)
+
+    def _dense(self, states: Floats, name: str) -> Floats:
+        flat = states.reshape(-1, states.shape[2]) @ self._weights[f"{name}.weight"].T
+        found: Floats = (flat + self._weights[f"{name}.bias"]).reshape(*states.shape[:2], -1)
+        return found
+
+    def _normed(self, states: Floats, name: str) -> Floats:
+        spread = np.sqrt(states.var(axis=2, keepdims=True) + self._config["layer_norm_eps"])
+        plain = (states - states.mean(axis=2, keepdims=True)) / spread
+        found: Floats = (
+            plain * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"]
+        )
+        return found
