@@ -84,7 +84,7 @@ def read_duckdb(path: Path, wanted: Wanted) -> list[RelatedTable]:
             for place, name in zip(listed, table_names(listed), strict=True):
                 if wanted(name):
                     constraints = database.execute(declared, list(place)).fetchall()
-                    rows: Any = database.execute(f"SELECT * FROM {identifier(*place)}").to_arrow_table()
+                    rows: Any = database.sql(f"SELECT * FROM {identifier(*place)}").to_arrow_table()
                     data = _table(f"{path}, table {name!r}", rows.column_names, rows.columns)
                     tables.append(with_constraints(name, data, constraints))
             return tables

@@ -145,6 +145,7 @@ def test_a_suggested_question_and_the_schema(page):
     page.locator("#ask .starts .chip").first.click()
     expect(page.locator("#ask .confidence")).to_be_visible()
     page.get_by_role("tab", name="Ask").press("ArrowLeft")
+    page.keyboard.press("ArrowLeft")
     expect(page.get_by_role("row", name="coaches")).to_contain_text("person → person2")
 
 

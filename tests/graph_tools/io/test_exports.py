@@ -102,9 +102,8 @@ def test_a_format_that_stays_unread_is_named_with_a_way_to_convert_it(tmp_path, 
 def test_a_weight_counts_in_any_case():
     graph = gw.load(CASES / "capital-weight-ignored")
     forecast = gw.flow_predictor(graph, None, "none", diffusion="si", rates={"beta": 0.1})
-    assert forecast.invoke({"direction": "forward", "nodes": ["h"], "steps": 1})["probabilities"][
-        "x"
-    ] == pytest.approx(0.41, abs=0.04)
+    result = forecast.invoke({"direction": "forward", "nodes": ["h"], "interval": 0, "steps": 1})
+    assert result["probabilities"]["x"] == pytest.approx(0.41, abs=0.04)
 
 
 def test_gephi_mixed_directions_are_no_relations():
