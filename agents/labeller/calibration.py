@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,12 @@ class Trust:
 
     def combine(self, prior: Shares, votes: Sequence[float]) -> Shares:
         return np.exp(_posterior(prior, self.evidence(votes), self.strength))
+
+
+def votes_of(run: Mapping[str, Any], classes: Sequence[str]) -> list[float]:
+    """The chance that a finished path gives each class. A bare answer gives all of it to one."""
+    chances = run.get("chances") or {run["label"]: 1.0}
+    return [chances.get(name, 0.0) for name in classes]
 
 
 def earned(priors: Shares, votes: Shares, truths: Indices, *, scores: bool) -> Trust:

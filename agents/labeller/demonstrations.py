@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -12,8 +13,7 @@ from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.path import ReasoningPath, Turn
 from graphwright.agents.memory import Experience
 from graphwright.agents.memory.records import RecordFormat
-from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.labelling.task import HIDDEN, Task
+from graphwright.graph_tools.labelling.task import Task
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.previews import clip
 
@@ -31,6 +31,7 @@ class Trajectory(TypedDict):
     turns: list[Turn]
     lesson: dict[str, str] | None
     rests_on: dict[str, str]
+    chances: NotRequired[dict[str, float]]
 
 
 _TRAJECTORY = RecordFormat(Trajectory, version=1)
@@ -48,6 +49,7 @@ def remember(context: LabellerContext, path: ReasoningPath, lesson: dict[str, st
         "truth": truth,
         "label": path["label"],
         "scores": path["scores"],
+        "chances": path["chances"],
         "turns": path["turns"],
         "lesson": lesson,
         "rests_on": path["rests_on"] | {path["node"]: truth},
@@ -112,17 +114,11 @@ def _still_true(context: LabellerContext, experience: Experience) -> Trajectory 
         or data["rests_on"].get(data["node"]) != data["truth"]
     ):
         return None
-    try:
-        rows = [(task.labels[task.node(node)], label) for node, label in data["rests_on"].items()]
-    except InputError:
-        return None
     if context.writes:
         fits = data["label"] in task.classes and not data["scores"]
     else:
         fits = data["classes"] == list(task.classes) and len(data["scores"]) == len(task.classes)
-    return (
-        data if fits and all(code != HIDDEN and task.classes[code] == label for code, label in rows) else None
-    )
+    return data if fits and task.shows(data["rests_on"]) else None
 
 
 def _shown(data: Trajectory, distilled: bool) -> str:

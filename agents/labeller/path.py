@@ -28,6 +28,8 @@ class ReasoningPath(TypedDict):
     rests_on: dict[str, str]
     """The labels that it was shown. If one is hidden later, the trajectory is no longer used."""
     label: str | None
+    chances: dict[str, float]
+    """How likely it says that each class is."""
     scores: list[float]
     """From a small model, the log-probability of each class."""
     failure: list[str] | None
@@ -47,6 +49,7 @@ def new_path(node: str, sample: int, examples: list[str]) -> ReasoningPath:
         seen=[node],
         rests_on={},
         label=None,
+        chances={},
         scores=[],
         failure=None,
         usage=Spent(calls=0, input_tokens=0, output_tokens=0),

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from graphwright.agents.budget import Budget, OverBudget
 from graphwright.agents.labeller.agent import distil
-from graphwright.agents.labeller.calibration import Trust, earned
+from graphwright.agents.labeller.calibration import Trust, earned, votes_of
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.demonstrations import Trajectory, recall, remember
+from graphwright.agents.labeller.meanings import learn_meaning, recall_meaning, worth_describing
 from graphwright.agents.labeller.path import new_path
 from graphwright.agents.labeller.react import advance, next_step
 from graphwright.agents.models.base import BadReply, Usage
 from graphwright.graph_tools.errors import ModelError
 from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.stopping import check_stop
+
+T = TypeVar("T")
 
 PER_CLASS = 10
 
@@ -28,7 +33,6 @@ _TRIALS, _SLOW_TRIALS = 60, 24
 _ASSUMED = 2.5
 """A capable model's strength when there are too few labels to try it on: it outweighs odds of 12 to 1."""
 _IN_CHARGE = 20.0
-_AT_ONCE = 8
 _BORNE = 3
 """A server may refuse one node's text every time. More failures than this are the model's own."""
 
@@ -39,6 +43,7 @@ class Trainer:
 
     context: LabellerContext
     weight: float | None
+    at_once: int = 8
 
     def __post_init__(self) -> None:
         self.usage = Usage()
@@ -78,12 +83,14 @@ class Trainer:
     def _try_out(self) -> Trust:
         context, task = self.context, self.context.task
         if self.weight is not None:
+            self._learn_meanings([])
             return Trust(min(self.weight / max(1 - self.weight, 1e-9), _IN_CHARGE))
         wanted = context.options.practice
         wanted = (_SLOW_TRIALS if context.slow else _TRIALS) if wanted is None else wanted
         # Trust is earned where it will be used: on nodes that the prior, without their labels, is unsure of.
         shuffled = np.random.default_rng(0).permutation(task.labelled)
         nodes = shuffled[np.argsort(context.is_easy(shuffled.tolist()), kind="stable")][:wanted]
+        self._learn_meanings(nodes.tolist() if len(nodes) >= _FEWEST_TRIALS else [])
         if len(nodes) < _FEWEST_TRIALS:
             return Trust(_ASSUMED if context.writes else 0)
         log.info(f"Trying the agent on {len(nodes)} labelled nodes, with their labels hidden.")
@@ -92,7 +99,7 @@ class Trainer:
             log.warning(f"The agent finished only {len(runs)} of its trials, so the prior decides.")
             return Trust(0, len(nodes))
         rows = np.array([task.node(run["node"]) for run in runs])
-        votes = np.array([run["scores"] or [float(c == run["label"]) for c in task.classes] for run in runs])
+        votes = np.array([run["scores"] or votes_of(run, task.classes) for run in runs])
         trust = earned(context.prior.probabilities[rows], votes, task.labels[rows], scores=not context.writes)
         log.info(
             f"Of {trust.trials}, the agent got {trust.agent_right} and the prior {trust.prior_right}, so "
@@ -100,16 +107,44 @@ class Trainer:
         )
         return trust
 
+    def _learn_meanings(self, tried: list[int]) -> None:
+        context = self.context
+        if not context.writes or context.options.practice == 0:
+            return
+
+        def learn(code: int) -> None:
+            budget = Budget(context.limits, Usage(), 0)
+            try:
+                if meaning := recall_meaning(context, code, tried) or learn_meaning(
+                    context, code, tried, budget
+                ):
+                    context.meanings[code] = meaning
+            except (BadReply, OverBudget) as error:
+                log.debug("A class stays undescribed: %s", error)
+            except ModelError as error:
+                self._bear(error)
+            self._spend(budget.usage)
+
+        self._side_by_side(learn, worth_describing(context), "Learning the classes")
+
     def _runs(self, nodes: Sequence[int], description: str = "Practice") -> list[Trajectory]:
-        pool = ContextThreadPoolExecutor(1 if self.context.slow else _AT_ONCE)
+        return self._side_by_side(lambda node: self._run(self.context.task.id_of(node)), nodes, description)
+
+    def _side_by_side(
+        self, work: Callable[[int], T | None], items: Sequence[int], description: str
+    ) -> list[T]:
+        pool = ContextThreadPoolExecutor(1 if self.context.slow else self.at_once)
         try:
-            futures = [pool.submit(self._run, self.context.task.id_of(node)) for node in nodes]
-            return [run for future in progress(futures, description) if (run := future.result()) is not None]
+            futures = [pool.submit(work, item) for item in items]
+            return [
+                done for future in progress(futures, description) if (done := future.result()) is not None
+            ]
         finally:
             pool.shutdown(cancel_futures=True)
 
     def _run(self, node: str) -> Trajectory | None:
         context, options = self.context, self.context.options
+        check_stop()
         data = recall(context, node)
         path = new_path(node, 0, [])
         if data is None:

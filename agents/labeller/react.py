@@ -7,6 +7,7 @@ from typing import Any, Literal, cast
 
 from graphwright.agents.budget import Budget, budgeted
 from graphwright.agents.labeller import agent as role
+from graphwright.agents.labeller.briefing import briefing
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.observations import Observation, get_feature, get_neighbors, overview
 from graphwright.agents.labeller.path import ReasoningPath
@@ -33,16 +34,17 @@ def advance(context: LabellerContext, path: ReasoningPath) -> ReasoningPath:
 def _act(path: ReasoningPath, context: LabellerContext, budget: Budget) -> Update:
     if not context.writes:
         return {"scores": role.score(path, context, budget)}
-    turn = role.act(path, context, budget)
+    turn, chances = role.act(path, context, budget)
     return {
         "turns": [*path["turns"], turn],
         "label": turn["argument"] if turn["action"] == "answer" else None,
+        "chances": chances,
     }
 
 
 def _observe(path: ReasoningPath, context: LabellerContext, budget: Budget) -> Update:
     if not path["turns"]:
-        seen = overview(context, path["node"])
+        seen = (briefing if context.writes and not context.paper else overview)(context, path["node"])
         return {"opening": seen.text, **_learned(path, seen)}
     *earlier, turn = path["turns"]
     if turn["action"] == "get_feature":

@@ -20,16 +20,15 @@ from graphwright.api.settings import Mapper, Mode, ModelSettings, is_slow, is_sm
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
-from graphwright.graph_tools.labelling.task import Task, make_task
+from graphwright.graph_tools.labelling.notices import announce
+from graphwright.graph_tools.labelling.task import Task, TaskOptions, make_task
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.tools import Toolbox
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.labeller.graph import build
 from graphwright.workflows.labeller.outcome import Row, by_prior, unlabelled
 
 _BUDGET, _SLOW_BUDGET = 500, 30
-_BLANKS = ("n/a", "#n/a", "na", "nan", "null", "?", "-", "tbd")
 
 
 def graph_agent(
@@ -47,32 +46,38 @@ def graph_agent(
     cache: bool = False,
     show_prompts: bool = False,
     checkpointer: Any = None,
+    features: Sequence[str] | None = None,
+    node_type: str | None = None,
+    multi_label: bool = False,
+    embedder: str | None = None,
 ) -> Workflow:
     """A compiled LangGraph that takes `{"node": id}` and returns its label, a confidence and the reason.
 
     `label` and `text` name node attributes. `classes` names the classes, or maps them to descriptions; with
     it, no node needs a label. `memory` is a folder, or False to keep nothing. `model_weight` replaces the
     trust that the agent would earn on labelled nodes.
+
+    `features` names the columns that count as evidence, and lets the model see them. By default every usable
+    column counts and the model sees none; with `[]` none counts. `node_type` keeps to one type of node,
+    `multi_label` gives several labels a node, and `embedder` names a sentence-transformers model.
+    An input with `text`, `columns` or `neighbours` describes a new node.
     """
     settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_weight)
-    labeller = labeller_for(task_for(load(graph), label, text, classes), settings, options)
+    chosen = TaskOptions(features=features, node_type=node_type, multi_label=multi_label, embedder=embedder)
+    labeller = labeller_for(task_for(load(graph), label, text, classes, chosen), settings, options)
     return build(labeller.trainer, checkpointer)
 
 
 def task_for(
-    graph: Graph, label: str, text: Sequence[str] | None, classes: Mapping[str, str] | Sequence[str] | None
+    graph: Graph,
+    label: str,
+    text: Sequence[str] | None,
+    classes: Mapping[str, str] | Sequence[str] | None,
+    options: TaskOptions | None = None,
 ) -> Task:
-    """Warns of classes that look like slips. They are kept, since only the user can tell."""
-    task = make_task(graph, label, text, classes)
-    spellings: dict[str, list[str]] = {}
-    for name in task.classes:
-        spellings.setdefault(name.casefold(), []).append(quoted(name[:60]))
-    if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
-        log.warning(
-            f"These count as different classes: {'; '.join(alike[:5])}. Spell them alike to merge them."
-        )
-    for names in (spellings[blank] for blank in _BLANKS if blank in spellings):
-        log.warning(f"{names[0]} counts as a class. To have those nodes labelled, leave their labels empty.")
+    """Also tells the user what the task goes by, and what looks like a slip."""
+    task = make_task(graph, label, text, classes, options=options)
+    announce(graph, task)
     return task
 
 
@@ -138,6 +143,12 @@ def labeller_for(
     paper, spec, options = settings.paper, resolve_spec(settings.model), options or AgentOptions()
     if options.single_prompt and not paper:
         raise InputError("The single-prompt baseline belongs to paper mode.")
+    if task.sets is not None:
+        if paper:
+            raise InputError("Paper mode gives one label to a node. Use auto mode for several.")
+        if spec != "none":
+            log.info("With several labels a node, the prior decides, and the model is not used.")
+        spec = "none"
     has_agent = not (isinstance(spec, str) and spec == "none")
     context = LabellerContext(
         task,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def register(commands: options.Commands) -> None:
     summary, example = (
-        "label nodes from their text and links, with reasons",
+        "label nodes from their text, columns and links, with reasons",
         "classify papers/ --out labels.csv",
     )
     parser = options.command(commands, "classify", _run, summary, example)
@@ -68,7 +68,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> dict[str, Any]:
     context = labeller.trainer.context
-    node = context.task.node(node_id)
+    node = context.task.wanted_node(node_id)
     result = follow(labeller.workflow, {"node": node_id, "explain": True})
     if result["status"] == "error":
         raise GraphwrightError(result["reason"])
@@ -87,6 +87,12 @@ def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> dict[
             show(f"{title}:")
         for other in grounds.get(key, []):
             show(one_line(f"  {other['id']}  [{other['label'] or 'no label'}]  {other['title']}"))
+    for count in grounds.get("counts", []):
+        labels = ", ".join(f"{name} {size:,}" for name, size in list(count["labels"].items())[:8])
+        show(one_line(f"Of {count['total']:,} {count['of']}: {labels}"))
+    if odds := [(kind, value) for kind, value in grounds.get("log_odds", {}).items() if abs(value) >= 0.05]:
+        parts = ", ".join(f"{kind} {value:+.1f}" for kind, value in sorted(odds, key=lambda pair: -pair[1]))
+        show(one_line(f"The prior's log-odds of {grounds['best']} against {grounds['runner_up']}: {parts}"))
     return result
 
 

@@ -24,7 +24,7 @@ def register(commands: options.Commands) -> None:
         commands,
         "classify",
         _run,
-        "score node labelling beside label propagation and text-only baselines",
+        "score node labelling beside simple baselines",
         "eval classify papers/ --model none --per-class 10 --seeds 5",
     )
     options.add_graph(parser)
@@ -54,7 +54,7 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from dataclasses import asdict, replace
 
-    from graphwright.evaluation.classify import WITHOUT_MODEL, evaluate, with_model
+    from graphwright.evaluation.classify import evaluate, with_model, without_model
     from graphwright.jobs.labels import EvalClassifyJob
 
     if batches.on_workers(arguments) and not arguments.memory:
@@ -72,8 +72,8 @@ def _run(arguments: argparse.Namespace) -> int:
             return labellers[seed], *labelling.runners(batch, arguments, seed=seed)
 
         name = f"{'ICL' if arguments.icl else arguments.mode}, {job.settings.model}"
-        ours = {} if job.settings.model == "none" else {name: with_model(labeller_of)}
-        report = evaluate(made, job.protocol, {**WITHOUT_MODEL, **ours})
+        ours = {name: with_model(labeller_of)} if labellers[0].has_agent else {}
+        report = evaluate(made, job.protocol, {**without_model(made[0].task), **ours})
     show(json_line(asdict(report)) if arguments.json else _table(report))
     return int(any(row.errors for row in report.rows))
 
@@ -117,11 +117,15 @@ def _table(report: ClassifyReport) -> str:
     )
     if protocol.seeds > 1:
         heading += f"; mean ± deviation over {protocol.seeds} seeds, and costs for one seed"
-    cells = [("Method", "Accuracy", "Macro-F1", "Calibration error", "Tokens", "Seconds")]
+    first = report.rows[0]
+    extra = ["AUC"] * bool(first.auc) + ["Micro-F1"] * bool(first.micro_f1)
+    cells = [("Method", "Accuracy", "Macro-F1", *extra, "Calibration error", "Tokens", "Seconds")]
     notes = []
     for row in report.rows:
-        scores = _percent(row.accuracy), _percent(row.macro_f1), _percent(row.calibration_error)
-        cells.append((row.method, *scores, f"{row.tokens:,.0f}", f"{row.seconds:.1f}"))
+        scores = row.accuracy, row.macro_f1, row.auc, row.micro_f1, row.calibration_error
+        cells.append(
+            (row.method, *map(_percent, filter(None, scores)), f"{row.tokens:,.0f}", f"{row.seconds:.1f}")
+        )
         if row.calls or row.errors:
             notes.append(
                 f"\n{row.method}: {row.calls:,.0f} calls, {row.preparation_tokens:,.0f} of the tokens on "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, options
@@ -24,6 +24,21 @@ def add_task(parser: argparse.ArgumentParser) -> None:
         "--text", nargs="+", action="extend", metavar="COLUMN", help="the columns of node text, title first"
     )
     group.add_argument("--classes", metavar="FILE", help="class names, with optional descriptions")
+    group.add_argument(
+        "--features",
+        nargs="+",
+        action="extend",
+        metavar="COLUMN",
+        help="the columns that count as evidence and that the model may see, or none "
+        "(default: every usable column counts, and the model sees none)",
+    )
+    group.add_argument("--type", dest="node_type", metavar="TYPE", help="label only the nodes of this type")
+    group.add_argument("--multi-label", action="store_true", help="a node may have several labels")
+    group.add_argument(
+        "--embedder",
+        metavar="NAME",
+        help="a sentence-transformers model or folder (default: all-MiniLM-L6-v2)",
+    )
 
 
 def add_labeller(parser: argparse.ArgumentParser) -> None:
@@ -63,6 +78,7 @@ def add_labeller(parser: argparse.ArgumentParser) -> None:
 def job_fields(arguments: argparse.Namespace) -> dict[str, Any]:
     """The fields of a ClassifyJob."""
     from graphwright.agents.labeller.options import AgentOptions
+    from graphwright.graph_tools.labelling.task import TaskOptions
 
     chosen = AgentOptions(
         examples=arguments.examples,
@@ -78,14 +94,20 @@ def job_fields(arguments: argparse.Namespace) -> dict[str, Any]:
     # A rehearsal's trajectories are not experience.
     settings = batches.settled(arguments, replace(settings, memory=False) if arguments.dry_run else settings)
     own = {"source": options.graph_source(arguments), "options": chosen, "budget": arguments.budget}
-    return {"settings": settings, **own, **task_fields(arguments)}
+    task = task_fields(arguments)
+    rest = TaskOptions(**{field.name: task.pop(field.name) for field in fields(TaskOptions)})
+    return {"settings": settings, **own, **task, "task_options": rest}
 
 
 def task_fields(arguments: argparse.Namespace) -> dict[str, Any]:
     from graphwright.graph_tools.io.classes import read_class_file
+    from graphwright.graph_tools.labelling.embedders import embedder_named
 
     classes = read_class_file(arguments.classes) if arguments.classes else None
-    return {"label": arguments.label, "text": arguments.text, "classes": classes}
+    given = {
+        name: getattr(arguments, name) for name in ("label", "text", "features", "node_type", "multi_label")
+    }
+    return given | {"classes": classes, "embedder": arguments.embedder and embedder_named(arguments.embedder)}
 
 
 def runners(batch: Batch, arguments: argparse.Namespace, **shared: object) -> tuple[Mapper, Mapper]:

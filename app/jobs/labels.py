@@ -9,7 +9,8 @@ from functools import cached_property
 from graphwright.agents.labeller.options import AgentOptions
 from graphwright.api.labelling import Labeller, labeller_for, task_for
 from graphwright.evaluation.classify import ClassifyProtocol, Trial, trials
-from graphwright.graph_tools.labelling.task import Task
+from graphwright.graph_tools.labelling.notices import announce
+from graphwright.graph_tools.labelling.task import Task, TaskOptions
 from graphwright.jobs.batch import Work
 from graphwright.jobs.job import GraphSource, Job
 
@@ -22,10 +23,11 @@ class ClassifyJob(Job):
     classes: Mapping[str, str] | None
     options: AgentOptions
     budget: int | None
+    task_options: TaskOptions
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return [task_for(self.source.graph, self.label, self.text, self.classes)]
+        return [task_for(self.source.graph, self.label, self.text, self.classes, self.task_options)]
 
     def labellers(self, *, elsewhere: bool = False) -> list[Labeller]:
         chosen = self.settings, self.options, self.budget
@@ -35,7 +37,8 @@ class ClassifyJob(Job):
         return work_of(self.labellers())
 
     def depends_on(self) -> object:
-        return self.source.graph.fingerprint, self.label, self.text, self.classes, self.options, self.budget
+        task = self.label, self.text, self.classes, self.task_options
+        return self.source.graph.fingerprint, task, self.options, self.budget
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,11 @@ class EvalClassifyJob(ClassifyJob):
 
     @cached_property
     def trials(self) -> list[Trial]:
-        return trials(self.source.graph, self.protocol, self.label, self.text, self.classes)
+        made = trials(
+            self.source.graph, self.protocol, self.label, self.text, self.classes, self.task_options
+        )
+        announce(self.source.graph, made[0].task)
+        return made
 
     @cached_property
     def tasks(self) -> list[Task]:

@@ -1,91 +1,180 @@
-"""What is known of each node before any label is looked at."""
+"""What is known of each node apart from its label, whether it is in the graph or new."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
-from graphwright.graph_tools.embeddings import DIMENSIONS, embed
-from graphwright.graph_tools.labelling.links import Adjacency, Matrix, links_of, unit
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.labelling.columns import Cells
+from graphwright.graph_tools.labelling.encoding import (
+    Centring,
+    ColumnEncoder,
+    Words,
+    class_texts,
+    name_vectors,
+    text_vectors,
+)
+from graphwright.graph_tools.labelling.links import RESTART, Adjacency, Edges, Matrix, Rows, gathered, unit
 from graphwright.graph_tools.labelling.task import Task
 
-_TOPICS = 256
-_VOCABULARY = 50_000
+Block = Literal[
+    "vectors",  # Unit embeddings.
+    "words",  # TF-IDF, sparse.
+    "text",  # The embedding beside the words' main components, both centred.
+    "nearby text",  # Each "nearby" block is its namesake, smoothed over the links.
+    "name",  # How well the text matches each class's name and description, in standard deviations.
+    "nearby name",
+    "columns",
+    "nearby columns",
+    "categories",  # Sparse.
+    "degrees",
+    "table",  # For trees: the node's columns, its neighbours' means of them, and its numbers of links.
+]
+
+NEW = -1
+
 _SHARED_WORDS = 0.4
-_WORD_BREAK = re.compile(r"[_/]+|(?<=[a-z])(?=[A-Z][a-z])")
+_OWN_WIDTH = 2000
+_MEAN_WIDTH = 32
+_TABLE_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
+class Nodes:
+    """All that the sources of evidence see of some nodes."""
+
+    ids: Indices
+    """Each node's row in the graph, or NEW."""
+    blocks: Mapping[Block, Any]
+    links: Rows
+    cells: Sequence[Cells]
+    """For each column that is evidence."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: Indices) -> Nodes:
+        blocks = {name: block[rows] for name, block in self.blocks.items()}
+        return Nodes(self.ids[rows], blocks, self.links.take(rows), [cells[rows] for cells in self.cells])
+
+
 class Features:
-    links: Adjacency
-    vectors: Matrix
-    own: Matrix
-    """The embedding beside the word counts' main components, both centred."""
-    nearby: Matrix
-    """`own`, smoothed over the links."""
-    names: Matrix
-    """How well each node's text matches each class's name and description, in standard deviations."""
-    nearby_names: Matrix
+    """`nodes` describes the graph's nodes, and `describe` new ones, on the scales that the graph's set."""
+
+    def __init__(self, task: Task) -> None:
+        size, cells = task.graph.node_count, [column.cells for column in task.features.used]
+        self._task, self.links, self.words = task, Adjacency(task), Words(task.texts)
+        self._columns = ColumnEncoder(task.features.used, size)
+        vectors, names = text_vectors(task), name_vectors(task)
+        self._centrings = Centring(vectors), Centring(self.words.topics(self.words.counts))
+        self._names = unit(names - names.mean(axis=0)).T, self.words.count(class_texts(task)).T.tocsr()
+        self._constants: dict[str, Any] = {}
+        parts = self._own(vectors, self.words.counts, cells)
+        smoothed = [self.links.smooth(part) for part in parts]
+        self._smoothed = [part.astype(np.float16) for part in smoothed]
+        # The widest columns' main components come first, and otherwise a few columns must stand for the rest.
+        self._averaged = np.hstack(
+            [_narrowed(parts[2]), np.log1p(self.links.degrees, dtype=np.float32)[:, None]]
+        )
+        blocks = self._blocks(vectors, self.words.counts, cells, parts, smoothed, self.links.rows)
+        self.nodes = Nodes(np.arange(size), blocks, self.links.rows, cells)
+
+    def describe(self, texts: Sequence[str], cells: Sequence[Cells], edges: Edges) -> Nodes:
+        """A new node takes one step of smoothing from its neighbours, and changes nothing in them."""
+        links = self.links.rows_of(edges, len(texts))
+        vectors, counts = text_vectors(self._task, texts), self.words.count(texts)
+        parts = self._own(vectors, counts, cells)
+        # In the graph, part of what a node gives its neighbours comes back to it.
+        returned = np.asarray(links.spread.power(2).sum(axis=1))[:, None] * (1 - RESTART) ** 2
+        own = (RESTART / (1 - returned)).astype(np.float32)
+        smoothed = [
+            own * part + np.float32(1 - RESTART) * gathered(links.spread, others)
+            for part, others in zip(parts, self._smoothed, strict=True)
+        ]
+        blocks = self._blocks(vectors, counts, cells, parts, smoothed, links)
+        return Nodes(np.full(len(texts), NEW), blocks, links, cells)
+
+    def _own(self, vectors: Matrix, counts: Any, cells: Sequence[Cells]) -> list[Matrix]:
+        """What is smoothed: the embedding, the topics, the columns, the match with the names, and ones."""
+        meaning, topics = self._centrings[0](vectors), self._centrings[1](self.words.topics(counts))
+        shared = (counts @ self._names[1]).toarray()
+        shared -= self._constant("shared", lambda: shared.mean(axis=0))
+        matches = _SHARED_WORDS * self._scaled("words", shared) + self._scaled(
+            "names", meaning @ self._names[0]
+        )
+        ones = np.ones((len(vectors), 1), np.float32)
+        return [meaning, topics, self._columns.dense(cells, len(vectors)), matches, ones]
+
+    def _blocks(
+        self,
+        vectors: Matrix,
+        counts: Any,
+        cells: Sequence[Cells],
+        parts: list[Matrix],
+        smoothed: list[Matrix],
+        links: Rows,
+    ) -> dict[Block, Any]:
+        degrees = np.log1p(np.stack([np.diff(way.indptr) for way in links.ways], axis=1), dtype=np.float32)
+        nearby = smoothed[2] / smoothed[4]
+        return {
+            "vectors": vectors,
+            "words": counts,
+            "text": unit(np.hstack(parts[:2])),
+            "nearby text": unit(np.hstack([unit(part) for part in smoothed[:2]])),
+            "name": self._scaled("name", parts[3]),
+            "nearby name": self._scaled("nearby name", smoothed[3] / smoothed[4]),
+            "columns": self._shortened("columns", parts[2]),
+            "nearby columns": self._shortened("nearby columns", nearby),
+            "categories": self._columns.categories(cells, len(vectors)),
+            "degrees": self._shortened("degrees", degrees - self._constant("mean", lambda: degrees.mean(0))),
+            "table": self._table(cells, parts[2], nearby, degrees, links),
+        }
+
+    def _table(
+        self, cells: Sequence[Cells], own: Matrix, nearby: Matrix, degrees: Matrix, links: Rows
+    ) -> Matrix:
+        whole, size = self._columns.whole(cells, len(own)), self._task.graph.node_count
+        own = (
+            whole
+            if whole.shape[1] <= min(_OWN_WIDTH, _TABLE_CELLS / size)
+            else own[:, : _TABLE_CELLS // size]
+        )
+        ways = links.ways[: max(1, _TABLE_CELLS // (size * self._averaged.shape[1]))]
+        means = [way @ self._averaged / np.maximum(np.diff(way.indptr), 1)[:, None] for way in ways]
+        return np.hstack([own, *means, _narrowed(nearby), degrees], dtype=np.float32)
+
+    def _constant(self, name: str, work_out: Any) -> Any:
+        """Worked out from the graph's nodes, which come first, and kept for new ones."""
+        if name not in self._constants:
+            self._constants[name] = work_out()
+        return self._constants[name]
+
+    def _scaled(self, name: str, scores: Matrix) -> Matrix:
+        return np.asarray(centred(scores) * self._constant(name, lambda: scale_of(scores)))
+
+    def _shortened(self, name: str, rows: Matrix) -> Matrix:
+        """Of length one on average."""
+        length = self._constant(name, lambda: float(np.sqrt((rows**2).sum(axis=1).mean())))
+        return rows / np.float32(length) if length > 1e-6 else 0 * rows
 
 
-def features_of(task: Task) -> Features:
-    links, vectors = links_of(task), text_vectors(task)
-    words, shared_words = _word_vectors(task.texts, _class_texts(task))
-    parts = [_centred(vectors), _centred(words)]
-    own = unit(np.hstack(parts))
-    nearby = unit(np.hstack([unit(links.smooth(part)) for part in parts]))
-    matches = _SHARED_WORDS * standardised(shared_words - shared_words.mean(axis=0))
-    if vectors.any():
-        names = name_vectors(task)
-        matches += standardised(parts[0] @ unit(names - names.mean(axis=0)).T)
-    around = links.smooth(matches) / links.smooth(np.ones((len(own), 1), dtype=np.float32))
-    return Features(links, vectors, own, nearby, standardised(matches), standardised(around))
+def _narrowed(rows: Matrix) -> Matrix:
+    return rows[:, :_MEAN_WIDTH]
 
 
-def text_vectors(task: Task) -> Matrix:
-    """Unit embeddings, and zeros for a node without text."""
-    written = [node for node, text in enumerate(task.texts) if text]
-    vectors = np.zeros((len(task.texts), DIMENSIONS), dtype=np.float32)
-    vectors[written] = embed([task.texts[node] for node in written])
-    return vectors
+def centred(scores: Matrix) -> Matrix:
+    return np.asarray(scores - scores.mean(axis=1, keepdims=True), dtype=np.float32)
 
 
-def name_vectors(task: Task) -> Matrix:
-    return embed(_class_texts(task))
-
-
-def _class_texts(task: Task) -> list[str]:
-    names = [_WORD_BREAK.sub(" ", name) for name in task.classes]
-    return [f"{n}: {about}" if about else n for n, about in zip(names, task.descriptions, strict=True)]
+def scale_of(scores: Matrix) -> np.float32:
+    """What brings centred scores to deviation one, so that different sources of evidence can be added."""
+    deviation = float(centred(scores).std())
+    return np.float32(1 / deviation if deviation > 1e-6 else 0)
 
 
 def standardised(scores: Matrix) -> Matrix:
-    """Each row centred and the whole at deviation one, so that different sources of evidence can be added."""
-    scores = scores - scores.mean(axis=1, keepdims=True)
-    deviation = float(scores.std())
-    return np.asarray(scores / deviation if deviation > 1e-6 else 0 * scores, dtype=np.float32)
-
-
-def _centred(rows: Matrix) -> Matrix:
-    present = np.asarray(rows.any(axis=1))
-    if not present.any():
-        return rows
-    return unit((rows - rows[present].mean(axis=0)) * present[:, None])
-
-
-def _word_vectors(texts: list[str], names: list[str]) -> tuple[Matrix, Matrix]:
-    """TF-IDF keeps jargon that the embedder blurs. Gives its main components and name matches."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.utils.extmath import randomized_svd
-
-    counter = TfidfVectorizer(
-        sublinear_tf=True, min_df=2, max_features=_VOCABULARY, stop_words="english", dtype=np.float32
-    )
-    try:
-        counts = counter.fit_transform(texts)
-    except ValueError:  # No two texts share a word.
-        return np.zeros((len(texts), 0), np.float32), np.zeros((len(texts), len(names)), np.float32)
-    _, _, topics = randomized_svd(counts, min(_TOPICS, *counts.shape), n_iter=2, random_state=0)
-    return unit(np.asarray(counts @ topics.T, np.float32)), (counts @ counter.transform(names).T).toarray()
+    return centred(scores) * scale_of(scores)

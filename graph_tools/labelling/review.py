@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphwright.graph_tools.labelling.links import Matrix, unit
+from graphwright.graph_tools.labelling.links import Mask, Matrix, unit
 from graphwright.graph_tools.labelling.prior import Prior
-from graphwright.graph_tools.labelling.task import Task
+from graphwright.graph_tools.labelling.task import JOINER, Task
+from graphwright.graph_tools.stopping import check_stop
 
 _POOL = 4000
 
@@ -43,10 +44,11 @@ def worth_labelling(task: Task, prior: Prior, k: int) -> list[ReviewItem]:
     pool = np.sort(np.random.default_rng(0).permutation(task.unlabelled)[: max(_POOL, k)])
     places = _places(prior)
     targets = pool[:: max(1, len(pool) // _POOL)]
-    doubt = 1 - prior.probabilities[targets].max(axis=1)
+    doubt = 1 - np.array(prior.choices(prior.probabilities[targets])[1], np.float32)
     closeness = _closeness(places[pool], places[targets])
     covered = np.zeros(len(targets), dtype=np.float32)
     for start in range(0, len(task.labelled), _POOL):
+        check_stop()
         known = places[task.labelled[start : start + _POOL]]
         covered = np.maximum(covered, _closeness(known, places[targets]).max(axis=0))
 
@@ -58,18 +60,20 @@ def worth_labelling(task: Task, prior: Prior, k: int) -> list[ReviewItem]:
     chosen: list[ReviewItem] = []
     scale = len(task.unlabelled) / max(len(targets), 1)
     while queue and len(chosen) < k:
+        check_stop()
         row = heapq.heappop(queue)[1]
         fresh = (-gain(row), row)
         if queue and fresh > queue[0]:
             heapq.heappush(queue, fresh)
             continue
-        node, guess = int(pool[row]), prior.probabilities[pool[row]]
+        node = int(pool[row])
+        [codes], [sureness] = prior.choices(prior.probabilities[[node]])
         served = round(scale * np.count_nonzero((closeness[row] > covered) & (targets != node)))
         covered = np.maximum(covered, closeness[row])
-        label = task.classes[guess.argmax()]
+        label = JOINER.join(task.classes[code] for code in codes)
         reason = (
             f"It would be the closest labelled node for about {served:,} others, and it has "
-            f"{len(prior.links.around(node)):,} linked to it. The best guess is {label} ({guess.max():.0%})."
+            f"{len(prior.links.around(node)):,} linked to it. The best guess is {label} ({sureness:.0%})."
         )
         chosen.append(ReviewItem(task.id_of(node), label, round(-fresh[0] * scale, 4), reason))
     return chosen
@@ -79,6 +83,8 @@ def _places(prior: Prior) -> Matrix:
     written = prior.vectors.any(axis=1, keepdims=True)
     if written.any():
         rows = (prior.vectors - prior.vectors.sum(axis=0) / np.float32(written.sum())) * written
+    elif prior.task.features.used:
+        rows = prior.features.nodes.blocks["columns"]
     else:
         # Smoothed noise is alike for nodes that are close in the graph.
         rows = np.random.default_rng(0).standard_normal((len(prior.vectors), 64), dtype=np.float32)
@@ -91,6 +97,8 @@ def _closeness(some: Matrix, others: Matrix) -> Matrix:
 
 def suspect_labels(task: Task, prior: Prior, k: int) -> list[Suspect]:
     """At most k given labels that the rest of the graph contradicts, the most doubtful first."""
+    if task.sets is not None:
+        return _suspect_sets(task, prior, k, task.sets[task.labelled])
     rows, given = prior.probabilities[task.labelled], task.labels[task.labelled]
     gaps = rows.max(axis=1) - rows[np.arange(len(rows)), given]
     # A class's only example always looks wrong once it is held out.
@@ -107,4 +115,22 @@ def suspect_labels(task: Task, prior: Prior, k: int) -> list[Suspect]:
             reason,
         )
         for node, label, gap, reason in found
+    ]
+
+
+def _suspect_sets(task: Task, prior: Prior, k: int, given: Mask) -> list[Suspect]:
+    """A set is as suspect as the one class that it most surely has or lacks in error."""
+    rows = prior.probabilities[task.labelled]
+    gaps = np.maximum(np.where(given, 1 - 2 * rows, 2 * rows - 1) * (given.sum(axis=0) > 1), 0).max(axis=1)
+    order = np.argsort(-gaps, kind="stable")[: max(0, min(k, np.count_nonzero(gaps)))]
+    nodes = task.labelled[order].tolist()
+    return [
+        Suspect(
+            task.id_of(node),
+            task.label_of(node),
+            JOINER.join(task.classes[code] for code in verdict.labels),
+            round(float(gap), 4),
+            verdict.reason,
+        )
+        for node, gap, verdict in zip(nodes, gaps[order], prior.verdicts(nodes), strict=True)
     ]

@@ -15,7 +15,9 @@ from graphwright.agents.labeller.path import new_path
 from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.labeller.react import advance, next_step
 from graphwright.graph_tools.errors import InputError, ModelError
+from graphwright.graph_tools.labelling.newcomers import is_new
 from graphwright.workflows.bound import Workflow, compiled
+from graphwright.workflows.labeller.many import LabellerWorkflow
 from graphwright.workflows.labeller.outcome import decide
 from graphwright.workflows.labeller.state import Labelled, LabellerState, NodeToLabel
 
@@ -32,14 +34,17 @@ def build(trainer: Trainer, checkpointer: Any = None) -> Workflow:
     graph.add_conditional_edges("observe", _onward, ["agent", "decide"])
     graph.add_edge("decide", END)
     context = trainer.context
-    return compiled(graph, "graph_agent", trainer, checkpointer, paper=context.paper, models=[context.model])
+    plain = compiled(graph, "graph_agent", trainer, checkpointer, paper=context.paper, models=[context.model])
+    return LabellerWorkflow(**vars(plain))
 
 
 def prepare(state: LabellerState, runtime: Runtime[Trainer]) -> dict[str, Any]:
     context = runtime.context.context
     update: dict[str, Any] = {"steps": [], "paths": [], "failure": None}
+    if is_new(state):
+        return update
     try:
-        node = context.task.node(state.get("node"))
+        node = context.task.wanted_node(state.get("node"))
     except InputError as error:
         return update | {"failure": ["not_found", "no_such_entity", str(error)]}
     update["node"] = context.task.id_of(node)

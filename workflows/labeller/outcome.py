@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from langgraph.runtime import Runtime
 
-from graphwright.agents.labeller.calibration import Shares
+from graphwright.agents.labeller.calibration import Shares, votes_of
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.path import ReasoningPath
 from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.models.base import Usage
 from graphwright.agents.trace import Step
+from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.labelling.newcomers import Newcomer, described, is_new, read_newcomer
+from graphwright.graph_tools.labelling.prior import Verdict
+from graphwright.graph_tools.labelling.task import JOINER, UnknownNode
 from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.stopping import check_stop
 from graphwright.workflows.labeller.state import LabellerState
 
 Row = dict[str, Any]
 
+_BLOCK = 1024
+_NOTHING = asdict(Usage())
+
 
 def decide(state: LabellerState, runtime: Runtime[Trainer]) -> Row:
     trainer, context, paths = runtime.context, runtime.context.context, state["paths"]
+    if is_new(state) and not state["failure"]:
+        return label_new(context, [state])[0]
     spent = {"steps": _steps(paths), "usage": asdict(sum((Usage(**p["usage"]) for p in paths), Usage()))}
     done = [path for path in paths if not path["failure"]]
     failure = state["failure"] or (paths[0]["failure"] if paths and not done else None)
@@ -43,7 +53,7 @@ def decide(state: LabellerState, runtime: Runtime[Trainer]) -> Row:
 
 def _voted(trainer: Trainer, node: int, done: list[ReasoningPath]) -> Row:
     context, classes = trainer.context, trainer.context.task.classes
-    votes = done[0]["scores"] or [sum(p["label"] == name for p in done) / len(done) for name in classes]
+    votes = done[0]["scores"] or np.mean([votes_of(path, classes) for path in done], axis=0).tolist()
     if context.paper:
         # Laplace's rule, so that one path's vote is not taken for certainty.
         shares = (np.array(votes) * len(done) + 1 / len(classes)) / (len(done) + 1)
@@ -54,18 +64,56 @@ def _voted(trainer: Trainer, node: int, done: list[ReasoningPath]) -> Row:
 
 
 def by_prior(context: LabellerContext, nodes: Sequence[int]) -> list[Row]:
-    shares = context.prior.probabilities[list(nodes)]
-    labels = shares.argmax(axis=1)
-    reasons = context.prior.reasons(np.array(nodes, dtype=np.int64), labels)
-    return [
-        _row(context, node, row, int(label), "prior", reason)
-        for node, row, label, reason in zip(nodes, shares, labels, reasons, strict=True)
-    ]
+    ids = context.task.graph.ids_of(np.array(nodes, dtype=np.int64))
+    return [row_of(context, *pair) for pair in zip(ids, context.prior.verdicts(nodes), strict=True)]
+
+
+def label_new(context: LabellerContext, inputs: Sequence[Mapping[str, Any]]) -> list[Row]:
+    """The prior's labels for nodes that are not in the graph. Nothing is refitted, and nothing is kept."""
+    names = ["new" if given.get("node") is None else str(given["node"]) for given in inputs]
+    rows: dict[int, Row] = {}
+    for start in range(0, len(inputs), _BLOCK):
+        check_stop()
+        read: dict[int, Newcomer] = {}
+        for at in range(start, min(start + _BLOCK, len(inputs))):
+            try:
+                read[at] = read_newcomer(context.task, inputs[at])
+            except InputError as error:
+                rows[at] = unlabelled(
+                    names[at], "not_found" if isinstance(error, UnknownNode) else "error", str(error)
+                )
+        if read:
+            verdicts = context.prior.verdicts_for_new(described(context.prior.features, list(read.values())))
+            rows |= {
+                at: row_of(context, names[at], verdict) for at, verdict in zip(read, verdicts, strict=True)
+            }
+    return [rows[at] for at in range(len(inputs))]
+
+
+def row_of(context: LabellerContext, node: str, verdict: Verdict, decided_by: str = "prior") -> Row:
+    classes = context.task.classes
+    labels = [classes[label] for label in verdict.labels]
+    return unlabelled(node, "answered", verdict.reason) | {
+        "label": JOINER.join(labels),
+        "labels": labels,
+        "confidence": round(verdict.confidence, 4),
+        "decided_by": decided_by,
+        "probabilities": dict(
+            zip(classes, np.round(verdict.probabilities.astype(float), 4).tolist(), strict=True)
+        ),
+    }
 
 
 def unlabelled(node: str, status: str, reason: str) -> Row:
-    row = {"node": node, "status": status, "label": None, "confidence": 0.0, "decided_by": "none"}
-    return row | {"reason": reason, "probabilities": {}, "steps": [], "usage": asdict(Usage())}
+    row = {
+        "node": node,
+        "status": status,
+        "label": None,
+        "labels": [],
+        "confidence": 0.0,
+        "decided_by": "none",
+    }
+    return row | {"reason": reason, "probabilities": {}, "steps": [], "usage": dict(_NOTHING)}
 
 
 def _weighed(trainer: Trainer, node: int, done: list[ReasoningPath], votes: list[float]) -> Row:
@@ -96,13 +144,8 @@ def _argument(done: list[ReasoningPath], label: str) -> str:
 def _row(
     context: LabellerContext, node: int, shares: Shares, label: int, decided_by: str, reason: str
 ) -> Row:
-    classes = context.task.classes
-    return unlabelled(context.task.id_of(node), "answered", reason) | {
-        "label": classes[label],
-        "confidence": round(float(shares[label]), 4),
-        "decided_by": decided_by,
-        "probabilities": dict(zip(classes, np.round(shares.astype(float), 4).tolist(), strict=True)),
-    }
+    verdict = Verdict([label], float(shares[label]), np.asarray(shares, np.float32), reason)
+    return row_of(context, context.task.id_of(node), verdict, decided_by)
 
 
 def _steps(paths: list[ReasoningPath]) -> list[Step]:
@@ -112,6 +155,9 @@ def _steps(paths: list[ReasoningPath]) -> list[Step]:
         for turn in path["turns"]:
             action = f"{turn['action']}[{quoted(turn['argument'])}]"
             lines += [("thought", turn["thought"]), ("action", action), ("observe", turn["observation"])]
+        if len(path["chances"]) > 1:
+            chances = ", ".join(f"{quoted(name)} {chance:.2f}" for name, chance in path["chances"].items())
+            lines.append(("thought", f"Its estimate: {chances}."))
         prefix = f"Path {number}: " if len(paths) > 1 else ""
         steps += [Step(role=role, text=prefix + text) for role, text in lines if text]
     return steps

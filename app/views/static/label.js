@@ -9,7 +9,7 @@ const CLASSES_SHOWN = 6;
 export function labelView({ result, grounds, graph, source, share }) {
   const steps = stepsCard(result.steps, result.usage);
   if (result.label === null) return sideBySide(ending(result.status, result.reason), steps);
-  const { scene, similar } = grounds;
+  const { scene, similar, counts = [] } = grounds;
   const labels = new Map(Object.entries(grounds.labels));
   const [own, ...others] = scene.nodes;
   const ranked = Object.entries(result.probabilities).sort((a, b) => b[1] - a[1]).slice(0, CLASSES_SHOWN);
@@ -33,10 +33,15 @@ export function labelView({ result, grounds, graph, source, share }) {
     html("button", { type: "button", class: "link", onclick: () => drawing.pick(node.id) }, node.title || node.id),
     node.label, node.similarity.toFixed(2),
   ]);
+  const tallies = counts.map(({ of, total, labels }) => [
+    `${number(total)} ${of}`,
+    Object.entries(labels).sort((a, b) => b[1] - a[1]).slice(0, CLASSES_SHOWN).map(([name, size]) => `${name} ${number(size)}`).join(", "),
+  ]);
   return sideBySide(
     [card("Label", quiet(own.name), html("p", { class: "headline" }, result.label), confidence(result), given,
       html("p", { class: "prose" }, result.reason), shares, share), steps],
     [card(title, legend(colours.keys, legendKey("hollow", "no label"), legendKey("ring", "this node"), drawing.key), drawing.element, details.element),
+      tallies.length > 0 && card("The counts in the reason", table("Counts", ["Among", "Labels"], tallies)),
       alike.length > 0 && card("Labelled nodes with similar text", table("Similar nodes", ["Node", "Label", "Similarity"], alike))],
   );
 }

@@ -41,7 +41,9 @@ def test_only_the_chosen_split_is_scored_and_its_labels_are_unseen(cli, tmp_path
     status, out, _ = cli("eval", "classify", graph, "--model", "none", "--split", split, "--json")
     report = json.loads(out)
     assert (status, report["visible_labels"], report["scored_nodes"]) == (0, 40, 20)
-    assert [row["accuracy"]["mean"] for row in report["rows"]] == [expected] * 4
+    scores = {row["method"]: (row["accuracy"]["mean"], row["auc"]["mean"]) for row in report["rows"]}
+    assert scores.pop("largest class") == (0.5, 0.5)
+    assert list(scores.values()) == [(expected, expected)] * 5
 
 
 def test_class_names_alone_under_the_papers_protocol(cli, tmp_path):

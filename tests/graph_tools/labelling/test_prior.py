@@ -180,7 +180,7 @@ def test_reasons_state_facts_about_other_nodes(clarity):
         for some, every, name in re.findall(r"(\d+) of its (\d+) labelled neighbours \w+ (\w+)", reason):
             assert (int(some), int(every)) == (known.count(name), len(known))
             checked += 1
-        for name, other in re.findall(r"the (\w+) nodes?(?:, of which the closest is)? (\d+)", reason):
+        for name, other in re.findall(r"(\w+), such as (\d+)", reason):
             assert int(other) != node and graph.nodes[int(other)]["label"] == name
             checked += 1
     assert checked > 50

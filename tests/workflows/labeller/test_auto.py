@@ -59,6 +59,8 @@ def test_scrambling_hidden_labels_changes_no_output_and_no_prompt():
 def test_a_held_back_node_never_sees_its_own_label(task):
     def write(prompt, schema):
         """Walks to a neighbour and looks back."""
+        if prompt.role == "describer":
+            return {"meaning": ""}
         node = re.search(r'Label the node "(n\d+)"', prompt.user)[1]
         offered = [o["properties"] for o in schema["properties"]["action"]["anyOf"]]
         if len(offered) > 1 and "Action:" not in prompt.user:
@@ -98,7 +100,7 @@ def test_class_names_are_enough():
 def test_one_node_that_the_server_refuses_does_not_end_the_trials_and_a_dead_model_does(task):
     def refusing(cursed):
         def write(prompt, schema):
-            if cursed(re.search(r'Label the node "(n\d+)"', prompt.user)[1]):
+            if prompt.role == "agent" and cursed(re.search(r'Label the node "(n\d+)"', prompt.user)[1]):
                 raise PassingFailure("The prompt was filtered.")
             return agent_with(1).write(prompt, schema, max_tokens=1).value
 

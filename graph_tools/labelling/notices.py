@@ -1,0 +1,80 @@
+"""Tells the user what a task goes by, and warns of what looks like a slip. Only the user can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.labelling.lists import is_bracketed, items_of, separator_of
+from graphwright.graph_tools.labelling.task import Task
+from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.query.operations.base import quoted
+
+_BLANKS = ("n/a", "#n/a", "na", "nan", "null", "?", "-", "tbd")
+_LISTED = 12
+
+
+def announce(graph: Graph, task: Task) -> None:
+    _classes(task)
+    _types(graph, task)
+    _evidence(task)
+
+
+def _classes(task: Task) -> None:
+    spellings: dict[str, list[str]] = {}
+    for name in task.classes:
+        spellings.setdefault(name.casefold(), []).append(quoted(name[:60]))
+    if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
+        log.warning(
+            f"These count as different classes: {'; '.join(alike[:5])}. Spell them alike to merge them."
+        )
+    for names in (spellings[blank] for blank in _BLANKS if blank in spellings):
+        log.warning(f"{names[0]} counts as a class. To have those nodes labelled, leave their labels empty.")
+    mark = separator_of(task.classes) or "|"
+    lists = [
+        name for name in task.classes if (is_bracketed(name) or mark in name) and items_of(name, mark)[1:]
+    ]
+    if lists and task.sets is None:
+        log.warning(
+            f"{quoted(lists[0][:60])} looks like a list of labels, but counts as one class. "
+            "For several labels a node, give --multi-label (multi_label=True in Python)."
+        )
+
+
+def _types(graph: Graph, task: Task) -> None:
+    if strangers := len(task.unlabelled) - len(task.peers):
+        having = graph.types_of(task.labelled)
+        others = _listed([quoted(name) for name in graph.types_of(np.setdiff1d(task.unlabelled, task.peers))])
+        log.warning(
+            f"Only nodes of the type {_listed(list(map(quoted, having)))} have labels, but "
+            f"{strangers:,} nodes of the type {others} will get one too. To leave them out, "
+            f"give --type {quoted(having[0])} (node_type in Python)."
+        )
+
+
+def _evidence(task: Task) -> None:
+    features = task.features
+    if features.used:
+        used = _listed([f"{quoted(column.name)} ({column.kind})" for column in features.used])
+        log.info(f"Columns used as evidence: {used}.")
+    if left_out := [
+        f"{quoted(n)} ({why})" for n, why in features.left_out.items() if n not in features.telling
+    ]:
+        log.info(f"Columns left out: {_listed(left_out)}.")
+    edges = ["types"] * (len(task.graph.relation_names) > 1) + ["weights"] * (task.weights is not None)
+    if edges:
+        log.info(f"The edges' {' and '.join(edges)} count as evidence.")
+    for name in features.telling[:_LISTED]:
+        if name in features.left_out:
+            then = "It is left out. To use it all the same, name it with --features."
+        else:
+            then = "It is used. If it was made from the labels, name the other columns with --features."
+        log.warning(f"The column {quoted(name)} gives the label away. {then}")
+
+
+def _listed(items: Sequence[str]) -> str:
+    return ", ".join(items[:_LISTED]) + (
+        f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    )
