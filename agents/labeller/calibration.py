@@ -19,12 +19,14 @@ _SHRINK = 0.02
 _PROOF = 2.0
 """The gain in log-likelihood that counts as skill. Guessing reaches it about one time in forty."""
 _FLOOR = 1e-4
+_UNNAMED = 0.01
+"""The chance of a class that the agent did not name."""
 
 
 @dataclass(frozen=True)
 class Trust:
     strength: float
-    """What a unanimous vote, or a unit of centred score, adds to a class's log-probability."""
+    """How much the agent's chances count against the prior's, or what a unit of centred score adds."""
     trials: int = 0
     agent_right: int = 0
     prior_right: int = 0
@@ -35,7 +37,7 @@ class Trust:
         return np.asarray(np.subtract(votes, self.centre or 0))
 
     def combine(self, prior: Shares, votes: Sequence[float]) -> Shares:
-        return np.exp(_posterior(prior, self.evidence(votes), self.strength))
+        return np.exp(_posterior(prior, self.evidence(votes), self.strength, bool(self.centre)))
 
 
 def votes_of(run: Mapping[str, Any], classes: Sequence[str]) -> list[float]:
@@ -48,20 +50,23 @@ def earned(priors: Shares, votes: Shares, truths: Indices, *, scores: bool) -> T
     """The strength that makes the held-back labels likeliest, or none unless it clearly beats the prior."""
     centre = votes.mean(axis=0) if scores else np.zeros(votes.shape[1])
     evidence, rows = votes - centre, np.arange(len(truths))
-    fits = np.array([_posterior(priors, evidence, s)[rows, truths].sum() for s in _STRENGTHS])
+    fits = np.array([_posterior(priors, evidence, s, scores)[rows, truths].sum() for s in _STRENGTHS])
     best = int(np.argmax(fits - _SHRINK * _STRENGTHS**2))
 
     def right(shares: Shares) -> int:
         return int((shares.argmax(axis=1) == truths).sum())
 
-    helps = fits[best] - fits[0] >= _PROOF and right(_posterior(priors, evidence, _STRENGTHS[best])) > right(
-        priors
-    )
+    combined = _posterior(priors, evidence, _STRENGTHS[best], scores)
+    helps = fits[best] - fits[0] >= _PROOF and right(combined) >= right(priors)
     strength = float(_STRENGTHS[best]) if helps else 0.0
     return Trust(
         strength, len(truths), right(evidence), right(priors), tuple(centre.tolist()) if scores else ()
     )
 
 
-def _posterior(prior: Shares, evidence: Shares, strength: float) -> Shares:
-    return np.asarray(log_softmax(np.log(prior + _FLOOR) + strength * evidence, axis=-1))
+def _posterior(prior: Shares, evidence: Shares, strength: float, scores: bool) -> Shares:
+    """A small model's scores add to the prior. An agent has seen the prior, so the two are averaged."""
+    logs = np.log(prior + _FLOOR)
+    if scores:
+        return np.asarray(log_softmax(logs + strength * evidence, axis=-1))
+    return np.asarray(log_softmax((logs + strength * np.log(evidence + _UNNAMED)) / (1 + strength), axis=-1))

@@ -31,7 +31,7 @@ PER_CLASS = 10
 _FEWEST_TRIALS = 10
 _TRIALS, _SLOW_TRIALS = 60, 24
 _ASSUMED = 2.5
-"""A capable model's strength when there are too few labels to try it on: it outweighs odds of 12 to 1."""
+"""A capable model's strength when there are too few labels to try it on."""
 _IN_CHARGE = 20.0
 _BORNE = 3
 """A server may refuse one node's text every time. More failures than this are the model's own."""

@@ -32,7 +32,8 @@ _MEANINGS: Mapping[Kind, str] = {
 }
 _TOPICS: Mapping[Kind, tuple[Topic, ...]] = {
     "text": ("words",),
-    "nearby text": ("words",),
+    "nearby text": ("words", "neighbours", "beyond"),
+    "nearby columns": ("neighbours",),
     "columns": ("columns", "links"),
     "links": ("links",),
     "neighbours": ("neighbours",),
@@ -193,14 +194,12 @@ class Explainer:
             whose = "its text" if kind == "name" else _MEANINGS["nearby text"]
             what = "name and description" if self._task.descriptions[label] else "name"
             return None if "name" in said else ("name", f"{whose} matches the {what} of {name}", [])
-        subject = {"nearby text": "text", "paths": "neighbours", "pattern": "neighbours"}.get(kind, kind)
-        if subject in said:
-            return None
-        if subject == "text" and (words := self._by_likeness(cases.similar[at], label)):
-            return subject, words, []
         for topic in _TOPICS.get(kind, ()):
-            tally = self._facts.best(topic, cases.nodes, at, label)
-            if tally and not any(tally.of in words for words in said.values()):
+            if (subject := "neighbours" if topic in ("beyond", "pattern") else topic) in said:
+                continue
+            if topic == "words" and (words := self._by_likeness(cases.similar[at], label)):
+                return subject, words, []
+            if tally := self._facts.best(topic, cases.nodes, at, label):
                 return subject, self._counted(tally, cases.nodes, at, label), [tally]
         return None
 
