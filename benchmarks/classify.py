@@ -1,4 +1,4 @@
-"""The prior beside the simple baselines on public graphs: python benchmarks/classify.py --data DIR [NAME ...]"""
+"""The prior beside the simple baselines: python benchmarks/classify.py --data DIR [NAME ...]"""
 
 import argparse
 from pathlib import Path

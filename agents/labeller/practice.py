@@ -32,6 +32,7 @@ _FEWEST_TRIALS = 10
 _TRIALS, _SLOW_TRIALS = 60, 24
 _ASSUMED = 2.5
 """A capable model's strength when there are too few labels to try it on."""
+_ASSUMED_SCORES = 0.5
 _IN_CHARGE = 20.0
 _BORNE = 3
 """A server may refuse one node's text every time. More failures than this are the model's own."""
@@ -92,7 +93,11 @@ class Trainer:
         nodes = shuffled[np.argsort(context.is_easy(shuffled.tolist()), kind="stable")][:wanted]
         self._learn_meanings(nodes.tolist() if len(nodes) >= _FEWEST_TRIALS else [])
         if len(nodes) < _FEWEST_TRIALS:
-            return Trust(_ASSUMED if context.writes else 0)
+            if context.writes:
+                return Trust(_ASSUMED)
+            # A small model knows more than a prior that has little but the classes' names to go by.
+            helps = context.proven and len(task.labelled) < _FEWEST_TRIALS
+            return Trust(_ASSUMED_SCORES * helps, centre=(0.0,) * len(task.classes))
         log.info(f"Trying the agent on {len(nodes)} labelled nodes, with their labels hidden.")
         runs = self._runs(nodes.tolist(), "Trials")
         if len(runs) < len(nodes) / 2:

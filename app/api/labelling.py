@@ -16,7 +16,7 @@ from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec, resolve_spec
 from graphwright.agents.models.base import Usage
-from graphwright.api.settings import Mapper, Mode, ModelSettings, is_slow, is_small_default
+from graphwright.api.settings import FORMER_DEFAULT, Mapper, Mode, ModelSettings, is_slow, is_small_default
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
@@ -160,6 +160,7 @@ def labeller_for(
         paper=paper,
         writes=paper or settings.model_weight is not None or not is_small_default(spec),
         slow=is_slow(spec),
+        proven=spec != FORMER_DEFAULT,
     )
     trainer = Trainer(context, settings.model_weight)
     return Labeller(trainer, build(trainer), budget, has_agent)

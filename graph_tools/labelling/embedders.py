@@ -16,9 +16,7 @@ from graphwright.graph_tools import embeddings
 from graphwright.graph_tools.embeddings import EMBEDDER, Vectors
 from graphwright.graph_tools.errors import ModelError
 from graphwright.graph_tools.hub import fetch_model, is_downloaded, quiet_libraries
-from graphwright.graph_tools.stopping import check_stop
 
-_BLOCK = 4096
 _ENCODING = threading.Lock()
 
 
@@ -32,14 +30,9 @@ def embedder_named(name: str | os.PathLike[str] | None) -> str:
 
 def embed_texts(embedder: str, texts: Sequence[str]) -> Vectors:
     """A unit vector for each of one or more texts. They are cached, apart for each model."""
-    embed: Any = embeddings.embed
-    if embedder != EMBEDDER:
-        embed = partial(embeddings.embed_with, _identity(embedder), partial(_encode, embedder))
-    blocks = []
-    for start in range(0, len(texts), _BLOCK):
-        check_stop()
-        blocks.append(embed(texts[start : start + _BLOCK]))
-    return np.concatenate(blocks)
+    if embedder == EMBEDDER:
+        return embeddings.embed(texts)
+    return embeddings.embed_with(_identity(embedder), partial(_encode, embedder), texts)
 
 
 def _identity(embedder: str) -> str:
@@ -49,7 +42,6 @@ def _identity(embedder: str) -> str:
 
 
 def _encode(embedder: str, texts: list[str]) -> NDArray[np.float16]:
-    check_stop()
     clean = [text.encode(errors="replace").decode() for text in texts]
     with _ENCODING:
         model = _model(embedder, _identity(embedder))

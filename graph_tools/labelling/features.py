@@ -24,6 +24,7 @@ from graphwright.graph_tools.labelling.task import Task
 Block = Literal[
     "vectors",  # Unit embeddings.
     "words",  # TF-IDF, sparse.
+    "twins",  # One number for all the nodes with the same text, apart from case and spacing, or -1.
     "text",  # The embedding beside the words' main components, both centred.
     "nearby text",  # Each "nearby" block is its namesake, smoothed over the links.
     "name",  # How well the text matches each class's name and description, in standard deviations.
@@ -76,11 +77,17 @@ class Features:
         parts = self._own(vectors, self.words.counts, cells)
         smoothed = [self.links.smooth(part) for part in parts]
         self._smoothed = [part.astype(np.float16) for part in smoothed]
-        # The widest columns' main components come first, and otherwise a few columns must stand for the rest.
         self._averaged = np.hstack(
             [_narrowed(parts[2]), np.log1p(self.links.degrees, dtype=np.float32)[:, None]]
         )
+        # For the means two links away, and for means in which a hub counts little.
+        degrees = np.maximum(self.links.degrees, 1).astype(np.float32)[:, None]
+        self._beyond = np.hstack(
+            [self.links.rows.either @ self._averaged / degrees, self._averaged / degrees, 1 / degrees]
+        )
+        self._twins = {_plain(text): node for node, text in enumerate(task.texts) if text}
         blocks = self._blocks(vectors, self.words.counts, cells, parts, smoothed, self.links.rows)
+        blocks["twins"] = self._twins_of(task.texts)
         self.nodes = Nodes(np.arange(size), blocks, self.links.rows, cells)
 
     def describe(self, texts: Sequence[str], cells: Sequence[Cells], edges: Edges) -> Nodes:
@@ -96,7 +103,10 @@ class Features:
             for part, others in zip(parts, self._smoothed, strict=True)
         ]
         blocks = self._blocks(vectors, counts, cells, parts, smoothed, links)
-        return Nodes(np.full(len(texts), NEW), blocks, links, cells)
+        return Nodes(np.full(len(texts), NEW), blocks | {"twins": self._twins_of(texts)}, links, cells)
+
+    def _twins_of(self, texts: Sequence[str]) -> Indices:
+        return np.array([self._twins.get(_plain(text), -1) if text else -1 for text in texts], np.int32)
 
     def _own(self, vectors: Matrix, counts: Any, cells: Sequence[Cells]) -> list[Matrix]:
         """What is smoothed: the embedding, the topics, the columns, the match with the names, and ones."""
@@ -145,7 +155,12 @@ class Features:
         )
         ways = links.ways[: max(1, _TABLE_CELLS // (size * self._averaged.shape[1]))]
         means = [way @ self._averaged / np.maximum(np.diff(way.indptr), 1)[:, None] for way in ways]
-        return np.hstack([own, *means, _narrowed(nearby), degrees], dtype=np.float32)
+        sums, width = links.either @ self._beyond, self._averaged.shape[1]
+        means += [
+            sums[:, :width] / np.maximum(links.degrees, 1)[:, None],
+            sums[:, width:-1] / (sums[:, -1:] + 1e-9),
+        ]
+        return np.hstack([own, *means, sums[:, -1:], _narrowed(nearby), degrees], dtype=np.float32)
 
     def _constant(self, name: str, work_out: Any) -> Any:
         """Worked out from the graph's nodes, which come first, and kept for new ones."""
@@ -162,7 +177,12 @@ class Features:
         return rows / np.float32(length) if length > 1e-6 else 0 * rows
 
 
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
 def _narrowed(rows: Matrix) -> Matrix:
+    """Trees see the neighbours' means of the first columns only. The linear sources see them all."""
     return rows[:, :_MEAN_WIDTH]
 
 

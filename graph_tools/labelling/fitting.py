@@ -63,7 +63,7 @@ class Model:
         self._lent = self._lend(self._scorers, self._weights, self._sizes > 0)
         self.evidence = self._weighed(self._scorers, self._nodes, held_out)
         logits = np.sum([part[task.peers] for part in self.evidence.values()], axis=0)
-        self._log_shares = log_shares(logits, _shares(self._sizes))
+        self._log_shares = log_shares(logits, _shares(self._sizes), len(task.labelled))
         self.evidence["shares"] = np.log(_shares(self._sizes - one_hot(labels, classes)))
         self.evidence["shares"][labels == HIDDEN] = self._log_shares
 
@@ -216,7 +216,7 @@ class Model:
         trained = np.zeros_like(base)
         for _ in range(_ROUNDS):
             logits = _SOFT * (base + np.float32(_SELF_WEIGHT) * trained)
-            guesses = softmax(logits + log_shares(logits[~known], _shares(sizes)), axis=1)
+            guesses = softmax(logits + log_shares(logits[~known], _shares(sizes), 0), axis=1)
             guesses[known] = one_hot(shown[among][known], classes)
             usual = guesses.mean(axis=0) + np.float32(1e-9)
             slopes = self._whitener @ (rows.T @ ((guesses - usual) / np.sqrt(usual)))

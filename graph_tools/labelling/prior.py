@@ -157,7 +157,8 @@ class SeveralPrior(Prior):
 
         def f1(least: float) -> float:
             taken = with_best(rows, least)
-            return float(2 * (taken & truth).sum() / (taken.sum() + truth.sum()))
+            # A lower one must gain more than a stray label or two.
+            return float((2 * (taken & truth).sum() - 10 * (0.5 - least)) / (taken.sum() + truth.sum()))
 
         return max((0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2), key=f1)
 

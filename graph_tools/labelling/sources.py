@@ -45,6 +45,8 @@ _LOGISTIC_CELLS = 300_000
 _LOGISTIC_ROUNDS = 40
 _LOOSENESS = {"words": 30, "categories": 3}
 """The inverse penalty, for rows of length one."""
+_TWINS = 20
+"""With fewer repeated texts among the labelled nodes, their weight cannot be learned."""
 _GROUP_CELLS = 200_000_000
 
 
@@ -86,6 +88,9 @@ def sources_of(
             ]
     if nodes.blocks["words"].nnz and quick:
         sources.append(Source("text", 0.0, _logistic(nodes, "words", classes), 1.0))
+    twins = nodes.blocks["twins"][labels != HIDDEN]
+    if np.count_nonzero(twins >= 0) - len(np.unique(twins[twins >= 0])) >= _TWINS:
+        sources.append(_twins(nodes, classes))
     if nodes.blocks["categories"].nnz and quick:
         sources.append(Source("columns", 0.0, _logistic(nodes, "categories", classes), 0.2))
     return [
@@ -188,6 +193,20 @@ def _logistic(nodes: Nodes, block: Block, classes: int) -> Callable[[Indices], S
         return linear_scorer(rows, block, slopes, np.zeros(classes, np.float32), known.any(axis=0))
 
     return fit
+
+
+def _twins(nodes: Nodes, classes: int) -> Source:
+    """The labels of nodes with the very same text, which would otherwise inflate the text's weight."""
+    twins = nodes.blocks["twins"]
+
+    def fit(shown: Indices) -> Scorer:
+        known = np.flatnonzero((shown != HIDDEN) & (twins >= 0))
+        # The last row, which is empty, is that of -1.
+        counts = np.zeros((len(twins) + 1, classes), np.float32)
+        np.add.at(counts, (twins[known], shown[known]), 1)
+        return lambda some: centred(3 * np.log1p(counts[some.blocks["twins"]]))
+
+    return Source("text", 0.0, fit)
 
 
 def neutral(scores: Matrix, seen: Mask) -> Matrix:

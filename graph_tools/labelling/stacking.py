@@ -79,15 +79,15 @@ def combined(scores: Matrix, weights: Matrix, gate: Matrix) -> Matrix:
     return np.asarray(np.einsum("snc,sn->nc", scores, weights @ gate))
 
 
-def log_shares(logits: Matrix, labelled_shares: Matrix) -> Matrix:
+def log_shares(logits: Matrix, labelled_shares: Matrix, labelled: int) -> Matrix:
     """How common each class is among these nodes, by expectation-maximisation (Saerens et al.).
 
     People often label a few of each class, however rare, so the labelled nodes' shares can be far off.
     The logits must be calibrated, or the estimate runs away.
     """
     likelihoods, shares = softmax(logits, axis=1) + np.float32(1e-30), labelled_shares
-    # A few nodes cannot show their classes' shares, so the labelled shares count as some more nodes.
-    trust = _SHARE_TRUST * len(logits) / (len(logits) + 10 * len(shares))
+    # The labelled nodes count too, and as some more: a few nodes cannot show their classes' shares.
+    trust = _SHARE_TRUST * len(logits) / (len(logits) + labelled + 10 * len(shares))
     for _ in range(_SHARE_ROUNDS if len(logits) else 0):
         found = shares * ((1 / (likelihoods @ shares)) @ likelihoods) / len(logits)
         shares = trust * found + (1 - trust) * labelled_shares

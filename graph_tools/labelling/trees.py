@@ -59,7 +59,7 @@ def _forest(rows: Matrix, given: Indices, classes: int, kind: Kind) -> Source:
         drawn, times = np.unique(random.integers(len(rows), size=min(len(rows), _DRAWN)), return_counts=True)
         grower = DecisionTreeClassifier(
             max_features=width,
-            min_samples_leaf=1 + (len(rows) > 200) + (len(rows) > 2000),
+            min_samples_leaf=int(np.clip(len(rows) // (15 * classes), 1, 3)),
             max_leaf_nodes=max(32, _LEAF_CELLS // classes),
             random_state=seed,
         ).fit(rows[drawn], given[drawn], sample_weight=times, check_input=False)

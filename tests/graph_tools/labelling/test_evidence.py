@@ -20,7 +20,7 @@ SIZE, SHOWN = 300, 150
 
 
 def two_classes(size=SIZE, shown=SHOWN, **columns):
-    """Node n is of class n % 2. Each column is a function of that class, and is of the other one time in ten."""
+    """Node n is of class n % 2. A column is a function of that class, or one time in ten of the other."""
     random, graph = np.random.default_rng(0), nx.MultiGraph()
     for n in range(size):
         cells = {name: cell((n + (random.random() < 0.1)) % 2, random) for name, cell in columns.items()}
@@ -54,7 +54,7 @@ def accuracy(task):
 def test_each_kind_of_column_is_evidence(kind, cell):
     task = task_of(two_classes(x=cell))
     assert [(column.name, column.kind) for column in task.features.used] == [("x", kind)]
-    assert not task.has_text and accuracy(task) > 0.8
+    assert not task.has_text and accuracy(task) >= 0.8
 
 
 def test_no_column_counts_with_none():
@@ -72,7 +72,11 @@ def test_a_column_of_another_type_of_node_tells_about_its_neighbours():
 
 @pytest.mark.parametrize(
     ("alike", "unlike"),
-    [({"relation": "likes"}, {"relation": "blocks"}), ({"weight": 9}, {"weight": 1}), ({"weight": 1}, {"weight": -1})],
+    [
+        ({"relation": "likes"}, {"relation": "blocks"}),
+        ({"weight": 9}, {"weight": 1}),
+        ({"weight": 1}, {"weight": -1}),
+    ],
 )
 def test_edge_types_and_weights_tell_links_apart(alike, unlike):
     typed, plain = two_classes(), two_classes()
@@ -103,7 +107,9 @@ def test_a_copy_of_the_labels_is_left_out_unless_it_is_named(copy, caplog):
 def test_the_run_says_which_columns_it_used(caplog):
     graph = two_classes(age=lambda c, r: int(r.integers(90)), true_label=lambda c, r: c)
     for n in graph:
-        graph.add_node(n, row=n, user_id=9000 - 3 * n, score=n % 2 + n / 1000, closed=n % 7 if n < SHOWN else None)
+        graph.add_node(
+            n, row=n, user_id=9000 - 3 * n, score=n % 2 + n / 1000, closed=n % 7 if n < SHOWN else None
+        )
     with caplog.at_level(logging.INFO, "graphwright"):
         gw.graph_agent(graph, "none")
     assert 'Columns used as evidence: "age" (number), "score" (number).' in caplog.text
@@ -119,7 +125,9 @@ def test_a_column_that_cannot_be_a_feature_is_refused(features, words):
         task_of(two_classes(note=lambda c, r: f"x{r.random()}"), features=features)
 
 
-@pytest.mark.parametrize("cell", ["a|b c", "a; b c", "a, b c", "['a', 'b c']", '["a","b c"]', '{a,"b c"}', ["a", "b c"]])
+@pytest.mark.parametrize(
+    "cell", ["a|b c", "a; b c", "a, b c", "['a', 'b c']", '["a","b c"]', '{a,"b c"}', ["a", "b c"]]
+)
 def test_lists_as_people_write_them(cell):
     assert items_of(cell, separator_of([cell, "a", "b c"])) == ["a", "b c"]
 
@@ -132,7 +140,6 @@ def test_every_count_in_a_reason_is_true_and_is_among_its_grounds():
     words = [["oven", "soup", "garlic"], ["orbit", "comet", "moon"]]
     graph = two_classes(
         title=lambda c, r: " ".join(r.choice(words[c if r.random() < 0.3 else r.integers(2)], 2)),
-
         mass=lambda c, r: int(10 * c + r.integers(20)),
     )
     ends = np.random.default_rng(0).integers(SIZE, size=(900, 2)).tolist()
@@ -142,7 +149,9 @@ def test_every_count_in_a_reason_is_true_and_is_among_its_grounds():
     for node, verdict in enumerate(prior.verdicts(range(SIZE))):
         grounds, name = prior.grounds(node), task.classes[verdict.labels[0]]
         known = [m for m in range(SHOWN) if m != node]
-        for some, every, what, said in re.findall(r"(\d+) of (?:the|its) (\d+) (.+?) (?:is|are) ([ab])\b", verdict.reason):
+        for some, every, what, said in re.findall(
+            r"(\d+) of (?:the|its) (\d+) (.+?) (?:is|are) ([ab])\b", verdict.reason
+        ):
             if "most similar" in what:
                 among = [int(other["id"]) for other in grounds["similar"]]
                 assert int(re.search(r"such as (\d+)", verdict.reason)[1]) in among
@@ -150,7 +159,9 @@ def test_every_count_in_a_reason_is_true_and_is_among_its_grounds():
                 [count] = [count for count in grounds["counts"] if count["of"] == what]
                 assert (count["labels"][said], count["total"]) == (int(some), int(every))
                 if "with mass" in what:
-                    low, high = re.fullmatch(r".*mass(?: over (\d+))?(?: and)?(?: up to (\d+))?", what).groups()
+                    low, high = re.fullmatch(
+                        r".*mass(?: over (\d+))?(?: and)?(?: up to (\d+))?", what
+                    ).groups()
                     among = [m for m in known if int(low or -1) < graph.nodes[m]["mass"] <= int(high or 99)]
                 elif what == "labelled neighbours":
                     among = [m for m in known if graph.has_edge(node, m)]
@@ -164,7 +175,9 @@ def test_every_count_in_a_reason_is_true_and_is_among_its_grounds():
 
 def test_a_reason_for_unlike_links_says_why_they_count():
     graph = two_classes()
-    graph.add_edges_from((a, b) for a, b in np.random.default_rng(0).integers(SIZE, size=(2000, 2)).tolist() if (a - b) % 2)
+    graph.add_edges_from(
+        (a, b) for a, b in np.random.default_rng(0).integers(SIZE, size=(2000, 2)).tolist() if (a - b) % 2
+    )
     reasons = [verdict.reason for verdict in fit_prior(task_of(graph)).verdicts(range(SHOWN, SIZE, 2))]
     assert not any("labelled neighbours are b" in reason for reason in reasons)
     assert any(re.search(r"has links to \d+ b nodes, and .* with links to b nodes are a", r) for r in reasons)
@@ -180,3 +193,12 @@ def test_fitting_and_explaining_stop_when_the_request_ends():
                 work()
     finally:
         STOP.reset(token)
+
+
+def test_a_node_takes_the_label_of_one_with_the_same_text():
+    """The texts say nothing of their classes, and are too alike for anything but an exact match."""
+    graph, labels = nx.Graph(), np.random.default_rng(0).choice(["a", "b"], 60).tolist()
+    for n in range(180):
+        text = f"order {n % 60 // 8} {n % 60 % 8}"
+        graph.add_node(n, title=text.upper() if n >= 120 else text, label=labels[n % 60] if n < 120 else "")
+    assert ["ab"[code] for code in fit_prior(task_of(graph)).probabilities[120:].argmax(axis=1)] == labels

@@ -59,7 +59,9 @@ def test_the_guesses_around_a_tried_node_do_not_give_its_label_away():
     task, shown, plain = make_task(gw.load(graph)), set(), set()
     leaves = np.array([task.node(f"leaf{n}") for n in range(3)])
     for label in range(3):
-        prior = fit_prior(replace(task, labels=np.where(np.arange(len(task.labels)) == 0, label, task.labels)))
+        prior = fit_prior(
+            replace(task, labels=np.where(np.arange(len(task.labels)) == 0, label, task.labels))
+        )
         shown.add(tuple(prior.guesses(leaves, 0)[0]))
         plain.add(tuple(prior.probabilities[leaves].argmax(axis=1)))
     assert len(shown) == 1 < len(plain)
@@ -82,7 +84,23 @@ def test_the_agent_overrules_the_prior_only_when_it_is_sure(percents, wins):
     usual = gw.graph_agent(topic_graph(), "none").batch([{"node": f"n{n}"} for n in range(120, 240)])
     usual = next(row for row in usual if 0.6 < row["confidence"] < 0.7)
     other = sorted(CLASSES, key=usual["probabilities"].get)[1]
-    chances = [{"label": label, "percent": p} for label, p in zip((other, usual["label"]), percents, strict=True)]
+    chances = [
+        {"label": label, "percent": p} for label, p in zip((other, usual["label"]), percents, strict=True)
+    ]
     model = FunctionModel(lambda *_: {"thought": "So.", "action": {"name": "estimate", "chances": chances}})
-    agent = gw.graph_agent(topic_graph(), model, model_weight=0.7, memory=False, options=gw.AgentOptions(practice=0))
+    agent = gw.graph_agent(
+        topic_graph(), model, model_weight=0.7, memory=False, options=gw.AgentOptions(practice=0)
+    )
     assert agent.invoke({"node": usual["node"]})["label"] == (other if wins else usual["label"])
+
+
+@pytest.mark.parametrize(
+    ("proven", "size", "counts"), [(True, 12, True), (False, 12, False), (True, 60, False)]
+)
+def test_an_untried_small_model_counts_only_where_there_are_hardly_any_labels(proven, size, counts):
+    agent = gw.graph_agent(
+        topic_graph(size), agent_with(1), memory=False, options=gw.AgentOptions(practice=0)
+    )
+    context = agent.context.context
+    context.writes, context.proven = False, proven
+    assert (agent.context.prepare().strength > 0) == counts

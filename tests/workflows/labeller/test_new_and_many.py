@@ -24,7 +24,9 @@ def films():
         genres = [CLASSES[n % 3], *[CLASSES[(n + 1) % 3]] * (n % 4 == 0)]
         title = " ".join(random.choice(WORDS[genre]) for genre in genres)
         cells = {"genres": "|".join(genres), "year": 1950 + 15 * (n % 3) + int(random.integers(30))}
-        graph.add_node(f"f{n}", type="film", title=title, label=genres[0], split="train" if n < 80 else "test", **cells)
+        graph.add_node(
+            f"f{n}", type="film", title=title, label=genres[0], split="train" if n < 80 else "test", **cells
+        )
         graph.add_node(f"d{n % 12}", type="person")
         graph.add_edge(f"f{n}", f"d{n % 12}", relation="directed_by")
         graph.add_edge(f"f{n}", f"d{random.integers(12)}", relation="thanks")
@@ -83,18 +85,27 @@ def test_a_new_node_gets_about_what_it_would_get_in_the_graph():
         {
             "node": node,
             "columns": {name: whole.nodes[node][name] for name in ("title", "year")},
-            "neighbours": [{"id": other, "relation": data["relation"]} for other, data in whole[node].items()],
+            "neighbours": [
+                {"id": other, "relation": data["relation"]} for other, data in whole[node].items()
+            ],
         }
         for node in leaving
     ]
     inside = gw.graph_agent(whole, "none", node_type="film").batch([{"node": node} for node in leaving])
     outside = gw.graph_agent(part, "none", node_type="film").batch(inputs)
     assert [row["label"] for row in outside] == [row["label"] for row in inside]
-    assert [row["confidence"] for row in outside] == pytest.approx([r["confidence"] for r in inside], abs=0.05)
+    assert [row["confidence"] for row in outside] == pytest.approx(
+        [r["confidence"] for r in inside], abs=0.05
+    )
 
 
 @pytest.mark.parametrize(
-    "given", [{"text": "violin"}, {"neighbours": [{"id": "d1", "relation": "directed_by"}]}, {"neighbours": ["d1", "d4"]}]
+    "given",
+    [
+        {"text": "violin"},
+        {"neighbours": [{"id": "d1", "relation": "directed_by"}]},
+        {"neighbours": ["d1", "d4"]},
+    ],
 )
 def test_text_or_neighbours_alone_label_a_new_node(agent, given):
     assert agent.invoke({"node": "x", **given})["label"] == "music"
@@ -119,7 +130,11 @@ def test_a_fault_in_one_new_node_is_named_and_spares_the_rest(agent, given, stat
 
 def test_a_batch_gives_what_single_runs_give():
     agent = gw.graph_agent(topic_graph(), agent_with(1), model_weight=0.9, memory=False)
-    inputs = [*({"node": f"n{n}"} for n in range(200, 230)), {"node": "nobody"}, {"node": "x", "text": "tide"}]
+    inputs = [
+        *({"node": f"n{n}"} for n in range(200, 230)),
+        {"node": "nobody"},
+        {"node": "x", "text": "tide"},
+    ]
     together = agent.batch(inputs)
     assert {bool(row["usage"]["calls"]) for row in together} == {True, False}
     for row, single in zip(together, map(agent.invoke, inputs), strict=True):
