@@ -14,7 +14,7 @@ def new_node(task, node):
     return {
         "node": "new",
         "text": task.texts[node] and f"{task.texts[node]} {uuid.uuid4().hex[:6]}",
-        "columns": {column.name: column.text_at(node) for column in task.features.used},
+        "columns": {column.name: column.text_at(node).replace(",", "") for column in task.features.used},
         "neighbours": task.graph.ids_of(task.graph.targets[task.graph.sources == node]),
     }
 

@@ -125,7 +125,7 @@ class Model:
     def _weighed(self, scorers: Sequence[Scorer], nodes: Nodes, held_out: Matrix | None = None) -> Evidence:
         evidence = {kind: np.zeros((len(nodes), len(self._bias)), np.float32) for kind in self._kinds}
         weights, total = self._weights @ _gate(nodes), float(self._weights.sum())
-        for at in np.flatnonzero(self._weights.any(axis=1)):
+        for at in np.flatnonzero(self._weights.any(axis=1)).tolist():
             check_stop()
             score = scorers[at](nodes)
             if held_out is not None:
@@ -165,7 +165,7 @@ class Model:
 
     def _sum(self, scorers: Sequence[Scorer], weights: Matrix) -> Matrix:
         total, gate = np.zeros((len(self._nodes), len(self._task.classes)), np.float32), _gate(self._nodes)
-        for at in np.flatnonzero(weights.any(axis=1)):
+        for at in np.flatnonzero(weights.any(axis=1)).tolist():
             total += combined(scorers[at](self._nodes)[None], weights[[at]], gate)
         return total
 

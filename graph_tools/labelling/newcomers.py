@@ -83,7 +83,9 @@ def _link(task: Task, given: Any) -> tuple[int, bool, int, float]:
     other, direction, weight = task.node(given["id"]), given.get("direction") or "out", given.get("weight")
     if direction not in ("out", "in"):
         raise InputError(f'A link\'s direction is "out" or "in", not {quoted(str(direction)[:60])}.')
-    if weight is not None and not (isinstance(weight, int | float | np.number) and abs(weight) < 1e300):
+    if weight is not None and not (
+        isinstance(weight, int | float | np.number) and bool(-1e300 < weight < 1e300)
+    ):
         raise InputError(f"A link's weight must be a number, not {quoted(str(weight)[:60])}.")
     return (
         other,

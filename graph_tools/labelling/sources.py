@@ -119,7 +119,7 @@ def linear_scorer(rows: Any, block: Block, slopes: Matrix, offsets: Matrix, seen
     slopes, offsets = slopes.astype(np.float32), offsets.astype(np.float32)
 
     def score(some: Any) -> Matrix:
-        present = some.any(axis=1) if isinstance(some, np.ndarray) else np.diff(some.indptr) > 0
+        present: Any = some.any(axis=1) if isinstance(some, np.ndarray) else np.diff(some.indptr) > 0
         return centred(neutral(some @ slopes + offsets, seen) * present[:, None])
 
     scale = scale_of(score(rows[:: max(1, rows.shape[0] // _MEASURED)]))
@@ -169,7 +169,9 @@ class _Linear:
 def _logistic(nodes: Nodes, block: Block, classes: int) -> Callable[[Indices], Scorer]:
     """Logistic regression on sparse rows. It sees the rare words and values that main components lose."""
     rows = nodes.blocks[block]
-    penalty = float((rows.data**2).sum()) / max(np.count_nonzero(np.diff(rows.indptr)), 1) / _LOOSENESS[block]
+    penalty = (
+        float((rows.data**2).sum()) / max(int(np.count_nonzero(np.diff(rows.indptr))), 1) / _LOOSENESS[block]
+    )
 
     def fit(shown: Indices) -> Scorer:
         taught = rows[np.flatnonzero(shown != HIDDEN)]
@@ -190,7 +192,7 @@ def _logistic(nodes: Nodes, block: Block, classes: int) -> Callable[[Indices], S
             limits = {"maxiter": _LOGISTIC_ROUNDS, "maxcor": 5, "ftol": 1e-4}
             found = minimize(loss, np.zeros(len(used) * classes), jac=True, method="L-BFGS-B", options=limits)
             slopes[used] = found.x.reshape(-1, classes)
-        return linear_scorer(rows, block, slopes, np.zeros(classes, np.float32), known.any(axis=0))
+        return linear_scorer(rows, block, slopes, np.zeros(classes, np.float32), known.sum(axis=0) > 0)
 
     return fit
 

@@ -40,10 +40,10 @@ def tree_sources(table: Matrix, labels: Indices, classes: int, kind: Kind) -> li
     return sources
 
 
-def _log_ratios(shares: Matrix, sizes: Matrix, floor: float) -> Matrix:
+def _log_ratios(shares: Any, sizes: Matrix, floor: float) -> Matrix:
     """Against the classes' sizes, which are evidence of their own."""
     usual = (sizes + 1e-9) / sizes.sum(axis=-1, keepdims=True)
-    seen = sizes > 0 if sizes.ndim == 1 else sizes.any(axis=0)
+    seen: Any = sizes > 0 if sizes.ndim == 1 else sizes.any(axis=0)
     return centred(neutral(np.log((shares + floor * usual + 1e-4) / (usual + 1e-4)), seen))
 
 

@@ -25,7 +25,8 @@ class LabellerWorkflow(Workflow):
         configs, rows = get_config_list(config, len(inputs)), self._together(inputs, options)
         rest = [at for at in range(len(inputs)) if at not in rows]
         if rows:
-            self._batch_with_config(lambda _: list(rows.values()), *_some(inputs, configs, list(rows)))
+            ready: list[Any] = list(rows.values())
+            self._batch_with_config(lambda _: ready, *_some(inputs, configs, list(rows)))
         done = super().batch(*_some(inputs, configs, rest), return_exceptions=return_exceptions, **options)
         rows |= dict(zip(rest, done, strict=True))
         return [rows[at] for at in range(len(inputs))]

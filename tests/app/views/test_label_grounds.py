@@ -1,3 +1,5 @@
+import shutil
+
 import networkx as nx
 import pytest
 
@@ -15,7 +17,7 @@ def test_the_counts_in_a_reason_are_shown_beside_it(tmp_path):
     report.save(tmp_path / "report.html")
     assert '14 of the 14 labelled nodes with team "<b>00</b>" are a' in report.result["reason"]
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch().new_page()
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto((tmp_path / "report.html").as_uri())
         cells = page.get_by_role("table").get_by_role("cell")
         cells.first.wait_for()
