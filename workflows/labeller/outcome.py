@@ -105,7 +105,7 @@ def row_of(context: LabellerContext, node: str, verdict: Verdict, decided_by: st
 
 
 def unlabelled(node: str, status: str, reason: str) -> Row:
-    row = {
+    row: Row = {
         "node": node,
         "status": status,
         "label": None,
