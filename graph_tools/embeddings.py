@@ -7,7 +7,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.home import home_folder, home_path
 from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.stopping import check_stop
 
 Vectors = NDArray[np.float32]
 
@@ -48,29 +49,42 @@ def embed(texts: Sequence[str]) -> Vectors:
     return np.frombuffer(joined, dtype="<f2").reshape(len(texts), DIMENSIONS).astype(np.float32)
 
 
+def embed_with(
+    model: str, encode: Callable[[list[str]], NDArray[np.float16]], texts: Sequence[str]
+) -> Vectors:
+    """As `embed`, for one or more texts and another model, which `model` tells apart in the cache."""
+    keys = {text: _key(text, model) for text in texts}
+    known = _fetched(keys, encode)
+    joined = b"".join(known[keys[text]] for text in texts)
+    return np.frombuffer(joined, dtype="<f2").reshape(len(texts), -1).astype(np.float32)
+
+
 @lru_cache(1)
 def _recent(home: Path) -> dict[bytes, bytes]:
     """The words of questions recur, and opening the database for them would take a tenth of the time."""
     return {}
 
 
-def _fetched(keys: dict[str, bytes]) -> dict[bytes, bytes]:
+def _fetched(keys: dict[str, bytes], encode: Any = None) -> dict[bytes, bytes]:
     with _database() as db:
         known = _stored(db, list(keys.values()))
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         if len(missing) > 4 * _BATCH:
             log.info(f"Embedding {len(missing):,} texts. They are cached, so this happens once.")
         for start in progress(range(0, len(missing), _BATCH), "Embedding"):
+            check_stop()
             batch = missing[start : start + _BATCH]
-            made = {keys[text]: row.tobytes() for text, row in zip(batch, _encode(batch), strict=True)}
+            made = {
+                keys[text]: row.tobytes() for text, row in zip(batch, (encode or _encode)(batch), strict=True)
+            }
             with db:
                 db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
             known |= made
     return known
 
 
-def _key(text: str) -> bytes:
-    return hashlib.blake2b(f"{EMBEDDER}\0{text}".encode(errors="replace"), digest_size=16).digest()
+def _key(text: str, model: str = EMBEDDER) -> bytes:
+    return hashlib.blake2b(f"{model}\0{text}".encode(errors="replace"), digest_size=16).digest()
 
 
 @contextmanager

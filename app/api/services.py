@@ -19,6 +19,7 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.io.spreads import as_history
+from graphwright.graph_tools.labelling.task import TaskOptions
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.counselor import graph as counselor
 from graphwright.workflows.flow import graph as flow
@@ -57,6 +58,10 @@ def services_for(
     cache: bool = False,
     show_prompts: bool = False,
     min_confidence: float | None = None,
+    features: Sequence[str] | None = None,
+    node_type: str | None = None,
+    multi_label: bool = False,
+    embedder: str | None = None,
 ) -> Services:
     """A workflow that was asked for by its own settings must work. Any other may be unsupported."""
     graph = load(graph)
@@ -65,11 +70,12 @@ def services_for(
     )
     context = counselor_context(graph, settings)
     workflows, unsupported, labelling = {"ask": counselor.build(context)}, {}, None
+    chosen = TaskOptions(features=features, node_type=node_type, multi_label=multi_label, embedder=embedder)
     try:
-        labeller = labeller_for(task_for(graph, label, text, classes), settings)
+        labeller = labeller_for(task_for(graph, label, text, classes, chosen), settings)
         workflows["classify"], labelling = labeller.workflow, labeller.trainer.context
     except InputError as error:
-        if label != "label" or text or classes:
+        if label != "label" or text or classes or chosen != TaskOptions():
             raise
         unsupported["classify"] = str(error)
     spread = Spread(as_history(graph, history, interval_length), diffusion, rates, weight)

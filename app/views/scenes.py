@@ -51,6 +51,7 @@ class Grounds(TypedDict):
     labels: dict[str, str]
     """The visible labels in the scene."""
     similar: list[dict[str, Any]]
+    counts: list[dict[str, Any]]
 
 
 def title_of(graph: Graph) -> str:
@@ -91,11 +92,13 @@ def grounds_of(graph: Graph, context: LabellerContext, node_id: str) -> Grounds:
     nodes = nodes_at(graph, rows)
     for shown, title in zip(nodes, task.graph.names_of(rows), strict=True):
         shown["name"] = title or shown["name"]
-    codes = zip(nodes, task.labels[rows], strict=True)
+    placed = zip(nodes, rows.tolist(), strict=True)
+    found = {} if context.paper else context.prior.grounds(int(node[0]))
     return Grounds(
         scene=_scene(graph, nodes, edges, len(around) + 1),
-        labels={shown["id"]: task.classes[code] for shown, code in codes if code != HIDDEN},
-        similar=[] if context.paper else context.prior.grounds(int(node[0]))["similar"],
+        labels={shown["id"]: task.label_of(row) for shown, row in placed if task.labels[row] != HIDDEN},
+        similar=found.get("similar", []),
+        counts=found.get("counts", []),
     )
 
 
