@@ -11,19 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, RECOVERED, SUSCEPTIBLE, Dynamics
-from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.diffusion.network import Network, chances_of
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
+from graphwright.graph_tools.stopping import check_stop
 
 States: TypeAlias = NDArray[np.int8]
 _Words: TypeAlias = NDArray[np.uint64]
 _Planes: TypeAlias = dict[int, _Words]
-_Spread: TypeAlias = Callable[[_Words, _Words, np.uint64, _Words, _Words], None]
+_Spread: TypeAlias = Callable[[int, _Words, _Words, np.uint64, _Words, _Words], None]
 
 MAX_STEPS = 10_000
 MAX_BYTES = 2**31
 # Runs are batched until a plane has this many words: enough to hide Python, and few enough for the cache.
 _PLANE_WORDS = 16_384
+# Up to this many, NumPy counts their bits soon enough, and a kernel need not be compiled.
+_FEW_WORDS = 2_048
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,23 @@ class Outcome:
     @property
     def probabilities(self) -> NDArray[np.float64]:
         return self.counts / len(self.sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """What runs came to, in memory that does not grow with runs times steps."""
+
+    reached: NDArray[np.int64]
+    """(runs,): how many nodes were ever exposed or infected, those at the start included."""
+    ever: NDArray[np.float64]
+    """(nodes,): in how many runs the node was."""
+    infected: NDArray[np.float64]
+    """The number infected at each step until all runs were over, summed over the runs."""
+
+    def __add__(self, other: Totals) -> Totals:
+        short, long = sorted((self.infected, other.infected), key=len)
+        infected = long + np.pad(short, (0, len(long) - len(short)), "edge")
+        return Totals(np.append(self.reached, other.reached), self.ever + other.ever, infected)
 
 
 def start_from(size: int, infected: Indices) -> States:
@@ -71,12 +91,18 @@ def simulate(
     at: Sequence[int] | None = None,
     history: bool = False,
     infections: bool = False,
+    since: int = 0,
+    protected: Indices = NO_INDICES,
+    until_over: bool = False,
 ) -> Outcome:
     """Runs the model from `start`, which has the shape (nodes,) or, with a row for each run, (runs, nodes).
 
     Steps are synchronous: a node still transmits in the step in which it recovers, and a newly infected one
     waits a step. `at` chooses the steps to keep for each node (default: all). What is kept never changes
     the runs. Without `history` and `infections`, memory does not grow with runs times nodes.
+
+    `since` is the interval of the start, for contacts that have times. `protected` nodes catch nothing.
+    `until_over` is for `reached` and `infections` alone: all else is left empty once nothing can spread.
     """
     start = np.asarray(start)
     runs = len(start) if start.ndim == 2 and runs == 1 else runs
@@ -86,20 +112,19 @@ def simulate(
     kept = tuple(range(steps + 1)) if at is None else tuple(map(int, at))
     _check(network, dynamics, start, steps, runs, kept, history)
 
-    from graphwright.graph_tools.diffusion import kernels
-
     slots = {step: slot for slot, step in enumerate(kept)}
     counts = np.zeros((len(kept), network.size), np.int32)
     sizes, reached = np.zeros((runs, steps + 1), np.int32), np.zeros(runs, np.int32)
     states = np.zeros((runs, len(kept), network.size), np.int8) if history else None
     events = [np.empty((0, 4), np.int32)]
     random, ties = np.random.default_rng(seed).spawn(2)
-    spread = _spreader(network, dynamics)
+    spread = _spreader(network, dynamics, since)
     batch = _batch(network)
     for first in range(0, runs, batch):
         these = slice(first, min(first + batch, runs))
         width = these.stop - first
         planes = _pack(start[these] if start.ndim == 2 else start, width, dynamics)
+        planes[SUSCEPTIBLE][:, protected] = 0
         ever = _shown(planes, dynamics)[INFECTED] | planes.get(EXPOSED, np.uint64(0))
         fired = np.zeros((len(ever), len(network.targets) if infections else 0), np.uint64)
         for step in _advance(planes, ever, fired, dynamics, spread, steps, random):
@@ -109,9 +134,11 @@ def simulate(
                 counts[slots[step]] += np.bitwise_count(shown[INFECTED]).sum(axis=0, dtype=np.int32)
                 if states is not None:
                     for state in shown.keys() - {SUSCEPTIBLE}:
-                        kernels.unpack(shown[state], state, slots[step], states[these])
+                        states[these, slots[step]] |= run_bits(shown[state])[:width] * np.int8(state)
             if infections:
                 events.append(_infections(network, fired, first, step, ties))
+            if until_over and _is_over(planes, dynamics):
+                break
         reached[these] = _run_sizes(ever)[:width]
     rows = np.concatenate(events)
     rows = rows[np.lexsort((rows[:, 3], rows[:, 1], rows[:, 0]))]
@@ -126,6 +153,7 @@ def follow(
     random: np.random.Generator,
     *,
     abandon_above: int,
+    since: int = 0,
 ) -> Iterator[tuple[int, NDArray[np.int64], _Words]]:
     """Runs from each row of origins. Yields the step, each run's size and the plane of the infected.
 
@@ -137,31 +165,44 @@ def follow(
     np.bitwise_or.at(planes[INFECTED], (runs[:, None] // 64, origins), bits[:, None])
     planes[SUSCEPTIBLE] ^= planes[INFECTED]
     ever, unrecorded = planes[INFECTED].copy(), np.zeros((len(planes[INFECTED]), 0), np.uint64)
-    for step in _advance(planes, ever, unrecorded, dynamics, _spreader(network, dynamics), steps, random):
+    spread = _spreader(network, dynamics, since)
+    for step in _advance(planes, ever, unrecorded, dynamics, spread, steps, random):
         infected = _shown(planes, dynamics)[INFECTED]
         sizes = _run_sizes(infected)
         yield step, sizes[: len(runs)], infected
         if sizes.max() > abandon_above:
             for plane in planes.values():
                 plane &= run_mask(sizes <= abandon_above)
-        if _is_over(planes):
+        if _is_over(planes, dynamics):
             return
 
 
-def final_reach(
-    network: Network, dynamics: Dynamics, start: States, steps: int, *, runs: int, seed: int
-) -> NDArray[np.int64]:
-    """`Outcome.reached` alone, which need not wait for the last step once the spread is over."""
-    random, spread, reached = np.random.default_rng(seed), _spreader(network, dynamics), []
+def totals(
+    network: Network,
+    dynamics: Dynamics,
+    start: States,
+    steps: int,
+    *,
+    runs: int,
+    seed: int,
+    since: int = 0,
+    protected: Indices = NO_INDICES,
+) -> Totals:
+    """Like `simulate`, but it need not wait for the last step once the spread is over."""
+    random, spread, parts = np.random.default_rng(seed), _spreader(network, dynamics, since), []
     for first in range(0, runs, _batch(network)):
         width = min(_batch(network), runs - first)
-        planes = _pack(start, width, dynamics)
-        ever, unrecorded = planes[INFECTED].copy(), np.zeros((len(planes[INFECTED]), 0), np.uint64)
+        planes = _pack(start[first : first + width] if start.ndim == 2 else start, width, dynamics)
+        planes[SUSCEPTIBLE][:, protected] = 0
+        ever = _shown(planes, dynamics)[INFECTED] | planes.get(EXPOSED, np.uint64(0))
+        unrecorded, infected = np.zeros((len(ever), 0), np.uint64), []
         for _ in _advance(planes, ever, unrecorded, dynamics, spread, steps, random):
-            if _is_over(planes):
+            infected.append(float(np.bitwise_count(_shown(planes, dynamics)[INFECTED]).sum()))
+            if _is_over(planes, dynamics):
                 break
-        reached.append(_run_sizes(ever)[:width])
-    return np.concatenate(reached)
+        nodes = np.bitwise_count(ever).sum(axis=0, dtype=np.float64)
+        parts.append(Totals(_run_sizes(ever)[:width], nodes, np.array(infected)))
+    return sum(parts[1:], parts[0])
 
 
 def run_mask(chosen: NDArray[np.bool_]) -> _Words:
@@ -171,12 +212,21 @@ def run_mask(chosen: NDArray[np.bool_]) -> _Words:
     return np.packbits(padded, bitorder="little").view(np.uint64)[:, None]
 
 
+def run_bits(plane: _Words) -> NDArray[np.bool_]:
+    """A plane as a row for each run."""
+    octets = plane[:, :, None].view(np.uint8).transpose(0, 2, 1).reshape(-1, 1, plane.shape[1])
+    masks = (1 << np.arange(8, dtype=np.uint8))[:, None]
+    return np.asarray((np.ascontiguousarray(octets) & masks) != 0).reshape(-1, plane.shape[1])
+
+
 def _batch(network: Network) -> int:
     return 64 * max(1, _PLANE_WORDS // max(1, network.size))
 
 
-def _is_over(planes: _Planes) -> bool:
-    return not any(planes[state].any() for state in (INFECTED, EXPOSED) if state in planes)
+def _is_over(planes: _Planes, dynamics: Dynamics) -> bool:
+    return not (
+        dynamics.outside or any(planes[state].any() for state in (INFECTED, EXPOSED) if state in planes)
+    )
 
 
 def _check(
@@ -224,11 +274,15 @@ def _advance(
         left[move.before] -= rate
     yield 0
     for step in range(1, steps + 1):
+        check_stop()
         hit = np.zeros_like(ever)
         # A node's threshold lasts for the whole run.
         key = keys[0 if rules.spread == "threshold" else step, 0]
         fired.fill(0)
-        spread(planes[INFECTED], planes[SUSCEPTIBLE], key, hit, fired)
+        if dynamics.outside:
+            chance, luck = _odds(np.array([dynamics.outside]))[0], random.integers(2**64, dtype=np.uint64)
+            kernels.thin(planes[SUSCEPTIBLE], chance, luck, hit)
+        spread(step - 1, planes[INFECTED], planes[SUSCEPTIBLE], key, hit, fired)
         arrivals = [(rules.caught, hit)]
         for move, chance, key in zip(rules.moves, odds, keys[step, 1:], strict=True):
             moved = np.empty_like(ever)
@@ -251,15 +305,40 @@ def _shown(planes: _Planes, dynamics: Dynamics) -> _Planes:
     return {INFECTED: planes[INFECTED] | planes[RECOVERED]}
 
 
-def _spreader(network: Network, dynamics: Dynamics) -> _Spread:
+def _spreader(network: Network, dynamics: Dynamics, since: int) -> _Spread:
+    """The function that transmits in the step from an interval, counted from `since`."""
     from graphwright.graph_tools.diffusion import kernels
 
-    offsets, targets = unsigned(network.offsets), unsigned(network.targets)
+    offsets, targets, beta = unsigned(network.offsets), unsigned(network.targets), dynamics.rates["beta"]
+    schedule = network.schedule
     if dynamics.rules.spread == "threshold":
-        low, high = network.shares(dynamics.rates["beta"])
-        return lambda *planes: kernels.persuade(offsets, targets, low, high, *planes)
-    odds = _odds(network.chances(dynamics.rates["beta"]))
-    return lambda *planes: kernels.transmit(offsets, targets, odds, *planes)
+        if schedule is not None:
+            raise InputError(
+                "The lt model weighs all of a node's contacts at once, so it cannot follow times."
+            )
+        low, high = network.shares(beta)
+        return lambda _, *planes: kernels.persuade(offsets, targets, low, high, *planes)
+    fixed = np.arange(network.size, dtype=np.uint32), offsets, targets, _odds(network.chances(beta))
+    if schedule is None:
+        return lambda _, *planes: kernels.transmit(*fixed, *planes)
+    sources, prepared = network.sources, {}
+
+    def timed(step: int, givers: _Words, takers: _Words, key: np.uint64, hit: _Words, fired: _Words) -> None:
+        if (now := schedule.at(since + step)) is None:
+            return kernels.transmit(*fixed, givers, takers, key, hit, fired)
+        if not len(pairs := schedule.pairs[now]):
+            return None
+        if now.start not in prepared:
+            starts = np.flatnonzero(np.diff(sources[pairs], prepend=-1, append=-1))
+            rows = map(unsigned, (sources[pairs[starts[:-1]]], starts, targets[pairs]))
+            prepared[now.start] = (*rows, _odds(chances_of(schedule.weights[now], beta)))
+        own = np.zeros((len(fired), len(pairs) if fired.size else 0), np.uint64)
+        kernels.transmit(*prepared[now.start], givers, takers, key, hit, own)
+        if fired.size:
+            fired[:, pairs] = own
+        return None
+
+    return timed
 
 
 def unsigned(rows: Indices) -> NDArray[np.uint32]:
@@ -291,6 +370,9 @@ def _pack(start: States, runs: int, dynamics: Dynamics) -> _Planes:
 def _run_sizes(plane: _Words) -> NDArray[np.int64]:
     from graphwright.graph_tools.diffusion import kernels
 
+    if plane.size <= _FEW_WORDS:
+        bits = np.unpackbits(plane[:, :, None].view(np.uint8), 2, bitorder="little")
+        return np.asarray(bits.sum(axis=1, dtype=np.uint16).ravel(), np.int64)
     sizes = np.zeros(64 * len(plane), np.int64)
     kernels.count_runs(plane, sizes)
     return sizes

@@ -44,6 +44,7 @@ def thin(plane: Words, odds: np.uint64, key: np.uint64, kept: Words) -> None:
 
 @kernel
 def transmit(
+    nodes: Rows,
     offsets: Rows,
     targets: Rows,
     odds: Words,
@@ -53,14 +54,17 @@ def transmit(
     hit: Words,
     fired: Words,
 ) -> None:
-    """Marks in `hit` the takers that a giver reaches, and the contacts in `fired` unless that is empty."""
+    """Marks in `hit` the takers that a giver reaches, and the contacts in `fired` unless that is empty.
+
+    The contacts of `nodes[n]` are `offsets[n]` to `offsets[n + 1]`.
+    """
     weighted, recording = len(odds) > 1, fired.size > 0
     for block in range(givers.shape[0]):
-        for node in range(givers.shape[1]):
-            giving = givers[block, node]
+        for row in range(len(nodes)):
+            giving = givers[block, nodes[row]]
             if not giving:
                 continue
-            for edge in range(offsets[node], offsets[node + 1]):
+            for edge in range(offsets[row], offsets[row + 1]):
                 target = targets[edge]
                 passed, key = _toss(giving & takers[block, target], odds[edge] if weighted else odds[0], key)
                 hit[block, target] |= passed
@@ -114,12 +118,3 @@ def count_runs(plane: Words, counts: NDArray[np.int64]) -> None:
             if word:
                 for run in range(64):
                     own[run] += np.int64((word >> np.uint64(run)) & _ONE)
-
-
-@kernel
-def unpack(plane: Words, state: int, slot: int, history: NDArray[np.int8]) -> None:
-    """Writes the state into `history[run, slot, node]`, which holds 0, wherever the plane is set."""
-    for run in range(history.shape[0]):
-        words, row, shift = plane[run // 64], history[run, slot], np.uint64(run % 64)
-        for node in range(len(row)):
-            row[node] |= state * np.int8((words[node] >> shift) & _ONE)

@@ -18,7 +18,10 @@ RATES = {
     "sigma": "chance that an exposed node becomes infected in a step",
     "xi": "chance that a recovered node becomes susceptible in a step",
     "mu": "chance that an infected node dies in a step",
+    "outside": "chance that a susceptible node is infected from outside the network in a step",
 }
+OUTSIDE = "outside"
+"""The one rate that any model may have, and none needs."""
 
 
 @dataclass(frozen=True)
@@ -95,13 +98,13 @@ class Dynamics:
         rates = {**rules.defaults, **self.rates}
         takes = f"The {self.model} model takes {', '.join(rules.rates)}"
         for name, value in rates.items():
-            if name not in rules.rates:
+            if name not in (*rules.rates, OUTSIDE):
                 raise InputError(f"{takes}, and no {name}.")
             if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value <= 1:
                 raise InputError(f"{name} is a probability, so it must be from 0 to 1, not {value!r}.")
         if missing := [name for name in rules.rates if name not in rates]:
             raise InputError(f"{takes}. Give {' and '.join(missing)}.")
-        object.__setattr__(self, "rates", {name: float(rates[name]) for name in rules.rates})
+        object.__setattr__(self, "rates", {name: float(rates[name]) for name in RATES if name in rates})
         for state in rules.states:
             if self.leaving(state) > 1 + 1e-12:
                 names = " and ".join(move.rate for move in rules.moves if move.before == state)
@@ -113,7 +116,8 @@ class Dynamics:
         if model is None:
             if not rates:
                 raise InputError("Give the rates of the spread, such as beta and gamma.")
-            model = next((name for name, rules in MODELS.items() if rates.keys() <= set(rules.rates)), None)
+            own = rates.keys() - {OUTSIDE}
+            model = next((name for name, rules in MODELS.items() if own <= set(rules.rates)), None)
             if model is None:
                 raise InputError(f"No diffusion model takes all of {', '.join(map(str, rates))}.")
         return cls(model, rates)
@@ -124,6 +128,17 @@ class Dynamics:
     @property
     def rules(self) -> DiffusionModel:
         return MODELS[self.model]
+
+    @property
+    def outside(self) -> float:
+        return self.rates.get(OUTSIDE, 0.0)
+
+    @property
+    def ends(self) -> bool:
+        """Whether a spread dies out by itself."""
+        rules = self.rules
+        fades = rules.spread != "contact" or (self.leaving(INFECTED) > 0 and not rules.reinfects)
+        return fades and not self.outside
 
     def leaving(self, state: int) -> float:
         """The chance per step that a node leaves the state by itself."""

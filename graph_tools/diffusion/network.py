@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from graphwright.graph_tools.diffusion.timing import Schedule, Timing, slots_of, warn_of_unused_times
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
@@ -26,6 +27,8 @@ class Network:
     targets: Indices
     weights: Floats | None
     directed: bool
+    schedule: Schedule | None = None
+    """When each pair meets, if contacts have times. `weights` are then the mean for an interval."""
 
     @cached_property
     def reverse(self) -> Network:
@@ -51,9 +54,46 @@ class Network:
 
     def chances(self, beta: float) -> Floats:
         """Each contact's chance to transmit in one step; one number for all when there are no weights."""
-        if self.weights is None or beta == 1:
-            return np.array([beta], np.float64)
-        return np.asarray(-np.expm1(self.weights * np.log1p(-beta)))
+        return chances_of(self.weights, beta)
+
+    def exposure(self, interval: int) -> Any:
+        """The weights in the step from this interval, as a SciPy array in which a column infects a row."""
+        from scipy.sparse import csr_array
+
+        if self.schedule is None or (now := self.schedule.at(interval)) is None:
+            return self.reverse.matrix
+        if (now.start, now.stop) not in self._exposures:
+            pairs = self.schedule.pairs[now]
+            ends = self.targets[pairs], np.searchsorted(self.offsets, pairs, side="right") - 1
+            made = csr_array((self.schedule.weights[now], ends), shape=(self.size, self.size))
+            # Each has an offset for every node, so a large network's are not kept.
+            if self.size * len(self._exposures) > 20_000_000:
+                return made
+            self._exposures[now.start, now.stop] = made
+        return self._exposures[now.start, now.stop]
+
+    @cached_property
+    def _exposures(self) -> dict[tuple[int, int], Any]:
+        return {}
+
+    def without(self, nodes: Indices) -> Network:
+        """With no contact to or from these nodes."""
+        gone = np.zeros(self.size, bool)
+        gone[nodes] = True
+        kept = ~(gone[self.sources] | gone[self.targets])
+        offsets = np.append(0, np.cumsum(kept))[self.offsets].astype(np.int32)
+        weights = None if self.weights is None else self.weights[kept]
+        schedule = self.schedule and self.schedule.only(kept)
+        return Network(self.size, offsets, self.targets[kept], weights, self.directed, schedule)
+
+    def flattened(self, power: float) -> Network:
+        """With each interval's weights raised to a power below 1, so that a long contact counts for less."""
+        if self.weights is None or power == 1:
+            return self
+        if self.schedule is None:
+            return replace(self, weights=self.weights**power)
+        schedule = replace(self.schedule, weights=self.schedule.weights**power)
+        return replace(self, weights=_mean_weights(schedule, len(self.targets)), schedule=schedule)
 
     def shares(self, beta: float) -> tuple[Floats, Floats]:
         """Each contact's slice of [0, beta), which a target's contacts divide in proportion to weight."""
@@ -66,14 +106,30 @@ class Network:
         return beta * low, beta * (low + widths)
 
 
-def network_of(graph: Graph, weight: str | None = None) -> Network:
+def chances_of(weights: Floats | None, beta: float) -> Floats:
+    if weights is None or beta == 1:
+        return np.array([beta], np.float64)
+    return np.asarray(-np.expm1(weights * np.log1p(-beta)))
+
+
+def network_of(
+    graph: Graph,
+    weight: str | None = None,
+    timing: Timing | None = None,
+    kept: NDArray[np.bool_] | None = None,
+) -> Network:
     """The graph's contacts, weighted by the named edge attribute, or by "weight" if there is one.
 
     Self-loops and edges of weight 0 do nothing. A pair that is listed more than once is one contact,
-    with the largest of its weights.
+    with the largest of its weights; but with `timing`, its meetings in an interval add up. `kept` marks the
+    edges to use, in making a variant of a network that has been made before.
     """
     weights = _weights(graph, weight)
+    if timing is None and kept is None:
+        warn_of_unused_times(graph, weight)
     useful = graph.sources != graph.targets
+    if kept is not None:
+        useful &= kept
     if weights is not None:
         useful &= weights > 0
         weights = weights[useful]
@@ -86,6 +142,16 @@ def network_of(graph: Graph, weight: str | None = None) -> Network:
     pairs <<= 32
     pairs |= targets
     del sources, targets
+    if timing is not None:
+        slots, shift = slots_of(graph, timing, quiet=kept is not None)
+        count, slots = int(slots.max()) + 1, np.tile(slots[useful], 1 if graph.directed else 2)
+        pairs, places = np.unique(pairs, return_inverse=True)
+        width = max(1, len(pairs))
+        meetings, which = np.unique(slots * width + places, return_inverse=True)
+        starts = np.searchsorted(meetings, np.arange(count + 1) * width)
+        sums = np.bincount(which, weights).astype(np.float64)
+        schedule = Schedule(starts, meetings % width, sums, shift, timing.after)
+        return _network(graph, pairs, _mean_weights(schedule, len(pairs)), schedule)
     if weights is None:
         pairs.sort()
     else:
@@ -95,11 +161,16 @@ def network_of(graph: Graph, weight: str | None = None) -> Network:
     first[1:] = pairs[1:] != pairs[:-1]
     if weights is not None and len(pairs):
         weights = np.maximum.reduceat(weights, np.flatnonzero(first))
-    pairs = pairs[first]
-    offsets = np.searchsorted(pairs, np.arange(graph.node_count + 1, dtype=np.int64) << 32)
-    return Network(
-        graph.node_count, offsets.astype(np.int32), pairs.astype(np.int32), weights, bool(graph.directed)
-    )
+    return _network(graph, pairs[first], weights, None)
+
+
+def _network(graph: Graph, pairs: Indices, weights: Floats | None, schedule: Schedule | None) -> Network:
+    offsets = np.searchsorted(pairs, np.arange(graph.node_count + 1, dtype=np.int64) << 32).astype(np.int32)
+    return Network(graph.node_count, offsets, pairs.astype(np.int32), weights, bool(graph.directed), schedule)
+
+
+def _mean_weights(schedule: Schedule, pairs: int) -> Floats:
+    return np.asarray(np.bincount(schedule.pairs, schedule.weights, pairs) / schedule.slots)
 
 
 def _weights(graph: Graph, name: str | None) -> Floats | None:

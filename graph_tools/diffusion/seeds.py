@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, final_reach, start_from, unsigned
+from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, start_from, totals, unsigned
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import Floats, Network
+from graphwright.graph_tools.diffusion.worlds import sets_in_worlds
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.stopping import check_stop
 
 DEFAULT_STEPS = 20
 # Sampling stops once the seeds cover this many sets each, which leaves a few percent of noise in a seed's
@@ -21,6 +24,8 @@ DEFAULT_STEPS = 20
 _SETS_PER_SEED, _LEAST_SETS = 500, 8_000
 _MAX_MEMBERS, _MAX_SETS = 12_000_000, 200_000_000
 _CHUNK = 2**18
+_POOL = 64
+_FEW_NODES, _FEW_CONTACTS = 256, 4_000
 
 _Rows: TypeAlias = NDArray[np.uint32]
 _Sampler: TypeAlias = Callable[[_Rows, np.uint64, _Rows, _Rows], int]
@@ -50,11 +55,14 @@ def choose(
     check_count("The seed", seed, 0)
     if steps is not None:
         check_count("The number of steps", steps, 1, MAX_STEPS)
-    elif dynamics.rules.spread == "contact" and (dynamics.rules.reinfects or not dynamics.leaving(INFECTED)):
+    elif not dynamics.ends:
         steps = DEFAULT_STEPS
-    nodes, gains = _select(network, dynamics, k, steps, np.random.default_rng([seed, 1]))
+    if network.schedule is None:
+        nodes, gains = _select(network, dynamics, k, steps, np.random.default_rng([seed, 1]))
+    else:
+        nodes, gains = _select_in_time(network, dynamics, k, steps, seed)
     start = start_from(network.size, nodes)
-    reached = final_reach(network, dynamics, start, steps or MAX_STEPS, runs=runs, seed=seed)
+    reached = totals(network, dynamics, start, steps or MAX_STEPS, runs=runs, seed=seed).reached
     return Seeding(nodes, gains, float(reached.mean()), float(reached.std(ddof=1) / math.sqrt(runs)), steps)
 
 
@@ -70,6 +78,7 @@ def _select(
     wanted, drawn, stored, next_look = max(_LEAST_SETS, _SETS_PER_SEED * k), 0, 0, 0.0
     chunks = reachable_sets(network, dynamics, steps, random)
     while True:
+        check_stop()
         found, sizes = next(chunks)
         shared = np.repeat(sizes > 1, sizes)
         alone += np.bincount(found[~shared], minlength=network.size)
@@ -87,6 +96,28 @@ def _select(
         next_look = drawn * min(8.0, 1.1 * wanted / covered.sum())
 
 
+def _select_in_time(
+    network: Network, dynamics: Dynamics, k: int, steps: int | None, seed: int
+) -> tuple[Indices, Floats]:
+    """Reverse sets know nothing of order, so they only propose nodes, and simulations choose among them."""
+    proposed = _select(network, dynamics, k, steps, np.random.default_rng([seed, 1]))[0]
+    busiest = np.argsort(-network.matrix.sum(axis=1), kind="stable")[: max(_POOL, 2 * k)]
+    runs = 512 if network.size <= 10_000 else 64
+    chosen, gains = list[int](), list[float]()
+    # A gain can only shrink, so one that is stale and not the largest need not be measured again.
+    queue = [(-math.inf, int(node), -1) for node in np.union1d(proposed, busiest)]
+    while len(chosen) < k:
+        loss, node, measured = heapq.heappop(queue)
+        if measured == len(chosen):
+            chosen.append(node)
+            gains.append(-loss)
+            continue
+        start = start_from(network.size, np.array([*chosen, node]))
+        reached = totals(network, dynamics, start, steps or MAX_STEPS, runs=runs, seed=seed + 1).reached
+        heapq.heappush(queue, (sum(gains) - float(reached.mean()), node, len(chosen)))
+    return np.array(chosen, np.int32), np.maximum(gains, 0)
+
+
 def _cover(sets: Any, alone: Floats, network: Network, k: int) -> tuple[Indices, Floats]:
     by_node, degrees = sets.tocsc(), np.diff(network.offsets)
     # The fraction breaks ties in favour of more contacts.
@@ -94,6 +125,7 @@ def _cover(sets: Any, alone: Floats, network: Network, k: int) -> tuple[Indices,
     still_open = np.ones(sets.shape[0], bool)
     nodes, covered = np.empty(k, np.int32), np.empty(k)
     for place in range(k):
+        check_stop()
         best = nodes[place] = gains.argmax()
         own = by_node.indices[by_node.indptr[best] : by_node.indptr[best + 1]]
         own = own[still_open[own]]
@@ -110,6 +142,8 @@ def reachable_sets(
 
     The nodes take turns as the root, which is less noisy than drawing it.
     """
+    if network.size <= _FEW_NODES and len(network.targets) <= _FEW_CONTACTS:
+        yield from sets_in_worlds(network, dynamics, steps, random)
     sample = _sampler(network.reverse, dynamics, math.inf if steps is None else float(steps))
     turns = np.tile(unsigned(random.permutation(network.size)), 2 + _CHUNK // network.size)
     members, ends = np.empty(4 * _CHUNK + network.size, np.uint32), np.empty(_CHUNK, np.uint32)
