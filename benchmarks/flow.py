@@ -4,11 +4,9 @@ python benchmarks/flow.py targets SWEEP.json    F1 margins, from `graphwright ev
 python benchmarks/flow.py time                  one configuration, fit included
 python benchmarks/flow.py rates                 error and coverage of fitted rates, by gap
 python benchmarks/flow.py million               peak memory of a forecast on a million nodes
-python benchmarks/flow.py real DATA             backtests on DATA/brfarmers and DATA/hagelloch
 """
 
 import argparse
-import csv
 import json
 import resource
 import time
@@ -23,7 +21,7 @@ from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.diffusion.network import network_of
 from graphwright.graph_tools.forecasting.fitting import fit_models
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
-from graphwright.graph_tools.forecasting.records import Query, Run
+from graphwright.graph_tools.forecasting.records import Query
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, build_graph
 
 
@@ -122,34 +120,8 @@ def million(_):
     print(f"peak {peak:.2f} GB, the graph included")
 
 
-def outbreak(folder, span):
-    with (folder / "nodes.csv").open() as nodes, (folder / "edges.csv").open() as edges:
-        people, contacts = list(csv.DictReader(nodes)), list(csv.DictReader(edges))
-    row = {person["node"]: index for index, person in enumerate(people)}
-    graph = graph_of(len(row), *([row[edge[end]] for edge in contacts] for end in ("source", "target")))
-    starts, ends = np.array([span(person) for person in people]).T
-    first, last = int(np.ceil(starts.min())), int(np.ceil(starts[np.isfinite(starts)].max()))
-    snapshots = {t - first: np.flatnonzero((starts <= t) & (t < ends)) for t in range(first, last + 1)}
-    return network_of(graph), (Run(folder.name, snapshots),)
-
-
-def real(arguments):
-    spans = {
-        "brfarmers": lambda row: (float(row["toa"]) if row["adopted"] == "1" else np.inf, np.inf),
-        "hagelloch": lambda row: (float(row["t_infectious"]), float(row["t_removed"])),
-    }
-    for name, span in spans.items():
-        forecaster = Forecaster(*outbreak(arguments.path / name, span))
-        print(name, *forecaster.fits[:3], sep="\n  ")
-        for direction in ("forward", "backward"):
-            for steps in (1, 2, 4):
-                tests = forecaster.backtests(direction, steps)
-                cells = (f"{t.predictor}/{t.model or '-'} {t.f1:.3f} ({t.change_f1:.2f})" for t in tests)
-                print(f"  {direction} {steps}, {tests[0].rows} rows of {tests[0].basis}:", ", ".join(cells))
-
-
 if __name__ == "__main__":
-    jobs = {"targets": targets, "time": timing, "rates": rates, "million": million, "real": real}
+    jobs = {"targets": targets, "time": timing, "rates": rates, "million": million}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -158,6 +130,6 @@ if __name__ == "__main__":
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    if given.job in ("targets", "real") and given.path is None:
+    if given.job == "targets" and given.path is None:
         parser.error(f"{given.job} needs a path")
     jobs[given.job](given)

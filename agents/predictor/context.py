@@ -14,12 +14,13 @@ from graphwright.agents.memory import Experience, Memory
 from graphwright.agents.memory.records import RecordFormat
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.diffusion.models import Dynamics
-from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.diffusion.plans import Contacts
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.forecaster import Fit, Forecaster
-from graphwright.graph_tools.forecasting.records import History
+from graphwright.graph_tools.forecasting.forecaster import PREDICTORS, Fit, Forecaster
+from graphwright.graph_tools.forecasting.posterior import Reported
+from graphwright.graph_tools.forecasting.predictors import Cache
+from graphwright.graph_tools.forecasting.records import History, check_reported
 from graphwright.graph_tools.forecasting.tools import flow_tools
-from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.query.tools import call_tool
 
@@ -37,8 +38,7 @@ _FITTED = RecordFormat(_Fitted, version=1)
 
 @dataclass(eq=False)
 class PredictorContext:
-    graph: Graph
-    network: Network
+    contacts: Contacts
     history: History
     given: Dynamics | None
     memory: Memory
@@ -47,11 +47,21 @@ class PredictorContext:
     paper: bool
     writes: bool
     slow: bool
+    reported: Reported = 1.0
+    predictor: str | None = None
+    """The user's choice, in place of the model's."""
 
     def __post_init__(self) -> None:
-        self._forecaster: Forecaster | None = None
-        self._lock = threading.Lock()
-        self.tools = flow_tools(self.graph, self.forecaster)
+        check_reported(self.reported)
+        if self.predictor is not None and (self.paper or self.predictor not in PREDICTORS):
+            choices = (
+                "Paper mode has none to choose." if self.paper else f"Choose from {', '.join(PREDICTORS)}."
+            )
+            raise InputError(f"The predictor {self.predictor!r} cannot be used. {choices}")
+        if self.paper and (self.reported != 1 or self.contacts.timing):
+            raise InputError("Paper mode knows nothing of timed contacts or unreported cases. Use auto mode.")
+        self.graph, self.network, self._made = self.contacts.graph, self.contacts.network, Cache()
+        self.tools = flow_tools(self.contacts, self.forecaster)
         self.choices: dict[tuple[str, int], tuple[str, str]] = {}
         """The model's predictor and its reason, for each direction and gap, so that a table asks once."""
         self.choosing = threading.Lock()
@@ -65,19 +75,16 @@ class PredictorContext:
         return str(reply.content), reply.artifact
 
     def forecaster(self) -> Forecaster:
-        with self._lock:
-            if self._forecaster is None:
-                self._forecaster = self._fitted()
-            return self._forecaster
+        return self._made.get("forecaster", self._fitted)
 
     def _fitted(self) -> Forecaster:
         if self.given is not None:
-            return Forecaster(self.network, self.history, self.given)
+            return Forecaster(self.network, self.history, self.given, reported=self.reported)
         key = self._key()
         stored = self.memory.get(_TASK, key)
         if stored is not None and (known := _fits_in(stored)):
-            return Forecaster(self.network, self.history, fits=known)
-        forecaster = Forecaster(self.network, self.history)
+            return Forecaster(self.network, self.history, fits=known, reported=self.reported)
+        forecaster = Forecaster(self.network, self.history, reported=self.reported)
         fits = [fit.to_json() for fit in forecaster.fits]
         self.memory.add(_TASK, key, "", _FITTED.data({"runs": len(self.history), "fits": fits}))
         return forecaster
@@ -98,6 +105,13 @@ class PredictorContext:
         network = self.network
         for part in (network.offsets, network.targets, network.weights):
             digest.update(b"" if part is None else np.ascontiguousarray(part).data)
+        if (schedule := network.schedule) is not None:
+            digest.update(
+                b"".join(part.tobytes() for part in (schedule.starts, schedule.pairs, schedule.weights))
+            )
+            digest.update(repr((schedule.shift, schedule.after)).encode())
+        # The number is that of the fitting method, so that a fit by an earlier one is made again.
+        digest.update(repr((2, self.reported, [run.clock is not None for run in self.history])).encode())
         for run in self.history:
             digest.update(
                 repr([(interval, len(nodes)) for interval, nodes in run.snapshots.items()]).encode()

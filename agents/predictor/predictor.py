@@ -11,15 +11,16 @@ from graphwright.agents.budget import Budget
 from graphwright.agents.predictor.context import PredictorContext
 from graphwright.agents.schemas import note, one_of, record, text
 from graphwright.agents.templates import render
+from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.tools import describe_fit
 
 Result = Mapping[str, Any]
 
 TOLERANCE = 0.005
-"""A choice whose backtest is within this much F1 of the best stands."""
+"""A choice whose backtest is within this much of the best stands, in F1 less the Brier score."""
 
 _SMALL_MODEL_SAY = 0.002
-"""In F1: a small model's scores can only break a near tie."""
+"""A small model's scores can only break a near tie."""
 
 
 def choose(
@@ -32,26 +33,46 @@ def choose(
 ) -> tuple[str, str]:
     """The predictor to use, and why. A choice that backtests worse is never used silently."""
     best = backtests[0]
+    if context.predictor is not None:
+        return _named(context.predictor, backtests)["name"], "It was asked for."
+    if best["name"] == "record":
+        return "record", "It alone uses all that the event table says."
     if context.model is None or len(backtests) == 1:
         return best["name"], "It has the best backtest."
     with context.choosing:
         if (direction, steps) not in context.choices:
             context.choices[direction, steps] = _ask(direction, steps, fits, backtests, context, budget)
     name, reason = context.choices[direction, steps]
-    loss = best["f1"] - next(result["f1"] for result in backtests if result["name"] == name)
+    loss = _merit(best) - next(_merit(result) for result in backtests if result["name"] == name)
     if loss > TOLERANCE:
-        return best[
-            "name"
-        ], f"It has the best backtest. The model chose {name}, which is {loss:.3f} lower in F1."
-    return name, reason + (
-        f" Its backtest is {loss:.4f} lower in F1 than that of {best['name']}." * (loss > 0)
-    )
+        return best["name"], f"It has the best backtest. The model chose {name}, which is {loss:.3f} worse."
+    return name, reason + (f" Its backtest is {loss:.4f} worse than that of {best['name']}." * (loss > 0))
+
+
+def simulating(backtests: Sequence[Result], context: PredictorContext) -> tuple[str, str]:
+    """The predictor for a forecast under a plan. The others know only the spread as it was."""
+    name = context.predictor or ("record" if backtests[0]["name"] == "record" else "simulate")
+    return _named(name, backtests)["name"], "It can take the plan into account."
 
 
 def explain(facts: str, context: PredictorContext, budget: Budget) -> str:
     assert context.model is not None
     prompt = render("predictor", "predictor/explain", facts=facts)
     return note(budget.write(context.model, prompt, record(explanation=text(700)), 300)["explanation"])
+
+
+def _named(predictor: str, backtests: Sequence[Result]) -> Result:
+    kinds = [result["name"].partition(" ")[0] for result in backtests]
+    if predictor not in kinds:
+        raise InputError(
+            f"The predictor {predictor} cannot answer this from this history. Those that can are "
+            f"{', '.join(dict.fromkeys(kinds))}."
+        )
+    return backtests[kinds.index(predictor)]
+
+
+def _merit(backtest: Result) -> float:
+    return float(backtest["f1"] - backtest["brier"])
 
 
 def _ask(
@@ -78,5 +99,5 @@ def _ask(
         reply = budget.write(context.model, prompt, record(reason=text(300), predictor=one_of(names)), 200)
         return reply["predictor"], note(reply["reason"])
     scores = np.array(budget.score(context.model, prompt, names))
-    merits = _SMALL_MODEL_SAY * np.exp(scores - scores.max()) + [result["f1"] for result in backtests]
+    merits = _SMALL_MODEL_SAY * np.exp(scores - scores.max()) + [_merit(result) for result in backtests]
     return names[int(merits.argmax())], "It leads on its backtest and the model's scores together."

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from graphwright.api.settings import dynamics_from
+from graphwright.api.outbreaks import Spread, dynamics_from
 from graphwright.graph_tools.diffusion import engine, seeds
 from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
-from graphwright.graph_tools.diffusion.network import network_of
+from graphwright.graph_tools.diffusion.onsets import Onsets
+from graphwright.graph_tools.diffusion.plans import Contacts, closures_in
+from graphwright.graph_tools.diffusion.scenarios import contacts_under
 from graphwright.graph_tools.diffusion.sources import Locator
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.records import History, check_reported
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
-from graphwright.graph_tools.io.spreads import rows_of
+from graphwright.graph_tools.io.spreads import as_history, id_list, rows_of
 
 
 def simulate(
@@ -29,12 +34,19 @@ def simulate(
     runs: int = 1,
     record: bool = False,
     weight: str | None = None,
+    time: str | None = None,
+    interval_length: float | None = None,
+    after: str | None = None,
+    protect: Iterable[object] = (),
+    close: Iterable[str] | Mapping[str, object] = (),
     seed: int = 0,
 ) -> dict[str, Any]:
     """Simulates a spread from the `infected` node ids, as in `simulate(graph, ["7"], rates={"beta": 0.1})`.
 
     `graph` is anything that `load` takes. The `rates` are beta, gamma, sigma, xi and mu; with no `diffusion`,
-    the model is the first that takes them all. `weight` names an edge attribute.
+    the model is the first that takes them all. `weight` names an edge attribute. So does `time`: contacts then
+    act in order, `interval_length` of their time in each step, and `after` their end they "repeat", hold their
+    "average" or "stop". `protect` and `close` are as in `plan_protection`.
 
     The result has `sizes` (for each run, the number infected at each step from 0), `reached` (for each run,
     the number ever infected) and `probabilities` (for each node that is infected at the last step of any
@@ -43,17 +55,21 @@ def simulate(
     """
     graph, dynamics = load(graph), dynamics_from(diffusion, rates)
     engine.check_count("The number of steps", steps, 0, engine.MAX_STEPS)
-    start = engine.start_from(graph.node_count, _rows(graph, infected))
+    first, contacts = _rows(graph, infected), _contacts(graph, weight, time, interval_length, after)
+    plan = contacts.plan(
+        rows_of(graph, id_list(protect, "The nodes to protect"), "protect"), closures_in(close)
+    )
     outcome = engine.simulate(
-        network_of(graph, weight),
+        contacts_under(plan, dynamics, first),
         dynamics,
-        start,
+        engine.start_from(graph.node_count, first),
         steps,
         runs=runs,
         seed=seed,
         at=None if record else [steps],
         history=record,
         infections=record,
+        protected=plan.protected,
     )
     last = np.flatnonzero(outcome.counts[-1])
     result = _described(dynamics) | {
@@ -78,7 +94,7 @@ def simulate(
 
 def find_sources(
     graph: Any,
-    infected: Iterable[object],
+    infected: Any,
     *,
     count: int = 1,
     top: int = 10,
@@ -86,9 +102,17 @@ def find_sources(
     rates: Mapping[str, float] | None = None,
     steps: int | None = None,
     weight: str | None = None,
+    time: str | None = None,
+    interval_length: float | None = None,
+    after: str | None = None,
+    time_scale: float = 1,
+    reported: float = 1,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Ranks the likely origins of a snapshot: the ids of the nodes that are `infected` now.
+
+    `infected` may instead be an event table (a file, a data frame or a list of dictionaries), whose times
+    then count. `reported` is the share of the cases that is listed; `flow_predictor` describes the rest.
 
     `count` is the number of origins. The model, its rates and the spread's age in `steps` help if they are
     known; with none, the spread is taken to be SI or SIR.
@@ -101,9 +125,16 @@ def find_sources(
     """
     graph = load(graph)
     engine.check_count("The number of candidates", top, 1)
-    rows, dynamics = _rows(graph, infected), dynamics_from(diffusion, rates) if rates else None
-    locator = Locator(network_of(graph, weight), dynamics or diffusion, count, steps, seed)
-    ranking = locator.rank(rows)
+    check_reported(reported, fitted=False)
+    dynamics = dynamics_from(diffusion, rates) if rates else None
+    if not isinstance(infected, str | Path) and not hasattr(infected, "to_dict"):
+        infected = list(id_list(infected, "The infected nodes"))
+    events = as_history(graph, infected, interval_length) if _is_table(infected) else ()
+    contacts = Spread(events, None, rates, weight, time, interval_length, time_scale, after).contacts(graph)
+    locator = Locator(contacts.network, dynamics or diffusion, count, steps, seed, reported)
+    cases = _onsets(events) if events else None
+    rows = cases.nodes if cases else _rows(graph, infected)
+    ranking = locator.rank_in_time(cases) if cases else locator.rank(rows)
     candidates = []
     for number, guess in enumerate(ranking.origins):
         places = np.flatnonzero(ranking.groups == number)[:top]
@@ -114,7 +145,7 @@ def find_sources(
             {"node": node, "probability": chance, "origin": number, "infected": sick}
             for node, chance, sick in zip(*columns, strict=True)
         ]
-    paths, unexplained = locator.paths(ranking.origins, rows)
+    paths, unexplained = locator.paths(ranking.origins, rows, cases.times if cases else None)
     return (_described(dynamics) if dynamics else {"diffusion": diffusion, "rates": None}) | {
         "origins": graph.ids_of(ranking.origins),
         "candidates": candidates,
@@ -132,6 +163,9 @@ def choose_seeds(
     steps: int | None = None,
     runs: int = 512,
     weight: str | None = None,
+    time: str | None = None,
+    interval_length: float | None = None,
+    after: str | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Chooses the `count` nodes from which a spread reaches the most nodes within `steps`.
@@ -143,7 +177,8 @@ def choose_seeds(
     its `standard_error`, and the `steps` that were used.
     """
     graph, dynamics = load(graph), dynamics_from(diffusion, rates)
-    chosen = seeds.choose(network_of(graph, weight), dynamics, count, steps=steps, runs=runs, seed=seed)
+    network = _contacts(graph, weight, time, interval_length, after).network
+    chosen = seeds.choose(network, dynamics, count, steps=steps, runs=runs, seed=seed)
     return _described(dynamics) | {
         "seeds": graph.ids_of(chosen.nodes),
         "gains": chosen.gains.tolist(),
@@ -154,9 +189,31 @@ def choose_seeds(
 
 
 def _rows(graph: Graph, ids: Iterable[object]) -> Indices:
-    if isinstance(ids, str) or not isinstance(ids, Iterable):
-        raise InputError(f"The infected nodes must be a list of ids, such as [{ids!r}].")
-    return rows_of(graph, ids, "The infected nodes")
+    return rows_of(graph, id_list(ids, "The infected nodes"), "The infected nodes")
+
+
+def _contacts(
+    graph: Graph, weight: str | None, time: str | None, length: float | None, after: str | None
+) -> Contacts:
+    return Spread(weight=weight, time=time, interval_length=length, after=after).contacts(graph)
+
+
+def _is_table(given: Any) -> bool:
+    if isinstance(given, str):
+        # Any other text is a lone id, which gets its own message.
+        return os.path.isfile(given)  # noqa: PTH113 (Path's raises on a name that is too long)
+    rows = isinstance(given, list) and bool(given) and isinstance(given[0], Mapping)
+    return rows or isinstance(given, Path) or hasattr(given, "columns")
+
+
+def _onsets(events: History) -> Onsets:
+    if events[0].clock is None:
+        raise InputError(
+            "Sources are found from an event table, with a time for each case, and not from a flow table."
+        )
+    snapshots = events[0].snapshots
+    nodes, first = np.unique(np.concatenate(list(snapshots.values())), return_index=True)
+    return Onsets.of(nodes, np.repeat(list(snapshots), [len(each) for each in snapshots.values()])[first])
 
 
 def _pairs(graph: Graph, rows: Indices) -> list[list[str]]:

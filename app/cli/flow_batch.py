@@ -20,10 +20,12 @@ def fill_table(arguments: argparse.Namespace) -> int:
     for path in (arguments.out, arguments.details):
         check_ours(path, overwrite=arguments.overwrite)
     settings = batches.settled(arguments, options.model_settings(arguments))
-    job = FlowJob(settings, spread_source(arguments), details=bool(arguments.details))
+    job = FlowJob(settings, spread_source(arguments), bool(arguments.details), arguments.predictor)
     graph, test = job.source.network.graph, read_records(arguments.test)
+    plan = {name: given for name in ("protect", "close") if (given := getattr(arguments, name))}
     items = [
         {"direction": q.direction, "nodes": graph.ids_of(q.nodes), "interval": q.interval, "steps": q.steps}
+        | plan
         for q in queries_of(graph, test, arguments.direction)
     ]
     work = batches.work_here(arguments, job)
@@ -44,6 +46,10 @@ def fill_table(arguments: argparse.Namespace) -> int:
                     if result.get("backtests") and result["predictor"]
                     else result["text"]
                 ] = True
+                if result.get("unexplained"):
+                    notes[
+                        f"The contacts cannot explain {result['unexplained']:,} of the history's reports."
+                    ] = True
                 errors += result["status"] == "error"
                 if details:
                     print(json_line(result), file=details)

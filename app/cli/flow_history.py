@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphwright.cli import options
-from graphwright.cli.flow_options import add_dynamics, rates_of
+from graphwright.cli.flow_options import add_dynamics, add_reporting, rates_of
 
 if TYPE_CHECKING:
     from graphwright.jobs.forecasts import SpreadSource
@@ -19,9 +19,7 @@ def add_history(parser: argparse.ArgumentParser) -> None:
     past.add_argument(
         "--events", metavar="FILE", help="one outbreak: node, time_infected and maybe time_recovered"
     )
-    parser.add_argument(
-        "--interval-length", type=options.amount, metavar="T", help="for --events; in days if it has dates"
-    )
+    add_reporting(parser)
     add_dynamics(parser)
 
 
@@ -30,6 +28,7 @@ def spread_source(arguments: argparse.Namespace) -> SpreadSource:
 
     path = arguments.train or arguments.events
     dynamics = arguments.diffusion, rates_of(arguments), arguments.weight
+    record = arguments.time, arguments.time_scale, arguments.after, arguments.reported
     return SpreadSource(
-        options.graph_source(arguments), path and Path(path), arguments.interval_length, *dynamics
+        options.graph_source(arguments), path and Path(path), arguments.interval_length, *dynamics, *record
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from graphwright.cli.options import at_least
+from graphwright.cli.options import amount, at_least
 from graphwright.graph_tools.diffusion.models import MODELS, RATES, Dynamics
 
 
@@ -23,7 +23,55 @@ def add_dynamics(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group.add_argument(
         "--weight", metavar="COLUMN", help="the edge attribute with a contact's strength (default: weight)"
     )
+    group.add_argument("--time", metavar="COLUMN", help="the edge attribute with a contact's time")
+    group.add_argument(
+        "--interval-length",
+        type=amount,
+        metavar="T",
+        help="of the times of events and contacts; in days for dates",
+    )
+    group.add_argument(
+        "--after",
+        choices=("repeat", "average", "stop"),
+        help="what timed contacts do past their end (default: repeat; average if rates are fitted to --events)",
+    )
     return group
+
+
+def add_reporting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reported",
+        type=_share,
+        default=1,
+        metavar="SHARE",
+        help="the share of the cases that is listed, or fit",
+    )
+    parser.add_argument(
+        "--time-scale",
+        type=amount,
+        default=1,
+        metavar="N",
+        help="units of --time in one unit of --events, such as 24 for hours and days",
+    )
+
+
+def add_plan(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a plan")
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    group.add_argument("--protect", metavar="ID", help="nodes that neither catch it nor pass it on", **many)
+    group.add_argument(
+        "--close",
+        metavar="ATTRIBUTE=VALUE",
+        help="a group of nodes, or a kind of edge, whose contacts cease",
+        **many,
+    )
+
+
+def _share(text: str) -> float | str:
+    try:
+        return text if text == "fit" else float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share such as 0.5 or 50%, nor fit") from None
 
 
 def rates_of(arguments: argparse.Namespace) -> dict[str, float]:
@@ -42,5 +90,6 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 def spread_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments that the functions of `api.spread` share."""
-    shared = {name: getattr(arguments, name) for name in ("diffusion", "steps", "weight", "seed")}
+    names = ("diffusion", "steps", "weight", "time", "interval_length", "after", "seed")
+    shared = {name: getattr(arguments, name) for name in names}
     return shared | {"rates": rates_of(arguments)}

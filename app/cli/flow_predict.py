@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from graphwright.cli import batches, options
 from graphwright.cli.answers import follow
 from graphwright.cli.flow_history import add_history, spread_source
+from graphwright.cli.flow_options import add_plan
+from graphwright.cli.flow_protect import show_comparison
 from graphwright.cli.terminal import json_line, one_line, show
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 
@@ -27,6 +29,13 @@ def register(commands: options.Commands) -> None:
         parser.set_defaults(direction=direction)
         options.add_graph(parser)
         add_history(parser)
+        parser.add_argument(
+            "--predictor",
+            type=str.lower,
+            metavar="NAME",
+            help="record, simulate, trained, learned, blend or copy (default: by backtests)",
+        )
+        add_plan(parser)
         parser.add_argument("--test", metavar="FILE", help="a flow table to fill in")
         parser.add_argument("--out", metavar="FILE", help="where to write the filled table (default: stdout)")
         parser.add_argument(
@@ -66,9 +75,10 @@ def _run(arguments: argparse.Namespace) -> int:
 
         return fill_table(arguments)
     batches.refuse_for_one_item(arguments, "--test")
-    job = FlowJob(options.model_settings(arguments), spread_source(arguments))
+    job = FlowJob(options.model_settings(arguments), spread_source(arguments), predictor=arguments.predictor)
     graph, workflow = job.source.network.graph, job.workflow()
     snapshot = _snapshot(graph, job.source.spread.history, arguments)
+    snapshot |= {name: given for name in ("protect", "close") if (given := getattr(arguments, name))}
     result = forecast(workflow, snapshot, as_json=arguments.json)
     if arguments.plot and result["status"] == "answered":
         from graphwright.jobs.pictures import draw_forecast
@@ -93,23 +103,22 @@ def forecast(workflow: Workflow, snapshot: dict[str, Any], *, as_json: bool = Fa
     more = f" and {len(nodes) - _SHOWN:,} more (see --json)" if len(nodes) > _SHOWN else ""
     if result["status"] == "answered":
         show(f"Predicted set: {one_line(', '.join(nodes[:_SHOWN])) or 'nobody'}{more}")
+    if result["plan"]:
+        show_comparison(result["plan"])
     return result
 
 
 def _snapshot(graph: Graph, history: History, arguments: argparse.Namespace) -> dict[str, Any]:
+    from graphwright.graph_tools.io.spreads import snapshot_at
+
     nodes, interval = arguments.nodes, arguments.interval
     if nodes is None:
         if not (arguments.events and history):
             raise InputError(
                 "Say what to predict: --test FILE, or --nodes ID ... with --interval and --steps."
             )
-        seen = history[0].snapshots
-        interval = max(seen) if interval is None else interval
-        if interval not in seen:
-            raise InputError(
-                f"{arguments.events}: the events end at interval {max(seen)}, before {interval}."
-            )
-        nodes = graph.ids_of(seen[interval])
+        rows, interval = snapshot_at(history[0], interval)
+        nodes = graph.ids_of(rows)
     elif interval is None:
         if arguments.direction == "backward":
             raise InputError(

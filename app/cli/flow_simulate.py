@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from graphwright.cli import flow_options, options
 from graphwright.cli.terminal import json_line, show, tell
-from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
+from graphwright.graph_tools.diffusion.models import INFECTED, SUSCEPTIBLE, Dynamics
 from graphwright.graph_tools.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,12 +55,16 @@ def register(commands: options.Commands) -> None:
     made.add_argument("--size", type=count, metavar="N", help="the number of nodes (default: 1000)")
     made.add_argument("--degree", type=count, metavar="N", help="the mean degree (default: 10)")
     made.add_argument("--rewire", type=float, metavar="P", help="for ws (default: 0.1)")
+    flow_options.add_plan(parser)
     flow_options.add_dynamics(parser)
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    from graphwright.api.outbreaks import Spread
     from graphwright.graph_tools.diffusion.engine import simulate
-    from graphwright.graph_tools.diffusion.network import network_of
+    from graphwright.graph_tools.diffusion.plans import closures_in
+    from graphwright.graph_tools.diffusion.scenarios import contacts_under
+    from graphwright.graph_tools.io.spreads import rows_of
 
     dynamics = Dynamics.of(arguments.diffusion, flow_options.rates_of(arguments))
     if max(arguments.gaps) > arguments.steps:
@@ -68,7 +72,16 @@ def _run(arguments: argparse.Namespace) -> None:
             f"A gap of {max(arguments.gaps)} does not fit in {arguments.steps} steps. Raise --steps."
         )
     graph = _graph(arguments)
-    network, start = network_of(graph, arguments.weight), _start(graph, arguments)
+    timing = {name: getattr(arguments, name) for name in ("weight", "time", "interval_length", "after")}
+    plan = (
+        Spread(**timing)
+        .contacts(graph)
+        .plan(rows_of(graph, arguments.protect, "--protect"), closures_in(arguments.close))
+    )
+    start = _start(graph, arguments)
+    if not arguments.start:
+        start[:, plan.protected] = SUSCEPTIBLE
+    network = contacts_under(plan, dynamics, start[0].nonzero()[0])
     files = _files(arguments)
     outcome = simulate(
         network,
@@ -78,6 +91,7 @@ def _run(arguments: argparse.Namespace) -> None:
         seed=arguments.seed,
         history=True,
         infections=arguments.infections,
+        protected=plan.protected,
     )
     if 4 * len(set(arguments.gaps)) * int(outcome.sizes.sum()) > _MAX_LISTED:
         raise InputError(

@@ -25,6 +25,10 @@ def register(commands: options.Commands) -> None:
         metavar="FILE",
         help="the same as a JSON array, an id on each line, or a table with a node column",
     )
+    given.add_argument(
+        "--events", metavar="FILE", help="a table of cases with their times: node, time_infected"
+    )
+    flow_options.add_reporting(parser)
     count = options.at_least(1)
     parser.add_argument("--count", type=count, default=1, metavar="N", help="how many origins (default: 1)")
     parser.add_argument(
@@ -38,24 +42,29 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from graphwright.api.spread import find_sources
-    from graphwright.jobs.flow_tables import rows_of
+    from graphwright.graph_tools.io.spreads import rows_of
 
     # A wrong rate is reported before a large graph is read.
     flow_options.dynamics_of(arguments)
-    ids = arguments.nodes or _read_snapshot(Path(arguments.snapshot))
+    ids = arguments.nodes or (arguments.snapshot and _read_snapshot(Path(arguments.snapshot)))
     graph = options.open_graph(arguments)
-    infected = graph.ids_of(rows_of(graph, ids, arguments.snapshot or "--nodes"))
+    infected = (
+        Path(arguments.events)
+        if arguments.events
+        else graph.ids_of(rows_of(graph, ids, arguments.snapshot or "--nodes"))
+    )
     settings = flow_options.spread_settings(arguments)
+    settings |= {"reported": arguments.reported, "time_scale": arguments.time_scale}
     result = find_sources(graph, infected, count=arguments.count, top=arguments.top, **settings)
     if missed := result["unexplained"]:
         tell(
             f"The origins cannot reach {len(missed):,} of the infected nodes, such as {missed[0]!r}. "
-            "A higher --count may explain them."
+            "A higher --count, or a lower --reported, may explain them."
         )
     if arguments.json:
         show(json_line(result))
     else:
-        _report(result)
+        _report(result, "not a reported case" if arguments.events else "not infected now")
 
 
 def _read_snapshot(path: Path) -> list[Any]:
@@ -82,13 +91,13 @@ def _read_snapshot(path: Path) -> list[Any]:
     return lines
 
 
-def _report(result: dict[str, Any]) -> None:
+def _report(result: dict[str, Any], absent: str) -> None:
     for number, origin in enumerate(result["origins"]):
         which = f" for origin {number + 1}" if len(result["origins"]) > 1 else ""
         show(f"Best guess{which}: {one_line(origin)}")
         for row in result["candidates"]:
             if row["origin"] == number:
-                note = "" if row["infected"] else "  (not infected now)"
+                note = "" if row["infected"] else f"  ({absent})"
                 show(f"  {row['probability']:6.1%}  {one_line(row['node'])}{note}")
     parents = {target: source for source, target in result["paths"]}
     passed_on = set(parents.values())

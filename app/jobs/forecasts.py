@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from graphwright.agents.memory import open_memory
 from graphwright.api.flow import Spread, predictor_context
@@ -27,13 +27,18 @@ class SpreadSource(Specification):
     diffusion: str | None = None
     rates: Mapping[str, float] | None = None
     weight: str | None = None
+    time: str | None = None
+    time_scale: float = 1
+    after: str | None = None
+    reported: float | Literal["fit"] = 1
 
     @cached_property
     def spread(self) -> Spread:
         history = as_history(self.network.graph, self.history, self.interval_length)
         if self.history and not history and not self.rates:
             raise InputError(f"{self.history}: there are no rows, so there is no history to learn from.")
-        return Spread(history, self.diffusion, self.rates, self.weight)
+        timing = self.time, self.interval_length, self.time_scale, self.after
+        return Spread(history, self.diffusion, self.rates, self.weight, *timing, self.reported)
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,12 @@ class FlowJob(Job):
     source: SpreadSource
     details: bool = False
     """Whether results keep every node's probability."""
+    predictor: str | None = None
 
     def workflow(self) -> Workflow:
-        return build(predictor_context(self.source.network.graph, self.settings, self.source.spread))
+        return build(
+            predictor_context(self.source.network.graph, self.settings, self.source.spread, self.predictor)
+        )
 
     def open(self) -> Work:
         return partial(self._predict, self.workflow())
@@ -53,7 +61,11 @@ class FlowJob(Job):
         past = [[(at, nodes.tolist()) for at, nodes in run.snapshots.items()] for run in spread.history]
         given = past or spread.rates or spread.diffusion
         fitted = None if given else open_memory(graph, self.settings.memory).revision("flow")
-        return graph.fingerprint, past, spread.diffusion, spread.rates, spread.weight, fitted, self.details
+        usual = graph.fingerprint, past, spread.diffusion, spread.rates, spread.weight, fitted, self.details
+        timing = spread.contacts(graph).timing
+        more = timing and repr(timing), spread.reported, self.predictor
+        # Left out when unused, so that a run which an earlier release began is resumed.
+        return usual if more == (None, 1, None) else (*usual, *more)
 
     def _predict(self, workflow: Workflow, item: dict[str, Any]) -> Result:
         result = workflow.invoke(item | {"explain": False})

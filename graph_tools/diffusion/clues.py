@@ -15,7 +15,7 @@ from graphwright.graph_tools.graph.arrays import Indices
 # Distances are measured to this many of the infected, at most.
 _LANDMARKS = 256
 _SMOOTHING = (1, 2, 4, 8, 16)
-_UNREACHED = np.iinfo(np.int16).max
+UNREACHED = np.iinfo(np.int16).max
 
 NEARNESS, IS_INFECTED, DEPTH = 0, 1, 2
 """Columns of `Clues.values` that mean something before anything has been learned."""
@@ -32,12 +32,14 @@ class Clues:
     """How broken up and how dense the snapshot is, which decides how far each clue can be trusted."""
     links: Any
     """The contacts among the candidates, as a SciPy array."""
+    missed: Floats
+    """The share of the cases in its part that each candidate has no way to."""
 
     def expected_hops(self, chances: Floats) -> Floats:
         """Each candidate's mean distance, either way along contacts, from a node drawn by these chances."""
         likeliest = np.argsort(-chances, kind="stable")[:_LANDMARKS]
-        hops = _hops((self.links + self.links.T).tocsr(), np.ones(len(chances), bool), likeliest)
-        hops = np.minimum(hops, hops[hops < _UNREACHED].max() + 1)
+        hops = hops_between((self.links + self.links.T).tocsr(), np.ones(len(chances), bool), likeliest)
+        hops = np.minimum(hops, hops[hops < UNREACHED].max() + 1)
         return np.asarray(np.einsum("ij,j->i", hops, chances[likeliest] / chances[likeliest].sum()))
 
 
@@ -47,15 +49,15 @@ def clues_of(
     """Where nodes recover, an origin may lie outside the snapshot, so nearby nodes are candidates too."""
     from scipy.sparse.csgraph import connected_components
 
-    nodes = _surroundings(network, infected, max(1_500, 6 * len(infected)) if recovers else 0)
+    nodes = surroundings(network, infected, max(1_500, 6 * len(infected)) if recovers else 0)
     rows = network.matrix[nodes]
     local, strength = rows[:, nodes], np.asarray(rows.sum(axis=1))
     inward = local.T.tocsr() if network.directed else local
     sick = np.arange(len(nodes)) < len(infected)
     landmarks = random.permutation(len(infected))[: max(_LANDMARKS, count)]
-    direct = _hops(inward, np.ones(len(nodes), bool), landmarks)
-    inside = _hops(inward, sick, landmarks) if recovers else direct
-    groups = _partition(direct, landmarks, count)
+    direct = hops_between(inward, np.ones(len(nodes), bool), landmarks)
+    inside = hops_between(inward, sick, landmarks) if recovers else direct
+    groups = partition(direct, landmarks, count)
     own = groups[:, None] == groups[landmarks]
 
     nearness, *more = _distance_clues(direct, own, groups)
@@ -80,10 +82,14 @@ def clues_of(
     pieces = connected_components(local[: len(infected), : len(infected)], directed=False)[0]
     density = caught[sick].sum() / max((caught + spared)[sick].sum(), 1e-300)
     shape = np.array([np.log(max(1, pieces / count)), density])
-    return Clues(nodes, groups, values, shape, local)
+    return Clues(nodes, groups, values, shape, local, missed_share(direct, own))
 
 
-def _surroundings(network: Network, infected: Indices, most: int) -> Indices:
+def missed_share(hops: NDArray[np.int16], own: NDArray[np.bool_]) -> Floats:
+    return np.asarray((own & (hops == UNREACHED)).sum(axis=1) / own.sum(axis=1))
+
+
+def surroundings(network: Network, infected: Indices, most: int) -> Indices:
     """The infected, then rings of the nodes that could have infected them, best linked first."""
     rings, room = [infected], most - len(infected)
     if room > 0:
@@ -102,14 +108,14 @@ def _surroundings(network: Network, infected: Indices, most: int) -> Indices:
     return np.concatenate(rings)
 
 
-def _hops(inward: Any, passable: NDArray[np.bool_], landmarks: Indices) -> NDArray[np.int16]:
+def hops_between(inward: Any, passable: NDArray[np.bool_], landmarks: Indices) -> NDArray[np.int16]:
     from graphwright.graph_tools.diffusion.searches import hops_to
 
     offsets, givers, blocks = unsigned(inward.indptr), unsigned(inward.indices), []
     for first in range(0, len(landmarks), 64):
         ends, hops = (
             unsigned(landmarks[first : first + 64]),
-            np.full((len(passable), 64), _UNREACHED, np.int16),
+            np.full((len(passable), 64), UNREACHED, np.int16),
         )
         scratch = np.zeros((3, len(passable)), np.uint64), np.empty((2, len(passable)), np.uint32)
         hops_to(offsets, givers, passable, ends, hops, *scratch)
@@ -117,7 +123,7 @@ def _hops(inward: Any, passable: NDArray[np.bool_], landmarks: Indices) -> NDArr
     return np.hstack(blocks)
 
 
-def _partition(hops: NDArray[np.int16], landmarks: Indices, count: int) -> Indices:
+def partition(hops: NDArray[np.int16], landmarks: Indices, count: int) -> Indices:
     """Splits the nodes among `count` centres, by k-medoids on the landmarks."""
     if count == 1:
         return np.zeros(len(hops), np.int64)
@@ -131,7 +137,7 @@ def _partition(hops: NDArray[np.int16], landmarks: Indices, count: int) -> Indic
         costs[others] = np.inf
         centres = [*others, int(costs.argmin())]
     parts = between[centres].argmin(axis=0)
-    near = np.minimum(hops, hops[hops < _UNREACHED].max() + 1)
+    near = np.minimum(hops, hops[hops < UNREACHED].max() + 1)
     groups = np.column_stack([near[:, parts == part].mean(axis=1) for part in range(count)]).argmin(axis=1)
     groups[landmarks] = parts
     return np.asarray(groups)
@@ -139,7 +145,7 @@ def _partition(hops: NDArray[np.int16], landmarks: Indices, count: int) -> Indic
 
 def _distance_clues(hops: NDArray[np.int16], own: NDArray[np.bool_], groups: Indices) -> list[Floats]:
     """How near each node is to the infected of its own part, measured against the best node there."""
-    reached = own & (hops < _UNREACHED)
+    reached = own & (hops < UNREACHED)
     known = hops * reached
     lengths, total, found = known.astype(np.float32), own.sum(axis=1), reached.sum(axis=1)
     farthest, missed = known.max(axis=1), total - found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,8 @@ from graphwright.graph_tools.stopping import check_stop
 States: TypeAlias = NDArray[np.int8]
 _Words: TypeAlias = NDArray[np.uint64]
 _Planes: TypeAlias = dict[int, _Words]
-_Spread: TypeAlias = Callable[[int, _Words, _Words, np.uint64, _Words, _Words], None]
+_Spread: TypeAlias = Callable[[int, _Words, _Words, np.uint64, _Words], None]
+_Fired: TypeAlias = list[tuple[_Words, Indices]]
 
 MAX_STEPS = 10_000
 MAX_BYTES = 2**31
@@ -102,7 +103,7 @@ def simulate(
     the runs. Without `history` and `infections`, memory does not grow with runs times nodes.
 
     `since` is the interval of the start, for contacts that have times. `protected` nodes catch nothing.
-    `until_over` is for `reached` and `infections` alone: all else is left empty once nothing can spread.
+    `until_over` is for `reached` and `infections` alone: it counts no sizes, and ends once nothing can spread.
     """
     start = np.asarray(start)
     runs = len(start) if start.ndim == 2 and runs == 1 else runs
@@ -118,7 +119,8 @@ def simulate(
     states = np.zeros((runs, len(kept), network.size), np.int8) if history else None
     events = [np.empty((0, 4), np.int32)]
     random, ties = np.random.default_rng(seed).spawn(2)
-    spread = _spreader(network, dynamics, since)
+    fired: _Fired = []
+    spread = _spreader(network, dynamics, since, fired if infections else None)
     batch = _batch(network)
     for first in range(0, runs, batch):
         these = slice(first, min(first + batch, runs))
@@ -126,17 +128,17 @@ def simulate(
         planes = _pack(start[these] if start.ndim == 2 else start, width, dynamics)
         planes[SUSCEPTIBLE][:, protected] = 0
         ever = _shown(planes, dynamics)[INFECTED] | planes.get(EXPOSED, np.uint64(0))
-        fired = np.zeros((len(ever), len(network.targets) if infections else 0), np.uint64)
-        for step in _advance(planes, ever, fired, dynamics, spread, steps, random):
+        for step in _advance(planes, ever, dynamics, spread, steps, random):
             shown = _shown(planes, dynamics)
-            sizes[these, step] = _run_sizes(shown[INFECTED])[:width]
+            if not until_over:
+                sizes[these, step] = _run_sizes(shown[INFECTED])[:width]
             if step in slots:
                 counts[slots[step]] += np.bitwise_count(shown[INFECTED]).sum(axis=0, dtype=np.int32)
                 if states is not None:
                     for state in shown.keys() - {SUSCEPTIBLE}:
                         states[these, slots[step]] |= run_bits(shown[state])[:width] * np.int8(state)
-            if infections:
-                events.append(_infections(network, fired, first, step, ties))
+            if fired:
+                events.append(_infections(network, *fired.pop(), first, step, ties))
             if until_over and _is_over(planes, dynamics):
                 break
         reached[these] = _run_sizes(ever)[:width]
@@ -164,9 +166,9 @@ def follow(
     bits = np.uint64(1) << (runs % 64).astype(np.uint64)
     np.bitwise_or.at(planes[INFECTED], (runs[:, None] // 64, origins), bits[:, None])
     planes[SUSCEPTIBLE] ^= planes[INFECTED]
-    ever, unrecorded = planes[INFECTED].copy(), np.zeros((len(planes[INFECTED]), 0), np.uint64)
+    ever = planes[INFECTED].copy()
     spread = _spreader(network, dynamics, since)
-    for step in _advance(planes, ever, unrecorded, dynamics, spread, steps, random):
+    for step in _advance(planes, ever, dynamics, spread, steps, random):
         infected = _shown(planes, dynamics)[INFECTED]
         sizes = _run_sizes(infected)
         yield step, sizes[: len(runs)], infected
@@ -195,8 +197,8 @@ def totals(
         planes = _pack(start[first : first + width] if start.ndim == 2 else start, width, dynamics)
         planes[SUSCEPTIBLE][:, protected] = 0
         ever = _shown(planes, dynamics)[INFECTED] | planes.get(EXPOSED, np.uint64(0))
-        unrecorded, infected = np.zeros((len(ever), 0), np.uint64), []
-        for _ in _advance(planes, ever, unrecorded, dynamics, spread, steps, random):
+        infected = []
+        for _ in _advance(planes, ever, dynamics, spread, steps, random):
             infected.append(float(np.bitwise_count(_shown(planes, dynamics)[INFECTED]).sum()))
             if _is_over(planes, dynamics):
                 break
@@ -255,7 +257,6 @@ def _check(
 def _advance(
     planes: _Planes,
     ever: _Words,
-    fired: _Words,
     dynamics: Dynamics,
     spread: _Spread,
     steps: int,
@@ -278,11 +279,10 @@ def _advance(
         hit = np.zeros_like(ever)
         # A node's threshold lasts for the whole run.
         key = keys[0 if rules.spread == "threshold" else step, 0]
-        fired.fill(0)
         if dynamics.outside:
             chance, luck = _odds(np.array([dynamics.outside]))[0], random.integers(2**64, dtype=np.uint64)
             kernels.thin(planes[SUSCEPTIBLE], chance, luck, hit)
-        spread(step - 1, planes[INFECTED], planes[SUSCEPTIBLE], key, hit, fired)
+        spread(step - 1, planes[INFECTED], planes[SUSCEPTIBLE], key, hit)
         arrivals = [(rules.caught, hit)]
         for move, chance, key in zip(rules.moves, odds, keys[step, 1:], strict=True):
             moved = np.empty_like(ever)
@@ -305,40 +305,37 @@ def _shown(planes: _Planes, dynamics: Dynamics) -> _Planes:
     return {INFECTED: planes[INFECTED] | planes[RECOVERED]}
 
 
-def _spreader(network: Network, dynamics: Dynamics, since: int) -> _Spread:
-    """The function that transmits in the step from an interval, counted from `since`."""
+def _spreader(network: Network, dynamics: Dynamics, since: int, log: _Fired | None = None) -> _Spread:
+    """Transmits in the step from an interval, counted from `since`. `log` gets the contacts that fired."""
     from graphwright.graph_tools.diffusion import kernels
 
     offsets, targets, beta = unsigned(network.offsets), unsigned(network.targets), dynamics.rates["beta"]
-    schedule = network.schedule
-    if dynamics.rules.spread == "threshold":
-        if schedule is not None:
-            raise InputError(
-                "The lt model weighs all of a node's contacts at once, so it cannot follow times."
-            )
-        low, high = network.shares(beta)
-        return lambda _, *planes: kernels.persuade(offsets, targets, low, high, *planes)
-    fixed = np.arange(network.size, dtype=np.uint32), offsets, targets, _odds(network.chances(beta))
-    if schedule is None:
-        return lambda _, *planes: kernels.transmit(*fixed, *planes)
-    sources, prepared = network.sources, {}
+    schedule, kernel = network.schedule, cast(Callable[..., None], kernels.transmit)
+    if dynamics.rules.spread != "threshold":
+        usual = np.arange(network.size, dtype=np.uint32), offsets, targets, _odds(network.chances(beta))
+    elif schedule is None:
+        kernel, usual = kernels.persuade, (offsets, targets, *network.shares(beta))  # type: ignore[assignment]
+    else:
+        raise InputError("The lt model weighs all of a node's contacts at once, so it cannot follow times.")
+    every, timed = np.arange(0 if log is None else len(targets)), dict[int, Any]()
 
-    def timed(step: int, givers: _Words, takers: _Words, key: np.uint64, hit: _Words, fired: _Words) -> None:
-        if (now := schedule.at(since + step)) is None:
-            return kernels.transmit(*fixed, givers, takers, key, hit, fired)
-        if not len(pairs := schedule.pairs[now]):
-            return None
-        if now.start not in prepared:
-            starts = np.flatnonzero(np.diff(sources[pairs], prepend=-1, append=-1))
-            rows = map(unsigned, (sources[pairs[starts[:-1]]], starts, targets[pairs]))
-            prepared[now.start] = (*rows, _odds(chances_of(schedule.weights[now], beta)))
-        own = np.zeros((len(fired), len(pairs) if fired.size else 0), np.uint64)
-        kernels.transmit(*prepared[now.start], givers, takers, key, hit, own)
-        if fired.size:
-            fired[:, pairs] = own
-        return None
+    def spread(step: int, givers: _Words, takers: _Words, key: np.uint64, hit: _Words) -> None:
+        contacts, places = usual, every
+        if schedule is not None and (now := schedule.at(since + step)) is not None:
+            if not len(places := schedule.pairs[now]):
+                return
+            if now.start not in timed:
+                sources = np.searchsorted(network.offsets, places, side="right") - 1
+                starts = np.flatnonzero(np.diff(sources, prepend=-1, append=-1))
+                rows = map(unsigned, (sources[starts[:-1]], starts, targets[places]))
+                timed[now.start] = (*rows, _odds(chances_of(schedule.weights[now], beta)))
+            contacts = timed[now.start]
+        fired = np.zeros((len(hit), 0 if log is None else len(places)), np.uint64)
+        kernel(*contacts, givers, takers, key, hit, fired)
+        if log is not None:
+            log.append((fired, places))
 
-    return timed
+    return spread
 
 
 def unsigned(rows: Indices) -> NDArray[np.uint32]:
@@ -379,13 +376,13 @@ def _run_sizes(plane: _Words) -> NDArray[np.int64]:
 
 
 def _infections(
-    network: Network, fired: _Words, first_run: int, step: int, ties: np.random.Generator
+    network: Network, fired: _Words, places: Indices, first_run: int, step: int, ties: np.random.Generator
 ) -> NDArray[Any]:
     """One row for each node that was hit. Of several contacts that transmitted, a random one is credited."""
     blocks, edges = np.nonzero(fired)
     which, bits = np.nonzero(np.unpackbits(fired[blocks, edges, None].view(np.uint8), 1, bitorder="little"))
     order = ties.permutation(len(which))
-    runs, edges = (first_run + 64 * blocks[which] + bits)[order], edges[which][order]
+    runs, edges = (first_run + 64 * blocks[which] + bits)[order], places[edges[which][order]]
     _, chosen = np.unique(runs * network.size + network.targets[edges], return_index=True)
     runs, edges = runs[chosen], edges[chosen]
     sources = np.searchsorted(network.offsets, edges, side="right") - 1

@@ -8,22 +8,27 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphwright.graph_tools.diffusion.clues import DEPTH, IS_INFECTED, NEARNESS, Clues, clues_of
-from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, follow, run_mask
+from graphwright.graph_tools.diffusion.clues import Clues, clues_of
+from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, follow, run_bits, run_mask
+from graphwright.graph_tools.diffusion.logit import Choice, Ranker, choice_of, fit_ranker
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, DiffusionModel, Dynamics, model_named
 from graphwright.graph_tools.diffusion.network import Floats, Network
+from graphwright.graph_tools.diffusion.onsets import EARLIEST, Onsets, clues_in_time, out_of_order
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.stopping import check_stop
 
 MAX_ORIGINS = 50
 _EXAMPLES, _FEWEST_EXAMPLES = 700, 32
 # Contacts read over all the examples. Large snapshots get fewer examples, so that the time stays bounded.
 _WORK = 30_000_000
-_RIDGE = 3.0
 # When no candidate stands out, the likeliest is often far from the rest and so from the truth. The best
 # guess gives up this much probability to be one hop nearer on average.
 _PRICE_OF_A_HOP = 0.2
+# A simulated origin reaches every case, so nothing is learned about one that does not. These are in log odds,
+# for leaving all the cases unreached, and for being reported after the first case.
+_PRICE_OF_MISSING, _PRICE_OF_LATENESS = 30.0, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,7 @@ class Locator:
     """Finds `count` origins. `dynamics` is a model with rates, a model's name, or None for SI or SIR.
 
     `steps` is the age of the spread, if known. What is learned is kept for snapshots of a similar size.
+    `reported` is the share of the cases that a snapshot or a record lists.
     """
 
     network: Network
@@ -49,7 +55,8 @@ class Locator:
     count: int = 1
     steps: int | None = None
     seed: int = 0
-    _learned: dict[int, _Ranker] = field(default_factory=dict, init=False, repr=False)
+    reported: float = 1.0
+    _learned: dict[tuple[int, ...], Ranker] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         check_count("The number of origins", self.count, 1, MAX_ORIGINS)
@@ -59,25 +66,49 @@ class Locator:
 
     @property
     def recovers(self) -> bool:
+        """Whether a node that has passed the infection on may be missing from a snapshot."""
+        if self.reported < 1:
+            return True
         if isinstance(self.dynamics, Dynamics):
             return self.dynamics.leaving(INFECTED) > 0
         return any(move.before == INFECTED for move in model_named(self.dynamics or "sir").moves)
 
     def rank(self, infected: Indices) -> Ranking:
         infected = np.unique(infected)
+        self._check(infected)
+        size = 2 ** round(math.log2(len(infected)))
+        if (size,) not in self._learned:
+            self._learned[size,] = self._learn(size)
+        random = np.random.default_rng(self.seed)
+        clues = clues_of(self.network, infected, self.count, random, recovers=self.recovers)
+        return self._ranking(clues, self._learned[size,].scores(clues), clues.missed)
+
+    def rank_in_time(self, cases: Onsets) -> Ranking:
+        """From when each case began, and not only from where the cases are."""
+        self._check(cases.nodes)
+        key = (min(len(cases.nodes), EARLIEST), int(cases.times[0]) if self.network.schedule else 0)
+        if key not in self._learned:
+            self._learned[key] = self._learn_in_time(*key)
+        clues = clues_in_time(self.network, cases, self.count, hidden=self.reported < 1)
+        late = np.isin(clues.candidates, cases.nodes[cases.times > cases.times[0]]) * (self.count == 1)
+        missed = np.maximum(
+            clues.missed, out_of_order(self.network, cases)[clues.candidates] * (self.count == 1)
+        )
+        return self._ranking(clues, self._learned[key].scores(clues) - _PRICE_OF_LATENESS * late, missed)
+
+    def _check(self, infected: Indices) -> None:
         if not len(infected):
             raise InputError("The snapshot is empty. Give the nodes that are infected.")
         if len(infected) < self.count:
             raise InputError(f"{self.count} origins cannot be told from {len(infected)} infected nodes.")
-        size = 2 ** round(math.log2(len(infected)))
-        if size not in self._learned:
-            self._learned[size] = self._learn(size)
-        random = np.random.default_rng(self.seed)
-        clues = clues_of(self.network, infected, self.count, random, recovers=self.recovers)
-        scores = self._learned[size].scores(clues)
+
+    def _ranking(self, clues: Clues, scores: Floats, missed: Floats) -> Ranking:
         chances, guesses = np.zeros(len(scores)), []
         for group in range(self.count):
-            own = np.where(clues.groups == group, scores, -np.inf)
+            mine = clues.groups == group
+            # Whatever was learned, an origin must explain at least half as many cases as another would.
+            able = mine & (1 - missed >= (1 - missed[mine].min()) / 2)
+            own = np.where(able, scores - _PRICE_OF_MISSING * missed, -np.inf)
             odds = np.exp(own - own.max())
             odds /= odds.sum()
             chances += odds
@@ -88,9 +119,11 @@ class Locator:
             clues.candidates[order], chances[order], clues.groups[order], clues.candidates[guesses]
         )
 
-    def paths(self, origins: Indices, infected: Indices) -> tuple[Indices, Indices]:
+    def paths(
+        self, origins: Indices, infected: Indices, times: Indices | None = None
+    ) -> tuple[Indices, Indices]:
         """The likeliest way to each infected node, as (source, target) rows from the origins outwards;
-        and the infected nodes to which there is no way."""
+        and the infected nodes to which there is no way. With their `times`, no case infects an earlier one."""
         from scipy.sparse.csgraph import dijkstra
 
         network, healthy = self.network, np.ones(self.network.size, bool)
@@ -100,6 +133,10 @@ class Locator:
         # A step costs its surprise. One through a node that shows no infection must also assume a recovery.
         surprise = 0.1 - np.log(np.maximum(network.chances(beta), 1e-300))
         costs.data = surprise * np.where(healthy[network.targets], 3.0 if self.recovers else 0.0, 1.0)
+        if times is not None:
+            onset = np.full(network.size, np.nan)
+            onset[infected] = times
+            costs.data[onset[network.sources] > onset[network.targets]] = 0
         costs.eliminate_zeros()
         lengths, parents, _ = dijkstra(costs, indices=origins, min_only=True, return_predecessors=True)
         used, ends = np.zeros(network.size, bool), infected
@@ -110,24 +147,68 @@ class Locator:
         targets = targets[np.argsort(lengths[targets], kind="stable")]
         return np.column_stack([parents[targets], targets]), infected[np.isinf(lengths[infected])]
 
-    def _learn(self, size: int) -> _Ranker:
+    def _learn(self, size: int) -> Ranker:
         random = np.random.default_rng([self.seed, size])
         degree = max(1.0, len(self.network.targets) / self.network.size)
         read = degree * min(self.network.size, 6 * size if self.recovers else size)
         wanted = int(np.clip(_WORK / read, _FEWEST_EXAMPLES, _EXAMPLES))
         choices = []
-        for origins, infected in progress(self._examples(size, wanted, random), "Simulating", wanted):
+        for origins, infected in progress(
+            self._examples(round(size / self.reported), wanted, random), "Simulating", wanted
+        ):
+            check_stop()
+            if self.reported < 1:
+                infected = infected[random.random(len(infected)) < self.reported]
+            if len(infected) < self.count:
+                continue
             clues = clues_of(self.network, infected, self.count, random, recovers=self.recovers)
             choices += [
-                _choice(clues, int(true), random)
+                choice_of(clues, int(true), random)
                 for true in np.flatnonzero(np.isin(clues.candidates, origins))[:3]
             ]
-        if len(choices) < _FEWEST_EXAMPLES / 2:
-            log.warning(
-                "Simulated spreads seldom come to a snapshot of this size, so the ranking rests mostly on "
-                "distances and its probabilities are rough. Check the rates and the number of steps."
+        return _fitted(choices)
+
+    def _learn_in_time(self, size: int, since: int) -> Ranker:
+        random, nodes, choices = np.random.default_rng([self.seed, size, 1]), self.network.size, []
+        wanted = int(
+            np.clip(
+                2 * _WORK / (max(1.0, len(self.network.targets) / nodes) * min(nodes, 1_500)),
+                _FEWEST_EXAMPLES,
+                2 * _EXAMPLES,
             )
-        return _fit(choices)
+        )
+        for _ in progress(range(int(np.clip(1e7 / nodes, 12, 120))), "Simulating"):
+            dynamics = self._draw_dynamics(random)
+            origins = np.array([random.choice(nodes, self.count, replace=False) for _ in range(64)])
+            times, most = np.full((64, nodes), -1, np.int16), math.ceil(1.5 * size / self.reported)
+            steps = min(_patience(self.network, dynamics, most), 400)
+            for step, _, plane in follow(
+                self.network, dynamics, origins, steps, random, abandon_above=most, since=since
+            ):
+                touched = np.flatnonzero(plane[0])
+                run, place = np.nonzero(run_bits(plane[:, touched]) & (times[:, touched] < 0))
+                times[run, touched[place]] = step
+            made = 0
+            for own, row in zip(origins, times, strict=True):
+                check_stop()
+                told = np.flatnonzero(row >= 0)
+                told = random.permutation(told[random.random(len(told)) < self.reported])
+                if len(told) >= max(size / 2, self.count) and made < max(4, wanted // 30):
+                    made += 1
+                    clues = clues_in_time(
+                        self.network,
+                        Onsets.of(told, row[told]),
+                        self.count,
+                        hidden=self.reported < 1,
+                        most=size,
+                    )
+                    choices += [
+                        choice_of(clues, int(true), random)
+                        for true in np.flatnonzero(np.isin(clues.candidates, own))[:3]
+                    ]
+            if len(choices) >= wanted:
+                break
+        return _fitted(choices)
 
     def _examples(
         self, size: int, wanted: int, random: np.random.Generator
@@ -172,6 +253,15 @@ class Locator:
         return Dynamics(name, _plausible_rates(self.network, model_named(name), random))
 
 
+def _fitted(choices: list[Choice]) -> Ranker:
+    if len(choices) < _FEWEST_EXAMPLES / 2:
+        log.warning(
+            "Simulated spreads seldom come to a snapshot of this size, so the ranking rests mostly on "
+            "distances and its probabilities are rough. Check the rates and the number of steps."
+        )
+    return fit_ranker(choices)
+
+
 def _even_beta(network: Network) -> float:
     """The rate at which a typical infected node infects about one other in a step."""
     strengths = network.matrix.sum(axis=1)
@@ -199,77 +289,3 @@ def _patience(network: Network, dynamics: Dynamics, size: int) -> int:
         generation += 1 / max(dynamics.leaving(EXPOSED), 1e-9)
     hops = 3 + size / max(1.0, len(network.targets) / network.size) ** 2
     return int(np.clip(generation * hops, 20, 2_000))
-
-
-@dataclass(frozen=True, eq=False)
-class _Choice:
-    """A true origin, in row 0, among a sample of its rivals."""
-
-    values: Floats
-    shape: Floats
-    corrections: Floats
-
-
-def _choice(clues: Clues, true: int, random: np.random.Generator) -> _Choice:
-    """Strong rivals are all kept and weak ones sampled. Subtracting each one's log chance undoes that."""
-    rivals = np.flatnonzero(clues.groups == clues.groups[true])
-    ranks = np.argsort(np.argsort(-clues.values[rivals][:, [NEARNESS, DEPTH]], axis=0), axis=0).min(axis=1)
-    chances = np.minimum(1, 12 / (1 + ranks))
-    kept = np.flatnonzero((random.random(len(rivals)) < chances) & (rivals != true))
-    kept = np.append(np.searchsorted(rivals, true), kept)
-    return _Choice(clues.values[rivals[kept]], clues.shape, -np.log(chances[kept]))
-
-
-@dataclass(frozen=True, eq=False)
-class _Ranker:
-    """A conditional logit whose weights vary linearly with the snapshot's shape."""
-
-    weights: Floats | None = None
-    shapes: Floats | None = None
-
-    def scores(self, clues: Clues) -> Floats:
-        scores = _first_guess(clues.values)
-        if self.weights is None or self.shapes is None:
-            return scores
-        # A shape beyond those seen in the simulations counts as the nearest that was.
-        shape = np.clip(clues.shape, self.shapes.min(axis=0), self.shapes.max(axis=0))
-        return np.asarray(scores + clues.values @ self.weights @ _context(shape[None], self.shapes)[0])
-
-
-def _first_guess(values: Floats) -> Floats:
-    return np.asarray(2 * values[:, NEARNESS] + values[:, IS_INFECTED] + values[:, DEPTH])
-
-
-def _context(shapes: Floats, seen: Floats) -> Floats:
-    standard = (shapes - seen.mean(axis=0)) / (seen.std(axis=0) + 0.02)
-    return np.column_stack([np.ones(len(shapes)), standard / 2])
-
-
-def _fit(choices: list[_Choice]) -> _Ranker:
-    if not choices:
-        return _Ranker()
-    from scipy.optimize import minimize
-
-    sizes = np.array([len(choice.values) for choice in choices])
-    starts, shapes = np.cumsum(sizes) - sizes, np.array([choice.shape for choice in choices])
-    values = np.vstack([choice.values - choice.values.mean(axis=0) for choice in choices])
-    base = _first_guess(values) + np.concatenate([choice.corrections for choice in choices])
-    context = np.repeat(_context(shapes, shapes), sizes, axis=0)
-    # The clues are strongly correlated. Whitening them makes the search converge in tens of steps.
-    spread, axes = np.linalg.eigh(values.T @ values / len(values))
-    basis = axes / np.sqrt(np.maximum(spread, 0) + 0.01)
-    values = values @ basis
-
-    def loss(flat: Floats) -> tuple[float, Floats]:
-        scores = base + np.einsum("ij,ij->i", values @ flat.reshape(len(basis), -1), context)
-        scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
-        odds = np.exp(scores)
-        totals = np.add.reduceat(odds, starts)
-        errors = odds / np.repeat(totals, sizes)
-        errors[starts] -= 1
-        slope = (values.T @ (context * errors[:, None])).ravel() + _RIDGE * flat
-        return float((np.log(totals) - scores[starts]).sum() + _RIDGE * flat @ flat / 2), slope
-
-    start = np.zeros(len(basis) * context.shape[1])
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60, "ftol": 1e-6})
-    return _Ranker(basis @ found.x.reshape(len(basis), -1), shapes)

@@ -66,7 +66,9 @@ def origin_of(network: Network, dynamics: Dynamics, history: History, rng: np.ra
     lead, runs = min(first, _MAX_LEAD), 8 if network.size < 100_000 else 1
     ladder = np.unique(np.geomspace(1, max(network.size // 2, 1), 12).astype(int))
     start = np.stack([_start(network.size, size, rng) for size in ladder.repeat(runs)])
-    later = simulate(network, dynamics, start, lead, seed=int(rng.integers(2**62)), at=[]).sizes[:, -1]
+    later = simulate(
+        network, dynamics, start, lead, seed=int(rng.integers(2**62)), at=[], since=first - lead
+    ).sizes[:, -1]
     misses = np.abs(np.log1p(later.reshape(-1, runs).mean(axis=1)) - np.log1p(np.mean(sizes)))
     return Origin(first - lead, (int(ladder[misses.argmin()]),))
 
@@ -79,8 +81,12 @@ def simulated(
     offsets: Sequence[int],
     count: int,
     rng: np.random.Generator,
+    reported: float = 1.0,
 ) -> Iterator[Transition]:
-    """Up to `count` snapshots from the origin to the horizon, in batches that take turns with the draws."""
+    """Up to `count` snapshots from the origin to the horizon, in batches that take turns with the draws.
+
+    A snapshot lists the `reported` share of the cases, and its past and future list them all.
+    """
     per_batch = max(3, count // _BATCHES)
     anchors = min(per_batch, _ANCHORS)
     reach = max(0, *offsets)
@@ -92,19 +98,22 @@ def simulated(
             # Over a long horizon most of the change comes early.
             times = ((span + 1) * moments ** (1 if span <= 64 else 2)).astype(int).tolist()
             at = sorted({t + k for t in times for k in (-1, 0, *offsets) if 0 <= t + k <= MAX_STEPS})
-            sizes = [_first_size(network.size, origin, rng) for _ in range(per_batch // anchors)]
+            sizes = [_first_size(network.size, origin, reported, rng) for _ in range(per_batch // anchors)]
             start = np.stack([_start(network.size, size, rng) for size in sizes])
             seed = int(rng.integers(2**62))
-            runs = simulate(network, dynamics, start, at[-1], seed=seed, at=at, history=True).history
+            runs = simulate(
+                network, dynamics, start, at[-1], seed=seed, at=at, history=True, since=origin.interval
+            ).history
             assert runs is not None
             for run in runs:
                 states = dict(zip(at, run, strict=True))
                 infected = {t: np.flatnonzero(row == INFECTED).astype(np.int32) for t, row in states.items()}
+                told = rng.random(network.size) < reported if reported < 1 else np.ones(network.size, bool)
                 for t in times:
                     if len(infected[t]) or t == times[0] or rng.random() < _KEEP_EMPTY:
                         others = {k: infected[t + k] for k in offsets if t + k in infected}
                         hidden = _hidden(dynamics, states[t], infected.get(t - 1, infected[t][:0]))
-                        yield Transition(infected[t], origin.interval + t, others, hidden)
+                        yield Transition(infected[t][told[infected[t]]], origin.interval + t, others, hidden)
 
     return islice(batches(), count)
 
@@ -117,12 +126,12 @@ def _hidden(dynamics: Dynamics, states: States, before: Indices) -> tuple[Indice
     return np.flatnonzero((states == RECOVERED) | (states == DEAD)), exposed
 
 
-def _first_size(nodes: int, origin: Origin, rng: np.random.Generator) -> int:
+def _first_size(nodes: int, origin: Origin, reported: float, rng: np.random.Generator) -> int:
     if not origin.sizes:
         return round(math.exp(rng.uniform(0, math.log(max(nodes / 4, 1)))))
     # The next spread need not begin like the recorded ones.
     factor = 4 ** rng.uniform(-1, 1) if rng.random() < 0.2 else 1
-    return min(max(round(origin.sizes[rng.integers(len(origin.sizes))] * factor), 1), nodes)
+    return min(max(round(origin.sizes[rng.integers(len(origin.sizes))] * factor / reported), 1), nodes)
 
 
 def _start(nodes: int, size: int, rng: np.random.Generator) -> States:

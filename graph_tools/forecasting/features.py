@@ -9,6 +9,7 @@ from scipy import sparse
 
 from graphwright.graph_tools.forecasting.perceptron import Floats
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.stopping import check_stop
 
 _WALKS = (1, 2, 3, 4, 6, 9)
 _HOPS = 3
@@ -38,6 +39,7 @@ class Describer:
 
     def __call__(self, nodes: Indices, interval: int) -> Floats:
         """A row of features for each node."""
+        check_stop()
         infected = np.zeros(self.size, dtype=np.float32)
         infected[nodes] = 1
         healthy = 1 - infected

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from graphwright.graph_tools.diffusion.engine import simulate, start_from
-from graphwright.graph_tools.diffusion.models import INFECTED, MODELS, RECOVERED, Dynamics
+from graphwright.graph_tools.diffusion.models import INFECTED, MODELS, OUTSIDE, RECOVERED, Dynamics
 from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting import likelihood
@@ -23,7 +23,7 @@ FITTED = ("si", "sir", "sis", "sirs", "seir")
 MAX_SPAN = 1_000
 
 _VERSION = 1
-_START = {"beta": -2.5, "gamma": -2.0, "sigma": 0.0, "xi": -4.0, EARLIER: -4.0}
+_START = {"beta": -2.5, "gamma": -2.0, "sigma": 0.0, "xi": -4.0, EARLIER: -4.0, OUTSIDE: -6.0}
 # Nodes times intervals. Beyond this, more data narrows intervals that are already narrow.
 _MAX_CELLS = 2_000_000
 _MAX_NODES = 20_000
@@ -38,11 +38,13 @@ class Fit:
     rates: Mapping[str, float]
     # 95%, if the model is right.
     intervals: Mapping[str, tuple[float, float]]
-    # "exact" likelihood; "mean-field" across gaps; that with its bias removed, "simulated"; or "given".
+    # "exact" likelihood; "mean-field" across gaps; that with its bias removed, "simulated"; the "record"
+    # of each case; or "given".
     method: str = "given"
     # The Bayesian information criterion: lower is better.
     bic: float | None = None
-    # Reports that the model cannot produce, such as an infection with no infected contact.
+    # Reports that the model cannot produce, such as an infection with no infected contact. The
+    # rate from outside is left out of this count, as it would explain them all.
     impossible: int = 0
     # The rates without the data that backtests hold out, if there is such data and the model is backtested.
     backtest_rates: Mapping[str, float] | None = None
@@ -110,9 +112,17 @@ def contenders(fits: Sequence[Fit]) -> list[Fit]:
 def fit_models(network: Network, history: History, earlier: History, seed: int) -> list[Fit]:
     """Every model in FITTED, best first. `earlier` is the part of the history that backtests learn from."""
     everything = _Problem(network, history, seed)
-    optima = {model: everything.optimum(model) for model in FITTED}
-    fits = sorted((everything.fit(model, optima[model], False) for model in FITTED), key=lambda f: f.bic or 0)
-    part = _Problem(network, earlier, seed) if usable(earlier) else None
+    optima, fits = everything.ranked()
+    if fits[0].impossible:
+        wider = _Problem(network, history, seed, outside=True)
+        others, better = wider.ranked()
+        if (better[0].bic or 0) < (fits[0].bic or 0):
+            optima = {model: replace(others[model], impossible=optima[model].impossible) for model in FITTED}
+            everything, fits = (
+                wider,
+                [replace(fit, impossible=optima[fit.model].impossible) for fit in better],
+            )
+    part = _Problem(network, earlier, seed, everything.outside) if usable(earlier) else None
     for fit in contenders(fits):
         rates = part.fit(fit.model, part.optimum(fit.model), True).rates if part else None
         fits[fits.index(fit)] = replace(
@@ -122,20 +132,27 @@ def fit_models(network: Network, history: History, earlier: History, seed: int) 
 
 
 class _Problem:
-    def __init__(self, network: Network, history: History, seed: int) -> None:
-        self.network, self.seed = network, seed
+    def __init__(self, network: Network, history: History, seed: int, outside: bool = False) -> None:
+        self.network, self.seed, self.outside = network, seed, outside
         runs = usable(history)
         self.gaps = any(b - a > 1 for run in runs for a, b in pairwise(run.snapshots))
-        self.runs = _within_budget(runs, network.size if self.gaps else min(network.size, _MAX_NODES))
+        sampled = network.size > _MAX_NODES and not (self.gaps or outside or network.schedule)
+        self.runs = _within_budget(runs, _MAX_NODES if sampled else network.size)
         self.panel = likelihood.panel_of(self.runs, network.size)
-        if not self.gaps and network.size > _MAX_NODES:
+        if sampled:
             rng = np.random.default_rng(seed)
             self.panel = likelihood.thinned(network.reverse.matrix, self.panel, _MAX_NODES, rng)
         self.late = bool(self.panel.first.any())
 
     def names(self, model: str) -> tuple[str, ...]:
         rules = MODELS[model]
-        return rules.rates + ((EARLIER,) if self.late and RECOVERED in rules.states else ())
+        return (
+            rules.rates + (OUTSIDE,) * self.outside + (EARLIER,) * (self.late and RECOVERED in rules.states)
+        )
+
+    def ranked(self) -> tuple[dict[str, Optimum], list[Fit]]:
+        optima = {model: self.optimum(model) for model in FITTED}
+        return optima, sorted((self.fit(m, optima[m], False) for m in FITTED), key=lambda fit: fit.bic or 0)
 
     def optimum(self, model: str, runs: History | None = None, start: Reals | None = None) -> Optimum:
         names = self.names(model)
@@ -143,7 +160,7 @@ class _Problem:
         if start is None and self.network.weights is not None and len(self.network.weights):
             odds["beta"] = float(np.clip(odds["beta"] - np.log(self.network.weights.mean()), -BOUND, BOUND))
         panel = self.panel if runs is None else likelihood.panel_of(runs, self.network.size)
-        return likelihood.maximise(self.network.reverse.matrix, panel, odds, immunity=model != "sis")
+        return likelihood.maximise(self.network, panel, odds, immunity=model != "sis")
 
     def fit(self, model: str, optimum: Optimum, unbiased: bool) -> Fit:
         odds, margin = optimum.odds, _Z95 * optimum.errors
@@ -183,7 +200,9 @@ class _Problem:
         )
         dynamics = Dynamics(model, {name: rate for name, rate in rates.items() if name != EARLIER})
         at = [t - first for t in run.snapshots]
-        counts = simulate(self.network, dynamics, start, at[-1], seed=int(rng.integers(2**62)), at=at).counts
+        counts = simulate(
+            self.network, dynamics, start, at[-1], seed=int(rng.integers(2**62)), at=at, since=first
+        ).counts
         return Run(run.name, dict(zip(run.snapshots, map(np.flatnonzero, counts), strict=True)))
 
 

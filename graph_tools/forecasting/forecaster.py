@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean
@@ -10,28 +10,38 @@ from statistics import fmean
 import numpy as np
 
 from graphwright.graph_tools.diffusion.engine import check_count
-from graphwright.graph_tools.diffusion.models import Dynamics
+from graphwright.graph_tools.diffusion.models import INFECTED, RECOVERED, Dynamics
 from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.diffusion.plans import Plan
+from graphwright.graph_tools.diffusion.scenarios import Scenario
+from graphwright.graph_tools.diffusion.seeds import DEFAULT_STEPS
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.cases import NEVER, Cases, cases_of
 from graphwright.graph_tools.forecasting.examples import Transition, recorded
 from graphwright.graph_tools.forecasting.features import Describer
 from graphwright.graph_tools.forecasting.fitting import MAX_SPAN, Fit, contenders, fit_models, usable
 from graphwright.graph_tools.forecasting.perceptron import Floats
-from graphwright.graph_tools.forecasting.predictors import PREDICTORS, Cache, Predictors
+from graphwright.graph_tools.forecasting.posterior import FOLLOWED, Posterior, Reported, fit_records
+from graphwright.graph_tools.forecasting.predictors import PREDICTORS, Cache, Outlook, Predictors, offsets_for
+from graphwright.graph_tools.forecasting.projection import Projection
 from graphwright.graph_tools.forecasting.records import (
     MAX_INTERVAL,
     Direction,
     History,
     Query,
     Run,
+    check_reported,
     offset_of,
 )
-from graphwright.graph_tools.forecasting.scoring import best_set, score
+from graphwright.graph_tools.forecasting.scoring import best_set, score, squared_error
 from graphwright.graph_tools.graph.arrays import Indices
 
 __all__ = ["PREDICTORS", "Backtest", "Fit", "Forecast", "Forecaster"]
 
 _HELD_OUT = 0.3
+_RECORD_ROWS = 8
+# A model whose BIC is within this of the best has a twentieth of its support.
+_IN_DOUBT = 6
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,13 @@ class Backtest:
     rows: int
     # "held-out runs", "later intervals", or "simulations", which take the best fit to be true.
     basis: str = "held-out runs"
+    # The squared error of the probabilities, over twice the number infected: about 1 - F1 for a plain set.
+    brier: float = 0.0
+
+    @property
+    def merit(self) -> float:
+        """F1 judges the set, and the Brier score the probabilities."""
+        return self.f1 - self.brier
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +71,15 @@ class Forecast:
     size_interval: tuple[float, float]
     # (interval, mean, low, high), from the query's interval to the target.
     curve: list[tuple[int, float, float, float]]
+    # The mean and the 90% bounds of the number of further cases, if a record is carried on.
+    new_cases: tuple[float, float, float] | None = None
 
 
 class Forecaster:
     """Everything is computed on first use and kept. Results do not depend on the order of the calls.
 
     `given` rates take the place of fitting, and then the history may be empty. `fits` are the `fits` of an
-    earlier forecaster with the same history.
+    earlier forecaster with the same history. `reported` is the share of the cases that history and queries list.
     """
 
     def __init__(
@@ -70,7 +89,9 @@ class Forecaster:
         given: Dynamics | None = None,
         fits: Sequence[Fit] | None = None,
         seed: int = 0,
+        reported: Reported = 1.0,
     ) -> None:
+        check_reported(reported)
         check_count("The seed", seed, 0)
         if not network.size:
             raise InputError("The graph has no nodes, so nothing can spread on it.")
@@ -83,10 +104,18 @@ class Forecaster:
         self._known = [Fit.given(given)] if given is not None else list(fits or ())
         self._cache = Cache()
         self._earlier, self._held_out, self._cut = _split(history)
+        self._given, self._reported = given, reported
+        self._events = history[0] if len(history) == 1 and history[0].clock else None
+        self._records = self._case_records()
 
     @property
     def fits(self) -> list[Fit]:
         """Best first."""
+        if self._records and self._given is not None:
+            unexplained = self._cache.get("unexplained", lambda: self._records[0].unexplained(self.network))
+            return [replace(self._known[0], impossible=unexplained)]
+        if self._records:
+            return list(self._posterior.fits)
         return list(
             self._known
             or self._cache.get(
@@ -94,12 +123,26 @@ class Forecaster:
             )
         )
 
-    def backtests(self, direction: Direction, steps: int) -> list[Backtest]:
-        """Best first."""
-        offset = _offset(direction, steps)
-        return list(self._cache.get(("backtests", offset), lambda: self._backtests(offset)))
+    @property
+    def reported(self) -> tuple[float, float, float]:
+        """The share of the cases that is reported, with its 95% interval."""
+        return self._posterior.reported if self._reported == "fit" else (float(self._reported),) * 3
 
-    def predict(self, query: Query, backtest: Backtest) -> Forecast:
+    def follows(self, query: Query) -> bool:
+        """Whether the query is about the outbreak in the event table, which the `record` predictor needs."""
+        return bool(self._records) and self._past(query) is not None
+
+    def backtests(self, direction: Direction, steps: int, *, record: bool = False) -> list[Backtest]:
+        """Best first. For the `record`, only that predictor can read it all, and `copy` is for comparison."""
+        offset = _offset(direction, steps)
+        if record and not (self._events and self._records):
+            raise InputError(
+                f"The record predictor needs an event table, under one of {', '.join(FOLLOWED)}."
+            )
+        make = self._record_backtests if record else self._backtests
+        return list(self._cache.get(("backtests", offset, record), lambda: make(offset)))
+
+    def predict(self, query: Query, backtest: Backtest, plan: Plan | None = None) -> Forecast:
         """Asked to go back past interval 0, it takes the spread to have begun at the target."""
         nodes = self._checked(query.nodes, query.interval)
         size = float(len(nodes))
@@ -107,20 +150,39 @@ class Forecaster:
         if query.steps == 0:
             known = np.isin(np.arange(self.network.size), nodes).astype(np.float32)
             return Forecast(known, nodes, size, (size, size), curve)
-        offset = _offset(query.direction, query.steps)
-        if (backtest.predictor, backtest.model) not in self._final.choices(offset):
+        offset, new = _offset(query.direction, query.steps), None
+        if plan is not None and (offset < 0 or backtest.predictor not in ("record", "simulate")):
+            raise InputError("A plan can be tried only forward, by the record or the simulate predictor.")
+        if backtest.predictor != "record":
+            outlook = self._outlook(replace(query, nodes=nodes), backtest, offset, plan)
+        elif self.follows(query):
+            outlook, new = self._from_record(self._posterior, int(query.interval), offset, plan)
+        else:
             raise InputError(
-                f"The predictor {backtest.predictor!r} with the model {backtest.model!r} cannot answer "
-                f"{query.steps} steps {query.direction}. Choose one of the backtests for that gap."
+                "The record predictor needs the nodes that the event table has at that interval."
             )
-        interval = max(int(query.interval), -offset)
-        outlook = self._final.outlook(backtest.predictor, backtest.model, nodes, interval, offset)
+        least, most = 0.0, float(self.network.size)
+        if self._lasting:
+            least, most = (size, most) if offset > 0 else (least, size if self._reported == 1 else most)
+        if 0 in outlook.sizes:
+            curve.clear()
         for k in sorted(outlook.sizes, key=abs):
-            mean, low, high = map(float, outlook.sizes[k])
-            low, high = max(min(low, mean), 0.0), min(max(high, mean), float(self.network.size))
-            curve.append((query.interval + k, mean, low, high))
+            mean, low, high = (min(max(float(value), least), most) for value in outlook.sizes[k])
+            curve.append((query.interval + k, mean, min(low, mean), max(high, mean)))
         _, mean, low, high = curve[-1]
-        return Forecast(outlook.probabilities, best_set(outlook.probabilities), mean, (low, high), curve)
+        chosen = best_set(outlook.probabilities) if outlook.nodes is None else outlook.nodes
+        return Forecast(outlook.probabilities, chosen, mean, (low, high), curve, new)
+
+    def scenario(self, nodes: Indices, interval: int, steps: int | None) -> Scenario:
+        """The spread from a snapshot, to try plans on. No `steps` is to its end, if it has one."""
+        query = Query("forward", self._checked(nodes, interval), int(interval), 1)
+        if self.follows(query):
+            return Projection(self._posterior, self._records[0].until(query.interval)).scenario(steps)
+        best = self.fits[0]
+        steps = steps or (None if best.dynamics.ends else DEFAULT_STEPS)
+        return self._final.scenario(
+            best.model, query.nodes, query.interval, steps, self._removed(query, best)
+        )
 
     def recovered(self, query: Query) -> Floats:
         """Each node's chance of having recovered by the query's interval, under the best fit."""
@@ -141,11 +203,13 @@ class Forecaster:
         describe = self._cache.get(
             "describe", lambda: Describer(self.network.reverse.matrix, self.network.directed)
         )
-        return Predictors(self.network, describe, history, fits, self._seed)
+        return Predictors(self.network, describe, history, fits, self._seed, self.reported[0])
 
     def _backtests(self, offset: int) -> list[Backtest]:
         predictors, most = self._blind, max(self._final.budget // 12, 4)
-        rows = [row for row in recorded(self._held_out, [offset], self._cut) if len(row.others[offset])]
+        # What was fitted to cases has seen all of them, and a record with unreported cases is not the truth.
+        unseen = () if (self._records and self._given is None) or self._reported != 1 else self._held_out
+        rows = [row for row in recorded(unseen, [offset], self._cut) if len(row.others[offset])]
         choices = predictors.choices(offset)
         basis = "held-out runs" if self._cut < 0 else "later intervals"
         if not rows or len(choices) == 1:
@@ -160,8 +224,138 @@ class Forecaster:
                 if name == "copy" or (source == model and name != "blend")
             ]
         rows = [rows[index] for index in np.random.default_rng(self._seed).permutation(len(rows))[:most]]
-        tests = [_backtest(predictors, name, source, rows, offset, basis) for name, source in choices]
-        return sorted(tests, key=lambda test: -test.f1)
+        tests = []
+        for name, source in choices:
+            outlooks = (
+                predictors.outlook(name, source, r.nodes, r.interval, offset, sizes=False) for r in rows
+            )
+            tests.append(_backtest(name, source, rows, outlooks, offset, basis))
+        return sorted(tests, key=lambda test: -test.merit)
+
+    def _record_backtests(self, offset: int) -> list[Backtest]:
+        """Forward from the later intervals, with rates from before them. Backward, the record is the answer."""
+        cases, cut = self._records[0], min(self._cut, self._records[0].last - offset)
+        rows = [
+            r for r in recorded(self.history, [offset]) if r.interval >= cut > 0 and len(r.others[offset])
+        ]
+        if offset < 0 or not rows or self._reported != 1:
+            return [Backtest("record", None, 0, 0, 0, "nothing")]
+        rows, earlier = rows[:: -(-len(rows) // _RECORD_ROWS)], cases.until(cut)
+        blind = self._posterior if self._given else fit_records(self.network, [earlier], 1.0, self._seed)
+        copier = self._predictors((Run("", {t: cases.infected(t) for t in range(cut + 1)}),), [])
+        outlooks = {
+            "record": (self._from_record(blind, row.interval, offset, None, 8)[0] for row in rows),
+            "copy": (copier.outlook("copy", None, row.nodes, row.interval, offset) for row in rows),
+        }
+        return [
+            _backtest(name, None, rows, made, offset, "later intervals") for name, made in outlooks.items()
+        ]
+
+    def _case_records(self) -> list[Cases]:
+        """The history case by case: for an event table, and to fit rates where cases go unreported."""
+        if self._given is not None and self._reported == "fit":
+            raise InputError("The share that is reported is fitted with the rates. Give both, or neither.")
+        if self._given is not None and not (self._events and self._given.model in FOLLOWED):
+            return []
+        runs = self.history if self._events else usable(self.history) if self._reported != 1 else ()
+        records = [cases for run in runs if (cases := cases_of(run, self.network.size))]
+        if len(records) < len(runs) and self._reported != 1 and self._given is None:
+            raise InputError(
+                "With unreported cases, rates can be fitted only to spreads that were seen at every interval, "
+                "and in which nobody is infected twice. Give the rates."
+            )
+        return records
+
+    @property
+    def _posterior(self) -> Posterior:
+        def make() -> Posterior:
+            if self._given is not None:
+                return Posterior.of(self.network, self._given, float(self._reported))
+            return fit_records(self.network, self._records, self._reported, self._seed)
+
+        return self._cache.get("posterior", make)
+
+    @property
+    def _lasting(self) -> bool:
+        """Whether, by the best fit, nobody ever ceases to be infected."""
+        dynamics = self.fits[0].dynamics
+        return dynamics.rules.spread != "contact" or not dynamics.leaving(INFECTED)
+
+    def _past(self, query: Query) -> list[Indices] | None:
+        """The event table's snapshots up to the query's, if that is one of them. After the last, it stands."""
+        if self._events is None:
+            return None
+        past = [nodes for t, nodes in self._events.snapshots.items() if t <= query.interval]
+        return past if np.array_equal(past[-1], np.unique(query.nodes)) else None
+
+    def _removed(self, query: Query, fit: Fit) -> Floats | None:
+        """Each node's chance of being immune, or of having had its turn, if an event table shows that."""
+        rules, past = fit.dynamics.rules, self._past(query)
+        if past is None or RECOVERED not in rules.states or self._reported != 1:
+            return None
+        seen = np.full(self.network.size, -NEVER)
+        for interval, nodes in enumerate(past[: query.interval]):
+            seen[nodes] = interval
+        if rules.spread != "contact":
+            return np.asarray((seen >= 0) & np.isin(np.arange(len(seen)), past[-1]), np.float32)
+        seen[past[-1]] = -NEVER
+        kept = (1 - fit.rates.get("xi", 0.0)) ** np.minimum(query.interval - seen - 1, MAX_INTERVAL)
+        return np.asarray((seen >= 0) * kept, np.float32)
+
+    def _outlook(self, query: Query, backtest: Backtest, offset: int, plan: Plan | None) -> Outlook:
+        name, model, nodes = backtest.predictor, backtest.model, query.nodes
+        if (name, model) not in self._final.choices(offset):
+            raise InputError(
+                f"The predictor {name!r} with the model {model!r} cannot answer "
+                f"{query.steps} steps {query.direction}. Choose one of the backtests for that gap."
+            )
+        fit = next((fit for fit in self.fits if fit.model == model), self.fits[0])
+
+        def under(fit: Fit | None) -> Outlook:
+            interval, removed = max(int(query.interval), -offset), fit and self._removed(query, fit)
+            return self._final.outlook(name, fit and fit.model, nodes, interval, offset, True, removed, plan)
+
+        outlook = under(fit if model else None)
+        sizes = {k: np.array(values, float) for k, values in outlook.sizes.items()}
+        for rival in contenders(self.fits) if model else ():
+            if rival.model != model and (rival.bic or 0) - (self.fits[0].bic or 0) < _IN_DOUBT:
+                for k, (_, low, high) in under(rival).sizes.items():
+                    if k in sizes:
+                        sizes[k][1:] = min(sizes[k][1], low), max(sizes[k][2], high)
+
+        # What is certain is not left to a learned predictor.
+        chances, removed = outlook.probabilities.copy(), self._removed(query, fit)
+        if self._lasting and offset > 0:
+            chances[nodes] = 1
+        elif self._lasting and self._reported == 1:
+            chances *= np.isin(np.arange(len(chances)), nodes)
+        elif removed is not None and offset > 0 and not fit.dynamics.rules.reinfects:
+            chances *= 1 - removed
+        change = float(chances.sum(dtype=np.float64) - outlook.probabilities.sum(dtype=np.float64))
+        return Outlook(chances, {k: tuple(v + change * k / offset) for k, v in sizes.items()}, outlook.nodes)
+
+    def _from_record(
+        self, posterior: Posterior, interval: int, offset: int, plan: Plan | None, thrift: int = 1
+    ) -> tuple[Outlook, tuple[float, float, float] | None]:
+        cases = self._records[0]
+        if offset < 0:
+            sizes = {}
+            for k in sorted({*offsets_for(offset), offset} & {*range(offset, 0)}, reverse=True):
+                then = Projection(posterior, cases.until(max(0, interval + k))).infected()
+                # Whoever is reported later was no unreported case then.
+                then[(cases.onset > max(0, interval + k)) & (cases.onset <= interval)] = 0
+                doubt = 1.645 * np.sqrt(then @ (1 - then))
+                sizes[k] = (then.sum(), then.sum() - doubt, then.sum() + doubt)
+            return Outlook(then.astype(np.float32), sizes), None
+        projection = Projection(posterior, cases.until(interval))
+        made = projection.run(offset, max(32, projection.usual_runs(offset) // thrift), self._seed, plan)
+        means = [*made.sizes.mean(axis=0)[:-1], made.probabilities.sum()]
+        bounds = (
+            np.quantile(made.sizes, q, axis=0, method=how) for q, how in ((0.05, "lower"), (0.95, "higher"))
+        )
+        new = (float(made.new.mean()), *map(float, np.quantile(made.new, [0.05, 0.95], method="nearest")))
+        curve = dict(enumerate(zip(means, *bounds, strict=True)))
+        return Outlook(made.probabilities.astype(np.float32), curve), (new[0], new[1], new[2])
 
     def _checked(self, nodes: Indices, interval: int) -> Indices:
         check_count("The interval", interval, 0, MAX_INTERVAL)
@@ -194,13 +388,18 @@ def _split(history: History) -> tuple[History, History, int]:
 
 
 def _backtest(
-    predictors: Predictors, name: str, model: str | None, rows: Sequence[Transition], offset: int, basis: str
+    name: str,
+    model: str | None,
+    rows: Sequence[Transition],
+    outlooks: Iterable[Outlook],
+    offset: int,
+    basis: str,
 ) -> Backtest:
-    scores = []
-    for row in rows:
-        outlook = predictors.outlook(name, model, row.nodes, row.interval, offset, sizes=False)
-        scores.append(score(row.nodes, best_set(outlook.probabilities), row.others[offset]))
+    scores, error = [], 0.0
+    for row, outlook in zip(rows, outlooks, strict=True):
+        chosen = best_set(outlook.probabilities) if outlook.nodes is None else outlook.nodes
+        scores.append(score(row.nodes, chosen, row.others[offset]))
+        error += squared_error(outlook.probabilities, row.others[offset])
     changes = [each.change_f1 for each in scores if each.change_f1 is not None]
-    return Backtest(
-        name, model, fmean([each.f1 for each in scores] or [0]), fmean(changes or [0]), len(rows), basis
-    )
+    f1, brier = fmean([each.f1 for each in scores] or [0]), error / max(1, 2 * sum(s.actual for s in scores))
+    return Backtest(name, model, f1, fmean(changes or [0]), len(rows), basis, brier)

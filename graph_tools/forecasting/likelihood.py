@@ -15,7 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from graphwright.graph_tools.diffusion.models import OUTSIDE
+from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.forecasting.records import History
+from graphwright.graph_tools.stopping import check_stop
 
 Reals = NDArray[np.float64]
 
@@ -84,7 +87,7 @@ def immune_share(rates: Mapping[str, float], first: Any) -> Any:
     return 1 - (1 - rates.get(EARLIER, 0.0)) ** first
 
 
-def chances(incoming: Any, panel: Panel, rates: Mapping[str, float], immunity: bool) -> Reals:
+def chances(network: Network, panel: Panel, rates: Mapping[str, float], immunity: bool) -> Reals:
     """The chance of being infected for each of the panel's outcomes, given the snapshots before it.
 
     Without `immunity`, a node that recovers is susceptible at once.
@@ -95,11 +98,12 @@ def chances(incoming: Any, panel: Panel, rates: Mapping[str, float], immunity: b
     susceptible, exposed = 1 - infected - recovered, np.zeros_like(infected)
     result = []
     for since in range(1, max(panel.seen) + 1):
+        check_stop()
         if panel.exposure is None:
-            escape = incoming @ np.log1p(-rates["beta"] * infected)
+            escape = _summed(network, panel.first + since - 1, np.log1p(-rates["beta"] * infected))
         else:
             escape = panel.exposure[since - 1] * np.log1p(-rates["beta"])
-        caught = susceptible * -np.expm1(escape)
+        caught = susceptible * -np.expm1(escape + np.log1p(-rates.get(OUTSIDE, 0.0)))
         healed = recovery * infected
         susceptible -= caught
         if onset is not None:
@@ -121,11 +125,20 @@ def chances(incoming: Any, panel: Panel, rates: Mapping[str, float], immunity: b
     return _FLOOR + (1 - 2 * _FLOOR) * np.concatenate(result)
 
 
-def maximise(incoming: Any, panel: Panel, start: Mapping[str, float], immunity: bool) -> Optimum:
+def _summed(network: Network, intervals: NDArray[np.int64], values: Reals) -> Reals:
+    """Over each node's contacts, in the step from each column's interval."""
+    if network.schedule is None:
+        return np.asarray(network.reverse.matrix @ values)
+    return np.column_stack(
+        [network.exposure(int(t)) @ own for t, own in zip(intervals, values.T, strict=True)]
+    )
+
+
+def maximise(network: Network, panel: Panel, start: Mapping[str, float], immunity: bool) -> Optimum:
     """Fisher scoring from `start`, the log odds of each rate."""
 
     def evaluate(odds: Reals) -> Reals:
-        return chances(incoming, panel, dict(zip(start, expit(odds), strict=True)), immunity)
+        return chances(network, panel, dict(zip(start, expit(odds), strict=True)), immunity)
 
     def of_outcomes(chance: Reals) -> Reals:
         return np.where(panel.outcomes, chance, 1 - chance)

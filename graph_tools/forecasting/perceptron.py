@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from graphwright.graph_tools.stopping import check_stop
+
 Floats = NDArray[np.float32]
 
 UNKNOWN = -1
@@ -60,6 +62,7 @@ def train(features: Floats, labels: NDArray[np.int8], updates: int, rng: np.rand
     updates = min(updates, max(_MIN_UPDATES, _MAX_EPOCHS * len(features) // _BATCH))
     mean, square = np.zeros_like(flat), np.zeros_like(flat)
     for step in range(1, updates + 1):
+        check_stop()
         batch = rng.integers(len(features), size=_BATCH)
         gradient = _gradient(layers, features[batch], labels[batch])
         mean += 0.1 * (gradient - mean)

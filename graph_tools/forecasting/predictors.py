@@ -11,9 +11,11 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from graphwright.graph_tools.diffusion.engine import simulate, start_from
+from graphwright.graph_tools.diffusion.engine import States, simulate, start_from
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, RECOVERED
 from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.diffusion.plans import Plan
+from graphwright.graph_tools.diffusion.scenarios import Scenario
 from graphwright.graph_tools.forecasting import examples, learning
 from graphwright.graph_tools.forecasting.examples import Transition
 from graphwright.graph_tools.forecasting.features import Describer
@@ -22,16 +24,18 @@ from graphwright.graph_tools.forecasting.learning import INCUBATING, REMOVED, Le
 from graphwright.graph_tools.forecasting.perceptron import Floats
 from graphwright.graph_tools.forecasting.records import History
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.stopping import check_stop
 
 T = TypeVar("T")
 
 # In order of preference, where backtests tie.
 PREDICTORS: Mapping[str, str] = {
+    "record": "follows each case of an event table, and carries that outbreak on under every plausible model",
     "simulate": "infers who has already recovered, then runs the diffusion model many times (forward only)",
     "trained": "a neural network on each node's neighbourhood, trained on simulations of the diffusion model",
     "blend": "the average of trained and learned",
     "learned": "the same network trained on the recorded runs alone, with no diffusion model",
-    "copy": "the known set stays as it is",
+    "copy": "the known set stays as it is, with the chances of change that the history shows",
 }
 
 # One network answers every gap up to this, in both directions.
@@ -39,6 +43,7 @@ _NEAR = 8
 _MIN_HORIZON, _DRAWS = 20, 4
 # Contacts and nodes visited in describing the snapshots for one network.
 _WORK = 300_000_000
+_COPY_PRIOR = np.array([0.01, 0.1, 0.9], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,8 @@ class Outlook:
     probabilities: Floats
     # The mean size and its 90% bounds at some offsets up to the target's, which is always there.
     sizes: Mapping[int, tuple[float, float, float]]
+    # If not the set with the highest expected F1.
+    nodes: Indices | None = None
 
 
 class Cache:
@@ -57,9 +64,14 @@ class Cache:
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._values:
-            with self._lock:
+            # Whoever holds the lock may be working for another request, which outlives this one.
+            while not self._lock.acquire(timeout=0.1):
+                check_stop()
+            try:
                 if key not in self._values:
                     self._values[key] = make()
+            finally:
+                self._lock.release()
         return cast(T, self._values[key])
 
 
@@ -73,17 +85,23 @@ class Predictors:
     """Every predictor, fitted to one history. An offset is the target's interval minus the known one's."""
 
     def __init__(
-        self, network: Network, describe: Describer, history: History, fits: Iterable[Fit], seed: int
+        self,
+        network: Network,
+        describe: Describer,
+        history: History,
+        fits: Iterable[Fit],
+        seed: int,
+        reported: float = 1.0,
     ) -> None:
         self._network, self._describe, self._history, self._seed = network, describe, history, seed
         self._fits = {fit.model: fit for fit in fits}
-        self._cache = Cache()
+        self._cache, self._reported = Cache(), reported
         self.horizon = max([_MIN_HORIZON, *(t for run in history for t in run.snapshots)])
         self.budget = int(np.clip(_WORK // (len(network.targets) + 10 * network.size), 24, 1200))
 
     def choices(self, offset: int) -> list[tuple[str, str | None]]:
         """The predictors that can answer, each with its diffusion model."""
-        recorded = bool(examples.recorded(self._history, [offset]))
+        recorded = self._reported == 1 and bool(examples.recorded(self._history, [offset]))
         names = ["simulate"] * (offset > 0) + ["trained"] + ["blend"] * recorded
         free: list[tuple[str, str | None]] = [(name, None) for name in ["learned"] * recorded + ["copy"]]
         return [(name, model) for name in names for model in self._fits] + free
@@ -96,12 +114,17 @@ class Predictors:
         interval: int,
         offset: int,
         sizes: bool = True,
+        removed: Floats | None = None,
+        plan: Plan | None = None,
     ) -> Outlook:
-        """Without `sizes`, which take a calibration, only the probabilities are sure to be there."""
+        """Without `sizes`, which take a calibration, only the probabilities are sure to be there.
+
+        Only `simulate` takes a `plan`, and the chances that nodes are `removed` if a record shows them.
+        """
         if predictor == "copy":
-            return self._copy(nodes, offset, sizes)
+            return self._copy(nodes, offset)
         if predictor == "simulate" and model is not None:
-            return self._simulate(model, nodes, interval, offset)
+            return self._simulate(self.scenario(model, nodes, interval, offset, removed), offset, plan)
         if predictor != "blend":
             return self._read(model, nodes, interval, offset, sizes)
         one, two = (self._read(source, nodes, interval, offset, sizes) for source in (model, None))
@@ -130,24 +153,54 @@ class Predictors:
             lambda: examples.origin_of(self._network, fit.dynamics, self._history, self._random("origin")),
         )
         draws = plausible_rates(fit, 2 * _DRAWS, rng)
-        return examples.simulated(self._network, draws, origin, horizon, offsets, count, rng)
+        return examples.simulated(self._network, draws, origin, horizon, offsets, count, rng, self._reported)
 
-    def _simulate(self, model: str, nodes: Indices, interval: int, offset: int) -> Outlook:
-        size = self._network.size
-        removed, incubating = self.hidden(model, nodes, interval)
-        rng = self._random("simulate", model, interval, zlib.crc32(np.asarray(nodes, np.int64).tobytes()))
-        runs = 128 if size <= 10_000 else 64 if size <= 200_000 else 16
-        counts, sizes = np.zeros(size, dtype=np.float32), []
-        for dynamics in plausible_rates(self._fits[model], _DRAWS, rng):
+    def scenario(
+        self, model: str, nodes: Indices, interval: int, steps: int | None, known: Floats | None = None
+    ) -> Scenario:
+        """The spread from a snapshot, with what it does not show drawn afresh for each run."""
+        size, latent = self._network.size, EXPOSED in self._fits[model].dynamics.rules.states
+        removed, incubating = self.hidden(model, nodes, interval if known is None or latent else 0)
+        removed = removed if known is None else known
+        unreported = np.zeros(size, np.float32)
+        if self._reported < 1:
+            unreported = self._learner(model, (0,), self._horizon_for(interval))(nodes, interval)[:, 0].copy()
+            unreported[nodes] = 0
+        incubating = np.minimum(incubating, 1 - removed)
+        unreported = np.minimum(unreported, 1 - removed - incubating)
+
+        def starts(runs: int, rng: np.random.Generator) -> States:
             start = np.tile(start_from(size, nodes), (runs, 1))
             for rows in np.array_split(start, min(runs, 1 + start.size // 2**22)):
                 luck = rng.random(rows.shape, dtype=np.float32)
                 # Sums, because masked assignment is several times slower.
+                if unreported.any():
+                    rows += (luck < removed + unreported) * (INFECTED - rows)
                 rows += (luck < removed) * (RECOVERED - rows)
                 if incubating.any():
                     rows += (1 - luck < incubating) * (EXPOSED - rows)
-            seed = int(rng.integers(2**62))
-            outcome = simulate(self._network, dynamics, start, offset, seed=seed, at=[offset])
+            return start
+
+        draws = plausible_rates(self._fits[model], _DRAWS, self._random("draws", model, _digest(nodes)))
+        return Scenario(draws, starts, steps, interval, True, nodes)
+
+    def _simulate(self, scenario: Scenario, offset: int, plan: Plan | None) -> Outlook:
+        size, plan = self._network.size, plan or Plan(self._network)
+        rng = self._random("simulate", scenario.draws[0].model, scenario.since, _digest(scenario.infected))
+        runs = 128 if size <= 10_000 else 64 if size <= 200_000 else 16
+        counts, sizes, network = np.zeros(size, dtype=np.float32), [], scenario.contacts(plan)
+        for dynamics in scenario.draws:
+            start, seed = scenario.starts(runs, rng), int(rng.integers(2**62))
+            outcome = simulate(
+                network,
+                dynamics,
+                start,
+                offset,
+                seed=seed,
+                at=[offset],
+                since=scenario.since,
+                protected=plan.protected,
+            )
             counts += outcome.counts[0]
             sizes.append(outcome.sizes[:, 1:])
         every = np.concatenate(sizes)
@@ -156,7 +209,7 @@ class Predictors:
 
     def _read(self, model: str | None, nodes: Indices, interval: int, offset: int, sizes: bool) -> Outlook:
         offsets = offsets_for(offset)
-        if offset > 0 and not len(nodes) and model and EXPOSED not in self._fits[model].dynamics.rules.states:
+        if offset > 0 and not len(nodes) and model and not self._has_unseen_sources(model):
             nobody = np.zeros(self._network.size, dtype=np.float32)
             return Outlook(nobody, {k: (0, 0, 0) for k in offsets if 0 < k <= offset})
         horizon = self._horizon_for(max(interval, -2 * offset)) if model else 0
@@ -173,27 +226,45 @@ class Predictors:
                 curve[offset] = (mean, 0, self._network.size)
         return Outlook(chances[:, offsets.index(offset)].copy(), curve)
 
-    def _copy(self, nodes: Indices, offset: int, sizes: bool) -> Outlook:
+    def _copy(self, nodes: Indices, offset: int) -> Outlook:
+        """The infected, their contacts and the rest each get the share of their kind that was infected."""
         offsets = offsets_for(offset)
 
-        def bounds() -> dict[int, tuple[float, float]]:
-            known: Iterable[Transition] = examples.recorded(self._history, offsets)
+        def calibrate() -> dict[int, tuple[Floats, float, float]]:
+            known: Iterable[Transition] = self._recorded(offsets, self.budget) if self._reported == 1 else []
             if self._fits and not any(offset in example.others for example in known):
                 horizon = max(self.horizon, -2 * offset)
                 known = self.simulations("copy", next(iter(self._fits)), offsets, horizon, self.budget // 4)
-            errors = defaultdict(list)
+            counts = defaultdict(list)
             for example in known:
+                kinds = self._kinds(example.nodes)
                 for k, other in example.others.items():
-                    errors[k].append((len(other) - len(example.nodes)) / np.sqrt(len(example.nodes) + 1))
-            return learning.error_bounds(errors)
+                    counts[k].append([np.bincount(some, minlength=3) for some in (kinds, kinds[other])])
+            found = {}
+            for k, rows in counts.items():
+                everyone, infected = np.array(rows).transpose(1, 0, 2)
+                shares = (infected.sum(axis=0) + _COPY_PRIOR) / (everyone.sum(axis=0) + 1)
+                errors = (infected.sum(axis=1) - everyone @ shares) / np.sqrt(everyone @ shares + 1)
+                found[k] = (shares.astype(np.float32), *learning.error_bounds({k: errors})[k])
+            return found
 
-        size, scale = len(nodes), np.sqrt(len(nodes) + 1)
-        curve: dict[int, tuple[float, float, float]] = {offset: (size, 0, self._network.size)}
-        if sizes:
-            for k, (low, high) in self._cache.get(("copy", offset), bounds).items():
-                if 0 < k / offset <= 1:
-                    curve[k] = (size, size + low * scale, size + high * scale)
-        return Outlook((start_from(self._network.size, nodes) == INFECTED).astype(np.float32), curve)
+        kinds, size = self._kinds(nodes), self._network.size
+        found = {offset: (_COPY_PRIOR, -size, size)} | self._cache.get(("copy", offset), calibrate)
+        curve = {}
+        for k, (shares, low, high) in found.items():
+            if 0 < k / offset <= 1:
+                mean = float(np.bincount(kinds, minlength=3) @ shares)
+                curve[k] = (mean, mean + low * np.sqrt(mean + 1), mean + high * np.sqrt(mean + 1))
+        return Outlook(found[offset][0][kinds], curve, nodes)
+
+    def _kinds(self, nodes: Indices) -> Indices:
+        """2 for the infected, 1 for their contacts and 0 for the rest."""
+        infected = start_from(self._network.size, nodes).astype(np.float32)
+        return np.asarray(np.where(infected > 0, 2, self._network.reverse.matrix @ infected > 0))
+
+    def _has_unseen_sources(self, model: str) -> bool:
+        dynamics = self._fits[model].dynamics
+        return EXPOSED in dynamics.rules.states or dynamics.outside > 0 or self._reported < 1
 
     def _learner(self, model: str | None, offsets: tuple[int, ...], horizon: int) -> Learner:
         def make() -> Learner:
@@ -239,3 +310,7 @@ class Predictors:
 
     def _random(self, *purpose: object) -> np.random.Generator:
         return np.random.default_rng([self._seed, zlib.crc32(repr(purpose).encode())])
+
+
+def _digest(nodes: Indices) -> int:
+    return zlib.crc32(np.asarray(nodes, np.int64).tobytes())

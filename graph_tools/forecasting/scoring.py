@@ -53,5 +53,10 @@ def score(known: Indices, predicted: Indices, actual: Indices) -> Score:
     )
 
 
+def squared_error(probabilities: NDArray[np.floating], actual: Indices) -> float:
+    """The Brier score, summed over the nodes. Only the true probabilities minimise its expectation."""
+    return float(np.square(probabilities, dtype=np.float64).sum() + (1 - 2 * probabilities[actual]).sum())
+
+
 def _common(first: Indices, second: Indices) -> int:
     return len(np.intersect1d(first, second, assume_unique=True))

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from graphwright.graph_tools.diffusion.timing import Clock
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run
 from graphwright.graph_tools.graph.arrays import Indices
@@ -80,6 +81,12 @@ def _is_missing(cell: object) -> bool:
 
 def node_list(graph: Graph, rows: Indices) -> str:
     return json.dumps(graph.ids_of(rows), ensure_ascii=False)
+
+
+def id_list(ids: object, what: str) -> Iterable[object]:
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise InputError(f"{what} must be a list of ids, such as [{ids!r}].")
+    return ids
 
 
 def rows_of(graph: Graph, ids: Iterable[object], where: str) -> Indices:
@@ -197,7 +204,9 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
     log.info(
         f"{records.origin}: {len(cases):,} infections, in intervals 0 to {count - 1} of {length:g}{unit}."
     )
-    return (Run("events", {k: np.unique(rows[(first <= k) & (k < last)]) for k in range(count)}),)
+    snapshots = {k: np.unique(rows[(first <= k) & (k < last)]) for k in range(count)}
+    clock = Clock(float(origin), float(length), float(origin + span), "date" in kinds)
+    return (Run("events", snapshots, clock, recovered is not None),)
 
 
 def _with_iso_dates(records: Records, columns: tuple[str | None, ...]) -> Records:
@@ -237,6 +246,15 @@ def _time(records: Records, number: int, column: str | None, kinds: set[str]) ->
     if len(kinds) > 1:
         raise InputError(f"{records.place(number)}: the times mix dates and plain numbers. Use one kind.")
     return value
+
+
+def snapshot_at(events: Run, interval: int | None) -> tuple[Indices, int]:
+    """Who an event table says is infected at the interval, or at its last."""
+    last = max(events.snapshots)
+    if interval is not None and interval > last:
+        log.info(f"The events end at interval {last}, so nothing is taken to have happened since.")
+    interval = last if interval is None else interval
+    return events.snapshots[min(interval, last)], interval
 
 
 def as_history(graph: Graph, source: Any, interval_length: float | None = None) -> History:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
 from numbers import Integral
@@ -16,10 +16,11 @@ from graphwright.agents.predictor import in_context
 from graphwright.agents.predictor import predictor as predictor_role
 from graphwright.agents.predictor.context import PredictorContext
 from graphwright.agents.trace import Step
+from graphwright.graph_tools.diffusion.plans import closed_by, closures_in
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query, offset_of
 from graphwright.graph_tools.forecasting.tools import describe_fit
-from graphwright.graph_tools.io.spreads import rows_of
+from graphwright.graph_tools.io.spreads import id_list, rows_of
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.workflows.flow.state import FlowState
 
@@ -31,16 +32,19 @@ MAX_STEPS = 1000
 def prepare(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
     blank: Update = {key: [] for key in ("size_interval", "curve", "fits", "backtests", "trace")}
     blank |= {key: {} for key in ("probabilities", "rates", "rate_intervals")}
-    blank |= dict.fromkeys(("reason", "diffusion", "predictor"))
+    blank |= dict.fromkeys(("reason", "diffusion", "predictor", "new_cases", "plan"))
     blank |= {
         "status": "answered",
         "text": "",
         "expected_size": 0.0,
+        "unexplained": 0,
+        "reported": 1.0,
         "usage": asdict(Usage()),
         "seconds": 0.0,
     }
     try:
         query = query_of(state, runtime.context)
+        plan = _plan_of(state, query, runtime.context)
     except InputError as error:
         return blank | {"direction": str(state.get("direction")), "target_interval": 0} | _refused(error)
     target = query.target
@@ -49,15 +53,18 @@ def prepare(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
         "interval": query.interval,
         "steps": query.steps,
     }
-    return blank | given | {"direction": query.direction, "target_interval": target}
+    return blank | given | plan | {"direction": query.direction, "target_interval": target}
 
 
 def analyse(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
     context = runtime.context
     try:
         fitted, fits = context.use("fit_rates")
+        record = context.predictor == "record" or (
+            context.predictor is None and context.forecaster().follows(query_of(state, context))
+        )
         tested, backtests = context.use(
-            "backtest", direction=state["direction"], steps=max(1, state["steps"])
+            "backtest", direction=state["direction"], steps=max(1, state["steps"]), record=record
         )
     except InputError as error:
         return _refused(error)
@@ -69,7 +76,10 @@ def analyse(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
 def predictor(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
     context = runtime.context
     act = partial(_in_context if context.paper else _with_tools, state, context)
-    return budgeted(context.limits, state, act, _ended)
+    try:
+        return budgeted(context.limits, state, act, _ended)
+    except InputError as error:
+        return _refused(error)
 
 
 def query_of(given: Mapping[str, Any], context: PredictorContext) -> Query:
@@ -91,6 +101,16 @@ def query_of(given: Mapping[str, Any], context: PredictorContext) -> Query:
     )
 
 
+def _plan_of(given: Mapping[str, Any], query: Query, context: PredictorContext) -> Update:
+    graph, protect, close = context.graph, given.get("protect"), given.get("close")
+    protected = rows_of(graph, id_list(() if protect is None else protect, "The nodes to protect"), "protect")
+    closures = closures_in(() if close is None else close)
+    closed_by(graph, closures)
+    if (len(protected) or closures) and (context.paper or query.direction != "forward"):
+        raise InputError("A plan can be tried only forward, and in auto mode.")
+    return {"protect": graph.ids_of(protected), "close": closures}
+
+
 def _in_context(state: FlowState, context: PredictorContext, budget: Budget) -> Update:
     nodes = in_context.predict(query_of(state, context), context, budget)
     text = f"The model predicts {len(nodes):,} infected nodes, from the graph and the training rows alone."
@@ -100,9 +120,15 @@ def _in_context(state: FlowState, context: PredictorContext, budget: Budget) -> 
 
 def _with_tools(state: FlowState, context: PredictorContext, budget: Budget) -> Update:
     direction, steps, backtests = state["direction"], state["steps"], state["backtests"]
-    name, why = predictor_role.choose(direction, steps, state["fits"], backtests, context, budget)
-    asked = {"direction": direction, "nodes": state["nodes"], "interval": state["interval"], "steps": steps}
-    expected, result = context.use("forecast", predictor=name, **asked)
+    plan = {"protect": state["protect"], "close": state["close"]}
+    if any(plan.values()):
+        name, why = predictor_role.simulating(backtests, context)
+    else:
+        name, why = predictor_role.choose(direction, steps, state["fits"], backtests, context, budget)
+    asked = {"nodes": state["nodes"], "interval": state["interval"], "steps": steps, **plan}
+    expected, result = context.use("forecast", predictor=name, direction=direction, **asked)
+    if any(plan.values()) and steps and state.get("explain") is not False:
+        result["plan"] = context.use("try_plan", **asked)[1]
     chosen = next(backtest for backtest in backtests if backtest["name"] == name)
     # The rates are of interest even when the predictor does not use them.
     fit = next((f for f in state["fits"] if f["model"] == chosen["model"]), next(iter(state["fits"]), None))
@@ -111,6 +137,7 @@ def _with_tools(state: FlowState, context: PredictorContext, budget: Budget) -> 
         text = f"{predictor_role.explain(text, context, budget)}\n{text}"
     if fit is not None:
         result |= {"diffusion": fit["model"], "rates": fit["rates"], "rate_intervals": fit["intervals"]}
+        result |= {"unexplained": fit["unexplained"], "reported": fit["reported"][0]}
     trace = [*state["trace"], Step(role="predictor", text=f"Using {name}. {why}")]
     return {**result, "predictor": name, "text": text, "trace": trace}
 
@@ -123,20 +150,46 @@ def _facts(
     likeliest = ", ".join(
         f"{quoted(node[:60])} ({shares[node]:.2f})" for node in new if shares[node] >= 0.005
     )
-    copying = next(backtest["f1"] for backtest in state["backtests"] if backtest["name"] == "copy")
     target = state["interval"] + offset_of(state["direction"], state["steps"])
     are = "node is" if len(known) == 1 else "nodes are"
+    more = result["new_cases"]
     lines = [
         f"At interval {state['interval']}, {len(known):,} {are} infected.",
         f"At interval {target}, {expected}",
+        f"New cases expected by then: {more[0]:,.0f} (90%: {more[1]:,.0f} to {more[2]:,.0f})."
+        if more
+        else "",
         f"Likeliest among the others: {likeliest}." if likeliest else "",
-        f"The diffusion model is {describe_fit(fit)}." if fit else "",
-        f"The predictor is {chosen['name']}, with a backtest F1 of {chosen['f1']:.3f} against "
-        f"{copying:.3f} for copying the known set. {why}",
+        result["plan"]["text"] if result.get("plan") else "",
+        *(_about_fit(fit) if fit else ()),
+        f"The predictor is {chosen['name']}{_about_backtest(chosen, state['backtests'])}. {why}",
         "That backtest is on simulations, so it cannot show that the diffusion model is wrong."
         * (chosen["basis"] == "simulations"),
     ]
     return "\n".join(filter(None, lines))
+
+
+def _about_fit(fit: Update) -> Iterator[str]:
+    yield f"The diffusion model is {describe_fit(fit)}."
+    share, low, high = fit["reported"]
+    if share < 1:
+        doubt = f" ({low:.0%} to {high:.0%})" if high > low else ""
+        yield f"{share:.0%}{doubt} of the cases are reported, and the forecast counts the others too."
+    if count := fit["unexplained"]:
+        yield (
+            f"The contacts cannot explain {count:,} report{'s' * (count > 1)} in the history, such as a case with no "
+            "infected contact. Contacts may be missing, or cases unreported or from outside."
+        )
+
+
+def _about_backtest(chosen: Update, backtests: list[Update]) -> str:
+    copy = next((backtest for backtest in backtests if backtest["name"] == "copy"), None)
+    if copy is None or not chosen["rows"]:
+        return ", which could not be backtested"
+    return (
+        f", with a backtest F1 of {chosen['f1']:.3f} against {copy['f1']:.3f} for copying the known set, and a "
+        f"Brier score of {chosen['brier']:.3f} against {copy['brier']:.3f} (lower is better)"
+    )
 
 
 def _refused(error: InputError) -> Update:

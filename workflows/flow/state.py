@@ -14,7 +14,11 @@ class Snapshot(TypedDict):
     interval: int
     steps: int
     explain: NotRequired[bool]
-    """False saves the model call that words the explanation."""
+    """False saves the model call that words the explanation, and the comparison of a plan."""
+    protect: NotRequired[list[str | int]]
+    """Nodes that from now on neither catch the infection nor pass it on."""
+    close: NotRequired[list[str]]
+    """Groups or kinds of contact, as ATTRIBUTE=VALUE, whose contacts cease."""
 
 
 class Prediction(TypedDict):
@@ -28,6 +32,12 @@ class Prediction(TypedDict):
     expected_size: float
     size_interval: list[float]
     curve: list[list[float]]
+    new_cases: list[float] | None
+    """How many more will be infected meanwhile, and the 90% bounds, if an event table is carried on."""
+    plan: dict[str, Any] | None
+    unexplained: int
+    """Reports in the history that the contacts cannot account for."""
+    reported: float
     diffusion: str | None
     rates: dict[str, float]
     rate_intervals: dict[str, list[float]]

@@ -4,6 +4,7 @@ import { counted, fill, html, number, percent } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { inspector, legend, legendKey } from "./inspector.js";
 import { bar, card, ending, folded, quiet, sideBySide, stepsCard } from "./parts.js";
+import { planCard } from "./plan.js";
 
 const PAUSE = 700;
 const LISTED = 2000;
@@ -32,7 +33,8 @@ export function forecastView({ result, snapshot, scene, stops, source, origins, 
   const sources = origins && card("Likeliest sources", Array.isArray(origins) ? ranking("Likeliest sources", origins) : quiet(origins));
   const risk = html("div", { class: "risk" });
   const atRisk = card(snapshot.direction === "forward" ? "Most at risk" : "Likeliest to be infected by then", risk);
-  return sideBySide([summary, sources, atRisk, steps], scene.nodes.length > 0 && player({ result, snapshot, scene, stops, source }, curve, risk));
+  const plan = snapshot.direction === "forward" && planCard(result.plan, snapshot, source.plan);
+  return sideBySide([summary, sources, atRisk, plan, steps], scene.nodes.length > 0 && player({ result, snapshot, scene, stops, source }, curve, risk));
 }
 
 const ranking = (title, nodes) =>

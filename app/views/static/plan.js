@@ -1,0 +1,57 @@
+// What to do: choosing whom to protect, or trying a plan, beside no action and the simple rules.
+import { curveChart } from "./curve.js";
+import { counted, fill, html, number } from "./dom.js";
+import { bar, card, folded, quiet } from "./parts.js";
+
+const NAMED = 40;
+
+const partsOf = (text, mark) => text.split(mark).map((part) => part.trim()).filter(Boolean);
+
+function planResult(plan) {
+  const rows = [["The plan", plan.expected_size, plan.standard_error], ["No action", plan.baseline_size, plan.baseline_error],
+    ...plan.rules.map((rule) => [`Protect ${number(rule.nodes)}: ${rule.rule}`, rule.expected_size, rule.standard_error])];
+  const most = Math.max(1e-9, ...rows.map((row) => row[1]));
+  const chosen = html("p", { class: "scroll prose", tabindex: 0 }, `Protect: ${plan.protect.join(", ")}`);
+  const points = plan.curve.map(([interval, planned]) => [interval, planned, planned, planned]);
+  return [
+    html("p", { class: "headline" }, `${number(plan.expected_size)} cases, against ${number(plan.baseline_size)}`),
+    plan.protect.length > NAMED ? folded(`Protect ${counted(plan.protect.length, "node")}`, chosen) : plan.protect.length > 0 && chosen,
+    plan.close.length > 0 && quiet(`Close: ${plan.close.join("; ")} (${counted(plan.closed_edges, "edge")})`),
+    html("ol", { class: "shares", "aria-label": "Nodes ever infected under each plan" }, rows.map(([name, size, error]) =>
+      html("li", { title: `Standard error ${number(error)}` }, html("span", {}, name), bar(size / most), html("span", {}, number(size))))),
+    points.length > 1 && [curveChart(points, plan.curve.map(([interval, , without]) => [interval, without])).element, quiet("The dashed line is without the plan.")],
+    html("p", { class: "prose small" }, plan.text),
+  ];
+}
+
+/** `ask` sends a plan to the server. A report has none, and shows only the plan that it was made with. */
+export function planCard(made, snapshot, ask) {
+  const output = html("div", { role: "region", "aria-label": "The plan's result", "aria-live": "polite" }, made && planResult(made));
+  if (!ask) return made && card("What to do", output);
+  const field = (label, attributes, wide) => html("label", { class: wide && "wide" }, label, html("input", { autocomplete: "off", ...attributes }));
+  const starts = [["now", "These cases"], ["isolate", "These cases, who can be isolated"], ["before", "An outbreak yet to come"]];
+  const button = html("button", { class: "primary" }, "Try the plan");
+
+  async function tryPlan(event) {
+    event.preventDefault();
+    const { count, protect, close, against } = event.target.elements;
+    const { nodes, interval, steps } = snapshot;
+    const start = against.value === "before" ? { initial: 1, steps } : { nodes, interval, steps, isolate: against.value === "isolate" };
+    button.disabled = true;
+    fill(output, quiet("Simulating…"));
+    try {
+      const ids = protect.value.trim().startsWith("[") ? JSON.parse(protect.value) : partsOf(protect.value, ",");
+      fill(output, planResult(await ask({ count: count.valueAsNumber || 0, protect: ids, close: partsOf(close.value, ";"), ...start })));
+    } catch (error) {
+      fill(output, html("p", { class: "prose", role: "alert" }, error.message));
+    }
+    button.disabled = false;
+  }
+
+  return card("What to do", html("form", { onsubmit: tryPlan },
+    field("Nodes to choose", { name: "count", type: "number", min: 0, placeholder: "0" }),
+    field("Protect", { name: "protect", placeholder: "Ids with commas between" }, true),
+    field("Close", { name: "close", placeholder: "ward=B; kind=visit" }, true),
+    html("label", {}, "Against", html("select", { name: "against" }, starts.map(([value, text]) => html("option", { value }, text)))),
+    button), output);
+}
