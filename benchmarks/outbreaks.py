@@ -1,4 +1,4 @@
-"""Forecasts of real outbreaks from the past alone, plans against simple rules, and sources from partial records.
+"""Forecasts of real outbreaks, plans beside simple rules, and sources from partial records.
 
 python benchmarks/outbreaks.py rolling --data DIR    DIR/hagelloch, DIR/brfarmers and DIR/epigames
 python benchmarks/outbreaks.py school --data DIR     protecting 33 pupils of DIR/highschool
@@ -50,12 +50,13 @@ def records(data):
     )
     people = pd.read_csv(data / "epigames/events.csv")
     contacts = pd.read_csv(data / "epigames/contacts.csv")
-    contacts["day"] = (contacts.pop("hour") - 1) // 24 + 1
+    # Hours 1 to 24 are day 1.
+    contacts["day"] = (contacts.pop("hour") + 23) / 24
     yield "epigames", people.node, contacts, people.time_infected, None, 2
 
 
 def rolling(arguments):
-    """Every cut from the tenth case to the last with a full horizon. Later events and contacts are withheld."""
+    """Every cut from the tenth case that has a full horizon. Later events and contacts are withheld."""
     for name, nodes, contacts, onset, removal, horizon in records(arguments.data):
         horizon, ids, rows = arguments.horizon or horizon, nodes.astype(str), []
         removal = onset * np.nan if removal is None else removal
@@ -65,7 +66,7 @@ def rolling(arguments):
             if cut == onset.min() or following.sum() < 3 or following.all():
                 continue
             timed = "day" in contacts
-            known = contacts[contacts.day <= cut] if timed else contacts
+            known = contacts[contacts.day < cut + 1] if timed else contacts
             graph = nx.from_pandas_edgelist(
                 known, edge_attr=True if timed else None, create_using=nx.MultiGraph
             )
@@ -87,13 +88,12 @@ def rolling(arguments):
                     (high - low) / size,
                 ]
             )
-            print(
-                f"  cut {cut}: AUC {np.round(rows[-1][:3], 3)}, size {size} in {low} to {high}, {result['diffusion']}"
-            )
+            print(f"  cut {cut}: AUC {np.round(rows[-1][:3], 3)}, size {size} in {low} to {high}")
         ours, now, ever, held, _ = np.mean(rows, axis=0)
         print(
-            f"{name}, {len(rows)} cuts, {horizon} ahead: AUC {ours:.3f}; infected neighbours {now:.3f}, ever infected "
-            f"{ever:.3f}. The band held {round(held * len(rows))}; its median width is {np.median(rows, axis=0)[4]:.0%} of the size.",
+            f"{name}, {len(rows)} cuts, {horizon} ahead: AUC {ours:.3f}; infected neighbours {now:.3f}, "
+            f"ever infected {ever:.3f}. The band held {round(held * len(rows))}; "
+            f"its median width is {np.median(rows, axis=0)[4]:.0%} of the size.",
             flush=True,
         )
 
@@ -127,23 +127,24 @@ def protect(graph, count, rates, runs, timing=None, **start):
         f"{name} {each.mean():,.2f} ± {each.std() / runs**0.5:.2f}" for name, each in sizes.items()
     )
     print(
-        f"{count} at {rates}{' under way' * ('infected' in start)}: {cells}. {gain:.1%} smaller, in {seconds:.0f} s.",
+        f"{count} at {rates}{' under way' * ('infected' in start)}: {cells}. "
+        f"{gain:.1%} smaller, in {seconds:.0f} s.",
         flush=True,
     )
 
 
 def school(arguments):
     graph = gw.load(arguments.data / "highschool/contacts.csv.gz")
-    for beta, gamma in ((0.002, 0.014), (0.005, 0.014), (0.01, 0.05)):
-        protect(graph, 33, {"beta": beta, "gamma": gamma}, 32_700, Timing("time"))
+    for beta, gamma in ((0.002, 0.014), (0.005, 0.014)):
+        protect(graph, 33, {"beta": beta, "gamma": gamma}, 9_810, Timing("time"))
 
 
 def large(_):
     graph = generate("ba", 100_000, 6, seed=1)
     for count, beta in ((33, 0.03), (1_000, 0.07), (10_000, 0.2)):
-        protect(graph, count, {"beta": beta, "gamma": 0.3}, 256)
+        protect(graph, count, {"beta": beta, "gamma": 0.3}, 128)
     first = graph.ids_of(np.random.default_rng(0).choice(100_000, 10, replace=False))
-    protect(graph, 33, {"beta": 0.05, "gamma": 0.3}, 1_024, infected=first)
+    protect(graph, 33, {"beta": 0.05, "gamma": 0.3}, 256, infected=first)
 
 
 def sources(arguments):
@@ -199,7 +200,8 @@ def timed(_):
             simulate(*setting, runs=runs)
             speeds.append(runs / (time.process_time() - began))
         print(
-            f"{size:,} nodes: fixed {speeds[0]:,.0f} runs a second, timed {speeds[1]:,.0f}: {speeds[1] / speeds[0]:.2f}"
+            f"{size:,} nodes: fixed {speeds[0]:,.0f} runs a second, "
+            f"timed {speeds[1]:,.0f}: {speeds[1] / speeds[0]:.2f}"
         )
 
 
@@ -228,7 +230,8 @@ def cold(arguments):
                 seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]))
         ours, theirs = min(seconds[::2]), min(seconds[1::2])
         print(
-            f"{command.replace(str(village), 'village')}: {ours:.1f} s beside {theirs:.1f} s, {ours / theirs:.0%}",
+            f"{command.replace(str(village), 'village')}: "
+            f"{ours:.1f} s beside {theirs:.1f} s, {ours / theirs:.0%}",
             flush=True,
         )
 

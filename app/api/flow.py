@@ -48,9 +48,9 @@ def flow_predictor(
     you can give the `rates` of a `diffusion` model. With neither, the last fit in `memory` is used. `weight`
     names an edge attribute, and `interval_length` is an event table's interval, in days if it has dates.
 
-    `time` names the edge attribute with each contact's time, of which `time_scale` units make one of the event
-    table's. `after` their end, contacts "repeat", hold their "average" or "stop". `reported` is the share of the
-    cases that is listed, or "fit". `predictor` names one to use, whatever the backtests say.
+    `time` names the edge attribute with each contact's time, of which `time_scale` units make one of the
+    event table's. `after` their end, contacts "repeat", hold their "average" or "stop". `reported` is the
+    share of the cases that is listed, or "fit". `predictor` names one to use, whatever the backtests say.
 
     An input may carry a plan: `protect`, a list of ids, and `close`, a list of "ATTRIBUTE=VALUE".
     """

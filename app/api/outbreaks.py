@@ -51,7 +51,8 @@ class Spread:
         """None if the rates are to be fitted."""
         if self.diffusion and self.history and not self.rates:
             log.warning(
-                f"No rates were given for {self.diffusion}, so the diffusion model is chosen from the history."
+                f"No rates were given for {self.diffusion}, so the diffusion model "
+                "is chosen from the history."
             )
             return None
         return dynamics_from(self.diffusion, self.rates) if self.diffusion or self.rates else None

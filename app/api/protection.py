@@ -41,15 +41,16 @@ def plan_protection(
 ) -> dict[str, Any]:
     """Chooses `count` nodes to protect, or tries a plan, as in `plan_protection(graph, close=["class=MP"])`.
 
-    A protected node neither catches the infection nor passes it on. `close` ends the contacts of the nodes, or
-    the edges, that have an attribute's value. With a `count` too, that many are chosen on top of the plan.
+    A protected node neither catches the infection nor passes it on. `close` ends the contacts of the nodes,
+    or the edges, that have an attribute's value. With a `count` too, that many are chosen on top of the plan.
 
-    The outbreak starts from `initial` random nodes, or is under way: as the `infected` ids at `interval`, or as an
-    event table in `history`. The infected are chosen only with `isolate`. The rates are given or fitted as in
-    `flow_predictor`. With neither, SIR is assumed, in which an early case infects two others.
+    The outbreak starts from `initial` random nodes, or is under way: as the `infected` ids at `interval`, or
+    as an event table in `history`. The infected are chosen only with `isolate`. The rates are given or fitted
+    as in `flow_predictor`. With neither, SIR is assumed, in which an early case infects two others.
 
-    The result has `protect` (ids), `expected_size` and `baseline_size` (the mean number ever infected, with the
-    plan and without), `prevented`, an error for each, `rules` (what simple rules would come to) and `text`.
+    The result has `protect` (ids), `expected_size` and `baseline_size` (the mean number ever infected, with
+    the plan and without), `prevented`, an error for each, `rules` (what simple rules would come to) and
+    `text`.
     """
     graph = load(graph)
     past = as_history(graph, history, interval_length)

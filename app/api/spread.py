@@ -44,9 +44,9 @@ def simulate(
     """Simulates a spread from the `infected` node ids, as in `simulate(graph, ["7"], rates={"beta": 0.1})`.
 
     `graph` is anything that `load` takes. The `rates` are beta, gamma, sigma, xi and mu; with no `diffusion`,
-    the model is the first that takes them all. `weight` names an edge attribute. So does `time`: contacts then
-    act in order, `interval_length` of their time in each step, and `after` their end they "repeat", hold their
-    "average" or "stop". `protect` and `close` are as in `plan_protection`.
+    the model is the first that takes them all. `weight` names an edge attribute. So does `time`: contacts
+    then act in order, `interval_length` of their time in each step, and `after` their end they "repeat", hold
+    their "average" or "stop". `protect` and `close` are as in `plan_protection`.
 
     The result has `sizes` (for each run, the number infected at each step from 0), `reached` (for each run,
     the number ever infected) and `probabilities` (for each node that is infected at the last step of any
@@ -133,6 +133,8 @@ def find_sources(
     contacts = Spread(events, None, rates, weight, time, interval_length, time_scale, after).contacts(graph)
     locator = Locator(contacts.network, dynamics or diffusion, count, steps, seed, reported)
     cases = _onsets(events) if events else None
+    if cases and steps is not None:
+        raise InputError("The number of steps is for a snapshot. An event table has its own times.")
     rows = cases.nodes if cases else _rows(graph, infected)
     ranking = locator.rank_in_time(cases) if cases else locator.rank(rows)
     candidates = []

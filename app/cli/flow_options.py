@@ -33,7 +33,7 @@ def add_dynamics(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group.add_argument(
         "--after",
         choices=("repeat", "average", "stop"),
-        help="what timed contacts do past their end (default: repeat; average if rates are fitted to --events)",
+        help="timed contacts past their end (default: repeat; average for rates fitted to --events)",
     )
     return group
 

@@ -1,4 +1,4 @@
-"""A forecast or a plan as a picture: the network coloured by probability, and the curve over time with its band."""
+"""A forecast or a plan as a picture: the network coloured by probability, and the curve over time."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ class _Kernel:
 
     def __call__(self, *arguments: Any) -> Any:
         if self.spent > _PATIENCE or max(getattr(each, "size", 1) for each in arguments) > _SMALL:
-            self.spent = np.inf
+            self.spent = max(self.spent, 2 * _PATIENCE)
             return self.compiled(*arguments)
         began = time.thread_time()
         with np.errstate(all="ignore"):

@@ -103,7 +103,7 @@ def simulate(
     the runs. Without `history` and `infections`, memory does not grow with runs times nodes.
 
     `since` is the interval of the start, for contacts that have times. `protected` nodes catch nothing.
-    `until_over` is for `reached` and `infections` alone: it counts no sizes, and ends once nothing can spread.
+    `until_over` is for `reached` and `infections`: it counts no sizes, and ends when nothing can spread.
     """
     start = np.asarray(start)
     runs = len(start) if start.ndim == 2 and runs == 1 else runs
@@ -216,9 +216,10 @@ def run_mask(chosen: NDArray[np.bool_]) -> _Words:
 
 def run_bits(plane: _Words) -> NDArray[np.bool_]:
     """A plane as a row for each run."""
-    octets = plane[:, :, None].view(np.uint8).transpose(0, 2, 1).reshape(-1, 1, plane.shape[1])
+    blocks, nodes = plane.shape
+    octets = plane[:, :, None].view(np.uint8).transpose(0, 2, 1).reshape(8 * blocks, 1, nodes)
     masks = (1 << np.arange(8, dtype=np.uint8))[:, None]
-    return np.asarray((np.ascontiguousarray(octets) & masks) != 0).reshape(-1, plane.shape[1])
+    return np.asarray((np.ascontiguousarray(octets) & masks) != 0).reshape(64 * blocks, nodes)
 
 
 def _batch(network: Network) -> int:

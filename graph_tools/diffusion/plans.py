@@ -75,12 +75,12 @@ def closed_by(graph: Graph, closures: Iterable[str]) -> tuple[NDArray[np.bool_],
     nodes, edges = np.zeros(graph.node_count, bool), np.zeros(graph.edge_count, bool)
     for closure in closures:
         name, _, value = (part.strip() for part in closure.partition("="))
-        kind, column = _column(graph, name)
+        kind, column = _column(graph, name, value)
         (nodes if kind == "node" else edges)[_matching(column, name, value)] = True
     return nodes, edges | nodes[graph.sources] | nodes[graph.targets]
 
 
-def _column(graph: Graph, name: str) -> tuple[str, pa.Array]:
+def _column(graph: Graph, name: str, value: str) -> tuple[str, pa.Array]:
     columns: dict[tuple[str, str], Any] = {
         ("node", own): cells for own, cells in graph.node_attributes.items()
     }
@@ -96,10 +96,14 @@ def _column(graph: Graph, name: str) -> tuple[str, pa.Array]:
             raise InputError(f"{name!r} could be more than one attribute to close by. Write {choices}.")
         if found:
             return found[0][0], columns[found[0]]
+    # A column such as "kind" has been read as the relation or the type, and has lost its own name.
+    for key, labels in ((("edge", "relation"), graph.relation_names), (("node", "type"), graph.type_names)):
+        if len(labels) > 1 and value.casefold() in map(str.casefold, labels):
+            return key[0], columns[key]
     have = {side: _some([own for kind, own in columns if kind == side]) for side in ("node", "edge")}
     raise InputError(
-        f"There is no attribute {name[:100]!r} to close by. The nodes have {have['node']}, and the edges have "
-        f"{have['edge']}."
+        f"There is no attribute {name[:100]!r} to close by. The nodes have {have['node']}, "
+        f"and the edges have {have['edge']}."
     )
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, start_from, totals, unsigned
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import Floats, Network
-from graphwright.graph_tools.diffusion.worlds import sets_in_worlds
+from graphwright.graph_tools.diffusion.worlds import reached_in_worlds, sets_in_worlds
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.stopping import check_stop
 
@@ -61,8 +61,11 @@ def choose(
         nodes, gains = _select(network, dynamics, k, steps, np.random.default_rng([seed, 1]))
     else:
         nodes, gains = _select_in_time(network, dynamics, k, steps, seed)
-    start = start_from(network.size, nodes)
-    reached = totals(network, dynamics, start, steps or MAX_STEPS, runs=runs, seed=seed).reached
+    if _is_small(network) and not (network.schedule or dynamics.outside or dynamics.rules.reinfects):
+        reached = reached_in_worlds(network, dynamics, nodes, steps, runs, np.random.default_rng(seed))
+    else:
+        start = start_from(network.size, nodes)
+        reached = totals(network, dynamics, start, steps or MAX_STEPS, runs=runs, seed=seed).reached
     return Seeding(nodes, gains, float(reached.mean()), float(reached.std(ddof=1) / math.sqrt(runs)), steps)
 
 
@@ -142,7 +145,7 @@ def reachable_sets(
 
     The nodes take turns as the root, which is less noisy than drawing it.
     """
-    if network.size <= _FEW_NODES and len(network.targets) <= _FEW_CONTACTS:
+    if _is_small(network):
         yield from sets_in_worlds(network, dynamics, steps, random)
     sample = _sampler(network.reverse, dynamics, math.inf if steps is None else float(steps))
     turns = np.tile(unsigned(random.permutation(network.size)), 2 + _CHUNK // network.size)
@@ -152,6 +155,10 @@ def reachable_sets(
         done = sample(turns[turn : turn + _CHUNK], random.integers(2**64, dtype=np.uint64), members, ends)
         turn = (turn + done) % network.size
         yield members[: ends[done - 1]].copy(), np.asarray(np.diff(ends[:done], prepend=0), np.int64)
+
+
+def _is_small(network: Network) -> bool:
+    return network.size <= _FEW_NODES and len(network.targets) <= _FEW_CONTACTS
 
 
 def _sampler(inward: Network, dynamics: Dynamics, horizon: float) -> _Sampler:

@@ -123,7 +123,7 @@ class Locator:
         self, origins: Indices, infected: Indices, times: Indices | None = None
     ) -> tuple[Indices, Indices]:
         """The likeliest way to each infected node, as (source, target) rows from the origins outwards;
-        and the infected nodes to which there is no way. With their `times`, no case infects an earlier one."""
+        and the infected nodes to which there is no way. With `times`, no case infects an earlier one."""
         from scipy.sparse.csgraph import dijkstra
 
         network, healthy = self.network, np.ones(self.network.size, bool)

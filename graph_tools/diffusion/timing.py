@@ -90,8 +90,9 @@ def slots_of(graph: Graph, timing: Timing, *, quiet: bool) -> tuple[NDArray[np.i
     times, dated = _times(graph, timing.column)
     first, last, clock = float(times.min()), float(times.max()), timing.clock
     if clock is None:
-        origin = math.floor(first) if dated else first
         length = timing.length or _usual_length(first, last - first, dated=dated)
+        # Days begin at midnight, and not at the hour of the first contact.
+        origin = first - (first % 1 if dated and length >= 1 else 0)
     else:
         times, origin, length = times / timing.scale, clock.origin, clock.length
         _check_clocks(timing, clock, first / timing.scale, last / timing.scale, dated=dated)

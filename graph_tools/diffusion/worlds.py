@@ -1,4 +1,4 @@
-"""Reverse-reachable sets on a small network, in NumPy alone: compiling a search would take longer."""
+"""Who reaches whom on a small network, in NumPy alone: compiling a search would take longer."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import Floats, Network
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.stopping import check_stop
 
-_CELLS, _MOST_WORLDS = 1_000_000, 4_000
+_CELLS, _MOST_WORLDS = 500_000, 4_000
 _ROOTS = 32
 
 
@@ -37,6 +38,31 @@ def sets_in_worlds(
             reach = _within(steps, own, tails, heads, delays[world, edge], latency.ravel()[heads])
         member = (reach.reshape(worlds, 1, size) >> np.arange(count, dtype=np.uint32)[:, None] & 1) > 0
         yield (np.flatnonzero(member) % size).astype(np.uint32), member.sum(axis=2).ravel()
+
+
+def reached_in_worlds(
+    network: Network,
+    dynamics: Dynamics,
+    seeds: Indices,
+    steps: int | None,
+    runs: int,
+    random: np.random.Generator,
+) -> NDArray[np.int64]:
+    """For each run, how many nodes the seeds reach. It counts first infections, along fixed contacts."""
+    size, batch, reached = network.size, _CELLS // (len(network.targets) + network.size), []
+    for first in range(0, runs, batch):
+        delays, latency = _delays(network, dynamics, min(batch, runs - first), random)
+        latency[:, seeds] = 0
+        world, edge = np.nonzero(np.isfinite(delays))
+        tails, heads = world * size + network.sources[edge], world * size + network.targets[edge]
+        caught, delays = np.full(latency.shape, np.inf), delays[world, edge] + latency.ravel()[tails]
+        caught[:, seeds] = 0
+        times = caught.ravel()
+        while (sooner := (arrivals := times[tails] + delays) < times[heads]).any():
+            check_stop()
+            np.minimum.at(times, heads[sooner], arrivals[sooner])
+        reached.append((caught <= (steps or np.finfo(float).max)).sum(axis=1))
+    return np.concatenate(reached)
 
 
 def _delays(

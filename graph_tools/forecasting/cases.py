@@ -16,7 +16,7 @@ NEVER = 2**30
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """A node is infected at the intervals from its onset to before its removal. `first` to `last` were seen."""
+    """A node is infected from its onset to before its removal. Intervals `first` to `last` were seen."""
 
     onset: NDArray[np.int32]
     removal: NDArray[np.int32]

@@ -14,6 +14,9 @@ from graphwright.graph_tools.forecasting.cases import NEVER, Cases
 
 _LEVELS = np.linspace(-3.5, 3.5, 71)
 _SPREADS, _PERSISTENCES = (0.1, 0.3, 0.6, 1.0), (0.4, 0.75, 0.95)
+# A model that was fitted to the past suits the past better than it will the future. So beyond what the record
+# shows, the pace may halve or double, in about one forecast of six. This is a prior, and is not fitted.
+_SURPRISE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,4 +93,5 @@ class Pace:
             path.append(
                 persistence * path[-1] + spread * np.sqrt(1 - persistence**2) * random.normal(size=count)
             )
-        return np.asarray(np.exp(np.array(path) - spread**2 / 2))
+        surprise = random.normal(-(_SURPRISE**2) / 2, _SURPRISE, count)
+        return np.asarray(np.exp(np.array(path) - spread**2 / 2 + surprise))

@@ -10,19 +10,20 @@ from statistics import fmean
 import numpy as np
 
 from graphwright.graph_tools.diffusion.engine import check_count
-from graphwright.graph_tools.diffusion.models import INFECTED, RECOVERED, Dynamics
+from graphwright.graph_tools.diffusion.models import INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.diffusion.plans import Plan
 from graphwright.graph_tools.diffusion.scenarios import Scenario
 from graphwright.graph_tools.diffusion.seeds import DEFAULT_STEPS
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.cases import NEVER, Cases, cases_of
+from graphwright.graph_tools.forecasting.cases import Cases, cases_of
+from graphwright.graph_tools.forecasting.events import carried_on, past_of, removed_by
 from graphwright.graph_tools.forecasting.examples import Transition, recorded
 from graphwright.graph_tools.forecasting.features import Describer
 from graphwright.graph_tools.forecasting.fitting import MAX_SPAN, Fit, contenders, fit_models, usable
 from graphwright.graph_tools.forecasting.perceptron import Floats
 from graphwright.graph_tools.forecasting.posterior import FOLLOWED, Posterior, Reported, fit_records
-from graphwright.graph_tools.forecasting.predictors import PREDICTORS, Cache, Outlook, Predictors, offsets_for
+from graphwright.graph_tools.forecasting.predictors import PREDICTORS, Cache, Outlook, Predictors
 from graphwright.graph_tools.forecasting.projection import Projection
 from graphwright.graph_tools.forecasting.records import (
     MAX_INTERVAL,
@@ -79,7 +80,7 @@ class Forecaster:
     """Everything is computed on first use and kept. Results do not depend on the order of the calls.
 
     `given` rates take the place of fitting, and then the history may be empty. `fits` are the `fits` of an
-    earlier forecaster with the same history. `reported` is the share of the cases that history and queries list.
+    earlier forecaster with the same history. `reported` is the share of the cases that is listed.
     """
 
     def __init__(
@@ -130,7 +131,7 @@ class Forecaster:
 
     def follows(self, query: Query) -> bool:
         """Whether the query is about the outbreak in the event table, which the `record` predictor needs."""
-        return bool(self._records) and self._past(query) is not None
+        return bool(self._records) and past_of(self._events, query) is not None
 
     def backtests(self, direction: Direction, steps: int, *, record: bool = False) -> list[Backtest]:
         """Best first. For the `record`, only that predictor can read it all, and `copy` is for comparison."""
@@ -156,7 +157,9 @@ class Forecaster:
         if backtest.predictor != "record":
             outlook = self._outlook(replace(query, nodes=nodes), backtest, offset, plan)
         elif self.follows(query):
-            outlook, new = self._from_record(self._posterior, int(query.interval), offset, plan)
+            outlook, new = carried_on(
+                self._posterior, self._records[0], int(query.interval), offset, self._seed, plan
+            )
         else:
             raise InputError(
                 "The record predictor needs the nodes that the event table has at that interval."
@@ -233,7 +236,7 @@ class Forecaster:
         return sorted(tests, key=lambda test: -test.merit)
 
     def _record_backtests(self, offset: int) -> list[Backtest]:
-        """Forward from the later intervals, with rates from before them. Backward, the record is the answer."""
+        """From the later intervals, with rates from before them. Backward, the record is the answer."""
         cases, cut = self._records[0], min(self._cut, self._records[0].last - offset)
         rows = [
             r for r in recorded(self.history, [offset]) if r.interval >= cut > 0 and len(r.others[offset])
@@ -244,7 +247,9 @@ class Forecaster:
         blind = self._posterior if self._given else fit_records(self.network, [earlier], 1.0, self._seed)
         copier = self._predictors((Run("", {t: cases.infected(t) for t in range(cut + 1)}),), [])
         outlooks = {
-            "record": (self._from_record(blind, row.interval, offset, None, 8)[0] for row in rows),
+            "record": (
+                carried_on(blind, cases, row.interval, offset, self._seed, thrift=8)[0] for row in rows
+            ),
             "copy": (copier.outlook("copy", None, row.nodes, row.interval, offset) for row in rows),
         }
         return [
@@ -261,8 +266,8 @@ class Forecaster:
         records = [cases for run in runs if (cases := cases_of(run, self.network.size))]
         if len(records) < len(runs) and self._reported != 1 and self._given is None:
             raise InputError(
-                "With unreported cases, rates can be fitted only to spreads that were seen at every interval, "
-                "and in which nobody is infected twice. Give the rates."
+                "With unreported cases, rates can be fitted only to spreads that were seen at every "
+                "interval, and in which nobody is infected twice. Give the rates."
             )
         return records
 
@@ -281,26 +286,8 @@ class Forecaster:
         dynamics = self.fits[0].dynamics
         return dynamics.rules.spread != "contact" or not dynamics.leaving(INFECTED)
 
-    def _past(self, query: Query) -> list[Indices] | None:
-        """The event table's snapshots up to the query's, if that is one of them. After the last, it stands."""
-        if self._events is None:
-            return None
-        past = [nodes for t, nodes in self._events.snapshots.items() if t <= query.interval]
-        return past if np.array_equal(past[-1], np.unique(query.nodes)) else None
-
     def _removed(self, query: Query, fit: Fit) -> Floats | None:
-        """Each node's chance of being immune, or of having had its turn, if an event table shows that."""
-        rules, past = fit.dynamics.rules, self._past(query)
-        if past is None or RECOVERED not in rules.states or self._reported != 1:
-            return None
-        seen = np.full(self.network.size, -NEVER)
-        for interval, nodes in enumerate(past[: query.interval]):
-            seen[nodes] = interval
-        if rules.spread != "contact":
-            return np.asarray((seen >= 0) & np.isin(np.arange(len(seen)), past[-1]), np.float32)
-        seen[past[-1]] = -NEVER
-        kept = (1 - fit.rates.get("xi", 0.0)) ** np.minimum(query.interval - seen - 1, MAX_INTERVAL)
-        return np.asarray((seen >= 0) * kept, np.float32)
+        return removed_by(self._events, query, fit, self.network.size) if self._reported == 1 else None
 
     def _outlook(self, query: Query, backtest: Backtest, offset: int, plan: Plan | None) -> Outlook:
         name, model, nodes = backtest.predictor, backtest.model, query.nodes
@@ -333,29 +320,6 @@ class Forecaster:
             chances *= 1 - removed
         change = float(chances.sum(dtype=np.float64) - outlook.probabilities.sum(dtype=np.float64))
         return Outlook(chances, {k: tuple(v + change * k / offset) for k, v in sizes.items()}, outlook.nodes)
-
-    def _from_record(
-        self, posterior: Posterior, interval: int, offset: int, plan: Plan | None, thrift: int = 1
-    ) -> tuple[Outlook, tuple[float, float, float] | None]:
-        cases = self._records[0]
-        if offset < 0:
-            sizes = {}
-            for k in sorted({*offsets_for(offset), offset} & {*range(offset, 0)}, reverse=True):
-                then = Projection(posterior, cases.until(max(0, interval + k))).infected()
-                # Whoever is reported later was no unreported case then.
-                then[(cases.onset > max(0, interval + k)) & (cases.onset <= interval)] = 0
-                doubt = 1.645 * np.sqrt(then @ (1 - then))
-                sizes[k] = (then.sum(), then.sum() - doubt, then.sum() + doubt)
-            return Outlook(then.astype(np.float32), sizes), None
-        projection = Projection(posterior, cases.until(interval))
-        made = projection.run(offset, max(32, projection.usual_runs(offset) // thrift), self._seed, plan)
-        means = [*made.sizes.mean(axis=0)[:-1], made.probabilities.sum()]
-        bounds = (
-            np.quantile(made.sizes, q, axis=0, method=how) for q, how in ((0.05, "lower"), (0.95, "higher"))
-        )
-        new = (float(made.new.mean()), *map(float, np.quantile(made.new, [0.05, 0.95], method="nearest")))
-        curve = dict(enumerate(zip(means, *bounds, strict=True)))
-        return Outlook(made.probabilities.astype(np.float32), curve), (new[0], new[1], new[2])
 
     def _checked(self, nodes: Indices, interval: int) -> Indices:
         check_count("The interval", interval, 0, MAX_INTERVAL)

@@ -25,7 +25,7 @@ from graphwright.graph_tools.forecasting.records import MAX_INTERVAL
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 
 MAX_RUNS = 1_000_000
-ASSUMED = "No rates were given. These are assumed, so that an early case infects about two others if its contacts allow."
+ASSUMED = "No rates were given. These are assumed, so that an early case infects about two others."
 
 _ASSUMED_BRANCHING, _ASSUMED_GAMMA = 2.0, 0.2
 _CURVE_POINTS, _RISKS, _DRAWS = 200, 1_000, 8
@@ -39,7 +39,7 @@ class Question:
     protect: Indices = field(default_factory=NO_INDICES.copy)
     close: Sequence[str] = ()
     infected: Indices | None = None
-    """Who is infected at `interval`. With None the outbreak has not begun, and `initial` random nodes start it."""
+    """Who is infected at `interval`. With None, `initial` random nodes are yet to start the outbreak."""
     interval: int = 0
     initial: int | None = None
     isolate: bool = False

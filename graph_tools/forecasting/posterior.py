@@ -26,8 +26,9 @@ Reported: TypeAlias = float | Literal["fit"]
 FOLLOWED = ("si", "sir", "seir", "sird")
 """The models under which a record of onsets and removals is the whole story."""
 
-_STAGES, _POWERS = (1, 4), (1.0, 0.5, 0.0)
+_STAGES, _POWERS = (1, 3, 8), (1.0, 0.5, 0.0)
 _FLOOR, _NUDGE, _ROUNDS = 1e-7, 1e-4, 20
+_POOLED_CASES = 3
 _DRAWS, _LEAST_WEIGHT = 160, 0.01
 # Of each kind: cases, their contacts, and the other nodes.
 _SAMPLE = 1_000
@@ -76,10 +77,13 @@ def fit_records(network: Network, records: Sequence[Cases], reported: Reported, 
     best = max(optima, key=lambda optimum: optimum.evidence).shape
     optima += [problem.optimum(replace(best, stages=stages)) for stages in _STAGES]
     optima.sort(key=lambda optimum: -optimum.evidence)
-    weights = softmax([optimum.evidence for optimum in optima])
+    dispersion = problem.dispersion(optima[0])
+    weights = softmax([optimum.evidence / dispersion for optimum in optima])
     weights = weights[weights >= _LEAST_WEIGHT]
     candidates = tuple(
-        Candidate(o.shape, problem.networks[o.shape.power], float(weight), problem.draws(o, random))
+        Candidate(
+            o.shape, problem.networks[o.shape.power], float(weight), problem.draws(o, dispersion, random)
+        )
         for o, weight in zip(optima, weights / weights.sum(), strict=False)
     )
     fits = {fit.model: fit for fit in map(problem.plain, reversed(candidates))}
@@ -94,7 +98,7 @@ def fit_records(network: Network, records: Sequence[Cases], reported: Reported, 
 class _Optimum:
     shape: Shape
     logs: Floats
-    covariance: Floats
+    information: Floats
     evidence: float
 
 
@@ -114,8 +118,8 @@ class _Problem:
         cells = network.size * sum(cases.last - cases.first for cases in self.records)
         if reported != 1 and cells > _MAX_HIDDEN_CELLS:
             raise InputError(
-                f"With unreported cases, rates are fitted to at most {_MAX_HIDDEN_CELLS:,} nodes times intervals, "
-                f"and this record has {cells:,}. Give the rates, or make the intervals longer."
+                f"With unreported cases, rates are fitted to at most {_MAX_HIDDEN_CELLS:,} nodes times "
+                f"intervals, and this record has {cells:,}. Give the rates, or make the intervals longer."
             )
         self.samples = [self._sample(cases, random) for cases in self.records]
 
@@ -186,13 +190,34 @@ class _Problem:
             step = np.linalg.solve(information, slope)
             trials = logs + np.outer([1.6, 1, 0.5, 0.15, 0.03], step / max(1, np.abs(step).max() / 2))
         evidence = float(best - np.linalg.slogdet(information)[1] / 2)
-        return _Optimum(shape, logs, np.linalg.inv(information), evidence)
+        return _Optimum(shape, logs, information, evidence)
 
-    def draws(self, optimum: _Optimum, random: np.random.Generator) -> Parameters:
+    def dispersion(self, optimum: _Optimum) -> float:
+        """How much more the new cases in an interval vary than chance allows, as in quasi-likelihood.
+
+        Real cases come in clusters, so a record holds less evidence than its number of cases suggests.
+        """
+        steps = self.chances(optimum.shape, optimum.logs[None])
+        expected, observed = np.array([(w @ chance[:, 0], w @ new) for chance, new, w in steps] or [(0, 0)]).T
+        # Intervals are pooled until a few cases are expected, or a quiet start would hide the clusters.
+        pools = (np.cumsum(expected) - expected) // _POOLED_CASES
+        expected, observed = (
+            np.bincount(np.unique(pools, return_inverse=True)[1], x) for x in (expected, observed)
+        )
+        return max(
+            1.0, float(((observed - expected) ** 2 / (expected + 0.5)).sum()) / max(1, len(expected) - 1)
+        )
+
+    def draws(self, optimum: _Optimum, dispersion: float, random: np.random.Generator) -> Parameters:
         """Normal draws, resampled by their true density: the record bounds a small hazard from above only."""
         noise = random.normal(size=(_DRAWS, len(optimum.logs)))
-        logs = optimum.logs + noise @ np.linalg.cholesky(optimum.covariance).T
-        weights = softmax(self.density(optimum.shape, logs) + (noise**2).sum(axis=1) / 2)
+        means, deviations = np.array(list(self.priors(optimum.shape).values())).T
+        # The record counts for less by the dispersion, and the prior does not.
+        restored = (1 - 1 / dispersion) / deviations**2
+        information = optimum.information / dispersion + np.diag(restored)
+        logs = optimum.logs + noise @ np.linalg.cholesky(np.linalg.inv(information)).T
+        density = self.density(optimum.shape, logs) / dispersion - (logs - means) ** 2 @ restored / 2
+        weights = softmax(density + (noise**2).sum(axis=1) / 2)
         weights = np.minimum(weights, _DRAWS**-0.5 / 2)
         chosen = logs[random.choice(_DRAWS, _DRAWS - 1, p=weights / weights.sum())]
         return self.parameters(optimum.shape, np.vstack([optimum.logs, chosen]))
@@ -210,8 +235,7 @@ class _Problem:
         if stages:
             found["sigma"] = _summary(1 / (stages * (1 + draws["latency"])))
         if self.unexplained:
-            intervals = sum(cases.last - cases.first + 1 for cases in self.records)
-            infected = self.at_risk / intervals / self.network.size / draws["reported"]
+            infected = _prevalence(self.records) / draws["reported"]
             found[OUTSIDE] = _summary(-np.expm1(-draws["outside"] - draws["mixing"] * infected))
         rates: Mapping[str, float] = {name: rate for name, (rate, _) in found.items()}
         intervals_of = {name: ends for name, (_, ends) in found.items()}
@@ -227,6 +251,17 @@ class _Problem:
         rows = [random.permutation(kind)[:_SAMPLE] for kind in kinds]
         weights = [np.full(len(some), len(kind) / len(some)) for kind, some in zip(kinds, rows, strict=True)]
         return np.concatenate(rows), np.concatenate(weights)
+
+
+def _prevalence(records: Sequence[Cases]) -> float:
+    """The share of nodes that was infected, as those who had not yet been met it on average."""
+    shares = [
+        (len(cases.infected(interval)) / len(cases.onset), np.mean(cases.onset > interval) + 1e-9)
+        for cases in records
+        for interval in range(cases.first, cases.last + 1)
+    ]
+    infected, spared = np.array(shares).T
+    return float(np.average(infected, weights=spared))
 
 
 def _summary(values: Floats) -> tuple[float, tuple[float, float]]:

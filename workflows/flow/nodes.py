@@ -177,8 +177,8 @@ def _about_fit(fit: Update) -> Iterator[str]:
         yield f"{share:.0%}{doubt} of the cases are reported, and the forecast counts the others too."
     if count := fit["unexplained"]:
         yield (
-            f"The contacts cannot explain {count:,} report{'s' * (count > 1)} in the history, such as a case with no "
-            "infected contact. Contacts may be missing, or cases unreported or from outside."
+            f"The contacts cannot explain {count:,} report{'s' * (count > 1)} in the history, such as "
+            "a case with no infected contact. Contacts may be missing, or cases unreported or from outside."
         )
 
 
@@ -187,8 +187,8 @@ def _about_backtest(chosen: Update, backtests: list[Update]) -> str:
     if copy is None or not chosen["rows"]:
         return ", which could not be backtested"
     return (
-        f", with a backtest F1 of {chosen['f1']:.3f} against {copy['f1']:.3f} for copying the known set, and a "
-        f"Brier score of {chosen['brier']:.3f} against {copy['brier']:.3f} (lower is better)"
+        f", with a backtest F1 of {chosen['f1']:.3f} against {copy['f1']:.3f} for copying the known set, "
+        f"and a Brier score of {chosen['brier']:.3f} against {copy['brier']:.3f} (lower is better)"
     )
 
 

@@ -29,6 +29,6 @@ export function curveChart(points, rival = []) {
     svg("text", { x: (FRAME.left + FRAME.right) / 2, y: 184, "text-anchor": "middle" }, "interval"),
     svg("polygon", { class: "band", points: [...along(2), ...along(3).reverse()].join(" ") }),
     rival.length > 0 && svg("polyline", { class: "cursor", fill: "none", points: rival.map(([at, size]) => `${x(at)},${y(size)}`).join(" ") }),
-    svg("polyline", { class: "mean", points: along(1).join(" ") }), cursor);
+    svg("polyline", { class: "mean", points: along(1).join(" ") }), !rival.length && cursor);
   return { element, mark: (interval) => place(cursor, { x1: x(interval), x2: x(interval) }) };
 }

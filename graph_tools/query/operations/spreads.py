@@ -94,10 +94,10 @@ _SPREAD = (
 OPERATIONS = (
     Operation(
         "try_plan",
-        'Simulates an outbreak along the edges, with and without a plan: close="ATTRIBUTE=VALUE" ends the contacts '
-        "of those nodes or edges (several with ; between), and protect is a set of nodes. Give beta and gamma "
-        "only if they were stated, and time if the edges have one. A table (plan, expected_cases, standard_error, "
-        'cases_prevented, basis) with the rows "the plan", "no action" and simple rules.',
+        'Simulates an outbreak along the edges, with and without a plan: close="ATTRIBUTE=VALUE" ends the '
+        "contacts of those nodes or edges (several with ; between), and protect is a set of nodes. Give beta "
+        "and gamma only if they were stated, and time if the edges have one. A table (plan, expected_cases, "
+        'standard_error, cases_prevented, basis) with the rows "the plan", "no action" and simple rules.',
         (
             Parameter("close", "text", "ATTRIBUTE=VALUE of the nodes or edges to close.", optional=True),
             Parameter("protect", "result", "The nodes to vaccinate or isolate.", optional=True),

@@ -4,6 +4,7 @@ import pytest
 
 import graphwright as gw
 from graphwright.api import spread
+from graphwright.graph_tools.diffusion import seeds, worlds
 from graphwright.graph_tools.diffusion.engine import simulate, start_from
 from graphwright.graph_tools.diffusion.generators import generate
 from graphwright.graph_tools.diffusion.models import MODELS, Dynamics
@@ -14,7 +15,9 @@ from graphwright.graph_tools.diffusion.sources import Locator
 
 @pytest.mark.parametrize("steps", [1, 4, None])
 @pytest.mark.parametrize("name", ["si", "sir", "seir", "sird", "ic", "lt"])
-def test_reachable_sets_give_the_simulators_spread(name, steps):
+@pytest.mark.parametrize("few_nodes", [0, 20], ids=["searches", "worlds"])
+def test_reachable_sets_give_the_simulators_spread(name, steps, few_nodes, monkeypatch):
+    monkeypatch.setattr(seeds, "_FEW_NODES", few_nodes)
     graph, random = nx.gnp_random_graph(20, 0.15, seed=4, directed=True), np.random.default_rng(0)
     if steps != 1:
         nx.set_edge_attributes(graph, {edge: random.uniform(0.5, 2) for edge in graph.edges}, "weight")
@@ -24,6 +27,9 @@ def test_reachable_sets_give_the_simulators_spread(name, steps):
     covered = np.logical_or.reduceat(np.isin(members, [0, 7]), np.cumsum(sizes) - sizes)
     reached = simulate(network, dynamics, start_from(20, [0, 7]), steps or 200, runs=20_000, at=[]).reached
     assert 20 * covered.mean() == pytest.approx(reached.mean(), rel=0.025)
+    if few_nodes:
+        forward = worlds.reached_in_worlds(network, dynamics, np.array([0, 7]), steps, 20_000, random)
+        assert forward.mean() == pytest.approx(reached.mean(), rel=0.025)
 
 
 def test_seeds_avoid_overlap_where_degree_would_not():

@@ -44,7 +44,7 @@ def test_the_likelihood_is_that_of_counting_events_on_a_weighted_directed_networ
                 dose = sum(weights[e] for e in range(160) if targets[e] == node and e // 4 in before)
                 expected += math.log(1 - 0.8**dose if node in after else 0.8**dose)
     panel = likelihood.panel_of(history, 40)
-    chances = likelihood.chances(network.reverse.matrix, panel, SIR.rates, immunity=True)
+    chances = likelihood.chances(network, panel, SIR.rates, immunity=True)
     assert np.log(np.where(panel.outcomes, chances, 1 - chances)).sum() == pytest.approx(expected, abs=0.01)
 
 

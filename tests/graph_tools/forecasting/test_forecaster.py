@@ -46,7 +46,10 @@ def check(forecast, query):
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_every_predictor_beats_copying_on_held_out_runs(forecaster, direction):
     tests = forecaster.backtests(direction, 4)
-    assert {test.predictor for test in tests} == set(PREDICTORS) - {direction == "backward" and "simulate"}
+    assert {test.predictor for test in tests} == set(PREDICTORS) - {
+        "record",
+        direction == "backward" and "simulate",
+    }
     assert (tests[-1].predictor, tests[-1].basis) == ("copy", "held-out runs")
     assert tests[0].f1 > tests[-1].f1 + 0.05
     query = Query(direction, TESTS[0].snapshots[6], 6, 4)
