@@ -318,7 +318,8 @@ def _spreader(network: Network, dynamics: Dynamics, since: int, log: _Fired | No
         kernel, usual = kernels.persuade, (offsets, targets, *network.shares(beta))  # type: ignore[assignment]
     else:
         raise InputError("The lt model weighs all of a node's contacts at once, so it cannot follow times.")
-    every, timed = np.arange(0 if log is None else len(targets)), dict[int, Any]()
+    every: Indices = np.arange(0 if log is None else len(targets))
+    timed: dict[int, Any] = {}
 
     def spread(step: int, givers: _Words, takers: _Words, key: np.uint64, hit: _Words) -> None:
         contacts, places = usual, every
@@ -328,7 +329,7 @@ def _spreader(network: Network, dynamics: Dynamics, since: int, log: _Fired | No
             if now.start not in timed:
                 sources = np.searchsorted(network.offsets, places, side="right") - 1
                 starts = np.flatnonzero(np.diff(sources, prepend=-1, append=-1))
-                rows = map(unsigned, (sources[starts[:-1]], starts, targets[places]))
+                rows = unsigned(sources[starts[:-1]]), unsigned(starts), targets[places]
                 timed[now.start] = (*rows, _odds(chances_of(schedule.weights[now], beta)))
             contacts = timed[now.start]
         fired = np.zeros((len(hit), 0 if log is None else len(places)), np.uint64)
@@ -383,7 +384,8 @@ def _infections(
     blocks, edges = np.nonzero(fired)
     which, bits = np.nonzero(np.unpackbits(fired[blocks, edges, None].view(np.uint8), 1, bitorder="little"))
     order = ties.permutation(len(which))
-    runs, edges = (first_run + 64 * blocks[which] + bits)[order], places[edges[which][order]]
+    runs = (first_run + 64 * blocks[which] + bits)[order]
+    edges = places[edges[which][order]].astype(np.intp)
     _, chosen = np.unique(runs * network.size + network.targets[edges], return_index=True)
     runs, edges = runs[chosen], edges[chosen]
     sources = np.searchsorted(network.offsets, edges, side="right") - 1

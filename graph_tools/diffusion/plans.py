@@ -117,7 +117,8 @@ def _matching(column: pa.Array, name: str, value: str) -> Indices:
     numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
     for fold in (str, _number if numeric else str.casefold):
         if any(chosen := [fold(text) == fold(value) for text in texts]):
-            return owners[pc.is_in(column, distinct.filter(pa.array(chosen))).to_numpy(zero_copy_only=False)]
+            matches = pc.is_in(column, distinct.filter(pa.array(chosen)))
+            return np.asarray(owners[matches.to_numpy(zero_copy_only=False)])
     raise InputError(f"Nothing has the {name} {value[:100]!r}. The values are {_some(sorted(texts))}.")
 
 

@@ -64,7 +64,7 @@ class Chooser:
                 kept = np.argsort(sizes, kind="stable")[:3]
                 kept = kept[sizes[kept] <= 1.3 * sizes.min()]
                 left, sizes = [left[place] for place in kept], sizes[kept]
-        return left[0]
+        return np.asarray(left[0])
 
     def _by_messages(self) -> Iterator[Indices]:
         """Far above its threshold, a spread hides which nodes carry it. So weaker ones are tried too."""

@@ -59,7 +59,7 @@ def recoveries_by_age(records: Sequence[Cases]) -> tuple[Floats, Floats]:
     spans = np.concatenate([(np.minimum(c.removal, c.last) - c.onset)[c.nodes] for c in records])
     ended = np.concatenate([c.removal[c.nodes] < NEVER for c in records])
     at_risk = np.cumsum(np.bincount(spans)[::-1])[::-1]
-    return at_risk[1:].astype(float), np.bincount(spans, ended)[1:]
+    return at_risk[1:].astype(float), np.bincount(spans, ended)[1:].astype(float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,9 +61,8 @@ def carried_on(
     projection = Projection(posterior, cases.until(interval))
     made = projection.run(offset, max(32, projection.usual_runs(offset) // thrift), seed, plan)
     means = [*made.sizes.mean(axis=0)[:-1], made.probabilities.sum()]
-    bounds = (
-        np.quantile(made.sizes, q, axis=0, method=how) for q, how in ((0.05, "lower"), (0.95, "higher"))
-    )
+    lows = np.quantile(made.sizes, 0.05, axis=0, method="lower")
+    highs = np.quantile(made.sizes, 0.95, axis=0, method="higher")
     new = (float(made.new.mean()), *map(float, np.quantile(made.new, [0.05, 0.95], method="nearest")))
-    curve = dict(enumerate(zip(means, *bounds, strict=True)))
+    curve = dict(enumerate(zip(means, lows, highs, strict=True)))
     return Outlook(made.probabilities.astype(np.float32), curve), (new[0], new[1], new[2])

@@ -299,8 +299,9 @@ class Forecaster:
         fit = next((fit for fit in self.fits if fit.model == model), self.fits[0])
 
         def under(fit: Fit | None) -> Outlook:
-            interval, removed = max(int(query.interval), -offset), fit and self._removed(query, fit)
-            return self._final.outlook(name, fit and fit.model, nodes, interval, offset, True, removed, plan)
+            source, removed = (fit.model, self._removed(query, fit)) if fit else (None, None)
+            interval = max(int(query.interval), -offset)
+            return self._final.outlook(name, source, nodes, interval, offset, True, removed, plan)
 
         outlook = under(fit if model else None)
         sizes = {k: np.array(values, float) for k, values in outlook.sizes.items()}

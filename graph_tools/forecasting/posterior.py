@@ -198,7 +198,8 @@ class _Problem:
         Real cases come in clusters, so a record holds less evidence than its number of cases suggests.
         """
         steps = self.chances(optimum.shape, optimum.logs[None])
-        expected, observed = np.array([(w @ chance[:, 0], w @ new) for chance, new, w in steps] or [(0, 0)]).T
+        counts = [(weights @ chance[:, 0], weights @ new) for chance, new, weights in steps]
+        expected, observed = np.array(counts).reshape(-1, 2).T
         # Intervals are pooled until a few cases are expected, or a quiet start would hide the clusters.
         pools = (np.cumsum(expected) - expected) // _POOLED_CASES
         expected, observed = (

@@ -74,7 +74,7 @@ def track(
         state.susceptible -= state.infected
     yield np.zeros_like(free), np.zeros(len(free), bool), state
     onward, leaving = 1 / (1 + given["latency"]), 1 - (1 - given["recovery"]) * np.exp(-given["fading"])
-    sampled, contacts = None, None
+    sampled = contacts = network.reverse.matrix[:0]
     for interval in range(cases.first, cases.last):
         check_stop()
         exposure = network.exposure(interval + shape.lag)
