@@ -153,10 +153,12 @@ class Projection:
         free = np.ones((size, 1), np.float32)
         free[[] if plan is None else plan.protected] = 0
 
-        # The infected of all runs are one list. An unreported case is taken to be new.
+        # The infected of all runs are one list. An unreported case takes a reported one's age.
         known = cases.infected(cases.last)
         node, run = np.nonzero(hidden)
-        age = np.append(np.zeros(len(node), int), np.repeat(cases.last - cases.onset[known], runs))
+        ages = cases.last - cases.onset[known]
+        unseen = random.choice(ages if len(ages) and cases.recoveries else [0], len(node))
+        age = np.append(unseen, np.repeat(ages, runs))
         node, run = (
             np.append(node, np.repeat(known, runs)),
             np.append(run, np.tile(np.arange(runs), len(known))),

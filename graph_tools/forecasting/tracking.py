@@ -18,6 +18,8 @@ from graphwright.graph_tools.forecasting.cases import NEVER, Cases
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.stopping import check_stop
 
+_PRIOR_CASES = 5
+
 Parameters: TypeAlias = Mapping[str, Floats]
 """Each has a value for each column.
 
@@ -73,7 +75,7 @@ def track(
         state.infected += _unreported_at_first(network, cases, reported) * free
         state.susceptible -= state.infected
     yield np.zeros_like(free), np.zeros(len(free), bool), state
-    onward, leaving = 1 / (1 + given["latency"]), 1 - (1 - given["recovery"]) * np.exp(-given["fading"])
+    onward = 1 / (1 + given["latency"])
     sampled = contacts = network.reverse.matrix[:0]
     for interval in range(cases.first, cases.last):
         check_stop()
@@ -100,7 +102,12 @@ def track(
                 spared = reported * state.susceptible * ~new[:, None]
                 state.infected *= 1 + given["contact"] * (exposure.T @ surprise)
                 state.infected *= np.exp(-given["contact"] * (exposure.T @ spared))
-            healed = leaving * state.infected
+            recovery = given["recovery"]
+            if cases.recoveries:
+                # Unreported cases are of the same ages as the reported, so as many of them recover.
+                ended, ill = np.count_nonzero(cases.removal == interval + 1), len(cases.infected(interval))
+                recovery = (ended + _PRIOR_CASES * recovery) / (ill + _PRIOR_CASES)
+            healed = (1 - (1 - recovery) * np.exp(-given["fading"])) * state.infected
             state.recovered += healed
             state.infected += (1 - reported) * shown - healed
         state.susceptible += 1e-12

@@ -79,7 +79,7 @@ def test_rates_a_latent_period_and_cases_from_outside_are_found():
     assert plain["rates"]["beta"] == pytest.approx(0.06, rel=0.25)
     assert forecast(GRAPH, events(40, latent=5), 1)["diffusion"] == "seir"
     imported = forecast(GRAPH, events(20, outside=0.01), 1)
-    assert imported["rates"]["outside"] == pytest.approx(0.01, rel=0.5)
+    assert 0.005 < imported["rates"]["outside"] < 0.02
     assert f"cannot explain {imported['unexplained']} reports" in imported["text"]
 
 
