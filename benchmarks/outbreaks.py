@@ -139,12 +139,12 @@ def school(arguments):
         protect(graph, 33, {"beta": beta, "gamma": gamma}, 9_810, Timing("time"))
 
 
-def large(_):
+def large(arguments):
     graph = generate("ba", 100_000, 6, seed=1)
-    for count, beta in ((33, 0.03), (1_000, 0.07), (10_000, 0.2)):
-        protect(graph, count, {"beta": beta, "gamma": 0.3}, 128)
+    if not arguments.under_way:
+        return protect(graph, arguments.count, {"beta": arguments.beta, "gamma": 0.3}, 128)
     first = graph.ids_of(np.random.default_rng(0).choice(100_000, 10, replace=False))
-    protect(graph, 33, {"beta": 0.05, "gamma": 0.3}, 256, infected=first)
+    return protect(graph, arguments.count, {"beta": arguments.beta, "gamma": 0.3}, 256, infected=first)
 
 
 def sources(arguments):
@@ -245,6 +245,9 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path)
     parser.add_argument("--beside", metavar="PATH")
     parser.add_argument("--horizon", type=int, help="for rolling (default: 7 days, 2 years and 2 days)")
+    parser.add_argument("--count", type=int, default=10_000, help="for large")
+    parser.add_argument("--beta", type=float, default=0.2, help="for large")
+    parser.add_argument("--under-way", action="store_true", help="for large: from 10 known cases")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     needed = {"rolling": "data", "school": "data", "cold": "beside"}.get(given.job)

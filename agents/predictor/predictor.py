@@ -49,10 +49,10 @@ def choose(
     return name, reason + (f" Its backtest is {loss:.4f} worse than that of {best['name']}." * (loss > 0))
 
 
-def simulating(backtests: Sequence[Result], context: PredictorContext) -> tuple[str, str]:
-    """The predictor for a forecast under a plan. The others know only the spread as it was."""
+def simulating(backtests: Sequence[Result], context: PredictorContext, why: str) -> tuple[str, str]:
+    """The predictor for what only a simulation can take into account, unless the user names another."""
     name = context.predictor or ("record" if backtests[0]["name"] == "record" else "simulate")
-    return _named(name, backtests)["name"], "It can take the plan into account."
+    return _named(name, backtests)["name"], "It was asked for." if context.predictor else why
 
 
 def explain(facts: str, context: PredictorContext, budget: Budget) -> str:

@@ -124,7 +124,7 @@ class Predictors:
         if predictor == "copy":
             return self._copy(nodes, offset)
         if predictor == "simulate" and model is not None:
-            return self._simulate(self.scenario(model, nodes, interval, offset, removed), offset, plan)
+            return self._simulate(self.scenario(model, nodes, interval, offset, removed), offset, plan, sizes)
         if predictor != "blend":
             return self._read(model, nodes, interval, offset, sizes)
         one, two = (self._read(source, nodes, interval, offset, sizes) for source in (model, None))
@@ -184,10 +184,11 @@ class Predictors:
         draws = plausible_rates(self._fits[model], _DRAWS, self._random("draws", model, _digest(nodes)))
         return Scenario(draws, starts, steps, interval, True, nodes)
 
-    def _simulate(self, scenario: Scenario, offset: int, plan: Plan | None) -> Outlook:
+    def _simulate(self, scenario: Scenario, offset: int, plan: Plan | None, final: bool) -> Outlook:
         size, plan = self._network.size, plan or Plan(self._network)
         rng = self._random("simulate", scenario.draws[0].model, scenario.since, _digest(scenario.infected))
         runs = 128 if size <= 10_000 else 64 if size <= 200_000 else 16
+        runs = 1024 if final and size <= 250 else runs
         counts, sizes, network = np.zeros(size, dtype=np.float32), [], scenario.contacts(plan)
         for dynamics in scenario.draws:
             start, seed = scenario.starts(runs, rng), int(rng.integers(2**62))

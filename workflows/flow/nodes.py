@@ -121,8 +121,8 @@ def _in_context(state: FlowState, context: PredictorContext, budget: Budget) -> 
 def _with_tools(state: FlowState, context: PredictorContext, budget: Budget) -> Update:
     direction, steps, backtests = state["direction"], state["steps"], state["backtests"]
     plan = {"protect": state["protect"], "close": state["close"]}
-    if any(plan.values()):
-        name, why = predictor_role.simulating(backtests, context)
+    if needed := _why_simulate(state, context):
+        name, why = predictor_role.simulating(backtests, context, needed)
     else:
         name, why = predictor_role.choose(direction, steps, state["fits"], backtests, context, budget)
     asked = {"nodes": state["nodes"], "interval": state["interval"], "steps": steps, **plan}
@@ -140,6 +140,20 @@ def _with_tools(state: FlowState, context: PredictorContext, budget: Budget) -> 
         result |= {"unexplained": fit["unexplained"], "reported": fit["reported"][0]}
     trace = [*state["trace"], Step(role="predictor", text=f"Using {name}. {why}")]
     return {**result, "predictor": name, "text": text, "trace": trace}
+
+
+def _why_simulate(state: FlowState, context: PredictorContext) -> str | None:
+    """Backtests average over snapshots, and so miss what makes a simulation right for this one."""
+    if state["direction"] != "forward":
+        return None
+    if state["protect"] or state["close"]:
+        return "It can take the plan into account."
+    if state["backtests"][0]["name"] == "record":
+        return None
+    if context.network.schedule is not None:
+        return "It follows the contacts in order."
+    known = state["interval"] == 0 and context.reported == 1 and not context.history
+    return "With the rates given and nothing hidden, it is exact." if known else None
 
 
 def _facts(

@@ -92,6 +92,16 @@ def test_unreported_cases_are_counted_and_their_share_is_fitted():
     assert 0.3 < forecast(GRAPH, events(35, reported=0.5), 1, reported="fit")["reported"] < 0.75
 
 
+@pytest.mark.slow
+def test_a_forecast_reaches_nobody_out_of_order():
+    met = nx.Graph([("b", "c", {"time": 1}), ("a", "b", {"time": 2})])
+    flow = gw.flow_predictor(met, model="none", rates={"beta": 0.9, "gamma": 0.1}, time="time", memory=False)
+    chances = flow.invoke({"direction": "forward", "nodes": ["a"], "interval": 0, "steps": 2})[
+        "probabilities"
+    ]
+    assert chances["c"] == 0 and chances["b"] == pytest.approx(0.81, abs=0.06)
+
+
 def test_backward_the_record_is_the_answer():
     assert forecast(WARD, SHIFTS, 5, {"direction": "backward"})["nodes"] == [str(n) for n in range(3, 9)]
 
