@@ -13,7 +13,7 @@ from graphwright.agents.budget import Limits
 from graphwright.agents.memory import Experience, Memory
 from graphwright.agents.memory.records import RecordFormat
 from graphwright.agents.models.base import Model
-from graphwright.graph_tools.diffusion.models import Dynamics
+from graphwright.graph_tools.diffusion.models import OUTSIDE, Dynamics
 from graphwright.graph_tools.diffusion.plans import Contacts
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.forecaster import PREDICTORS, Fit, Forecaster
@@ -82,7 +82,9 @@ class PredictorContext:
             return Forecaster(self.network, self.history, self.given, reported=self.reported)
         key = self._key()
         stored = self.memory.get(_TASK, key)
-        if stored is not None and (known := _fits_in(stored)):
+        known = [] if stored is None else _fits_in(stored)
+        # A fit that leaves reports unexplained may be from before infection from outside was fitted.
+        if known and (OUTSIDE in known[0].rates or not known[0].impossible):
             return Forecaster(self.network, self.history, fits=known, reported=self.reported)
         forecaster = Forecaster(self.network, self.history, reported=self.reported)
         fits = [fit.to_json() for fit in forecaster.fits]
@@ -110,8 +112,8 @@ class PredictorContext:
                 b"".join(part.tobytes() for part in (schedule.starts, schedule.pairs, schedule.weights))
             )
             digest.update(repr((schedule.shift, schedule.after)).encode())
-        # The number is that of the fitting method, so that a fit by an earlier one is made again.
-        digest.update(repr((2, self.reported, [run.clock is not None for run in self.history])).encode())
+        if self.reported != 1 or any(run.clock for run in self.history):
+            digest.update(repr(("case by case", self.reported)).encode())
         for run in self.history:
             digest.update(
                 repr([(interval, len(nodes)) for interval, nodes in run.snapshots.items()]).encode()
