@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from graphwright.api.flow import flow_predictor
     from graphwright.api.labelling import graph_agent
     from graphwright.api.lessons import lessons, undo_lesson
+    from graphwright.api.protection import plan_protection
     from graphwright.api.spread import choose_seeds, find_sources, simulate
     from graphwright.api.storing import refresh, save
     from graphwright.api.teaching import teach
@@ -42,6 +43,7 @@ __all__ = [
     "graph_counselor",
     "lessons",
     "load",
+    "plan_protection",
     "refresh",
     "run",
     "save",
@@ -60,6 +62,7 @@ _HOMES = {
     "agents.labeller.options": ("AgentOptions",),
     "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
+    "api.protection": ("plan_protection",),
     "api.storing": ("refresh", "save"),
     "api.spread": ("choose_seeds", "find_sources", "simulate"),
     "server": ("ServerLimits", "create_app"),

@@ -36,7 +36,7 @@ _OPERATIONS = (
         "weighted_path",
         "distances",
     ),
-    *("cycles", "pagerank", "betweenness", "components", "communities"),
+    *("cycles", "pagerank", "betweenness", "components", "communities", "try_plan", "whom_to_protect"),
 )
 """Those that a capable model is told of. SQL does what the others do."""
 _REPLY = record(

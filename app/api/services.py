@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.counselor.experience import Experience
@@ -35,6 +35,7 @@ class Services:
     labeller: LabellerContext | None
     weight: str | None
     """The edge attribute that a spread goes by."""
+    spread: Spread
 
 
 def services_for(
@@ -53,6 +54,10 @@ def services_for(
     rates: Mapping[str, float] | None = None,
     weight: str | None = None,
     interval_length: float | None = None,
+    time: str | None = None,
+    time_scale: float = 1,
+    after: str | None = None,
+    reported: float | Literal["fit"] = 1,
     limits: Limits | None = None,
     cache: bool = False,
     show_prompts: bool = False,
@@ -72,11 +77,12 @@ def services_for(
         if label != "label" or text or classes:
             raise
         unsupported["classify"] = str(error)
-    spread = Spread(as_history(graph, history, interval_length), diffusion, rates, weight)
+    past = as_history(graph, history, interval_length)
+    spread = Spread(past, diffusion, rates, weight, time, interval_length, time_scale, after, reported)
     try:
         workflows["flow"] = flow.build(predictor_context(graph, settings, spread))
     except InputError as error:
-        if diffusion or rates or weight or spread.history:
+        if diffusion or rates or weight or time or spread.history:
             raise
         unsupported["flow"] = str(error)
-    return Services(graph, workflows, unsupported, context.experience, labelling, weight)
+    return Services(graph, workflows, unsupported, context.experience, labelling, weight, spread)

@@ -10,7 +10,6 @@ from typing import Any, Literal
 from graphwright.agents.budget import Limits
 from graphwright.agents.models import DEFAULT_LOCAL, ModelSpec, load_model
 from graphwright.agents.models.base import Model
-from graphwright.graph_tools.diffusion.models import Dynamics
 from graphwright.graph_tools.errors import InputError
 
 FORMER_DEFAULT = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -64,9 +63,3 @@ def is_small_default(spec: object) -> bool:
 def is_slow(spec: object) -> bool:
     """An in-process model answers one call at a time, so default budgets are smaller."""
     return isinstance(spec, str) and spec.partition(":")[0] == "local"
-
-
-def dynamics_from(diffusion: str | None, rates: Mapping[str, float] | None) -> Dynamics:
-    if rates is not None and not isinstance(rates, Mapping):
-        raise InputError(f"The rates must be a dictionary, such as {{'beta': 0.1}}, not {rates!r}.")
-    return Dynamics.of(diffusion, rates or {})

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from graphwright.agents.models import ModelSpec
 from graphwright.api.services import services_for
 from graphwright.graph_tools.errors import GraphwrightError, InputError
-from graphwright.server import page, teaching
+from graphwright.server import page, plans, teaching
 from graphwright.server.access import Access
 from graphwright.server.limits import BATCH_AT_ONCE, Limiter, ServerLimits
 from graphwright.server.runnables import workflow_routes
@@ -38,7 +38,8 @@ def create_app(
     `api_key` defaults to `GRAPHWRIGHT_API_KEY`. Without a key, a request must be addressed to localhost, an
     IP address or one of `allowed_hosts` ("*" for any). `settings` are those of the three workflows: `mode`,
     `memory`, `roles`, `model_weight`, `label`, `text`, `classes`, `history`, `diffusion`, `rates`, `weight`,
-    `interval_length`, `limits`, `min_confidence`, `cache` and `show_prompts`.
+    `interval_length`, `time`, `time_scale`, `after`, `reported`, `limits`,
+    `min_confidence`, `cache` and `show_prompts`.
     """
     key = (os.environ.get("GRAPHWRIGHT_API_KEY", "") if api_key is None else api_key).strip()
     services, limits = services_for(graph, model, **settings), server_limits or ServerLimits()
@@ -74,6 +75,7 @@ def create_app(
 
     app.include_router(workflow_routes(services))
     app.include_router(page.routes(services, allow_teaching=allow_teaching, needs_key=bool(key)))
+    app.include_router(plans.routes(services))
     app.include_router(teaching.routes(services.experience, allow_teaching=allow_teaching))
     app.add_middleware(Limiter, limits=limits)
     app.add_middleware(Access, key=key, hosts=("localhost", *allowed_hosts))

@@ -79,6 +79,7 @@ def show(workflow: Workflow, inputs: Mapping[str, Any], result: Mapping[str, Any
     if done["reason"] == "bad_input":
         raise InputError(done["text"])
     snapshot = {"direction": done["direction"]} | {name: int(inputs[name]) for name in ("interval", "steps")}
+    snapshot |= {name: inputs[name] for name in ("protect", "close") if name in inputs}
     return report_forecast(context.graph, workflow, snapshot | {"nodes": list(inputs["nodes"])}, done)
 
 

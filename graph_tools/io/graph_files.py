@@ -21,7 +21,18 @@ from graphwright.graph_tools.io.headerless import name_columns
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, table_format
 from graphwright.graph_tools.io.text_table import TextTable
 
-_EDGES = {"edges", "edge", "edgelist", "links", "link", "relationships", "relations", "rels", "triples"}
+_EDGES = {
+    "edges",
+    "edge",
+    "edgelist",
+    "links",
+    "link",
+    "relationships",
+    "relations",
+    "rels",
+    "triples",
+    "contacts",
+}
 _NODES = {"nodes", "node", "nodelist", "entities", "vertices", "vertex"}
 _NOISE = {"final", "create", "part", "list"}
 _GREMLIN = {"~id": "id", "~from": "source", "~to": "target"}

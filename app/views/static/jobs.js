@@ -128,7 +128,7 @@ export function forecasting(panel, graph, changed) {
     });
     const stops = Array.from({ length: snapshot.steps + 1 }, (_, steps) => steps);
     const names = (ids) => request("view/nodes", { ids });
-    return forecastView({ result, snapshot, scene, stops, origins, share, source: { node, frame, names, toggle } });
+    return forecastView({ result, snapshot, scene, stops, origins, share, source: { node, frame, names, toggle, plan: (asked) => request("protect", asked) } });
   }
 
   const tab = oneResult("flow", panel, changed, {

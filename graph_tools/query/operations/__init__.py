@@ -6,6 +6,7 @@ from graphwright.graph_tools.query.operations import (
     lookup,
     routes,
     sets,
+    spreads,
     structure,
     summaries,
     tables,
@@ -13,6 +14,6 @@ from graphwright.graph_tools.query.operations import (
 
 OPERATIONS = {
     operation.name: operation
-    for module in (lookup, edges, attributes, sets, summaries, tables, routes, structure)
+    for module in (lookup, edges, attributes, sets, summaries, tables, routes, structure, spreads)
     for operation in module.OPERATIONS
 }
