@@ -5,25 +5,29 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, RECOVERED, SUSCEPTIBLE, Dynamics
-from graphwright.graph_tools.diffusion.network import Network
+from graphwright.graph_tools.diffusion.network import Network, chances_of
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
+from graphwright.graph_tools.stopping import check_stop
 
 States: TypeAlias = NDArray[np.int8]
 _Words: TypeAlias = NDArray[np.uint64]
 _Planes: TypeAlias = dict[int, _Words]
-_Spread: TypeAlias = Callable[[_Words, _Words, np.uint64, _Words, _Words], None]
+_Spread: TypeAlias = Callable[[int, _Words, _Words, np.uint64, _Words], None]
+_Fired: TypeAlias = list[tuple[_Words, Indices]]
 
 MAX_STEPS = 10_000
 MAX_BYTES = 2**31
 # Runs are batched until a plane has this many words: enough to hide Python, and few enough for the cache.
 _PLANE_WORDS = 16_384
+# Up to this many, NumPy counts their bits soon enough, and a kernel need not be compiled.
+_FEW_WORDS = 2_048
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,23 @@ class Outcome:
     @property
     def probabilities(self) -> NDArray[np.float64]:
         return self.counts / len(self.sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """What runs came to, in memory that does not grow with runs times steps."""
+
+    reached: NDArray[np.int64]
+    """(runs,): how many nodes were ever exposed or infected, those at the start included."""
+    ever: NDArray[np.float64]
+    """(nodes,): in how many runs the node was."""
+    infected: NDArray[np.float64]
+    """The number infected at each step until all runs were over, summed over the runs."""
+
+    def __add__(self, other: Totals) -> Totals:
+        short, long = sorted((self.infected, other.infected), key=len)
+        infected = long + np.pad(short, (0, len(long) - len(short)), "edge")
+        return Totals(np.append(self.reached, other.reached), self.ever + other.ever, infected)
 
 
 def start_from(size: int, infected: Indices) -> States:
@@ -71,12 +92,18 @@ def simulate(
     at: Sequence[int] | None = None,
     history: bool = False,
     infections: bool = False,
+    since: int = 0,
+    protected: Indices = NO_INDICES,
+    until_over: bool = False,
 ) -> Outcome:
     """Runs the model from `start`, which has the shape (nodes,) or, with a row for each run, (runs, nodes).
 
     Steps are synchronous: a node still transmits in the step in which it recovers, and a newly infected one
     waits a step. `at` chooses the steps to keep for each node (default: all). What is kept never changes
     the runs. Without `history` and `infections`, memory does not grow with runs times nodes.
+
+    `since` is the interval of the start, for contacts that have times. `protected` nodes catch nothing.
+    `until_over` is for `reached` and `infections`: it counts no sizes, and ends when nothing can spread.
     """
     start = np.asarray(start)
     runs = len(start) if start.ndim == 2 and runs == 1 else runs
@@ -86,32 +113,34 @@ def simulate(
     kept = tuple(range(steps + 1)) if at is None else tuple(map(int, at))
     _check(network, dynamics, start, steps, runs, kept, history)
 
-    from graphwright.graph_tools.diffusion import kernels
-
     slots = {step: slot for slot, step in enumerate(kept)}
     counts = np.zeros((len(kept), network.size), np.int32)
     sizes, reached = np.zeros((runs, steps + 1), np.int32), np.zeros(runs, np.int32)
     states = np.zeros((runs, len(kept), network.size), np.int8) if history else None
     events = [np.empty((0, 4), np.int32)]
     random, ties = np.random.default_rng(seed).spawn(2)
-    spread = _spreader(network, dynamics)
+    fired: _Fired = []
+    spread = _spreader(network, dynamics, since, fired if infections else None)
     batch = _batch(network)
     for first in range(0, runs, batch):
         these = slice(first, min(first + batch, runs))
         width = these.stop - first
         planes = _pack(start[these] if start.ndim == 2 else start, width, dynamics)
+        planes[SUSCEPTIBLE][:, protected] = 0
         ever = _shown(planes, dynamics)[INFECTED] | planes.get(EXPOSED, np.uint64(0))
-        fired = np.zeros((len(ever), len(network.targets) if infections else 0), np.uint64)
-        for step in _advance(planes, ever, fired, dynamics, spread, steps, random):
+        for step in _advance(planes, ever, dynamics, spread, steps, random):
             shown = _shown(planes, dynamics)
-            sizes[these, step] = _run_sizes(shown[INFECTED])[:width]
+            if not until_over:
+                sizes[these, step] = _run_sizes(shown[INFECTED])[:width]
             if step in slots:
                 counts[slots[step]] += np.bitwise_count(shown[INFECTED]).sum(axis=0, dtype=np.int32)
                 if states is not None:
                     for state in shown.keys() - {SUSCEPTIBLE}:
-                        kernels.unpack(shown[state], state, slots[step], states[these])
-            if infections:
-                events.append(_infections(network, fired, first, step, ties))
+                        states[these, slots[step]] |= run_bits(shown[state])[:width] * np.int8(state)
+            if fired:
+                events.append(_infections(network, *fired.pop(), first, step, ties))
+            if until_over and _is_over(planes, dynamics):
+                break
         reached[these] = _run_sizes(ever)[:width]
     rows = np.concatenate(events)
     rows = rows[np.lexsort((rows[:, 3], rows[:, 1], rows[:, 0]))]
@@ -126,6 +155,7 @@ def follow(
     random: np.random.Generator,
     *,
     abandon_above: int,
+    since: int = 0,
 ) -> Iterator[tuple[int, NDArray[np.int64], _Words]]:
     """Runs from each row of origins. Yields the step, each run's size and the plane of the infected.
 
@@ -136,32 +166,45 @@ def follow(
     bits = np.uint64(1) << (runs % 64).astype(np.uint64)
     np.bitwise_or.at(planes[INFECTED], (runs[:, None] // 64, origins), bits[:, None])
     planes[SUSCEPTIBLE] ^= planes[INFECTED]
-    ever, unrecorded = planes[INFECTED].copy(), np.zeros((len(planes[INFECTED]), 0), np.uint64)
-    for step in _advance(planes, ever, unrecorded, dynamics, _spreader(network, dynamics), steps, random):
+    ever = planes[INFECTED].copy()
+    spread = _spreader(network, dynamics, since)
+    for step in _advance(planes, ever, dynamics, spread, steps, random):
         infected = _shown(planes, dynamics)[INFECTED]
         sizes = _run_sizes(infected)
         yield step, sizes[: len(runs)], infected
         if sizes.max() > abandon_above:
             for plane in planes.values():
                 plane &= run_mask(sizes <= abandon_above)
-        if _is_over(planes):
+        if _is_over(planes, dynamics):
             return
 
 
-def final_reach(
-    network: Network, dynamics: Dynamics, start: States, steps: int, *, runs: int, seed: int
-) -> NDArray[np.int64]:
-    """`Outcome.reached` alone, which need not wait for the last step once the spread is over."""
-    random, spread, reached = np.random.default_rng(seed), _spreader(network, dynamics), []
+def totals(
+    network: Network,
+    dynamics: Dynamics,
+    start: States,
+    steps: int,
+    *,
+    runs: int,
+    seed: int,
+    since: int = 0,
+    protected: Indices = NO_INDICES,
+) -> Totals:
+    """Like `simulate`, but it need not wait for the last step once the spread is over."""
+    random, spread, parts = np.random.default_rng(seed), _spreader(network, dynamics, since), []
     for first in range(0, runs, _batch(network)):
         width = min(_batch(network), runs - first)
-        planes = _pack(start, width, dynamics)
-        ever, unrecorded = planes[INFECTED].copy(), np.zeros((len(planes[INFECTED]), 0), np.uint64)
-        for _ in _advance(planes, ever, unrecorded, dynamics, spread, steps, random):
-            if _is_over(planes):
+        planes = _pack(start[first : first + width] if start.ndim == 2 else start, width, dynamics)
+        planes[SUSCEPTIBLE][:, protected] = 0
+        ever = _shown(planes, dynamics)[INFECTED] | planes.get(EXPOSED, np.uint64(0))
+        infected = []
+        for _ in _advance(planes, ever, dynamics, spread, steps, random):
+            infected.append(float(np.bitwise_count(_shown(planes, dynamics)[INFECTED]).sum()))
+            if _is_over(planes, dynamics):
                 break
-        reached.append(_run_sizes(ever)[:width])
-    return np.concatenate(reached)
+        nodes = np.bitwise_count(ever).sum(axis=0, dtype=np.float64)
+        parts.append(Totals(_run_sizes(ever)[:width], nodes, np.array(infected)))
+    return sum(parts[1:], parts[0])
 
 
 def run_mask(chosen: NDArray[np.bool_]) -> _Words:
@@ -171,12 +214,22 @@ def run_mask(chosen: NDArray[np.bool_]) -> _Words:
     return np.packbits(padded, bitorder="little").view(np.uint64)[:, None]
 
 
+def run_bits(plane: _Words) -> NDArray[np.bool_]:
+    """A plane as a row for each run."""
+    blocks, nodes = plane.shape
+    octets = plane[:, :, None].view(np.uint8).transpose(0, 2, 1).reshape(8 * blocks, 1, nodes)
+    masks = (1 << np.arange(8, dtype=np.uint8))[:, None]
+    return np.asarray((np.ascontiguousarray(octets) & masks) != 0).reshape(64 * blocks, nodes)
+
+
 def _batch(network: Network) -> int:
     return 64 * max(1, _PLANE_WORDS // max(1, network.size))
 
 
-def _is_over(planes: _Planes) -> bool:
-    return not any(planes[state].any() for state in (INFECTED, EXPOSED) if state in planes)
+def _is_over(planes: _Planes, dynamics: Dynamics) -> bool:
+    return not (
+        dynamics.outside or any(planes[state].any() for state in (INFECTED, EXPOSED) if state in planes)
+    )
 
 
 def _check(
@@ -205,7 +258,6 @@ def _check(
 def _advance(
     planes: _Planes,
     ever: _Words,
-    fired: _Words,
     dynamics: Dynamics,
     spread: _Spread,
     steps: int,
@@ -224,11 +276,14 @@ def _advance(
         left[move.before] -= rate
     yield 0
     for step in range(1, steps + 1):
+        check_stop()
         hit = np.zeros_like(ever)
         # A node's threshold lasts for the whole run.
         key = keys[0 if rules.spread == "threshold" else step, 0]
-        fired.fill(0)
-        spread(planes[INFECTED], planes[SUSCEPTIBLE], key, hit, fired)
+        if dynamics.outside:
+            chance, luck = _odds(np.array([dynamics.outside]))[0], random.integers(2**64, dtype=np.uint64)
+            kernels.thin(planes[SUSCEPTIBLE], chance, luck, hit)
+        spread(step - 1, planes[INFECTED], planes[SUSCEPTIBLE], key, hit)
         arrivals = [(rules.caught, hit)]
         for move, chance, key in zip(rules.moves, odds, keys[step, 1:], strict=True):
             moved = np.empty_like(ever)
@@ -251,15 +306,38 @@ def _shown(planes: _Planes, dynamics: Dynamics) -> _Planes:
     return {INFECTED: planes[INFECTED] | planes[RECOVERED]}
 
 
-def _spreader(network: Network, dynamics: Dynamics) -> _Spread:
+def _spreader(network: Network, dynamics: Dynamics, since: int, log: _Fired | None = None) -> _Spread:
+    """Transmits in the step from an interval, counted from `since`. `log` gets the contacts that fired."""
     from graphwright.graph_tools.diffusion import kernels
 
-    offsets, targets = unsigned(network.offsets), unsigned(network.targets)
-    if dynamics.rules.spread == "threshold":
-        low, high = network.shares(dynamics.rates["beta"])
-        return lambda *planes: kernels.persuade(offsets, targets, low, high, *planes)
-    odds = _odds(network.chances(dynamics.rates["beta"]))
-    return lambda *planes: kernels.transmit(offsets, targets, odds, *planes)
+    offsets, targets, beta = unsigned(network.offsets), unsigned(network.targets), dynamics.rates["beta"]
+    schedule, kernel = network.schedule, cast(Callable[..., None], kernels.transmit)
+    if dynamics.rules.spread != "threshold":
+        usual = np.arange(network.size, dtype=np.uint32), offsets, targets, _odds(network.chances(beta))
+    elif schedule is None:
+        kernel, usual = kernels.persuade, (offsets, targets, *network.shares(beta))  # type: ignore[assignment]
+    else:
+        raise InputError("The lt model weighs all of a node's contacts at once, so it cannot follow times.")
+    every: Indices = np.arange(0 if log is None else len(targets))
+    timed: dict[int, Any] = {}
+
+    def spread(step: int, givers: _Words, takers: _Words, key: np.uint64, hit: _Words) -> None:
+        contacts, places = usual, every
+        if schedule is not None and (now := schedule.at(since + step)) is not None:
+            if not len(places := schedule.pairs[now]):
+                return
+            if now.start not in timed:
+                sources = np.searchsorted(network.offsets, places, side="right") - 1
+                starts = np.flatnonzero(np.diff(sources, prepend=-1, append=-1))
+                rows = unsigned(sources[starts[:-1]]), unsigned(starts), targets[places]
+                timed[now.start] = (*rows, _odds(chances_of(schedule.weights[now], beta)))
+            contacts = timed[now.start]
+        fired = np.zeros((len(hit), 0 if log is None else len(places)), np.uint64)
+        kernel(*contacts, givers, takers, key, hit, fired)
+        if log is not None:
+            log.append((fired, places))
+
+    return spread
 
 
 def unsigned(rows: Indices) -> NDArray[np.uint32]:
@@ -291,19 +369,23 @@ def _pack(start: States, runs: int, dynamics: Dynamics) -> _Planes:
 def _run_sizes(plane: _Words) -> NDArray[np.int64]:
     from graphwright.graph_tools.diffusion import kernels
 
+    if plane.size <= _FEW_WORDS:
+        bits = np.unpackbits(plane[:, :, None].view(np.uint8), 2, bitorder="little")
+        return np.asarray(bits.sum(axis=1, dtype=np.uint16).ravel(), np.int64)
     sizes = np.zeros(64 * len(plane), np.int64)
     kernels.count_runs(plane, sizes)
     return sizes
 
 
 def _infections(
-    network: Network, fired: _Words, first_run: int, step: int, ties: np.random.Generator
+    network: Network, fired: _Words, places: Indices, first_run: int, step: int, ties: np.random.Generator
 ) -> NDArray[Any]:
     """One row for each node that was hit. Of several contacts that transmitted, a random one is credited."""
     blocks, edges = np.nonzero(fired)
     which, bits = np.nonzero(np.unpackbits(fired[blocks, edges, None].view(np.uint8), 1, bitorder="little"))
     order = ties.permutation(len(which))
-    runs, edges = (first_run + 64 * blocks[which] + bits)[order], edges[which][order]
+    runs = (first_run + 64 * blocks[which] + bits)[order]
+    edges = places[edges[which][order]].astype(np.intp)
     _, chosen = np.unique(runs * network.size + network.targets[edges], return_index=True)
     runs, edges = runs[chosen], edges[chosen]
     sources = np.searchsorted(network.offsets, edges, side="right") - 1
