@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
 from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Model, Prompt, Reply, Sampling, Usage
-from graphwright.agents.models.failures import ContextOverflow
+from graphwright.agents.models.failures import ContextOverflow, HostedFailure
 from graphwright.agents.models.limiter import WRAPPER
 from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
+from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.stopping import check_stop
 
 T = TypeVar("T")
+
+SERVING: ContextVar[bool] = ContextVar("serving", default=False)
+"""Whether runs in this context are for a client, who does not own the model."""
 
 _TRIES = 3
 _CUTS = 4
@@ -53,7 +58,15 @@ def ending(error: GraphwrightError) -> Ending:
         return "over_budget", error.limit, str(error)
     if isinstance(error, BadReply):
         return "error", "bad_reply", f"The model's replies could not be used. {error}"
-    return "error", "model_failed", str(error)
+    return "error", "model_failed", for_client(error) if SERVING.get() else str(error)
+
+
+def for_client(error: GraphwrightError) -> str:
+    """The whole message may name the provider, an address or a folder, so that goes to the server's log."""
+    log.warning("%s", error)
+    who = "model" if isinstance(error, ModelError) else "server"
+    problem = error.problem if isinstance(error, HostedFailure) else "failed"
+    return f"The {who} {problem}. The server's log says more."
 
 
 class Budget:

@@ -18,3 +18,9 @@ class Stopped(GraphwrightError):
 def check_stop() -> None:
     if (stop := STOP.get()) is not None and stop.is_set():
         raise Stopped("The run was stopped.")
+
+
+def sleep(seconds: float) -> None:
+    """Waits, unless the run is stopped meanwhile."""
+    (STOP.get() or threading.Event()).wait(seconds)
+    check_stop()

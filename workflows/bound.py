@@ -11,6 +11,7 @@ from langgraph.graph.state import CompiledStateGraph, StateGraph
 
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.stopping import check_stop
 
 _RECURSION_LIMIT = 1_000_000
 """Unless the caller sets one, runs end by their own limits."""
@@ -28,10 +29,21 @@ class Workflow(CompiledStateGraph[Any, Any, Any, Any]):
         return stream
 
     def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
+        check_stop()
         stream: AsyncIterator[Any] = super().astream(
             self._whole(input), _as_given(config), **self._bound(options)
         )
         return stream
+
+    async def abatch(
+        self, inputs: list[Any], config: Any = None, *, return_exceptions: bool = False, **options: Any
+    ) -> list[Any]:
+        """An exception is raised only once every input has ended, so that no work outlives the call."""
+        results = await super().abatch(inputs, config, return_exceptions=True, **options)
+        for result in results:
+            if isinstance(result, Exception) and not return_exceptions:
+                raise result
+        return results
 
     def get_context_jsonschema(self) -> None:
         """The context is bound, so there is nothing for a client to set."""

@@ -7,13 +7,16 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import wraps
 from string import ascii_uppercase
 from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.outputs import ChatResult
 from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import ensure_config, merge_configs
 from pydantic import SecretStr
 
 from graphwright.agents.models.base import (
@@ -26,43 +29,58 @@ from graphwright.agents.models.base import (
     Usage,
     tokens_in,
 )
-from graphwright.agents.models.failures import SECRET_NAME, explain, failure_for, is_overflow, status_of
-from graphwright.agents.models.replies import CUT_OFF, parsed, validated, without_lengths
-from graphwright.agents.models.retries import BEFORE_REQUEST, wait_to_retry
+from graphwright.agents.models.failures import SECRET_NAME, Fault, fault_in, without_keys
+from graphwright.agents.models.replies import BOUNDS, CUT_OFF, parsed, validated, without, without_thinking
+from graphwright.agents.models.retries import BEFORE_REQUEST, RETRIES, wait_to_retry
 from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.stopping import check_stop
 
 T = TypeVar("T")
+Settings = dict[str, Any]
 
 CHOSEN_PROBABILITY = 0.9
 
 # What a server may reject, and the words by which its complaint is recognised.
 _COMPLAINTS = {
-    "logprobs": re.compile(r"logprobs", re.IGNORECASE),
-    "sampling": re.compile(r"temperature|top_p", re.IGNORECASE),
-    "token limits": re.compile(r"max_(completion_|output_)?tokens", re.IGNORECASE),
-    "structured output": re.compile(r"response.format|schema|grammar|structured|\btool", re.IGNORECASE),
+    "logprobs": r"logprobs",
+    "sampling": r"temperature|top_?p",
+    "token limits": r"max_?(completion_?|output_?)?tokens|in the completion|\d output tokens",
+    "structured output": r"response.format|output.(config|format)|schema|grammar|structured|\btool",
 }
-_REJECTION_STATUSES = (400, 403, 422, 500, 501)
+_ONE_SCHEMA = r"invalid schema|too (complex|large|many)"
+_REFUSED = ("content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "recitation")
+
+
+@dataclass(frozen=True)
+class Binding:
+    """What goes with a chat model: the user's `bind`, `with_config` and `with_retry`, or its name."""
+
+    arguments: Settings = field(default_factory=dict)
+    config: RunnableConfig = field(default_factory=RunnableConfig)
+    retries: int | None = None
+    name: str | None = None
+    own_temperature: bool = True
 
 
 class ChatModel:
     """Thread-safe: the only shared state is a set of unsupported features, which only grows."""
 
-    def __init__(self, chat: BaseChatModel, name: str | None = None) -> None:
-        self._chat = chat
-        self._unsupported: set[str] = set()
-        self._has_answered = False
-        self._retries = 0
-        """Another provider's client does its own retries, and two layers would multiply."""
+    limit_field: str | None = None
+    """Where the limit on a reply's tokens goes. With none, the model's own limit stands."""
+
+    def __init__(self, chat: BaseChatModel, binding: Binding) -> None:
         fields = vars(chat)
-        self.name = name or str(fields.get("model_name") or fields.get("model") or type(chat).__name__)
-        self._place = self.name
-        self._keys = [
-            value.get_secret_value() if isinstance(value, SecretStr) else value
-            for field, value in fields.items()
-            if isinstance(value, SecretStr) or (isinstance(value, str) and SECRET_NAME.search(field))
-        ]
-        self.identity = _fingerprint(chat)
+        named = fields.get("model_name") or fields.get("model") or fields.get("model_id")
+        self.name = binding.name or str(named or type(chat).__name__)
+        self.identity = _fingerprint(chat, binding.arguments)
+        self.unsupported: set[str] = set()
+        self._chat, self._binding, self._place, self._has_answered = chat, binding, self.name, False
+        self._keys = _keys_in({**fields, **binding.arguments})
+        # Two layers of retries would multiply. A client left at its default gets help with rate limits alone.
+        self._retries = 0 if "max_retries" in fields else RETRIES
+        self._rate_retries = 0 if "max_retries" in chat.model_fields_set else RETRIES
+        if binding.retries is not None:
+            self._retries = self._rate_retries = binding.retries
 
     def load(self) -> None:
         """A hosted model has nothing to load."""
@@ -70,13 +88,17 @@ class ChatModel:
     def write(
         self, prompt: Prompt, schema: JsonSchema, *, max_tokens: int, sampling: Sampling = GREEDY
     ) -> Reply[dict[str, Any]]:
-        schema = without_lengths(schema)
+        """The prompt states the schema too, since a server may ignore the one in the request."""
+        form = json.dumps(without(schema, ("maxLength",)), ensure_ascii=False, separators=(",", ":"))
+        asked = replace(
+            prompt, user=f"{prompt.user}\n\nReply with one JSON object that fits this schema:\n{form}"
+        )
         message, usage = self._with_fallbacks(
-            ["sampling", "token limits", "structured output"],
-            lambda features: self._ask(prompt, schema, max_tokens, sampling, features),
+            ["structured output", "sampling", *(["token limits"] if self.limit_field else [])],
+            lambda features: self._ask(asked, schema, max_tokens, sampling, features),
         )
         ending = finish_reason(message)
-        if message.additional_kwargs.get("refusal") or ending in ("content_filter", "refusal"):
+        if message.additional_kwargs.get("refusal") or ending in _REFUSED:
             raise BadReply("The reply was refused or filtered. Reply with the JSON object alone.", usage)
         if ending in ("length", "max_tokens"):
             raise BadReply(CUT_OFF, usage)
@@ -91,7 +113,7 @@ class ChatModel:
         few = len(options) <= len(ascii_uppercase)
         labels = [ascii_uppercase[i] if few else str(i + 1) for i in range(len(options))]
         # Indented, so that a line break in an option cannot pass for another option.
-        lines = [f"{a}. " + b.replace("\n", "\n   ") for a, b in zip(labels, options, strict=True)]
+        lines = [f"{a}. " + "\n   ".join(b.splitlines()) for a, b in zip(labels, options, strict=True)]
         return self._choose(replace(prompt, user="\n".join([prompt.user, "", "Options:", *lines])), labels)
 
     def _choose(self, prompt: Prompt, labels: list[str]) -> Reply[list[float]]:
@@ -101,57 +123,130 @@ class ChatModel:
             "required": ["choice"],
             "additionalProperties": False,
         }
-        user = f'{prompt.user}\n\nReply in JSON, with the label of the best option as "choice".'
+        user = f'{prompt.user}\n\nGive the label of the best option as "choice".'
         reply = self.write(replace(prompt, user=user), schema, max_tokens=16)
         return Reply(scores_for_choice(reply.value["choice"], labels), reply.usage)
 
     def _ask(
         self, prompt: Prompt, schema: JsonSchema, max_tokens: int, sampling: Sampling, features: set[str]
     ) -> tuple[AIMessage, Usage]:
-        # Providers name the token limit differently, so the model's own limit stands.
-        chat = self._chat
-        if sampling != GREEDY and "sampling" in features:
-            settings = sampling_settings(sampling).items()
-            chat = chat.model_copy(update={k: v for k, v in settings if k in type(chat).model_fields})
-        if "structured output" in features:
-            tool = {"description": "Give your reply.", **schema, "title": schema_name(prompt)}
-            try:
-                structured = chat.with_structured_output(tool, include_raw=True)
-            except NotImplementedError:
-                self._unsupported.add("structured output")
-            else:
-                result: Any = structured.invoke(messages_for(prompt), traced_as(prompt))
-                return result["raw"], usage_of(prompt, result["raw"])
-        prompt = with_schema(prompt, schema)
-        message = chat.invoke(messages_for(prompt), traced_as(prompt))
+        settings = self._sampling(sampling, features)
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", prompt.role)[:64] or "reply"
+        form = self._structured(without(schema, BOUNDS), name) if "structured output" in features else {}
+        limit = self.limit_field
+        if not limit or "token limits" not in features or self._has_own_limit(limit):
+            return self._send(prompt, settings, form)
+        # A loose limit stops a small model that loops. It is lifted for a model that is seen to reason.
+        most = 2 * max_tokens + 256
+        message, usage = self._send(prompt, settings | {limit: most}, form)
+        # Fewer visible characters than the limit has tokens: the rest went on thinking.
+        starved = finish_reason(message) == "length" and len(without_thinking(message.text)) < most
+        counted: Mapping[str, Any] = message.usage_metadata or {}
+        if starved or counted.get("output_token_details", {}).get("reasoning"):
+            self.unsupported.add("token limits")
+        if starved:
+            BEFORE_REQUEST.get()()
+            message, more = self._send(prompt, settings, form)
+            usage += more
+        return message, usage
+
+    def _has_own_limit(self, limit: str) -> bool:
+        names = {limit, "max_completion_tokens"}
+        return getattr(self._chat, limit, None) is not None or bool(names & set(self._binding.arguments))
+
+    def _structured(self, schema: JsonSchema, name: str) -> Settings:
+        """How this client asks for a schema. Its parser is left out, since it hides what was wrong."""
+        # Anthropic's default forces a tool, which its newest models and thinking do not allow.
+        method = {"method": "json_schema"} if self._chat._llm_type == "anthropic-chat" else {}
+        try:
+            chain = self._chat.with_structured_output(
+                {"description": "Give your reply.", **schema, "title": name}, **method
+            )
+        except NotImplementedError:
+            self.unsupported.add("structured output")
+        except ValueError:
+            log.debug("The client of %s cannot send this schema.", self.name)
+        else:
+            return dict(getattr(getattr(chain, "first", chain), "kwargs", {}))
+        return {}
+
+    def _sampling(self, sampling: Sampling, features: set[str]) -> Settings:
+        if "sampling" not in features or (self._binding.own_temperature and sampling == GREEDY):
+            return {}
+        # Some providers refuse to be given both, so the neutral top_p is left out.
+        return {"temperature": sampling.temperature} | (
+            {"top_p": sampling.top_p} if sampling.top_p < 1 else {}
+        )
+
+    def _send(self, prompt: Prompt, settings: Settings, arguments: Settings) -> tuple[AIMessage, Usage]:
+        """`settings` are fields of the chat model, and `arguments` those of one call."""
+        settings = {name: value for name, value in settings.items() if name in type(self._chat).model_fields}
+        source = self._chat.model_copy(update=settings) if settings else self._chat
+        # Half a JSON object is of no use, and servers often leave usage out of a stream.
+        chat = source.model_copy(update={"disable_streaming": True})
+        # Below the callbacks, because an exception that quotes the key must not reach a trace.
+        vars(chat)["_generate"] = wraps(source._generate)(
+            lambda *given, **named: self._generated(lambda: source._generate(*given, **named))
+        )
+        bound = {name: value for name, value in self._binding.arguments.items() if name not in settings}
+        config = traced_as(prompt)
+        if self._binding.config:
+            config = merge_configs(ensure_config(), self._binding.config, config)
+        message = chat.invoke(messages_for(prompt), config, **bound | arguments)
         return message, usage_of(prompt, message)
+
+    def _generated(self, generate: Callable[[], ChatResult]) -> ChatResult:
+        try:
+            return generate()
+        except Exception as error:  # Every provider has exceptions of its own.
+            fault = fault_in(error, self._keys)
+        raise fault
 
     def _with_fallbacks(self, wanted: list[str], call: Callable[[set[str]], T]) -> T:
         """Call with the wanted features, less any that the server rejects."""
-        features = set(wanted) - self._unsupported
-        rejected, failures = set(), 0
+        left = [feature for feature in wanted if feature not in self.unsupported]
+        rejected: set[str] = set()
+        guessed: set[str] = set()
+        failures = 0
         while True:
+            check_stop()
             BEFORE_REQUEST.get()()
             try:
-                result = call(features)
-            except Exception as error:  # Every provider has exceptions of its own.
-                blamed = [f for f in wanted if f in features and _COMPLAINTS[f].search(str(error))]
-                if not blamed or status_of(error) not in _REJECTION_STATUSES or is_overflow(error):
-                    failures += 1
-                    if wait_to_retry(error, failures, self._retries, has_answered=self._has_answered):
-                        continue
-                    message = explain(error, self._place, self._keys)
-                    # Not chained, because the cause may quote a key.
-                    raise failure_for(error, message, has_answered=self._has_answered) from None
-                log.debug("%s rejected %s; trying without.", self.name, blamed[0])
-                features.remove(blamed[0])
-                # One schema that is too large says nothing about the next.
-                if "invalid schema" not in str(error).lower():
-                    rejected.add(blamed[0])
+                result = call(set(left))
+            except Exception as error:
+                fault = error if isinstance(error, Fault) else fault_in(error, self._keys)
             else:
-                self._unsupported.update(rejected)
+                self.unsupported |= rejected | guessed
                 self._has_answered = True
                 return result
+            if blamed := _blamed(fault, left):
+                # One prompt or schema that is too large says nothing about the next.
+                if fault.kind != "overflow" and not re.search(_ONE_SCHEMA, fault.text, re.IGNORECASE):
+                    # What the client itself refuses is certain. A server is believed once the rest succeeds.
+                    (rejected if fault.cause.startswith("HTTP") else self.unsupported).add(blamed)
+            elif left and fault.kind == "rejected" and fault.cause in ("HTTP 400", "HTTP 422"):
+                blamed = left[0]  # The server does not say what it dislikes.
+                guessed = {blamed} - {"structured output"}
+            if blamed:
+                log.debug("%s rejected %s; trying without.", self.name, blamed)
+                left.remove(blamed)
+                continue
+            failures += 1
+            retries = self._rate_retries if fault.kind == "rate" else self._retries
+            if not wait_to_retry(fault, failures, retries, has_answered=self._has_answered):
+                raise fault.explained(without_keys(self._place, self._keys), has_answered=self._has_answered)
+
+
+def _blamed(fault: Fault, features: list[str]) -> str | None:
+    if fault.kind == "overflow":
+        features = [feature for feature in features if feature == "token limits"]
+    elif fault.kind != "rejected" and fault.cause not in ("HTTP 403", "HTTP 500", "HTTP 501"):
+        return None
+    # A complaint may repeat the request, so its message counts before the rest of it.
+    found = (
+        f for text in (fault.detail, fault.text) for f in features if re.search(_COMPLAINTS[f], text, re.I)
+    )
+    return next(found, None)
 
 
 def messages_for(prompt: Prompt) -> list[BaseMessage]:
@@ -164,36 +259,22 @@ def traced_as(prompt: Prompt) -> RunnableConfig:
     return {"run_name": f"{prompt.role} model"}
 
 
-def schema_name(prompt: Prompt) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", prompt.role)[:64] or "reply"
-
-
-def with_schema(prompt: Prompt, schema: JsonSchema) -> Prompt:
-    form = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
-    return replace(prompt, user=f"{prompt.user}\n\nReply with one JSON object that fits this schema:\n{form}")
-
-
-def sampling_settings(sampling: Sampling) -> dict[str, float]:
-    # Some providers refuse to be given both, so the neutral top_p is left out.
-    return {"temperature": sampling.temperature} | ({"top_p": sampling.top_p} if sampling.top_p < 1 else {})
-
-
 def finish_reason(message: AIMessage) -> str:
     about = message.response_metadata
     if about.get("incomplete_details"):
         return "length" if about["incomplete_details"].get("reason") != "content_filter" else "content_filter"
-    return str(about.get("finish_reason") or about.get("stop_reason") or about.get("done_reason")).lower()
+    names = ("stop_reason", "stopReason", "done_reason", "finish_reason")
+    return str(next(filter(None, map(about.get, names)), None)).lower()
 
 
 def usage_of(prompt: Prompt, message: AIMessage) -> Usage:
     """What the server counted, or else an estimate from the length of the text."""
     counted: Mapping[str, Any] = message.usage_metadata or {}
     reply = message.text + "".join(json.dumps(call["args"]) for call in message.tool_calls)
-    return Usage(
-        1,
-        counted.get("input_tokens") or tokens_in(prompt.system, prompt.user),
-        counted.get("output_tokens") or tokens_in(reply),
-    )
+    read = counted.get("input_tokens") or tokens_in(prompt.system, prompt.user)
+    # Gemini's compatible endpoint counts thinking in the total alone.
+    written = max(counted.get("output_tokens") or 0, (counted.get("total_tokens") or 0) - read)
+    return Usage(1, read, written or tokens_in(reply))
 
 
 def scores_for_choice(chosen: str, labels: list[str]) -> list[float]:
@@ -201,9 +282,26 @@ def scores_for_choice(chosen: str, labels: list[str]) -> list[float]:
     return [math.log(CHOSEN_PROBABILITY if label == chosen else other) for label in labels]
 
 
-def _fingerprint(chat: BaseChatModel) -> str:
+def _keys_in(settings: Mapping[Any, Any]) -> list[str]:
+    """Headers count too, since a gateway's key often goes in one."""
+    keys = []
+    for name, value in settings.items():
+        if isinstance(value, SecretStr):
+            keys.append(value.get_secret_value())
+        elif isinstance(value, Mapping):
+            keys += _keys_in(value)
+        elif isinstance(value, str) and (
+            SECRET_NAME.search(str(name)) or str(name).lower() == "authorization"
+        ):
+            keys.append(value.rpartition(" ")[2])
+    return keys
+
+
+def _fingerprint(chat: BaseChatModel, arguments: Settings) -> str:
     """Tells apart models that may reply differently. Plain fields count too, as many models declare none."""
     plain = {name: value for name, value in vars(chat).items() if isinstance(value, str | int | float)}
-    settings = {k: v for k, v in {**plain, **chat._identifying_params}.items() if not SECRET_NAME.search(k)}
-    text = json.dumps(settings, sort_keys=True, default=repr)
+    settings = {**plain, **chat._identifying_params, **arguments}
+    text = json.dumps(
+        {k: v for k, v in settings.items() if not SECRET_NAME.search(k)}, sort_keys=True, default=repr
+    )
     return f"{type(chat).__qualname__}:{hashlib.sha256(text.encode()).hexdigest()}"

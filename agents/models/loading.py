@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import cache as once
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from graphwright.agents.models.base import Model
 from graphwright.agents.models.cache import CachedModel
@@ -15,14 +15,17 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.progress import log
 
 if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
+    from langchain_core.runnables import Runnable
 
-_FORMS = "Use openai:NAME, local, local:HF_ID_OR_FOLDER, local:FILE.gguf or none"
+_FORMS = (
+    "Use local, local:HF_ID_OR_FOLDER, local:FILE.gguf, none, or PROVIDER:NAME with a provider such as "
+    "openai, anthropic, google_genai, ollama, azure_openai or bedrock_converse"
+)
 
-ModelSpec: TypeAlias = "str | BaseChatModel | Model | None"
+ModelSpec: TypeAlias = "str | Runnable[Any, Any] | Model | None"
 
 
-def resolve_spec(spec: ModelSpec) -> str | BaseChatModel | Model:
+def resolve_spec(spec: ModelSpec) -> str | Runnable[Any, Any] | Model:
     """The model that was named, or else `GRAPHWRIGHT_MODEL`, or else "local"."""
     if spec is not None:
         return spec.strip() if isinstance(spec, str) else spec
@@ -61,27 +64,22 @@ def _named(spec: str) -> Model | None:
         return None
     if spec == "local" or (kind == "local" and name):
         return LocalModel(name or DEFAULT_LOCAL)
-    if kind == "openai" and name:
-        from graphwright.agents.models.openai_chat import named_openai
-
-        return named_openai(name)
     from graphwright.agents.models.failures import without_keys
+    from graphwright.agents.models.providers import named
 
+    if kind and name and (model := named(kind, name)):
+        return model
     raise InputError(f"Unknown model {without_keys(spec)!r}. {_FORMS}.")
 
 
 def _adapted(model: object) -> Model:
     if isinstance(model, Model):
         return model
-    from langchain_core.language_models import BaseChatModel
+    from graphwright.agents.models.providers import adapted
 
-    if not isinstance(model, BaseChatModel):
-        raise InputError(f"A {type(model).__name__} is not a model. {_FORMS}, or a LangChain chat model.")
-    # By name, so that users of other providers do not wait for OpenAI's client to import.
-    if any(kind.__name__ == "BaseChatOpenAI" for kind in type(model).__mro__):
-        from graphwright.agents.models.openai_chat import OpenAIModel
-
-        return OpenAIModel(model)
-    from graphwright.agents.models.chat import ChatModel
-
-    return ChatModel(model)
+    if chat := adapted(model):
+        return chat
+    raise InputError(
+        f"A {type(model).__name__} is not a model. {_FORMS}, or a LangChain chat model, "
+        "which may be wrapped by bind, with_config or with_retry."
+    )

@@ -4,26 +4,37 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from graphwright.agents.models.base import BadReply, JsonSchema, Usage
 
 CUT_OFF = "The reply was cut off before it ended. Write a shorter one."
+BOUNDS = (
+    "maxLength",
+    "minLength",
+    "maxItems",
+    "minItems",
+    "maximum",
+    "minimum",
+    "pattern",
+    "contentMediaType",
+)
+"""Keywords that some providers reject in a request's schema."""
 _MAX_PROBLEM_LENGTH = 400
 _OBJECT_START = re.compile(r'\{\s*["}]')
 
 
-def without_lengths(schema: JsonSchema) -> JsonSchema:
-    """`maxLength` only keeps a small local model from rambling, and hosted servers may reject it."""
-    result = {key: value for key, value in schema.items() if key != "maxLength"}
+def without(schema: JsonSchema, keywords: Collection[str]) -> JsonSchema:
+    """The schema less these keywords, at any depth."""
+    result = {key: value for key, value in schema.items() if key not in keywords}
     for key in ("properties", "$defs"):
         if key in result:
-            result[key] = {name: without_lengths(part) for name, part in result[key].items()}
+            result[key] = {name: without(part, keywords) for name, part in result[key].items()}
     if "anyOf" in result:
-        result["anyOf"] = [without_lengths(part) for part in result["anyOf"]]
+        result["anyOf"] = [without(part, keywords) for part in result["anyOf"]]
     if "items" in result:
-        result["items"] = without_lengths(result["items"])
+        result["items"] = without(result["items"], keywords)
     return result
 
 
@@ -32,7 +43,8 @@ def validated(value: Any, schema: JsonSchema, usage: Usage) -> dict[str, Any]:
 
     if not isinstance(value, dict):
         raise BadReply("The reply must be one JSON object.", usage)
-    errors = Draft202012Validator(without_lengths(schema)).iter_errors(value)
+    # A length only keeps a small local model from rambling.
+    errors = Draft202012Validator(without(schema, ("maxLength",))).iter_errors(value)
     if problems := [_explain(error) for error in errors]:
         raise BadReply(f"The reply does not have the required form. {' '.join(problems[:3])}", usage)
     return value

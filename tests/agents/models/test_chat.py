@@ -51,7 +51,8 @@ def test_a_strict_schema_is_sent_without_lengths_and_no_key_is_needed(connect):
     assert role_of(body) == "planner"
     assert body["response_format"]["json_schema"]["strict"]
     assert "maxLength" not in json.dumps(body)
-    assert [message["content"] for message in body["messages"]] == [PROMPT.system, PROMPT.user]
+    system, user = (message["content"] for message in body["messages"])
+    assert system == PROMPT.system and user.startswith(PROMPT.user) and '"enum":["red","blue"]' in user
     assert body["temperature"] == 0
 
 
@@ -69,7 +70,7 @@ def test_text_around_the_answer_is_tolerated(connect, form):
         (completion(""), "empty"),
         (completion("red"), "JSON"),
         (completion('{"outer": ' + json.dumps(GOOD)), "JSON"),
-        (completion('{"colour": "re', finish_reason="length"), "cut off"),
+        (completion('{"why": "' + "on and " * 99, finish_reason="length"), "cut off"),
         (completion(None, refusal="No."), "refused"),
         (completion('{"colour": "green", "why": null}'), r"colour: 'green' is not one of \['red', 'blue'\]"),
         (completion('{"colour": "red"}'), "'why' is a required"),
@@ -89,7 +90,7 @@ def test_a_filtered_reply_is_a_bad_reply(connect):
 
 def test_missing_usage_is_estimated(connect):
     with openai_server(lambda body: completion(json.dumps(GOOD), usage=None)) as server:
-        assert write(connect(server)).usage == Usage(1, 8, 17)
+        assert write(connect(server)).usage == Usage(1, 83, 17)
 
 
 @pytest.mark.parametrize("field", ["response_format", "temperature", "max_completion_tokens"])
@@ -98,7 +99,6 @@ def test_a_rejected_feature_is_dropped_for_good(connect, field):
         model = connect(server)
         assert write(model).value == write(model).value == GOOD
     assert [field in body for body in server.requests] == [True, False, False]
-    assert ('"enum"' in server.requests[-1]["messages"][-1]["content"]) == (field == "response_format")
 
 
 def test_a_model_that_spends_the_limit_on_reasoning_is_freed_from_it(connect):
@@ -195,7 +195,7 @@ def test_threads_get_their_own_replies(connect):
             replies = pool.map(
                 lambda i: model.write(Prompt("r", "", str(i)), SCHEMA, max_tokens=9), range(12)
             )
-            assert [reply.value["why"] for reply in replies] == [str(i) for i in range(12)]
+            assert [reply.value["why"].split()[0] for reply in replies] == [str(i) for i in range(12)]
 
 
 @pytest.mark.parametrize("local", [False, True])
@@ -226,8 +226,11 @@ def test_a_tool_calling_model_gets_the_schema_as_a_tool():
         temperature: float = 0.3
 
         def bind_tools(self, tools, **options):
+            return self.bind(tools=tools)
+
+        def _generate(self, messages, stop=None, run_manager=None, *, tools):
             seen.append((tools[0]["title"], self.temperature))
-            return self
+            return super()._generate(messages)
 
     values = [GOOD, {"colour": "green", "why": None}]
     calls = [AIMessage("", tool_calls=[{"name": "planner", "args": v, "id": "1"}]) for v in values]

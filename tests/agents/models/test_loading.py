@@ -23,7 +23,7 @@ def test_a_model_is_passed_through():
 
 @pytest.mark.parametrize("spec", ["", "gpt-4o", "openai:", "local:", "none:x", 7])
 def test_a_bad_value_lists_the_forms(spec):
-    with pytest.raises(InputError, match="openai:NAME, local, local:HF_ID_OR_FOLDER or none"):
+    with pytest.raises(InputError, match="none, or PROVIDER:NAME"):
         load_model(spec)
 
 
