@@ -7,11 +7,22 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import DEFAULT_RECURSION_LIMIT
+from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.json_schema import dereference_refs
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.stopping import check_stop
+
+PURPOSES = {
+    "graph_counselor": "Answer a question in English from the graph, with its program and evidence. "
+    "For a follow-up, give history.",
+    "graph_agent": "Label one node, given by its id, with a confidence and the reason.",
+    "flow_predictor": "Given the ids infected at an interval, predict who is infected some steps later "
+    "or was earlier.",
+}
+"""What a model that calls a workflow is told of it."""
 
 _RECURSION_LIMIT = 1_000_000
 """Unless the caller sets one, runs end by their own limits."""
@@ -44,6 +55,23 @@ class Workflow(CompiledStateGraph[Any, Any, Any, Any]):
             if isinstance(result, Exception) and not return_exceptions:
                 raise result
         return results
+
+    def as_tool(self, args_schema: Any = None, **options: Any) -> BaseTool:
+        """LangChain's own would demand the optional inputs. The roles' steps are left out of the result."""
+        if args_schema is not None or options.get("arg_types"):
+            return super().as_tool(args_schema, **options)
+
+        def call(config: RunnableConfig, **given: Any) -> dict[str, Any]:
+            result = self.invoke(given, config)
+            return {key: value for key, value in result.items() if key not in ("steps", "trace")}
+
+        schema = dereference_refs(self.get_input_jsonschema())
+        return StructuredTool.from_function(
+            call,
+            name=options.get("name") or self.name,
+            description=options.get("description") or PURPOSES[self.name],
+            args_schema={key: value for key, value in schema.items() if key != "$defs"},
+        )
 
     def get_context_jsonschema(self) -> None:
         """The context is bound, so there is nothing for a client to set."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.models import ModelSpec
 from graphwright.api.counselor import counselor_context
 from graphwright.api.flow import Spread, predictor_context
+from graphwright.api.hiding import without_hidden_labels
 from graphwright.api.labelling import labeller_for, task_for
 from graphwright.api.settings import Mode, ModelSettings
 from graphwright.graph_tools.errors import InputError
@@ -35,6 +37,11 @@ class Services:
     labeller: LabellerContext | None
     weight: str | None
     """The edge attribute that a spread goes by."""
+
+    @cached_property
+    def shown(self) -> Graph:
+        """What views and descriptions are made from. Questions and queries read the whole graph."""
+        return self.graph if self.labeller is None else without_hidden_labels(self.graph, self.labeller.task)
 
 
 def services_for(

@@ -6,6 +6,7 @@ import argparse
 import os
 import signal
 import socket
+import threading
 from ipaddress import ip_address
 
 from graphwright.cli import options
@@ -18,7 +19,7 @@ _LIMITS = {
     "batch_size": "inputs in a batch (default: 64)",
     "concurrency": "requests in progress (default: 64)",
 }
-_GRACE = 10
+_GRACE, _TO_STOP = 10, 2
 
 
 def register(commands: options.Commands) -> None:
@@ -56,6 +57,8 @@ def _run(arguments: argparse.Namespace) -> None:
             f"On {arguments.host}, anyone who can reach this machine could read the graph. "
             "Set GRAPHWRIGHT_API_KEY, or pass --allow-no-key."
         )
+    import asyncio
+
     import uvicorn
 
     from graphwright.server import ServerLimits, create_app
@@ -78,7 +81,17 @@ def _run(arguments: argparse.Namespace) -> None:
         ) from None
     # Accepted sockets inherit this. Without it, a reply's second packet waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE))
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            asyncio.get_running_loop().call_later(_GRACE, app.state.requests.end_all)
+            # Python waits for its threads, and one may be waiting minutes for a model.
+            last_resort = threading.Timer(_GRACE + _TO_STOP, os._exit, [0])
+            last_resort.daemon = True
+            last_resort.start()
+            await super().shutdown(sockets)
+
+    server = Server(uvicorn.Config(app, log_level="warning"))
     # uvicorn raises the signal again once it has shut down. Being asked to stop is not a failure.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)

@@ -16,10 +16,11 @@ from pydantic import ValidationError
 
 from graphwright.agents.models import ModelSpec
 from graphwright.api.services import services_for
-from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.graph_tools.errors import GraphwrightError
 from graphwright.server import page, teaching
 from graphwright.server.access import Access
-from graphwright.server.limits import BATCH_AT_ONCE, Limiter, ServerLimits
+from graphwright.server.limits import BATCH_AT_ONCE, Limiter, Requests, ServerLimits
+from graphwright.server.privacy import told
 from graphwright.server.runnables import workflow_routes
 
 
@@ -59,7 +60,8 @@ def create_app(
 
     @app.exception_handler(GraphwrightError)
     async def explained(_: Request, error: GraphwrightError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 422 if isinstance(error, InputError) else 503)
+        status, detail = told(error, services)
+        return JSONResponse({"detail": detail}, status)
 
     # LangServe lets pydantic's own error through for an input of a batch.
     @app.exception_handler(ValidationError)
@@ -75,6 +77,7 @@ def create_app(
     app.include_router(workflow_routes(services))
     app.include_router(page.routes(services, allow_teaching=allow_teaching, needs_key=bool(key)))
     app.include_router(teaching.routes(services.experience, allow_teaching=allow_teaching))
-    app.add_middleware(Limiter, limits=limits)
+    app.state.requests = Requests()
+    app.add_middleware(Limiter, limits=limits, requests=app.state.requests)
     app.add_middleware(Access, key=key, hosts=("localhost", *allowed_hosts))
     return app

@@ -6,6 +6,8 @@ import asyncio
 import json
 import math
 import threading
+from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import astuple, dataclass
 from typing import Any, NoReturn
 
@@ -13,13 +15,17 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from graphwright.agents.budget import SERVING
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.stopping import STOP
 from graphwright.server.access import own_path
+from graphwright.server.privacy import MODEL_RUNS
 
 BATCH_AT_ONCE = 8
 
 _DEPTH = 20
+_SMALL_BODY = 65_536
+_LAST_WORDS = 5
 _WORKFLOWS = ("/ask/", "/classify/", "/flow/")
 _FILTERS = tuple(f"{way}_{what}" for way in ("include", "exclude") for what in ("names", "types", "tags"))
 
@@ -42,30 +48,38 @@ class _Refused(Exception):
         self.status, self.detail = status, detail
 
 
+class Requests:
+    """Those in progress. Each holds its place until its work has ended, though its client may have left."""
+
+    def __init__(self) -> None:
+        self.running: dict[asyncio.Future[None], asyncio.Event] = {}
+
+    def end_all(self) -> None:
+        for ended in self.running.values():
+            ended.set()
+
+
 class Limiter:
-    def __init__(self, app: ASGIApp, limits: ServerLimits) -> None:
-        self._app, self._limits, self._running = app, limits, 0
+    def __init__(self, app: ASGIApp, limits: ServerLimits, requests: Requests) -> None:
+        self._app, self._limits, self._running, self._uploaded = app, limits, requests.running, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "POST":
             await self._app(scope, receive, send)
             return
-        self._running += 1
         try:
-            if self._running > self._limits.concurrency:
+            if (body := await self._body(scope, receive)) is None:
+                return
+            if len(self._running) >= self._limits.concurrency:
                 raise _Refused(503, f"The server is at its concurrency limit of {self._limits.concurrency}.")
-            body = await self._body(scope, receive)
-            if body is not None:
-                await self._run(scope, self._checked(body, own_path(scope)), receive, send)
+            await self._run(scope, self._checked(body, own_path(scope)), receive, send)
         except _Refused as refusal:
             headers = {"Retry-After": "1"} if refusal.status == 503 else None
             await JSONResponse({"detail": refusal.detail}, refusal.status, headers)(scope, receive, send)
-        finally:
-            self._running -= 1
 
     async def _body(self, scope: Scope, receive: Receive) -> bytes | None:
-        """None if the client has gone."""
-        most, body = self._limits.body_bytes, bytearray()
+        """None if the client has gone. An upload holds no place, but unfinished ones share a limit on memory."""
+        most, body, held = self._limits.body_bytes, bytearray(), 0
         too_large = _Refused(413, f"The request body is over the size limit of {most:,} bytes.")
         stated = Headers(scope=scope).get("content-length", "")
         if stated.isdecimal() and int(stated) > most:
@@ -78,8 +92,13 @@ class Limiter:
                         raise too_large
                     if not message.get("more_body"):
                         return bytes(body)
+                    self._uploaded, held = self._uploaded + len(body) - held, len(body)
+                    if held > _SMALL_BODY and self._uploaded > most * self._limits.concurrency:
+                        raise _Refused(503, "The server is receiving too many large requests.")
         except TimeoutError:
             raise _Refused(408, "The request body did not arrive within the time limit.") from None
+        finally:
+            self._uploaded -= held
         return None
 
     def _checked(self, body: bytes, path: str) -> bytes:
@@ -99,45 +118,78 @@ class Limiter:
             raise ValueError("inputs must be a list")
         if len(body.get("inputs", [])) > self._limits.batch_size:
             raise _Refused(413, f"The batch is over the size limit of {self._limits.batch_size} inputs.")
-        return {key: body[key] for key in ("input", "inputs", *_FILTERS) if key in body} | {"config": {}}
+        if not isinstance(excluded := body.get("exclude_types") or [], list):
+            raise ValueError("exclude_types must be a list")
+        kept = {key: body[key] for key in ("input", "inputs", *_FILTERS) if key in body} | {"config": {}}
+        return kept | {"exclude_types": [*excluded, *MODEL_RUNS]}
 
     async def _run(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
-        stop, waiting = threading.Event(), [body]
-        started = finished = False
-
-        async def replay() -> Message:
-            if waiting:
-                return {"type": "http.request", "body": waiting.pop()}
-            return await asyncio.Future()
-
-        async def watched(message: Message) -> None:
-            nonlocal started, finished
-            started = True
-            finished = message["type"] == "http.response.body" and not message.get("more_body")
-            await send(message)
-
-        token = STOP.set(stop)
-        work = asyncio.ensure_future(self._app(scope, replay, watched))
-        STOP.reset(token)
-        hang_up = asyncio.ensure_future(receive())
+        """The work is told to stop, and is not cancelled: its threads would go on, uncounted."""
+        exchange, context = _Exchange(body, send), copy_context()
+        context.run(STOP.set, exchange.stop)
+        context.run(SERVING.set, True)
+        work = asyncio.create_task(exchange.serve(self._app, scope), context=context)
+        self._running[work] = closing = asyncio.Event()
+        work.add_done_callback(self._running.pop)
+        hang_up, closed = asyncio.ensure_future(receive()), asyncio.ensure_future(closing.wait())
         try:
-            done, _ = await asyncio.wait(
-                (work, hang_up), timeout=self._limits.seconds, return_when="FIRST_COMPLETED"
-            )
-            if work in done or finished:
+            waited: list[asyncio.Future[Any]] = [work, hang_up, closed]
+            done, _ = await asyncio.wait(waited, timeout=self._limits.seconds, return_when="FIRST_COMPLETED")
+            if work in done or exchange.finished:
                 await work
                 return
         finally:
-            stop.set()
+            exchange.end()
             hang_up.cancel()
-            work.cancel()
-        if done:
+            closed.cancel()
+        if hang_up in done:
             return
-        detail = f"The request is over the time limit of {self._limits.seconds:g} seconds."
-        if not started:
+        late = f"The request is over the time limit of {self._limits.seconds:g} seconds."
+        detail = "The server is shutting down." if done else late
+        if not exchange.started:
             raise _Refused(503, detail)
         event = f"event: error\r\ndata: {json.dumps({'status_code': 503, 'message': detail})}\r\n\r\n"
-        await send({"type": "http.response.body", "body": event.encode()})
+        with suppress(TimeoutError):
+            await asyncio.wait_for(send({"type": "http.response.body", "body": event.encode()}), _LAST_WORDS)
+
+
+class _Exchange:
+    """One request as the routes see it. Once it has ended, what they send goes nowhere."""
+
+    def __init__(self, body: bytes, send: Send) -> None:
+        self.stop, self.started, self.finished = threading.Event(), False, False
+        self._waiting, self._send = [body], send
+        self._sending: asyncio.Future[None] | None = None
+
+    async def serve(self, app: ASGIApp, scope: Scope) -> None:
+        try:
+            await app(scope, self._receive, self._pass_on)
+        except Exception:
+            if not self.stop.is_set():
+                raise
+
+    def end(self) -> None:
+        self.stop.set()
+        if self._sending is not None:
+            self._sending.cancel()  # A client that has stopped reading would hold it for ever.
+
+    async def _receive(self) -> Message:
+        if self._waiting:
+            return {"type": "http.request", "body": self._waiting.pop()}
+        return await asyncio.Future()
+
+    async def _pass_on(self, message: Message) -> None:
+        if self.stop.is_set():
+            return
+        self.started = True
+        self._sending = sending = asyncio.ensure_future(self._sent(message))
+        await asyncio.wait([sending])
+        if not sending.cancelled():
+            sending.result()
+
+    async def _sent(self, message: Message) -> None:
+        await self._send(message)
+        self.finished = message["type"] == "http.response.body" and not message.get("more_body")
 
 
 def _whole(text: str) -> int:

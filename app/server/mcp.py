@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
@@ -14,6 +16,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from graphwright.agents.budget import SERVING
 from graphwright.api.counselor import run, tools
 from graphwright.api.services import Services
 from graphwright.graph_tools.errors import GraphwrightError
@@ -21,13 +24,10 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.describing import tables_of
 from graphwright.graph_tools.query.previews import describe_relation, describe_type
 from graphwright.graph_tools.query.tools import call_tool
-from graphwright.workflows.bound import Workflow
+from graphwright.graph_tools.stopping import STOP
+from graphwright.server.privacy import told
+from graphwright.workflows.bound import PURPOSES, Workflow
 
-_WORKFLOWS = {
-    "ask": "Answer a question in English from the graph, with its program and evidence. For a follow-up, give history.",
-    "classify": "Label one node, given by its id, with a confidence and the reason.",
-    "flow": "Given the ids infected at an interval, predict who is infected some steps later or was earlier.",
-}
 _ITEMS = 100
 """Longer lists are cut, since the whole reply goes into the client's context."""
 
@@ -52,7 +52,13 @@ def serve_stdio(services: Services) -> None:
         return types.ListToolsResult(tools=listed)
 
     async def call_tool(_: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
-        text, failed = await anyio.to_thread.run_sync(_call, offers, request.name, request.arguments or {})
+        STOP.set(stop := threading.Event())
+        SERVING.set(True)
+        call = partial(_call, services, offers, request.name, request.arguments or {})
+        try:
+            text, failed = await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+        finally:
+            stop.set()  # The client may have cancelled the call, or gone.
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     async def main() -> None:
@@ -69,7 +75,7 @@ def serve_stdio(services: Services) -> None:
 
 
 def _offers(services: Services) -> dict[str, _Offer]:
-    schema = services.graph.schema
+    schema = services.shown.schema
     lines = ["Types:", *map(describe_type, schema.types[:_ITEMS])]
     lines += ["Relations:", *map(describe_relation, schema.relations[: 3 * _ITEMS])]
     lines += [f"{name} is not available. {why}" for name, why in services.unsupported.items()]
@@ -84,7 +90,7 @@ def _offers(services: Services) -> dict[str, _Offer]:
             "The tables that the sql tool reads.",
             {"type": "object"},
             lambda _: (
-                "\n".join(table["definition"] for table in tables_of(services.graph, 3 * _ITEMS)),
+                "\n".join(table["definition"] for table in tables_of(services.shown, 3 * _ITEMS)),
                 False,
             ),
         ),
@@ -94,7 +100,7 @@ def _offers(services: Services) -> dict[str, _Offer]:
             program,
             lambda given: (_brief(run(services.graph, given["program"])), False),
         ),
-        **{name: _workflow(name, workflow) for name, workflow in services.workflows.items()},
+        **{name: _workflow(workflow) for name, workflow in services.workflows.items()},
     }
 
 
@@ -109,15 +115,17 @@ def _operation(graph: Graph, tool: BaseTool) -> _Offer:
     return _Offer(tool.description, tool.args_schema, call)
 
 
-def _workflow(name: str, workflow: Workflow) -> _Offer:
+def _workflow(workflow: Workflow) -> _Offer:
     def call(arguments: dict[str, Any]) -> tuple[str, bool]:
         result = workflow.invoke(arguments)
         return _brief(result), result["status"] == "error"
 
-    return _Offer(_WORKFLOWS[name], workflow.get_input_jsonschema(), call)
+    return _Offer(PURPOSES[workflow.name], workflow.get_input_jsonschema(), call)
 
 
-def _call(offers: dict[str, _Offer], name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+def _call(
+    services: Services, offers: dict[str, _Offer], name: str, arguments: dict[str, Any]
+) -> tuple[str, bool]:
     if name not in offers:
         return f"There is no such tool. The tools are {', '.join(offers)}.", True
     given = {key: value for key, value in arguments.items() if value is not None}
@@ -126,7 +134,7 @@ def _call(offers: dict[str, _Offer], name: str, arguments: dict[str, Any]) -> tu
     try:
         return offers[name].call(given)
     except GraphwrightError as error:
-        return str(error), True
+        return told(error, services)[1], True
 
 
 def _brief(result: dict[str, Any], *only: str) -> str:

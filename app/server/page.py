@@ -63,7 +63,7 @@ class RunRequest(BaseModel):
 
 
 def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIRouter:
-    router, graph, overview = APIRouter(), services.graph, Overview(services)
+    router, graph, overview = APIRouter(), services.shown, Overview(services)
     files = assets()
 
     @router.get("/", include_in_schema=False)
@@ -127,7 +127,7 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
             "rates": asked.rates,
             "weight": services.weight,
         }
-        found = find_sources(graph, asked.nodes, steps=asked.interval or None, **known)["candidates"]
+        found = find_sources(services.graph, asked.nodes, steps=asked.interval or None, **known)["candidates"]
         rows = scenes.known_rows(graph, [str(candidate["node"]) for candidate in found])
         return [
             node | {"share": c["probability"]}
@@ -149,11 +149,11 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
     @router.post("/sql")
     def query(asked: SqlRequest) -> dict[str, Any]:
         """Run one SELECT over the graph's tables, with no model."""
-        return sql(graph, asked.query)
+        return sql(services.graph, asked.query)
 
     @router.post("/run")
     def replay(asked: RunRequest) -> dict[str, Any]:
         """Replay an answer's program, with no model."""
-        return run(graph, asked.program)
+        return run(services.graph, asked.program)
 
     return router

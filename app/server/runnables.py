@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import logging
+import re
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
 from langserve import add_routes
+from langserve.serialization import WellKnownLCSerializer
 
 from graphwright.api.services import Services
 from graphwright.server.limits import BATCH_AT_ONCE
+from graphwright.server.privacy import public_event
 from graphwright.workflows.counselor.state import Answer, Question
 from graphwright.workflows.flow.state import Prediction, Snapshot
 from graphwright.workflows.labeller.state import Labelled, NodeToLabel
@@ -23,6 +26,12 @@ _ENDPOINTS: Any = (
     *("invoke", "batch", "stream", "stream_events", "stream_log"),
     *("playground", "input_schema", "output_schema", "config_schema"),
 )
+_PLAYGROUND_FILE = re.compile(r"((assets/)?[\w-]{1,80}\.\w{1,8})?", re.ASCII)
+
+
+class _Serializer(WellKnownLCSerializer):  # type: ignore[misc]
+    def dumps(self, sent: Any) -> bytes:
+        return bytes(super().dumps(public_event(sent)))
 
 
 def workflow_routes(services: Services) -> APIRouter:
@@ -38,6 +47,8 @@ def workflow_routes(services: Services) -> APIRouter:
             config_keys=(),
             enabled_endpoints=_ENDPOINTS,
             per_req_config_modifier=_server_config,
+            serializer=_Serializer(),
+            dependencies=[Depends(_check_playground_file)],
         )
     for name, why in services.unsupported.items():
         router.add_api_route(
@@ -49,6 +60,12 @@ def workflow_routes(services: Services) -> APIRouter:
 def _is_not_a_hang_up(record: logging.LogRecord) -> bool:
     """When a client leaves in mid-stream, LangServe yields it one more event, which Python objects to."""
     return not (record.exc_info and "ignored GeneratorExit" in str(record.exc_info[1]))
+
+
+async def _check_playground_file(request: Request) -> None:
+    """LangServe opens whatever is named, and fails on a folder or an impossible name."""
+    if not _PLAYGROUND_FILE.fullmatch(request.path_params.get("file_path", "")):
+        raise HTTPException(404, "There is no such file.")
 
 
 def _server_config(config: dict[str, Any], request: Request) -> dict[str, Any]:

@@ -23,7 +23,7 @@ class Overview:
         self._questions: list[str] | None = None
 
     def facts(self) -> dict[str, Any]:
-        services, graph = self._services, self._services.graph
+        services, graph = self._services, self._services.shown
         return asdict(graph.schema) | {
             "title": title_of(graph),
             "supported": list(services.workflows),
@@ -35,7 +35,7 @@ class Overview:
         with self._lock:
             if self._questions is None:
                 try:
-                    self._questions = suggest_questions(self._services.graph, self._services.experience.rank)
+                    self._questions = suggest_questions(self._services.shown, self._services.experience.rank)
                 except GraphwrightError as error:
                     log.warning(f"No questions are suggested. {error}")
             return self._questions or []

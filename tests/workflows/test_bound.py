@@ -1,5 +1,9 @@
+import asyncio
+import json
+
 import pytest
 from langchain_core.runnables import RunnableLambda
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphRecursionError
 from standins import FunctionModel
@@ -56,3 +60,15 @@ def test_the_react_loop_resumes_from_a_checkpoint():
     workflow.invoke({"node": "n9"}, thread, interrupt_after=["observe"])
     assert (workflow.get_state(thread).next, len(model.prompts)) == (("agent",), 2)
     assert (workflow.invoke(None, thread)["status"], len(model.prompts)) == ("answered", 4)
+
+
+def test_each_workflow_is_a_tool_that_needs_only_its_required_inputs(space):
+    tool = gw.graph_counselor(space, "none").as_tool()
+    offered = convert_to_openai_tool(tool)["function"]
+    assert offered["parameters"]["required"] == ["question"] and offered["description"].startswith("Answer")
+    reply = tool.invoke({"type": "tool_call", "name": tool.name, "args": ASKED, "id": "1"})
+    assert sorted(json.loads(reply.content)["answer"]) == ["Deimos", "Phobos"]
+    label = gw.graph_agent(topic_graph(12), "none").as_tool(name="label")
+    assert (label.name, asyncio.run(label.ainvoke({"node": "n9"}))["status"]) == ("label", "answered")
+    flow = gw.flow_predictor(topic_graph(12), model="none", rates={"beta": 1, "gamma": 0}).as_tool()
+    assert "n1" in flow.invoke({"direction": "forward", "nodes": ["n1"], "interval": 0, "steps": 1})["nodes"]

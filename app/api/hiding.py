@@ -1,0 +1,34 @@
+"""The graph as the views of a labelling task show it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.labelling.task import Task, split_of
+
+_HIDDEN_TYPE = "(hidden)"
+
+
+def without_hidden_labels(graph: Graph, task: Task) -> Graph:
+    """Blanks the labels that `split` hides, whether they are an attribute, the nodes' types or their names."""
+    if split_of(graph) is None or not len(task.unlabelled):
+        return graph
+    hidden, label = np.isin(np.arange(graph.node_count), task.unlabelled), task.column.lower()
+    blanked = {
+        name: column.take(pa.array(np.arange(graph.node_count), mask=hidden))
+        for name, column in graph.node_attributes.items()
+        if name.lower() == label
+    }
+    shown = replace(graph, node_attributes={**graph.node_attributes, **blanked})
+    if label == "type" and not blanked:
+        codes = np.where(hidden, len(graph.type_names), graph.node_types.astype(np.int32))
+        return replace(shown, type_names=(*graph.type_names, _HIDDEN_TYPE), node_types=codes)
+    named = pc.is_in(graph.names, pa.array(task.classes, graph.names.type)).to_numpy(zero_copy_only=False)
+    if len(task.labelled) and named[task.labelled].all():
+        return replace(shown, names=pc.if_else(pa.array(hidden), graph.ids, graph.names))
+    return shown
