@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from functools import cache, partial
 from importlib.resources import files
@@ -13,6 +12,7 @@ from jinja2.runtime import Context
 
 from graphwright.agents.models.base import Prompt
 from graphwright.graph_tools.query.previews import clip
+from graphwright.graph_tools.text import in_quotes, without_odd_breaks
 
 _FEWEST_LISTED, _FEWEST_LINES = 8, 4
 
@@ -31,7 +31,8 @@ def render(role: str, template: str, /, cut: int = 0, **values: Any) -> Prompt:
     context = loaded.new_context(values | {"cut": cut})
     system, user = ("".join(loaded.blocks[name](context)).strip() for name in ("system", "user"))
     user = f"(Some text was cut to fit.)\n{user}" if cut else user
-    return Prompt(role, system, user, partial(render, role, template, **values))
+    shorter = partial(render, role, template, **values)
+    return Prompt(role, without_odd_breaks(system), without_odd_breaks(user), shorter)
 
 
 def _kept(context: Context, items: Sequence[Any], least: int) -> int:
@@ -67,6 +68,6 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         finalize=_clipped,
     )
-    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
+    environment.filters["quoted"] = in_quotes
     environment.filters |= {"whole": _Whole, "leading": _leading, "latest": _latest}
     return environment

@@ -21,6 +21,8 @@ from graphwright.graph_tools.query.operations.base import (
     type_code,
 )
 from graphwright.graph_tools.query.results import Links, Nodes, Result, Trails, Values
+from graphwright.graph_tools.stopping import check_stop
+from graphwright.graph_tools.text import bare
 
 _REVERSE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
 
@@ -76,6 +78,7 @@ def reachable(
     seen[start.members] = True
     levels: list[Links] = []
     while True:
+        check_stop()
         new = np.flatnonzero(~seen[links.nodes])
         levels.append(level := links.rows(new[np.unique(links.nodes[new], return_index=True)[1]]))
         seen[level.nodes] = True
@@ -104,6 +107,7 @@ def shortest_path(
     )
     met = first.members[behind.seen[first.members]]
     while not len(met):
+        check_stop()
         near, far = (ahead, behind) if ahead.cost() <= behind.cost() else (behind, ahead)
         if not len(near.advance(relation)):
             return Nodes(NO_INDICES)
@@ -204,7 +208,9 @@ def _checked_links(
 
 
 def _no_such_way(graph: Graph, types: list[str], relation: str, cause: str) -> ProgramError:
-    ways = [f"{quoted(name)} ({way}, to {reached})" for name, way, reached in graph.schema.ways_from(types)]
+    ways = [
+        f"{quoted(name)} ({way}, to {bare(reached)})" for name, way, reached in graph.schema.ways_from(types)
+    ]
     return ProgramError(
         f"Cannot follow {quoted(relation)}. {cause} "
         f"From nodes of type {listed(types)} the choices are {listed(ways, relation, str)}."
