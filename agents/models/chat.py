@@ -85,6 +85,10 @@ class ChatModel:
     def load(self) -> None:
         """A hosted model has nothing to load."""
 
+    def be_impatient(self) -> None:
+        """One retry at most, for someone who is waiting to hear what is wrong."""
+        self._retries = self._rate_retries = min(self._retries, 1)
+
     def write(
         self, prompt: Prompt, schema: JsonSchema, *, max_tokens: int, sampling: Sampling = GREEDY
     ) -> Reply[dict[str, Any]]:
