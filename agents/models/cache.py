@@ -15,7 +15,7 @@ from graphwright.agents.models.base import BadReply, Model, Reply, Usage
 from graphwright.agents.models.wrapper import Request, WrappedModel
 from graphwright.agents.sqlite_format import SqliteFormat
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.home import home_folder
+from graphwright.graph_tools.home import home_folder, home_path
 from graphwright.graph_tools.progress import log
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ REPLIES_TABLE = """CREATE TABLE replies (
     key TEXT PRIMARY KEY, value TEXT, mistake TEXT,
     calls INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL
 )"""
+_FILE = "replies.sqlite"
 _FORMAT = SqliteFormat("reply cache", 1, (REPLIES_TABLE,))
 
 
@@ -61,14 +62,18 @@ class CachedModel(WrappedModel):
                 row = (None, json.dumps(str(error)), *astuple(error.usage))
             row = self._replies.store(key, row)
         value, mistake, *counts = row
+        try:
+            stored = json.loads(value if mistake is None else mistake)
+        except (TypeError, ValueError):
+            raise InputError(f"The reply cache {home_path(_FILE)} is damaged. Delete it.") from None
         if mistake is not None:
-            raise BadReply(json.loads(mistake), Usage(*counts))
-        return Reply(json.loads(value), Usage(*counts))
+            raise BadReply(stored, Usage(*counts))
+        return Reply(stored, Usage(*counts))
 
 
 class _ReplyFile:
     def __init__(self) -> None:
-        self._path = home_folder() / "replies.sqlite"
+        self._path = home_folder() / _FILE
         self._warned = threading.Event()
         with self._database() as database, database:
             if not _FORMAT.is_set_up(database, self._path):

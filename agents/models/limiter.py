@@ -123,5 +123,6 @@ class _LimitedModel(WrappedModel):
 
     def around(self, request: Request, call: Callable[[], Reply[T]]) -> Reply[T]:
         form = json.dumps(request.schema or request.options)
-        most = tokens_in(request.prompt.system, request.prompt.user, form) + (request.max_tokens or 50)
+        # A hosted model is sent the schema twice: in the prompt, and in the request.
+        most = tokens_in(request.prompt.system, request.prompt.user, form, form) + (request.max_tokens or 50)
         return self._limiter.pay_for(most, call)

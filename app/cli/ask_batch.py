@@ -43,7 +43,7 @@ def ask_many(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:
         return batches.show_estimate(arguments, work, _items([(asked, []) for asked in questions]))
     statuses: Counter[str] = Counter()
-    with batches.running(arguments, job) as batch:
+    with batches.running(arguments, job, questions) as batch:
         results = in_waves(
             questions, lambda wave: batch.map("Answering", work, _items(wave), failed=unanswered)
         )

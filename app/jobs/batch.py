@@ -18,6 +18,7 @@ from graphwright.agents.models.failures import without_keys
 from graphwright.agents.models.limiter import WRAPPER, Halted, Limiter
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.stopping import STOP
 from graphwright.jobs.ledger import Ledger
 
 Result = dict[str, Any]
@@ -61,8 +62,9 @@ def failure(_: Any, text: str) -> Result:
 
 
 class Batch:
-    def __init__(self, ledger: Ledger, pace: Pace) -> None:
-        self.ledger, self.pace = ledger, pace
+    def __init__(self, ledger: Ledger, pace: Pace, basis: str = "") -> None:
+        self.ledger, self.pace, self._basis = ledger, pace, basis
+        ledger.keep_stages(basis)
         self.limiter = Limiter(
             ledger,
             paid=ledger.paid(),
@@ -74,7 +76,7 @@ class Batch:
 
     def map(self, title: str, work: Work, items: Sequence[Any], failed: Failed = failure) -> Iterator[Result]:
         """Each item's result, in order. Items and results are JSON."""
-        stage = digest(title, items)
+        stage = self._basis + digest(title, items)
         done, retried = self.ledger.finished(stage), self.ledger.failed(stage)
         left = [(number, item) for number, item in enumerate(items) if number not in done]
         # Items that failed before go last, and say nothing new by failing again.
@@ -101,13 +103,14 @@ class Batch:
         finished: queue.SimpleQueue[tuple[int, Result | BaseException]] = queue.SimpleQueue()
 
         def serve() -> None:
+            STOP.set(stopped)
             for number, item in waiting:
                 try:
                     if not stopped.is_set():
                         finished.put((number, attempt(work, item)))
                 except BaseException as error:
-                    stopped.set()
                     finished.put((number, error))
+                    stopped.set()
 
         for _ in range(min(self.pace.concurrency or 1, len(items))):
             threading.Thread(target=copy_context().run, args=(serve,), daemon=True).start()
@@ -122,13 +125,17 @@ class Batch:
 
 
 @contextmanager
-def open_batch(identity: str, pace: Pace, *, fresh: bool = False, keep: bool = False) -> Iterator[Batch]:
-    """`identity` covers all that results depend on. With `keep`, they outlive a run that ends well."""
-    ledger = Ledger(identity)
-    if fresh:
-        ledger.clear()
+def open_batch(
+    identity: str, pace: Pace, *, fresh: bool = False, keep: bool = False, paid: bool = True, basis: str = ""
+) -> Iterator[Batch]:
+    """`identity` covers all that results depend on. With `keep`, they outlive a run that ends well.
+
+    A run that is not `paid` for, since it calls no model, goes ahead even where its progress cannot be kept.
+    When `basis` changes, the results are dropped and the model's replies stay.
+    """
+    ledger = Ledger(identity, fresh=fresh, needed=paid)
     ledger.forget_mistakes()
-    batch, ended_well = Batch(ledger, pace), False
+    batch, ended_well = Batch(ledger, pace, basis), False
     token = WRAPPER.set(batch.limiter)
     try:
         yield batch

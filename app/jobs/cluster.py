@@ -20,7 +20,7 @@ from graphwright.jobs.job import Job
 from graphwright.jobs.ledger import Ledger
 
 _opened: dict[str, tuple[Work, Ledger, dict[str, Limiter]]] = {}
-"""By the job's identity. Each command that ran it has a limiter, since its pace may be another."""
+"""By the run's name. Each command that ran it has a limiter, since its pace may be another."""
 _opening = threading.Lock()
 
 
@@ -32,6 +32,8 @@ class Order:
     fresh: bool
     token_budget: int | None
     identity: str
+    run: str
+    """Tells apart runs of one job on different items."""
     command: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
@@ -77,7 +79,7 @@ def on_cluster(batch: Batch, address: str, order: Order) -> Iterator[None]:
     batch.spread = spread
     with client:
         yield
-        client.run(_close, order.identity, on_error="ignore")
+        client.run(_close, order.run, on_error="ignore")
 
 
 def _outcome(future: Any) -> tuple[int, Result]:
@@ -102,7 +104,7 @@ def _on_worker(order: Order, per_minute: float | None, number: int, item: str) -
         return number, "", str(error)
     except GraphwrightError as error:
         # A later run may come with the graph or the memory mended.
-        _close(order.identity, keep=True)
+        _close(order.run, keep=True)
         return number, "", str(error)
 
 
@@ -110,16 +112,16 @@ def _open(order: Order, per_minute: float | None) -> tuple[Work, Limiter]:
     from distributed import get_worker
 
     with _opening:
-        if order.identity not in _opened:
+        if order.run not in _opened:
             work, identity = order.job.open(), order.job.identity
             if identity != order.identity:
                 raise InputError(
                     "it sees another graph, memory or release of Graphwright than this command does."
                 )
             # Named for the worker, so that one restarted under its name finds the replies that it paid for.
-            ledger = Ledger(f"{identity}-{str(get_worker().name).encode().hex()[-60:]}")
-            _opened[identity] = work, ledger, {}
-        work, ledger, limiters = _opened[order.identity]
+            ledger = Ledger(f"{order.run}-{str(get_worker().name).encode().hex()[-60:]}", fresh=order.fresh)
+            _opened[order.run] = work, ledger, {}
+        work, ledger, limiters = _opened[order.run]
         if order.command not in limiters:
             if order.fresh:
                 ledger.clear()
@@ -130,7 +132,7 @@ def _open(order: Order, per_minute: float | None) -> tuple[Work, Limiter]:
         return work, limiters[order.command]
 
 
-def _close(identity: str, keep: bool = False) -> None:
+def _close(run: str, keep: bool = False) -> None:
     with _opening:
-        if opened := _opened.pop(identity, None):
+        if opened := _opened.pop(run, None):
             opened[1].close(keep=keep)

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import csv
+import glob
 import hashlib
 import os
+import secrets
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.home import home_folder
+from graphwright.graph_tools.home import home_path
 from graphwright.graph_tools.io.cells import guarded
 from graphwright.graph_tools.text import printable
+
+_ABANDONED_SECONDS = 3600
 
 
 def check_output(path: str | None, *inputs: str | None) -> None:
@@ -47,16 +52,18 @@ def writing(path: str | Path | None) -> Iterator[TextIO]:
             yield device
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.part")
+    draft = _draft_for(target)
     try:
-        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
         # Before the rename, so that a kill between the two cannot leave our output looking like a stranger.
-        _receipt(target, draft).touch()
+        with suppress(OSError):  # Without a receipt, replacing the output will take --overwrite.
+            (receipt := _receipt(target, draft)).parent.mkdir(parents=True, exist_ok=True)
+            receipt.touch()
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
@@ -74,15 +81,25 @@ def check_ours(path: str | None, *, overwrite: bool) -> None:
     """An existing output may be replaced only if it is empty, or is exactly as a batch last wrote it."""
     if path is None or overwrite or not Path(path).is_file() or not Path(path).stat().st_size:
         return
-    if not _receipt(Path(path), Path(path)).exists():
+    if not os.access(_receipt(Path(path), Path(path)), os.F_OK):
         raise InputError(
             f"{path} exists, and is not the unchanged output of an earlier run. "
             "Choose another name, or pass --overwrite."
         )
 
 
+def _draft_for(target: Path) -> Path:
+    """Each writer has its own, so the last to finish wins whole. Those that a kill left are cleared away."""
+    start = f".{target.name[:50]}."
+    for old in target.parent.glob(f"{glob.escape(start)}{'[0-9a-f]' * 16}.part"):
+        with suppress(OSError):
+            if time.time() - old.stat().st_mtime > _ABANDONED_SECONDS:
+                old.unlink()
+    return target.with_name(f"{start}{secrets.token_hex(8)}.part")
+
+
 def _receipt(target: Path, content: Path) -> Path:
     with content.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(os.fsencode(target.resolve()))
-    return home_folder("runs", "written-v1") / digest.hexdigest()
+    return home_path("runs", "written-v1") / digest.hexdigest()
