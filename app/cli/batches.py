@@ -80,26 +80,19 @@ def exit_status(errors: int) -> int:
 
 
 @contextmanager
-def running(
-    arguments: argparse.Namespace, job: Job, inputs: object = None, *, learns: bool = False
-) -> Iterator[Batch]:
-    """`inputs` is what the command read, such as its questions. Runs on other inputs share nothing.
-
-    A run that `learns` changes the job's identity as it goes, so its `inputs` alone must find its ledger again.
-    """
+def running(arguments: argparse.Namespace, job: Job, inputs: object = None) -> Iterator[Batch]:
+    """`inputs` is what the command read, such as its questions. Runs on other inputs share nothing."""
     from graphwright.jobs.batch import Pace, digest, open_batch
     from graphwright.jobs.cluster import Order, on_cluster
 
     pace = Pace(arguments.concurrency, arguments.rate_limit, arguments.token_budget)
     out = getattr(arguments, "out", None)
-    name = digest(None if learns else job.identity, out and Path(out).resolve(), inputs)
-    order = Order(job, arguments.fresh, pace.token_budget, job.identity, digest(name, job.identity))
+    name = digest(job.identity, out and Path(out).resolve(), inputs)
+    order = Order(job, arguments.fresh, pace.token_budget, job.identity, name)
     models = [job.settings.model, *(job.settings.roles or {}).values(), getattr(arguments, "grader", None)]
     paid = any(model not in (None, "none") for model in models)
     with (
-        open_batch(
-            name, pace, fresh=arguments.fresh, keep=out is not None, paid=paid, basis=job.identity
-        ) as batch,
+        open_batch(name, pace, fresh=arguments.fresh, keep=out is not None, paid=paid) as batch,
         on_cluster(batch, arguments.scheduler, order) if arguments.scheduler else nullcontext(),
     ):
         yield batch

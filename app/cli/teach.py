@@ -57,8 +57,8 @@ def _teach(arguments: argparse.Namespace) -> int:
         return batches.show_estimate(
             arguments, lambda _: {}, questions, partial(learn_from, experience, questions, arguments.model)
         )
-    inputs = experience.graph.fingerprint, experience.memory.folder, settings.model, questions, sources
-    with batches.running(arguments, job, inputs, learns=True) as batch:
+    inputs = experience.memory.folder, questions, sources
+    with batches.running(arguments, job, inputs) as batch:
         report = learn_from(experience, questions, arguments.model, partial(batch.map, "Explaining"))
         errors = batch.ledger.failures()
     if arguments.json:

@@ -62,9 +62,8 @@ def failure(_: Any, text: str) -> Result:
 
 
 class Batch:
-    def __init__(self, ledger: Ledger, pace: Pace, basis: str = "") -> None:
-        self.ledger, self.pace, self._basis = ledger, pace, basis
-        ledger.keep_stages(basis)
+    def __init__(self, ledger: Ledger, pace: Pace) -> None:
+        self.ledger, self.pace = ledger, pace
         self.limiter = Limiter(
             ledger,
             paid=ledger.paid(),
@@ -76,7 +75,7 @@ class Batch:
 
     def map(self, title: str, work: Work, items: Sequence[Any], failed: Failed = failure) -> Iterator[Result]:
         """Each item's result, in order. Items and results are JSON."""
-        stage = self._basis + digest(title, items)
+        stage = digest(title, items)
         done, retried = self.ledger.finished(stage), self.ledger.failed(stage)
         left = [(number, item) for number, item in enumerate(items) if number not in done]
         # Items that failed before go last, and say nothing new by failing again.
@@ -126,16 +125,15 @@ class Batch:
 
 @contextmanager
 def open_batch(
-    identity: str, pace: Pace, *, fresh: bool = False, keep: bool = False, paid: bool = True, basis: str = ""
+    identity: str, pace: Pace, *, fresh: bool = False, keep: bool = False, paid: bool = True
 ) -> Iterator[Batch]:
     """`identity` covers all that results depend on. With `keep`, they outlive a run that ends well.
 
     A run that is not `paid` for, since it calls no model, goes ahead even where its progress cannot be kept.
-    When `basis` changes, the results are dropped and the model's replies stay.
     """
     ledger = Ledger(identity, fresh=fresh, needed=paid)
     ledger.forget_mistakes()
-    batch, ended_well = Batch(ledger, pace, basis), False
+    batch, ended_well = Batch(ledger, pace), False
     token = WRAPPER.set(batch.limiter)
     try:
         yield batch

@@ -105,9 +105,6 @@ class Ledger:
             self._run("SELECT value FROM results WHERE stage = ? AND item = ?", stage, item)[0][0]
         )
 
-    def keep_stages(self, start: str) -> None:
-        self._run("DELETE FROM results WHERE stage NOT LIKE ?", f"{start}%")
-
     def forget_mistakes(self) -> None:
         """If an item failed, the replies that failed it must be asked for again. Their cost still counts."""
         if self.failures():
