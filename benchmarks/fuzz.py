@@ -24,6 +24,7 @@ from pathlib import Path
 
 import graphwright as gw
 from graphwright.api.examples import EXAMPLES
+from graphwright.graph_tools.embeddings import embed
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.query.sql import engine
@@ -150,6 +151,7 @@ def main() -> None:
     rng, graph = random.Random(arguments.seed), gw.load(EXAMPLES / "space")
     engine.SECONDS, engine.MEGABYTES = 2.0, 300  # An endless query is stopped sooner.
     logging.disable()
+    embed([str(time.time())])  # Loading the embedder could pass for a hang.
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as name, socket.create_server(("127.0.0.1", 0)) as listener:
         os.chdir(name)

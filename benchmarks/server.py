@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
+import zlib
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import httpx
@@ -16,43 +20,107 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from faults import Model, write_job
+from faults import SYLLABLES
+from scripts import querying, text_of
 from serving import serving
 from standins import openai_server
 from topics import save, topic_graph
 
+from graphwright.agents.models.rehearsal import _filled
+
+WORDINGS = [
+    "Where does {person} work?",
+    "Which company employs {person}?",
+    "How old is {person}?",
+    "What salary does {person} earn, and who is their manager?",
+    "Who works at {company}?",
+    "How many people at {company} are older than {number}?",
+    "List the {small} best paid employees of {company}.",
+    "What is the average age of the staff of {company}, for each manager?",
+    "Who reports to the manager of {person}?",
+    "Does {person} work for a company in {city}?",
+    "Which firms based in {city} have more than {small} workers?",
+    "Show everyone in {city} under {number}, youngest first.",
+    "Is {person} paid more than {other}?",
+    "How is {person} connected to {other}?",
+    "What share of total pay in {city} goes to {company}?",
+    "count colleagues of {person} aged between 20 and {number}",
+]
+
+
+def write_firms(folder: Path, count: int) -> list[str]:
+    """A graph of 2,000 people in 100 companies, and different questions about it."""
+    rng = random.Random(0)
+    names = rng.sample(["".join(parts).title() for parts in product(SYLLABLES, repeat=3)], 2120)
+    people, companies, cities = (
+        [f"{a} {rng.choice(names)}" for a in names[:2000]],
+        names[2000:2100],
+        names[2100:],
+    )
+    nodes = [f"{name},person,{rng.randrange(20, 66)},{rng.randrange(30, 150)}000" for name in people]
+    nodes += [f"{name},company,," for name in companies] + [f"{name},city,," for name in cities]
+    edges = [f"{name},works_at,{rng.choice(companies)}" for name in people]
+    edges += [f"{name},reports_to,{rng.choice(people[:200])}" for name in people[200:]]
+    edges += [f"{name},based_in,{rng.choice(cities)}" for name in companies]
+    folder.mkdir()
+    (folder / "nodes.csv").write_text("\n".join(["id,type,age,salary", *nodes]))
+    (folder / "edges.csv").write_text("\n".join(["source,relation,target", *edges]))
+    choices = {"person": people, "other": people, "company": companies, "city": cities}
+    choices |= {"number": range(25, 60), "small": range(2, 20)}
+    questions: dict[str, None] = {}
+    while len(questions) < count:
+        questions[rng.choice(WORDINGS).format(**{k: rng.choice(v) for k, v in choices.items()})] = None
+    return list(questions)
+
+
+def writing_a_query(body: dict) -> dict:
+    """After 200 ms, a join with a grouping, whatever was asked. It costs the server what a real one would."""
+    time.sleep(0.2)
+    schema = body["response_format"]["json_schema"]["schema"]
+    if "query" not in schema["properties"]:
+        return _filled(schema)
+    return querying(
+        "SELECT e.target, avg(p.age) FROM person p JOIN edges e ON e.source = p.name WHERE e.relation = 'works_at' "
+        f"AND p.salary > {30_000 + zlib.crc32(text_of(body).encode()) % 100_000} GROUP BY 1 ORDER BY 2 LIMIT 5"
+    )
+
 
 def load(folder: Path) -> None:
-    towns = list(write_job(folder, 1100).items())
+    questions = write_firms(folder / "firms", 460)
     with (
-        openai_server(Model(latency=0.2)) as model,
-        serving(folder / "towns.csv", "--model", "openai:m", OPENAI_BASE_URL=model.url) as url,
+        openai_server(writing_a_query) as model,
+        serving(folder / "firms", "--model", "openai:m", OPENAI_BASE_URL=model.url) as url,
     ):
         [server] = psutil.Process().children()
         client = httpx.Client(base_url=url, timeout=300, limits=httpx.Limits(max_keepalive_connections=32))
 
-        def ask(pair: tuple[str, str]) -> bool:
-            reply = client.post("/ask/invoke", json={"input": {"question": f"What does {pair[0]} supply?"}})
-            return reply.status_code == 200 and reply.json()["output"]["answer"] == [pair[1]]
+        def ask(question: str) -> str:
+            reply = client.post("/ask/invoke", json={"input": {"question": question}})
+            return reply.raise_for_status().json()["output"]["status"]
 
-        def rate(clients: int, pairs: list[tuple[str, str]]) -> float:
-            started, right, memory = time.perf_counter(), 0, []
+        def rate(clients: int, some: list[str]) -> float:
+            started, used, calls = time.perf_counter(), sum(server.cpu_times()[:2]), len(model.requests)
             with ThreadPoolExecutor(clients) as pool:
-                for number, good in enumerate(pool.map(ask, pairs), 1):
-                    right += good
-                    memory += [round(server.memory_info().rss / 1e6)] * (number % 200 == 0)
-            speed = len(pairs) / (time.perf_counter() - started)
-            print(f"{clients} clients: {right} of {len(pairs)} right, {speed:.1f} a second, MB: {memory}")
+                statuses = Counter(pool.map(ask, some))
+            speed = len(some) / (time.perf_counter() - started)
+            print(
+                f"{clients} clients: {dict(statuses)}, {speed:.1f} a second; for each, "
+                f"{1000 * (sum(server.cpu_times()[:2]) - used) / len(some):.0f} ms of CPU and "
+                f"{(len(model.requests) - calls) / len(some):.1f} calls; {server.memory_info().rss / 1e6:.0f} MB"
+            )
             return speed
 
-        ask(towns[-1])
-        alone = rate(1, towns[1000:1050])
-        print(f"{rate(32, towns[:1000]) / alone:.1f} times one client")
+        list(map(ask, questions[440:]))
+        alone = rate(1, questions[400:440])
+        print(f"{rate(32, questions[:400]) / alone:.1f} times one client")
 
 
 def fuzz(folder: Path) -> None:
+    """A stream that is cut still has the status 200. It leaves a traceback in the log, which fails `serving`."""
     flags = "--model", "none", "--beta", 0.3, "--gamma", 0.1, "--allow-teaching", "--timeout", 3000
     with serving(save(topic_graph(60), folder / "topics"), *flags) as url:
+        paths = httpx.get(f"{url}/openapi.json").json()["paths"]
+        assert sum("/stream" in path for path in paths) == 9
         checks = ["--checks", "not_a_server_error", "--max-examples", "25", "--request-timeout", "300"]
         subprocess.run(
             [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json", *checks],

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from faults import EMPTY, Model, agreeing, command, start, wait_until
 from scripts import ACCEPT, THOUGHT, doing, op, planning, scripted, text_of
+from standins import completion
 from topics import save, topic_graph
 
 import graphwright as gw
@@ -126,8 +127,6 @@ def test_a_bug_ends_no_other_batch(cli, serve, truth, monkeypatch, tmp_path, tar
 
 
 def test_the_token_budget_holds_across_threads_and_resumes(cli, serve, truth):
-    from standins import completion
-
     server = serve(lambda body: completion(json.dumps(agreeing(body)), usage=(1400, 100)))
     for _ in range(2):
         status, _, err = cli(*command("--token-budget", 9000, "--concurrency", 4))
@@ -183,8 +182,8 @@ def test_classify_resumes_too(cli, serve, tmp_path):
         "openai:m",
         "--icl",
     )
-    server = serve(agreeing)
-    assert cli(*arguments, "--token-budget", 650)[0] == 1 and 0 < len(server.requests) < 15
+    server = serve(lambda body: completion(json.dumps(agreeing(body)), usage=(3000, 0)))
+    assert cli(*arguments, "--token-budget", 10_000)[0] == 1 and 0 < len(server.requests) < 15
     assert cli(*arguments)[0] == 0 and len(server.requests) == 15
 
 
