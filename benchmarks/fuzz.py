@@ -56,7 +56,8 @@ QUERIES = [
     "SELECT name, rank() OVER (PARTITION BY type ORDER BY name) FROM nodes QUALIFY rank() OVER () = 1",
     "SELECT CASE WHEN name LIKE 'M%' THEN 1 ELSE 2 END, CAST(radius_km AS INT) / 0 FROM planet",
     "SELECT name FROM moon m WHERE EXISTS (SELECT 1 FROM orbits o WHERE o.source_name = m.name)",
-    "SELECT year(launch_date), avg(1), list(name), max(launch_date) - INTERVAL 1 DAY FROM spacecraft GROUP BY 1",
+    "SELECT year(launch_date), avg(1), list(name), max(launch_date) - INTERVAL 1 DAY "
+    "FROM spacecraft GROUP BY 1",
     "SELECT DISTINCT unnest([1, 2]), {'a': name}, repeat(name, 9) FROM star WHERE name IN (SELECT 'Sun')",
 ]
 REACHING = [
@@ -185,7 +186,8 @@ def main() -> None:
                 raise SystemExit(f"This reached a file or the port: {text!a}")
         faulthandler.cancel_dump_traceback_later()
     print(
-        f"{counts.total():,} inputs in {time.process_time():.0f} s of CPU; the slowest {slowest:.1f} s: {dict(counts)}"
+        f"{counts.total():,} inputs in {time.process_time():.0f} s of CPU; "
+        f"the slowest {slowest:.1f} s: {dict(counts)}"
     )
     raise SystemExit(any(kind.startswith("crash") for kind in counts))
 

@@ -79,9 +79,10 @@ def writing_a_query(body: dict) -> dict:
     schema = body["response_format"]["json_schema"]["schema"]
     if "query" not in schema["properties"]:
         return _filled(schema)
+    least = 30_000 + zlib.crc32(text_of(body).encode()) % 100_000
     return querying(
-        "SELECT e.target, avg(p.age) FROM person p JOIN edges e ON e.source = p.name WHERE e.relation = 'works_at' "
-        f"AND p.salary > {30_000 + zlib.crc32(text_of(body).encode()) % 100_000} GROUP BY 1 ORDER BY 2 LIMIT 5"
+        "SELECT e.target, avg(p.age) FROM person p JOIN edges e ON e.source = p.name "
+        f"WHERE e.relation = 'works_at' AND p.salary > {least} GROUP BY 1 ORDER BY 2 LIMIT 5"
     )
 
 
@@ -106,7 +107,8 @@ def load(folder: Path) -> None:
             print(
                 f"{clients} clients: {dict(statuses)}, {speed:.1f} a second; for each, "
                 f"{1000 * (sum(server.cpu_times()[:2]) - used) / len(some):.0f} ms of CPU and "
-                f"{(len(model.requests) - calls) / len(some):.1f} calls; {server.memory_info().rss / 1e6:.0f} MB"
+                f"{(len(model.requests) - calls) / len(some):.1f} calls; "
+                f"{server.memory_info().rss / 1e6:.0f} MB"
             )
             return speed
 
@@ -116,7 +118,7 @@ def load(folder: Path) -> None:
 
 
 def fuzz(folder: Path) -> None:
-    """A stream that is cut still has the status 200. It leaves a traceback in the log, which fails `serving`."""
+    """A stream that is cut has the status 200, but its traceback in the log fails `serving`."""
     flags = "--model", "none", "--beta", 0.3, "--gamma", 0.1, "--allow-teaching", "--timeout", 3000
     with serving(save(topic_graph(60), folder / "topics"), *flags) as url:
         paths = httpx.get(f"{url}/openapi.json").json()["paths"]

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from graphwright.graph_tools.errors import GraphwrightError
 
 STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
-"""Once set, the event ends every run in this context: at its next model call, or within a long computation."""
+"""Once set, it ends every run in this context: at its next model call, or within a long computation."""
 
 
 class Stopped(GraphwrightError):

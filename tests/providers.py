@@ -1,4 +1,4 @@
-"""Each hosted provider's wire format, for its real client to meet on loopback. The wording is model-written."""
+"""Each provider's wire format, for its real client to meet on loopback. The replies are model-written."""
 
 import json
 import os

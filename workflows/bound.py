@@ -69,7 +69,7 @@ class Workflow(CompiledStateGraph[Any, Any, Any, Any]):
         return StructuredTool.from_function(
             call,
             name=options.get("name") or self.name,
-            description=options.get("description") or PURPOSES[self.name],
+            description=options.get("description") or PURPOSES[self.get_name()],
             args_schema={key: value for key, value in schema.items() if key != "$defs"},
         )
 

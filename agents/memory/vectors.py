@@ -16,7 +16,7 @@ import weakref
 from contextlib import suppress
 from functools import cache
 from itertools import count
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,7 +72,7 @@ class _Apart:
 
     _numbers, _turn = count(), threading.Lock()
     _helper: Any = None
-    _sent: weakref.WeakValueDictionary[int, _Apart] = weakref.WeakValueDictionary()
+    _sent: ClassVar[weakref.WeakValueDictionary[int, _Apart]] = weakref.WeakValueDictionary()
 
     def __init__(self, vectors: NDArray[np.float32]) -> None:
         self._vectors, self._number = vectors, next(self._numbers)

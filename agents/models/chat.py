@@ -161,7 +161,7 @@ class ChatModel:
     def _structured(self, schema: JsonSchema, name: str) -> Settings:
         """How this client asks for a schema. Its parser is left out, since it hides what was wrong."""
         # Anthropic's default forces a tool, which its newest models and thinking do not allow.
-        method = {"method": "json_schema"} if self._chat._llm_type == "anthropic-chat" else {}
+        method: Settings = {"method": "json_schema"} if self._chat._llm_type == "anthropic-chat" else {}
         try:
             chain = self._chat.with_structured_output(
                 {"description": "Give your reply.", **schema, "title": name}, **method

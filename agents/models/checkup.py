@@ -78,7 +78,7 @@ def _home() -> Finding:
         with tempfile.TemporaryFile(dir=home_folder(), buffering=0) as file:
             file.write(b"?")
     except (GraphwrightError, OSError):
-        advice = "Questions work, but caches, lessons and long runs need GRAPHWRIGHT_HOME set to a folder with room."
+        advice = "Caches, lessons and long runs need GRAPHWRIGHT_HOME set to a folder with room."
         return Finding("home", "note", f"Cannot write to {home_path()}. {advice}")
     return Finding("home", "ok", f"{home_path()} can be written to.")
 

@@ -15,7 +15,7 @@ _HIDDEN_TYPE = "(hidden)"
 
 
 def without_hidden_labels(graph: Graph, task: Task) -> Graph:
-    """Blanks the labels that `split` hides, whether they are an attribute, the nodes' types or their names."""
+    """Blanks the labels that `split` hides, be they an attribute, the nodes' types or their names."""
     if split_of(graph) is None or not len(task.unlabelled):
         return graph
     hidden, label = np.isin(np.arange(graph.node_count), task.unlabelled), task.column.lower()

@@ -78,7 +78,7 @@ class Limiter:
             await JSONResponse({"detail": refusal.detail}, refusal.status, headers)(scope, receive, send)
 
     async def _body(self, scope: Scope, receive: Receive) -> bytes | None:
-        """None if the client has gone. An upload holds no place, but unfinished ones share a limit on memory."""
+        """None if the client has gone. Uploads hold no place, but share a limit on memory."""
         most, body, held = self._limits.body_bytes, bytearray(), 0
         too_large = _Refused(413, f"The request body is over the size limit of {most:,} bytes.")
         stated = Headers(scope=scope).get("content-length", "")
@@ -120,8 +120,8 @@ class Limiter:
             raise _Refused(413, f"The batch is over the size limit of {self._limits.batch_size} inputs.")
         if not isinstance(excluded := body.get("exclude_types") or [], list):
             raise ValueError("exclude_types must be a list")
-        kept = {key: body[key] for key in ("input", "inputs", *_FILTERS) if key in body} | {"config": {}}
-        return kept | {"exclude_types": [*excluded, *MODEL_RUNS]}
+        kept = {key: body[key] for key in ("input", "inputs", *_FILTERS) if key in body}
+        return kept | {"config": {}, "exclude_types": [*excluded, *MODEL_RUNS]}
 
     async def _run(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         """The work is told to stop, and is not cancelled: its threads would go on, uncounted."""

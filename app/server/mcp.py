@@ -120,7 +120,7 @@ def _workflow(workflow: Workflow) -> _Offer:
         result = workflow.invoke(arguments)
         return _brief(result), result["status"] == "error"
 
-    return _Offer(PURPOSES[workflow.name], workflow.get_input_jsonschema(), call)
+    return _Offer(PURPOSES[workflow.get_name()], workflow.get_input_jsonschema(), call)
 
 
 def _call(

@@ -53,7 +53,8 @@ class Interpreter:
 
     def _run(self, program: Program, so_far: Held) -> tuple[Result, Held]:
         if (known := self._recent.get(program)) is None:
-            arguments, held = list(program.arguments), {}
+            arguments = list(program.arguments)
+            held: Held = {}
             for at, argument in enumerate(arguments):
                 if isinstance(argument, Program):
                     arguments[at], more = self._run(argument, so_far)
@@ -65,8 +66,8 @@ class Interpreter:
         so_far |= known[1]
         if sum(array.nbytes for array in so_far.values()) > self._most:
             raise ProgramError(
-                f"The program's steps would hold more than {self._most // 1_000_000:,} MB together, which is the "
-                "limit. Narrow its sets sooner, or use reachable to go many steps."
+                f"The program's steps would hold more than {self._most // 1_000_000:,} MB together, "
+                "which is the limit. Narrow its sets sooner, or use reachable to go many steps."
             )
         return known
 
@@ -81,7 +82,7 @@ class Interpreter:
         return result
 
     def _label(self, kind: str, name: str) -> str | None:
-        """A default name means any, in a program that was written when the graph was read without these labels."""
+        """A default name means any, in a program written when the graph was read without these labels."""
         lacks_type = (kind, name) == ("type", DEFAULT_TYPE) and name not in self.graph.type_names
         lacks_relation = (kind, name) == (
             "relation",

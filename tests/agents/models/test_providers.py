@@ -82,9 +82,9 @@ def test_a_schema_that_gets_a_bare_400_is_left_to_the_prompt(provider):
 
 @each
 def test_a_reply_that_is_cut_off_is_named_so(provider):
-    with hosting(provider, lambda body: provider.reply('{"why": "' + "on and " * 99, True)):
-        with pytest.raises(BadReply, match="cut off"):
-            write(load_model(provider.spec))
+    cut = provider.reply('{"why": "' + "on and " * 99, True)
+    with hosting(provider, lambda body: cut), pytest.raises(BadReply, match="cut off"):
+        write(load_model(provider.spec))
 
 
 @each
@@ -108,9 +108,9 @@ def test_failures_are_told_apart_and_reach_no_trace_with_the_key(
         def on_llm_error(self, error, **details):
             traced.append(f"{error!r} {details} {traceback.format_exception(error)}")
 
-    with hosting(provider, lambda body: provider.error(status, message)) as server:
-        with pytest.raises(kind, match=advice) as caught:
-            RunnableLambda(write).invoke(load_model(provider.spec), {"callbacks": [Tracer()]})
+    error = provider.error(status, message)
+    with hosting(provider, lambda body: error) as server, pytest.raises(kind, match=advice) as caught:
+        RunnableLambda(write).invoke(load_model(provider.spec), {"callbacks": [Tracer()]})
     assert isinstance(caught.value, PassingFailure) == issubclass(kind, PassingFailure)
     assert len(server.requests) == requests <= len(traced)
     assert KEY not in f"{traced} {traceback.format_exception(caught.value)}"

@@ -1,11 +1,11 @@
-"""What a client must not learn: the provider's words, the server's settings, and labels that `split` hides."""
+"""What a client must not learn: the provider's words, the server's settings, and hidden labels."""
 
 import json
 
 import networkx as nx
 import pytest
-from faults import agreeing
 from fastapi.testclient import TestClient
+from faults import agreeing
 from standins import failure, openai_server
 from topics import topic_graph
 
