@@ -12,6 +12,7 @@ import time
 import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -86,8 +87,8 @@ def writing_a_query(body: dict) -> dict:
     )
 
 
-def load(folder: Path) -> None:
-    questions = write_firms(folder / "firms", 460)
+def load(folder: Path, count: int) -> None:
+    questions = write_firms(folder / "firms", 20 + count)
     with (
         openai_server(writing_a_query) as model,
         serving(folder / "firms", "--model", "openai:m", OPENAI_BASE_URL=model.url) as url,
@@ -112,9 +113,9 @@ def load(folder: Path) -> None:
             )
             return speed
 
-        list(map(ask, questions[440:]))
-        alone = rate(1, questions[400:440])
-        print(f"{rate(32, questions[:400]) / alone:.1f} times one client")
+        list(map(ask, questions[:8]))
+        alone = rate(1, questions[8:20])
+        print(f"{rate(32, questions[20:]) / alone:.1f} times one client")
 
 
 def fuzz(folder: Path) -> None:
@@ -134,7 +135,9 @@ def fuzz(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=("load", "fuzz"))
-    job = {"load": load, "fuzz": fuzz}[parser.parse_args().job]
+    parser.add_argument("--questions", type=int, default=400, help="for the 32 clients")
+    arguments = parser.parse_args()
+    job = partial(load, count=arguments.questions) if arguments.job == "load" else fuzz
     with tempfile.TemporaryDirectory() as name:
         os.environ["GRAPHWRIGHT_HOME"] = str(Path(name, "home"))
         job(Path(name))

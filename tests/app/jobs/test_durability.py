@@ -15,6 +15,7 @@ from standins import completion
 from topics import save, topic_graph
 
 import graphwright as gw
+from graphwright.agents.models.rehearsal import _filled
 from graphwright.api.examples import EXAMPLES
 from graphwright.graph_tools.home import home_folder
 from graphwright.jobs.ledger import Ledger
@@ -152,7 +153,8 @@ def test_concurrency_is_reached_and_the_rate_limit_paces_every_request(cli, serv
 
 
 def test_a_dry_run_calls_nobody_and_foresees_the_calls(cli, serve, truth):
-    server = serve(Model())
+    # The estimate counts a review of each question, which a query that the ranker agrees with is spared.
+    server = serve(lambda body: _filled(body["response_format"]["json_schema"]["schema"]))
     foreseen = json.loads(cli(*command("--dry-run", "--json", "--price-input", 2))[1])
     assert (server.requests, Path("answers.jsonl").exists()) == ([], False)
     assert foreseen["cost"] == pytest.approx(2e-6 * foreseen["input_tokens"])
