@@ -16,8 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.home import home_folder, home_path
+from graphwright.graph_tools.home import home_folder, home_path, optional_cache
 from graphwright.graph_tools.progress import log, progress
 
 Vectors = NDArray[np.float32]
@@ -55,17 +54,18 @@ def _recent(home: Path) -> dict[bytes, bytes]:
 
 
 def _fetched(keys: dict[str, bytes]) -> dict[bytes, bytes]:
-    with _database() as db:
+    known: dict[bytes, bytes] = {}
+    with optional_cache(CACHE_FILE), _database() as db:
         known = _stored(db, list(keys.values()))
-        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
-        if len(missing) > 4 * _BATCH:
-            log.info(f"Embedding {len(missing):,} texts. They are cached, so this happens once.")
-        for start in progress(range(0, len(missing), _BATCH), "Embedding"):
-            batch = missing[start : start + _BATCH]
-            made = {keys[text]: row.tobytes() for text, row in zip(batch, _encode(batch), strict=True)}
-            with db:
-                db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
-            known |= made
+    missing = sorted((text for text, key in keys.items() if key not in known), key=len)
+    if len(missing) > 4 * _BATCH:
+        log.info(f"Embedding {len(missing):,} texts. They are cached, so this happens once.")
+    for start in progress(range(0, len(missing), _BATCH), "Embedding"):
+        batch = missing[start : start + _BATCH]
+        made = {keys[text]: row.tobytes() for text, row in zip(batch, _encode(batch), strict=True)}
+        with optional_cache(CACHE_FILE), _database() as db, db:
+            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
+        known |= made
     return known
 
 
@@ -75,15 +75,9 @@ def _key(text: str) -> bytes:
 
 @contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
-    path = home_folder() / CACHE_FILE
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as db:
-            db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
-            yield db
-    except sqlite3.Error as error:
-        raise InputError(
-            f"Cannot use the embeddings cache {path}: {error}. Delete it, or set GRAPHWRIGHT_HOME."
-        ) from error
+    with closing(sqlite3.connect(home_folder() / CACHE_FILE, timeout=60)) as db:
+        db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
+        yield db
 
 
 def _stored(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:

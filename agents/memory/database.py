@@ -11,6 +11,7 @@ from pathlib import Path
 
 from graphwright.agents.sqlite_format import SqliteFormat
 from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.graph_tools.home import home_path
 
 FILE = "memory.sqlite"
 WAIT_SECONDS = 60
@@ -75,7 +76,10 @@ class Database:
             # SQLite would take a one-byte file for an empty one, and overwrite it.
             if 0 < self.path.stat().st_size < _HEADER_BYTES:
                 raise self.damaged("it is too short")
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError) as error:
+            # A home that cannot exist holds no memory. A folder that the user named is a mistake.
+            if isinstance(error, NotADirectoryError) and not self.path.is_relative_to(home_path()):
+                raise
             if not create:
                 yield None
                 return

@@ -14,6 +14,7 @@ from graphwright.cli import (
     chat,
     classify,
     demo,
+    doctor,
     evaluate,
     flow,
     importing,
@@ -31,6 +32,7 @@ from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 COMMANDS = (
     demo,
+    doctor,
     info,
     importing,
     ask,
@@ -46,7 +48,11 @@ COMMANDS = (
     mcp,
 )
 
-_SETTINGS = ("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "HF_", "PG")
+_SETTINGS = (
+    *("GRAPHWRIGHT_", "LANGSMITH_", "LANGCHAIN_", "HF_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_"),
+    *("AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
+    *("GOOGLE_GEMINI_", "PG"),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -144,5 +150,5 @@ def _read_dotenv() -> None:
         from graphwright.graph_tools.io.decoding import read_text
 
         for name, value in dotenv_values(stream=StringIO(read_text(Path(".env")).decode())).items():
-            if value and name.startswith(_SETTINGS):
+            if value and (name.startswith(_SETTINGS) or name.endswith("_API_KEY")):
                 os.environ.setdefault(name, value)

@@ -76,7 +76,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:
         every = [item for name in names for item in items(name, [(asked, []) for asked in questions])]
         return batches.show_estimate(arguments, work, every)
-    with batches.running(arguments, job) as batch:
+    with batches.running(arguments, job, (names, questions)) as batch:
 
         def scoring(name: str, wave: list[tuple[Asked, History]]) -> list[dict[str, Any]]:
             return [result["scored"] for result in batch.map("Scoring", work, items(name, wave), job.failed)]

@@ -34,7 +34,7 @@ def fill_table(arguments: argparse.Namespace) -> int:
             arguments, work, items, lambda: [work(item) for item in gaps if arguments.mode == "auto"]
         )
     predicted, notes, errors = [], {}, 0
-    with batches.running(arguments, job) as batch:
+    with batches.running(arguments, job, items) as batch:
         results = batch.map("Predicting", work, items)
         with writing(arguments.details) if arguments.details else nullcontext() as details:
             for result in results:

@@ -139,7 +139,8 @@ def add_model(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("model")
     group.add_argument(
         "--model",
-        help="openai:NAME, local, local:HF_ID_FOLDER_OR_GGUF or none (default: GRAPHWRIGHT_MODEL, or local)",
+        help="PROVIDER:NAME (openai, anthropic, google_genai, ollama and others), local, "
+        "local:HF_ID_FOLDER_OR_GGUF or none (default: GRAPHWRIGHT_MODEL, or local)",
     )
     group.add_argument(
         "--mode", choices=("auto", "paper"), default="auto", help="paper runs the method as published"

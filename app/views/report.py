@@ -19,6 +19,7 @@ from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.predictor.context import PredictorContext
+from graphwright.api.hiding import without_hidden_labels
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.progress import progress
@@ -88,6 +89,7 @@ def report_answer(graph: Graph, answer: Mapping[str, Any]) -> Report:
 
 
 def report_label(graph: Graph, context: LabellerContext, result: Mapping[str, Any]) -> Report:
+    graph = without_hidden_labels(graph, context.task)
     grounds = grounds_of(graph, context, result["node"])
     ids = [*(node["id"] for node in grounds["scene"]["nodes"]), *(node["id"] for node in grounds["similar"])]
     return Report(result, _page(graph, ids, {"kind": "label", "result": result, "grounds": grounds}))

@@ -9,6 +9,7 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of, spell
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.results import Nodes, Result, Table, cell_text, rows_of
+from graphwright.graph_tools.text import bare
 
 PREVIEW_ITEMS = 8
 _PREVIEW_CHARACTERS = 1200
@@ -31,7 +32,7 @@ def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
         shown = [clip(f"({', '.join(row)})", 600) for row in rows]
     elif isinstance(result, Nodes):
         types = graph.types_of(result.members)
-        of_type = f" of type {'/'.join(types[:4])}" if types and len(graph.type_names) > 1 else ""
+        of_type = f" of type {'/'.join(map(bare, types[:4]))}" if types and len(graph.type_names) > 1 else ""
         head = f"{size:,} node{'s' * (size != 1)}{of_type}"
         shown = [quoted(clip(name, 100)) for name in graph.names_of(result.members[:items])]
     else:
@@ -65,7 +66,7 @@ def describe_type(node_type: NodeType) -> str:
 def describe_relation(relation: Relation) -> str:
     head, tail = (quoted(clip(name, 50)) for name in relation.example)
     return (
-        f"{quoted(relation.name)}: {clip(relation.source, 60)} -> {clip(relation.target, 60)}, "
+        f"{quoted(relation.name)}: {bare(clip(relation.source, 60))} -> {bare(clip(relation.target, 60))}, "
         f"{relation.count:,} edge{'s' * (relation.count != 1)}, such as {head} -> {tail}"
     ) + _attributes(relation.attributes, EDGE_PREFIX)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,6 +10,7 @@ from typing import Any, Literal
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.results import Nodes, Result
+from graphwright.graph_tools.text import in_quotes
 
 ParameterKind = Literal["result", "text", "value", "count", "choice", "type", "relation", "attribute"]
 
@@ -61,7 +61,7 @@ def type_code(graph: Graph, name: str) -> int:
 
 
 def quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return in_quotes(text)
 
 
 def listed(choices: Sequence[str], near: str = "", spell: Callable[[str], str] = quoted) -> str:

@@ -16,6 +16,7 @@ from graphwright.graph_tools.query.operations.base import (
     type_code,
 )
 from graphwright.graph_tools.query.results import Nodes
+from graphwright.graph_tools.text import bare
 
 _SHOWN = 8
 
@@ -45,9 +46,9 @@ class Unresolved(ProgramError):
 
 def _introduce(graph: Graph, node: int) -> str:
     """A node with enough about it to tell it from its namesakes."""
-    facts = [graph.type_names[graph.node_types[node]], f"id {quoted(graph.ids[node].as_py())}"]
+    facts = [bare(graph.type_names[graph.node_types[node]]), f"id {quoted(graph.ids[node].as_py())}"]
     filled = [(name, column[node].as_py()) for name, column in graph.node_attributes.items()]
-    facts += [f"{name} {quoted(str(value)[:40])}" for name, value in filled if value is not None][:2]
+    facts += [f"{bare(name)} {quoted(str(value)[:40])}" for name, value in filled if value is not None][:2]
     return f"{quoted(graph.names[node].as_py()[:100])} ({', '.join(facts)}, {graph.degrees[node]:,} edges)"
 
 
