@@ -16,12 +16,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.home import home_folder, home_path
+from graphwright.graph_tools.home import home_folder, home_path, optional_cache
 from graphwright.graph_tools.progress import log, progress
 from graphwright.graph_tools.stopping import check_stop
 
 Vectors = NDArray[np.float32]
+Encoder = Callable[[list[str]], NDArray[np.float16]]
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -40,7 +40,7 @@ def embed(texts: Sequence[str]) -> Vectors:
     keys, recent = {text: _key(text) for text in texts}, _recent(home_path())
     known = {key: row for key in keys.values() if (row := recent.get(key))}
     if len(known) < len(keys):
-        known |= _fetched({text: key for text, key in keys.items() if key not in known})
+        known |= _fetched({text: key for text, key in keys.items() if key not in known}, _encode)
         if len(keys) <= _BATCH:
             if len(recent) > _RECENT:
                 recent.clear()
@@ -49,9 +49,7 @@ def embed(texts: Sequence[str]) -> Vectors:
     return np.frombuffer(joined, dtype="<f2").reshape(len(texts), DIMENSIONS).astype(np.float32)
 
 
-def embed_with(
-    model: str, encode: Callable[[list[str]], NDArray[np.float16]], texts: Sequence[str]
-) -> Vectors:
+def embed_with(model: str, encode: Encoder, texts: Sequence[str]) -> Vectors:
     """As `embed`, for one or more texts and another model, which `model` tells apart in the cache."""
     keys = {text: _key(text, model) for text in texts}
     known = _fetched(keys, encode)
@@ -65,21 +63,20 @@ def _recent(home: Path) -> dict[bytes, bytes]:
     return {}
 
 
-def _fetched(keys: dict[str, bytes], encode: Any = None) -> dict[bytes, bytes]:
-    with _database() as db:
+def _fetched(keys: dict[str, bytes], encode: Encoder) -> dict[bytes, bytes]:
+    known: dict[bytes, bytes] = {}
+    with optional_cache(CACHE_FILE), _database() as db:
         known = _stored(db, list(keys.values()))
-        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
-        if len(missing) > 4 * _BATCH:
-            log.info(f"Embedding {len(missing):,} texts. They are cached, so this happens once.")
-        for start in progress(range(0, len(missing), _BATCH), "Embedding"):
-            check_stop()
-            batch = missing[start : start + _BATCH]
-            made = {
-                keys[text]: row.tobytes() for text, row in zip(batch, (encode or _encode)(batch), strict=True)
-            }
-            with db:
-                db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
-            known |= made
+    missing = sorted((text for text, key in keys.items() if key not in known), key=len)
+    if len(missing) > 4 * _BATCH:
+        log.info(f"Embedding {len(missing):,} texts. They are cached, so this happens once.")
+    for start in progress(range(0, len(missing), _BATCH), "Embedding"):
+        check_stop()
+        batch = missing[start : start + _BATCH]
+        made = {keys[text]: row.tobytes() for text, row in zip(batch, encode(batch), strict=True)}
+        with optional_cache(CACHE_FILE), _database() as db, db:
+            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
+        known |= made
     return known
 
 
@@ -89,15 +86,9 @@ def _key(text: str, model: str = EMBEDDER) -> bytes:
 
 @contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
-    path = home_folder() / CACHE_FILE
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as db:
-            db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
-            yield db
-    except sqlite3.Error as error:
-        raise InputError(
-            f"Cannot use the embeddings cache {path}: {error}. Delete it, or set GRAPHWRIGHT_HOME."
-        ) from error
+    with closing(sqlite3.connect(home_folder() / CACHE_FILE, timeout=60)) as db:
+        db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
+        yield db
 
 
 def _stored(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, bytes]:

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from graphwright.graph_tools.errors import GraphwrightError
 
 STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
-"""Once set, the event ends every run in this context: at its next model call, or within a long computation."""
+"""Once set, it ends every run in this context: at its next model call, or within a long computation."""
 
 
 class Stopped(GraphwrightError):
@@ -18,3 +18,9 @@ class Stopped(GraphwrightError):
 def check_stop() -> None:
     if (stop := STOP.get()) is not None and stop.is_set():
         raise Stopped("The run was stopped.")
+
+
+def sleep(seconds: float) -> None:
+    """Waits, unless the run is stopped meanwhile."""
+    (STOP.get() or threading.Event()).wait(seconds)
+    check_stop()

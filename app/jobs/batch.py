@@ -18,6 +18,7 @@ from graphwright.agents.models.failures import without_keys
 from graphwright.agents.models.limiter import WRAPPER, Halted, Limiter
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.stopping import STOP
 from graphwright.jobs.ledger import Ledger
 
 Result = dict[str, Any]
@@ -101,13 +102,14 @@ class Batch:
         finished: queue.SimpleQueue[tuple[int, Result | BaseException]] = queue.SimpleQueue()
 
         def serve() -> None:
+            STOP.set(stopped)
             for number, item in waiting:
                 try:
                     if not stopped.is_set():
                         finished.put((number, attempt(work, item)))
                 except BaseException as error:
-                    stopped.set()
                     finished.put((number, error))
+                    stopped.set()
 
         for _ in range(min(self.pace.concurrency or 1, len(items))):
             threading.Thread(target=copy_context().run, args=(serve,), daemon=True).start()
@@ -122,11 +124,14 @@ class Batch:
 
 
 @contextmanager
-def open_batch(identity: str, pace: Pace, *, fresh: bool = False, keep: bool = False) -> Iterator[Batch]:
-    """`identity` covers all that results depend on. With `keep`, they outlive a run that ends well."""
-    ledger = Ledger(identity)
-    if fresh:
-        ledger.clear()
+def open_batch(
+    identity: str, pace: Pace, *, fresh: bool = False, keep: bool = False, paid: bool = True
+) -> Iterator[Batch]:
+    """`identity` covers all that results depend on. With `keep`, they outlive a run that ends well.
+
+    A run that is not `paid` for, since it calls no model, goes ahead even where its progress cannot be kept.
+    """
+    ledger = Ledger(identity, fresh=fresh, needed=paid)
     ledger.forget_mistakes()
     batch, ended_well = Batch(ledger, pace), False
     token = WRAPPER.set(batch.limiter)

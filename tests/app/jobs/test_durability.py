@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 from faults import EMPTY, Model, agreeing, command, start, wait_until
 from scripts import ACCEPT, THOUGHT, doing, op, planning, scripted, text_of
+from standins import completion
 from topics import save, topic_graph
 
 import graphwright as gw
+from graphwright.agents.models.rehearsal import _filled
 from graphwright.api.examples import EXAMPLES
 from graphwright.graph_tools.home import home_folder
 from graphwright.jobs.ledger import Ledger
@@ -126,8 +128,6 @@ def test_a_bug_ends_no_other_batch(cli, serve, truth, monkeypatch, tmp_path, tar
 
 
 def test_the_token_budget_holds_across_threads_and_resumes(cli, serve, truth):
-    from standins import completion
-
     server = serve(lambda body: completion(json.dumps(agreeing(body)), usage=(1400, 100)))
     for _ in range(2):
         status, _, err = cli(*command("--token-budget", 9000, "--concurrency", 4))
@@ -153,7 +153,8 @@ def test_concurrency_is_reached_and_the_rate_limit_paces_every_request(cli, serv
 
 
 def test_a_dry_run_calls_nobody_and_foresees_the_calls(cli, serve, truth):
-    server = serve(Model())
+    # The estimate counts a review of each question, which a query that the ranker agrees with is spared.
+    server = serve(lambda body: _filled(body["response_format"]["json_schema"]["schema"]))
     foreseen = json.loads(cli(*command("--dry-run", "--json", "--price-input", 2))[1])
     assert (server.requests, Path("answers.jsonl").exists()) == ([], False)
     assert foreseen["cost"] == pytest.approx(2e-6 * foreseen["input_tokens"])
@@ -183,8 +184,8 @@ def test_classify_resumes_too(cli, serve, tmp_path):
         "openai:m",
         "--icl",
     )
-    server = serve(agreeing)
-    assert cli(*arguments, "--token-budget", 650)[0] == 1 and 0 < len(server.requests) < 15
+    server = serve(lambda body: completion(json.dumps(agreeing(body)), usage=(3000, 0)))
+    assert cli(*arguments, "--token-budget", 10_000)[0] == 1 and 0 < len(server.requests) < 15
     assert cli(*arguments)[0] == 0 and len(server.requests) == 15
 
 
