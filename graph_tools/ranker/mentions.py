@@ -15,6 +15,8 @@ from graphwright.graph_tools.ranker.english import SEXES, Token, singulars, stem
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 SURE = 0.7
+ORDINARY = 0.3
+"""The strength of everyday words that nothing marks as a name."""
 _MAX_NAMESAKES = 50
 _MAX_VALUE_WORDS = 8
 _SMALL_GRAPH = 2000
@@ -84,7 +86,7 @@ class Linker:
             slip = self._slip(span, exact) if rare or not anchored else None
             slip = self._demonym(span) or slip
             if slip or not (anchored or self._is_verb(span)):
-                found.append(slip or self._guess(span, unknown=0.6 if rare else 0.3))
+                found.append(slip or self._guess(span, unknown=0.6 if rare else ORDINARY))
             elif rare:
                 found.append(self._mention(span, 0.3 if beside_name else 0.2))
         return found

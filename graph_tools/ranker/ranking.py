@@ -24,7 +24,7 @@ from graphwright.graph_tools.ranker.assuming import assumptions_of
 from graphwright.graph_tools.ranker.calibration import calibrated
 from graphwright.graph_tools.ranker.coverage import Term, terms_of
 from graphwright.graph_tools.ranker.features import refusal_features
-from graphwright.graph_tools.ranker.mentions import Mention
+from graphwright.graph_tools.ranker.mentions import ORDINARY, Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.search import Effort, Found, Search, weigh
 from graphwright.graph_tools.ranker.trust import Inspection
@@ -193,7 +193,7 @@ class Ranker:
 
     def _missing_name(self, question: ParsedQuestion) -> Unresolved | None:
         name = max(question.unknown, key=lambda mention: (mention.strength, mention.start), default=None)
-        if name is None or question.beyond:
+        if name is None or question.beyond or name.strength <= ORDINARY:
             return None
         written = [n for n, word in enumerate(question.words) if not word.implied]
         on_topic = question.affinity[:, written].max(initial=0) >= 0.4

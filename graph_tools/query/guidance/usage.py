@@ -14,6 +14,10 @@ from graphwright.graph_tools.query.sql.catalog import Catalog
 from graphwright.graph_tools.query.sql.checking import parse_query, stored_tables
 from graphwright.graph_tools.query.sql.tables import Column, View
 
+NAME_LOOKUP = "_named"
+"""Ends the alias of a table that was joined only to put names beside ids, which changes no row."""
+_ARITHMETIC = (exp.Mul, exp.Div, exp.Sub, exp.Add)
+
 
 @dataclass
 class Reads:
@@ -24,7 +28,7 @@ class Reads:
     texts: list[str] = field(default_factory=list)
     numbers: set[float] = field(default_factory=set)
     given: list[tuple[str, str | None]] = field(default_factory=list)
-    """Each column behind the result's own, with its label."""
+    """Each column behind the result's own, with its label. The parts of a formula are not among them."""
     dates: list[tuple[str, list[str]]] = field(default_factory=list)
     """Each date column that is read, with the other dates of its table."""
     formulas: list[str] = field(default_factory=list)
@@ -55,7 +59,8 @@ def reads_of(program: Program, catalog: Catalog) -> Reads:
 def _add_query(found: Reads, query: exp.Query, catalog: Catalog) -> None:
     views = [view for table in stored_tables(query) if (view := catalog.find(table.name))]
     named = {column.name.lower() for column in query.find_all(exp.Column)}
-    selected = {column.name.lower() for part in query.selects for column in part.find_all(exp.Column)}
+    columns = [column for part in query.selects for column in part.find_all(exp.Column)]
+    selected = {column.name.lower() for column in columns if not _is_formula(_arithmetic_around(column))}
     for view in dict.fromkeys(views):
         found.labels.add(f"{'type' if view.holds == 'nodes' else 'relation'} {view.label}")
         found.names.add(view.name)
@@ -74,16 +79,26 @@ def _add_query(found: Reads, query: exp.Query, catalog: Catalog) -> None:
             found.numbers.add(float(value.name))
         elif not value.find_ancestor(exp.TimeToStr, exp.Interval):
             found.texts.append(value.name)
-    for part in query.find_all(exp.Mul, exp.Div, exp.Sub, exp.Add):
-        columns = {column.name for column in part.find_all(exp.Column)}
-        if len(columns) > 1 and not part.find_ancestor(exp.Mul, exp.Div, exp.Sub, exp.Add):
+    for part in query.find_all(*_ARITHMETIC):
+        if _is_formula(part) and not part.find_ancestor(*_ARITHMETIC):
             plain = part.transform(
                 lambda node: exp.column(node.name) if isinstance(node, exp.Column) else node
             )
             found.formulas.append(plain.sql("duckdb"))
-    found.joins += len(list(query.find_all(exp.Join)))
+    found.joins += sum(not join.alias_or_name.endswith(NAME_LOOKUP) for join in query.find_all(exp.Join))
     found.parts += len(list(query.find_all(exp.Select)))
     found.groups += len(list(query.find_all(exp.Group)))
+
+
+def _arithmetic_around(column: exp.Column) -> exp.Expr:
+    part: exp.Expr = column
+    while outer := part.find_ancestor(*_ARITHMETIC):
+        part = outer
+    return part
+
+
+def _is_formula(part: exp.Expr) -> bool:
+    return len({column.name for column in part.find_all(exp.Column)}) > 1
 
 
 def _label(view: View, column: Column) -> str | None:
