@@ -1,4 +1,4 @@
-"""Measures the figures in docs/scale.md. Each measurement runs in a process of its own. Linux only.
+"""Measures the figures in docs/methods/data.md. Each measurement runs in a process of its own. Linux only.
 
 python benchmarks/scale.py --hetionet FOLDER --sizes 0.1 1
 """

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parent.parent
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text()
-    for path in (ROOT / "README.md", ROOT / "app/examples/README.md", *sorted(ROOT.glob("docs/*.md")))
+    for path in (ROOT / "README.md", ROOT / "app/examples/README.md", *sorted(ROOT.glob("docs/**/*.md")))
 }
 BLOCK = re.compile(r"(<!-- not run: [^\n]*-->\s*)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
@@ -81,6 +81,10 @@ def test_the_reference_has_every_public_name():
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!\w+:)([^)#\s]+)", BLOCK.sub("", PAGES[page]))
-    assert [link for link in links if not (ROOT / page).parent.joinpath(link).exists()] == []
+def test_links_lead_to_files_and_sections(page):
+    for link, section in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", BLOCK.sub("", PAGES[page])):
+        target = (ROOT / page).parent / link if link else ROOT / page
+        assert target.exists(), link
+        if section:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert section in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], link

@@ -18,7 +18,8 @@ from graphwright.graph_tools.stopping import check_stop
 PURPOSES = {
     "graph_counselor": "Answer a question in English from the graph, with its program and evidence. "
     "For a follow-up, give history.",
-    "graph_agent": "Label one node, given by its id, with a confidence and the reason.",
+    "graph_agent": "Label one node, with a confidence and the reason. Give its id, or for a new node "
+    "its text, columns and neighbours.",
     "flow_predictor": "Given the ids infected at an interval, predict who is infected some steps later "
     "or was earlier.",
 }

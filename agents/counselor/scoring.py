@@ -26,7 +26,7 @@ _MOST_EVIDENCE = 8.0
 _WORTH = {"planner": (1.3, 1.0), "thought": (2.5, 0.5), "reflector": (0.4, 0.5)}
 """What each role's scores count for, and how much of an option's score without the question is taken off.
 
-Fitted on solved questions. See docs/benchmarks.md.
+Fitted on solved questions. See docs/methods/questions.md.
 """
 
 

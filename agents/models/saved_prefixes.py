@@ -1,11 +1,10 @@
-"""Keeps on disk what llama.cpp has worked out for a graph's schema,
-so that a new process need not read it again.
-"""
+"""Keeps llama.cpp's state after a graph's schema on disk, so that a new process need not read it again."""
 
 from __future__ import annotations
 
 import hashlib
 import os
+import zlib
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -20,46 +19,45 @@ _KEPT = 8
 
 
 class SavedPrefixes:
-    """The files are llama.cpp's own. One that is missing or damaged only costs the time to read the
-    prompt.
-    """
+    """The files are llama.cpp's own. A missing or damaged one costs only the time to read the prompt."""
 
     def __init__(self, model: Path, settings: Any) -> None:
         status = model.stat()
         self._model = (str(model), status.st_size, status.st_mtime_ns, version("xllamacpp"))
         self._socket, self._key = settings.hostnames[0], settings.api_keys[0]
         self._folder: Path | None = None
-        self._loaded: Path | None = None
+        self._loaded: str | None = None
         with suppress(InputError, OSError):
             if self._socket.endswith(".sock"):
                 self._folder = home_folder("prefixes-v1")
                 settings.slot_save_path = f"{self._folder}{os.sep}"
 
     def restore(self, prefix: str) -> None:
-        path = self._path(prefix)
-        with suppress(OSError):
-            if path and path != self._loaded and path.exists():
-                if self._act("restore", path):
-                    path.touch()
-                else:
-                    path.unlink()
-        self._loaded = path
+        key = self._key_of(prefix)
+        if self._folder and key != self._loaded:
+            with suppress(OSError):
+                for path in self._folder.glob(f"{key}*.bin"):
+                    # llama.cpp aborts the process on a file that is cut short.
+                    if path.stem == f"{key}-{_checksum(path)}" and self._act("restore", path):
+                        path.touch()
+                    else:
+                        path.unlink()
+        self._loaded = key
 
     def keep(self, prefix: str) -> None:
-        path = self._path(prefix)
-        if path is None or path.exists():
+        key = self._key_of(prefix)
+        if self._folder is None or any(self._folder.glob(f"{key}*.bin")):
             return
         with suppress(OSError):
-            draft = path.with_suffix(f".{os.getpid()}")
+            draft = self._folder / f"{key}.{os.getpid()}"
             if self._act("save", draft):
-                draft.replace(path)
+                draft.replace(self._folder / f"{key}-{_checksum(draft)}.bin")
             draft.unlink(missing_ok=True)
-            for old in sorted(path.parent.iterdir(), key=lambda file: -file.stat().st_mtime)[_KEPT:]:
+            for old in sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime)[_KEPT:]:
                 old.unlink()
 
-    def _path(self, prefix: str) -> Path | None:
-        digest = hashlib.sha256(ascii((self._model, prefix)).encode()).hexdigest()
-        return self._folder and self._folder / f"{digest[:32]}.bin"
+    def _key_of(self, prefix: str) -> str:
+        return hashlib.sha256(ascii((self._model, prefix)).encode()).hexdigest()[:32]
 
     def _act(self, action: str, path: Path) -> bool:
         """The library has no call for this, so it is asked through its own private socket."""
@@ -76,3 +74,7 @@ class SavedPrefixes:
                 timeout=60,
             ).is_success
         return False
+
+
+def _checksum(path: Path) -> str:
+    return f"{zlib.crc32(path.read_bytes()):08x}"

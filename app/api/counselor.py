@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from graphwright.workflows.bound import Workflow
 
 SMALL_MODEL_WEIGHT = 0.1
-"""What a model that only scores has earned on solved questions. See docs/benchmarks.md."""
+"""What a model that only scores has earned on solved questions. See docs/methods/questions.md."""
 
 _PAPER_PREVIEW = 100
 

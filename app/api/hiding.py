@@ -15,17 +15,19 @@ _HIDDEN_TYPE = "(hidden)"
 
 
 def without_hidden_labels(graph: Graph, task: Task) -> Graph:
-    """Blanks the labels that `split` hides, be they an attribute, the nodes' types or their names."""
+    """Blanks the labels that `split` hides, be they an attribute, its copies, the types or the names."""
     if split_of(graph) is None or not len(task.unlabelled):
         return graph
     hidden, label = np.isin(np.arange(graph.node_count), task.unlabelled), task.column.lower()
+    own = [name for name in graph.node_attributes if name.lower() == label]
+    copies = [name for name in task.features.telling if name in task.features.left_out]
     blanked = {
         name: column.take(pa.array(np.arange(graph.node_count), mask=hidden))
         for name, column in graph.node_attributes.items()
-        if name.lower() == label
+        if name in own or name in copies
     }
     shown = replace(graph, node_attributes={**graph.node_attributes, **blanked})
-    if label == "type" and not blanked:
+    if label == "type" and not own:
         codes = np.where(hidden, len(graph.type_names), graph.node_types.astype(np.int32))
         return replace(shown, type_names=(*graph.type_names, _HIDDEN_TYPE), node_types=codes)
     named = pc.is_in(graph.names, pa.array(task.classes, graph.names.type)).to_numpy(zero_copy_only=False)

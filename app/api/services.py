@@ -36,8 +36,6 @@ class Services:
     """Why each of the others is missing."""
     experience: Experience
     labeller: LabellerContext | None
-    weight: str | None
-    """The edge attribute that a spread goes by."""
     spread: Spread
 
     @cached_property
@@ -98,4 +96,4 @@ def services_for(
         if diffusion or rates or weight or time or spread.history:
             raise
         unsupported["flow"] = str(error)
-    return Services(graph, workflows, unsupported, context.experience, labelling, weight, spread)
+    return Services(graph, workflows, unsupported, context.experience, labelling, spread)

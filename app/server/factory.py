@@ -37,10 +37,8 @@ def create_app(
     """A FastAPI app with `/ask`, `/classify`, `/flow` and the page. Run it, or mount it in your own.
 
     `api_key` defaults to `GRAPHWRIGHT_API_KEY`. Without a key, a request must be addressed to localhost, an
-    IP address or one of `allowed_hosts` ("*" for any). `settings` are those of the three workflows: `mode`,
-    `memory`, `roles`, `model_weight`, `label`, `text`, `classes`, `history`, `diffusion`, `rates`, `weight`,
-    `interval_length`, `time`, `time_scale`, `after`, `reported`, `limits`,
-    `min_confidence`, `cache` and `show_prompts`.
+    IP address or one of `allowed_hosts` ("*" for any). `settings` are `history` and the keywords of the
+    three workflows' factories, except `options` and `checkpointer`.
     """
     key = (os.environ.get("GRAPHWRIGHT_API_KEY", "") if api_key is None else api_key).strip()
     services, limits = services_for(graph, model, **settings), server_limits or ServerLimits()

@@ -24,6 +24,7 @@ _POLICY = (
 )
 _MEDIA = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _TABLES = 200
+_CONTACTS = ("weight", "time", "interval_length", "time_scale", "after")
 
 Text = Annotated[str, Field(max_length=10_000)]
 
@@ -122,10 +123,12 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         """The likeliest origins of a snapshot."""
         if "flow" not in services.workflows:
             raise HTTPException(409, f"This server cannot trace a spread. {services.unsupported['flow']}")
+        spread = services.spread
         known: dict[str, Any] = {
             "diffusion": asked.diffusion,
             "rates": asked.rates,
-            "weight": services.weight,
+            "reported": 1 if spread.reported == "fit" else spread.reported,
+            **{name: getattr(spread, name) for name in _CONTACTS},
         }
         found = find_sources(services.graph, asked.nodes, steps=asked.interval or None, **known)["candidates"]
         rows = scenes.known_rows(graph, [str(candidate["node"]) for candidate in found])

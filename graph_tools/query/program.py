@@ -1,4 +1,4 @@
-"""Programs and their text form, which is parsed and never evaluated as Python. See docs/programs.md."""
+"""Programs and their text form, which is parsed and never evaluated as Python. See docs/queries.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The tables that SQL sees: `nodes`, `edges`, and one for each type and relation. See docs/sql.md.
+"""The tables that SQL sees: `nodes`, `edges`, and one for each type and relation. See docs/queries.md.
 
 They are laid out as a database designer would, since that is what models have learned to query: a type's
 key is its own id column or its name, and a relation with at most one edge a node is also a column.

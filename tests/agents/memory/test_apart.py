@@ -7,6 +7,7 @@ import pytest
 
 SCRIPT = """
 import sys
+import torch
 from graphwright.agents.memory import vectors
 from graphwright.agents.memory.store import Memory
 

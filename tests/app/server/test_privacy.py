@@ -88,6 +88,13 @@ def test_hidden_labels_are_in_no_view_or_report(column, cli, tmp_path):
     assert "zebras" not in (tmp_path / "r.html").read_text()
 
 
+def test_a_copy_of_the_labels_is_hidden_too():
+    graph = with_split("label")
+    nx.set_node_attributes(graph, nx.get_node_attributes(graph, "label"), "topic")
+    seen = client_of(graph, "none").post("/view/details", json={"ids": ["n0", "n1"]}).text
+    assert "topic" in seen and "zebras" not in seen
+
+
 @pytest.mark.parametrize("name", ["assets", "assets/", "index.html/x", "%00", "x" * 300, "none.js"])
 def test_the_playground_has_no_such_file(space, name):
     assert client_of(space, "none").get(f"/ask/playground/{name}").status_code == 404

@@ -70,7 +70,7 @@ def test_version_1_programs_keep_their_text_and_their_answers(studio):
 
 
 def test_the_manual_lists_every_operation_with_its_arguments():
-    manual = (TESTS.parent / "docs" / "programs.md").read_text(encoding="utf-8")
+    manual = (TESTS.parent / "docs" / "queries.md").read_text(encoding="utf-8")
     for name, operation in OPERATIONS.items():
         assert f"`{name}({', '.join(p.name + '?' * p.optional for p in operation.parameters)})`" in manual
 

@@ -145,3 +145,8 @@ def test_one_of_several_dates_is_said():
     graph.add_node("Acme", type="customer")
     result = ask(graph, "When was A-17?", min_confidence=0)
     assert any(line.startswith("The date used is") for line in result["assumptions"])
+
+
+def test_an_everyday_word_is_not_a_missing_name(space):
+    assert ask(space, "Which planets shine, and how much does each weigh?")["status"] != "not_found"
+    assert ask(space, "Which moons orbit zorblax?")["status"] == "not_found"

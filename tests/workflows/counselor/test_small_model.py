@@ -85,3 +85,13 @@ def test_definitions_and_confirmed_queries_reach_the_model(space, tmp_path):
     result = counselor.invoke({"question": "Show the girths of all the moons"})
     assert "girth means: twice the radius" in model.prompts[0].user and query in model.prompts[0].user
     assert '"girth" means twice the radius, as you defined it.' in result["assumptions"]
+
+
+def test_the_parts_of_a_formula_are_an_assumption_and_not_columns_that_nobody_asked_for(space):
+    def run(selected):
+        model = small_model(*[f"SELECT name, {selected} FROM moon"] * 2)
+        return with_small(space, model).invoke({"question": "Give a score per moon"})
+
+    formula, columns = run("radius_km * discovery_year"), run("radius_km, discovery_year")
+    assert "The formula used is radius_km * discovery_year." in formula["assumptions"]
+    assert formula["confidence"] > columns["confidence"]
