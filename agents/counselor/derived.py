@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.state import QuestionState
-from graphwright.graph_tools.graph.schema import EDGE_PREFIX
+from graphwright.graph_tools.graph.schema import EDGE_PREFIX, Relation
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.operations.networks import is_weight
 from graphwright.graph_tools.query.program import Program, call, parse
@@ -62,14 +63,23 @@ def derived_tables(state: QuestionState, context: CounselorContext) -> Iterator[
         definition = "CREATE TABLE cycles (cycle TEXT, length INT); -- each circular chain"
         yield Derived("cycles", call("cycles", relation), definition)
     ends = [parse(fact["program"]) for fact in state["facts"] if fact["handle"].startswith("n")]
-    weights = [name for name, column in graph.edge_attributes.items() if is_weight(column)]
-    if len(ends) == 2 and weights and relation and stems(question) & stems(_PATHS):
+    if len(ends) == 2 and relation and stems(question) & stems(_PATHS):
         ends.sort(key=lambda end: question.lower().find(end.arguments[0].lower()))
-        weight = max(weights, key=lambda name: state["nearness"].get(EDGE_PREFIX + name, 0))
-        meaning = f"the stops of the best path between the two, with the total {snake(weight)} so far"
-        program = call(
-            "weighted_path", *ends, EDGE_PREFIX + weight, relation, "out" if graph.directed else "both"
-        )
-        yield Derived(
-            "best_path", program, f"CREATE TABLE best_path (name TEXT, step INT, total REAL); -- {meaning}"
-        )
+        yield _best_path(ends, recursive[relation], state, context.graph)
+
+
+def _best_path(ends: list[Program], relation: Relation, state: QuestionState, graph: Graph) -> Derived:
+    """By the likeliest weight that the relation's own edges have, or else by the fewest steps."""
+    own = (attribute.name.removeprefix(EDGE_PREFIX) for attribute in relation.attributes)
+    weights = [name for name in own if is_weight(graph.edge_attributes[name])]
+    way, meaning = (
+        (relation.name, "out" if graph.directed else "both"),
+        "the stops of the best path between the two",
+    )
+    if not weights:
+        definition = f"CREATE TABLE best_path (name TEXT); -- {meaning}, in order"
+        return Derived("best_path", call("shortest_path", *ends, *way), definition)
+    weight = max(weights, key=lambda name: state["nearness"].get(EDGE_PREFIX + name, 0))
+    meaning += f", with the total {snake(weight)} so far"
+    definition = f"CREATE TABLE best_path (name TEXT, step INT, total REAL); -- {meaning}"
+    return Derived("best_path", call("weighted_path", *ends, EDGE_PREFIX + weight, *way), definition)

@@ -44,9 +44,9 @@ def judge_query(state: QuestionState, context: CounselorContext, budget: Budget)
     unsure = (best["confidence"] or 0) < LIKELY
     if may_retry and unsure and last["faults"] and len(state["attempts"]) == 1 and not lacks_name:
         return _sent_back(" ".join(last["faults"]), state)
-    verdict = best["text"] or (
-        "Accepted." if best["program"] == last["program"] else "An earlier reading fits better."
-    )
+    verdict = "Accepted." if best["program"] == last["program"] else "An earlier reading fits better."
+    if (best["confidence"] or 0) < PLAUSIBLE:
+        verdict = best["text"] or "No reading is likely to be right."
     return ended(best) | {"steps": said(state, "reflector", verdict)}
 
 
@@ -64,14 +64,14 @@ def _best(state: QuestionState, context: CounselorContext) -> Proposal:
         return obstacle if obstacle and obstacle["status"] == "not_found" else _lacking(attempt, context)
     if sure >= PLAUSIBLE:
         return ours
-    if obstacle and obstacle["reason"] != "not_understood":
-        return (
-            obstacle
-            if obstacle["status"] != "gave_up" or not ours["program"]
-            else _unless_asked(ours, obstacle, state)
-        )
-    if "no_such_column" in state["attempts"][0]["signs"] and not ours["program"]:
-        return inexpressible()
+    if obstacle and obstacle["status"] != "gave_up":
+        return obstacle
+    # An unfamiliar word may be only another way to say it, so the model must have missed something too.
+    if "no_such_column" in state["attempts"][0]["signs"]:
+        if obstacle and obstacle["reason"] == "cannot_express":
+            return _unless_asked(ours, obstacle, state) if ours["program"] else obstacle
+        if not ours["program"]:
+            return inexpressible()
     return ours if ours["program"] else not_understood(by_model=True)
 
 

@@ -32,8 +32,8 @@ def unknown_name(graph: Graph, name: str) -> Proposal:
 
 
 def inexpressible(words: Sequence[str] = ()) -> Proposal:
-    what = f"is about {_parts(words)}" if words else "answers that"
-    text = f"The graph does not hold this: none of its types, relations and attributes {what}."
+    what = f"is named like {_parts(words)}" if words else "answers that"
+    text = f"The graph does not seem to hold this: none of its types, relations and attributes {what}."
     return declining("gave_up", "cannot_express", text)
 
 

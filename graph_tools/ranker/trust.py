@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from graphwright.graph_tools.graph.values import kind_of
 from graphwright.graph_tools.logistic import Signs, logit
 from graphwright.graph_tools.query.results import Nodes, Values
+from graphwright.graph_tools.query.sql.naming import words_of
 from graphwright.graph_tools.ranker.coverage import Term, best_fit, cover, terms_of
 from graphwright.graph_tools.ranker.english import stem
 from graphwright.graph_tools.ranker.features import refusal_features
@@ -45,7 +46,15 @@ class Inspection:
         question, draft = self.question, self.best.draft
         spans = [m.span for m in (*question.mentions, *question.unknown) if m.strength > SURE]
         spans += [c.span for c in question.cues if c.kind in _BINDING and not c.soft and c not in draft.cues]
+        if "for_each" not in draft.traits:
+            spans += [range(at, at + 1) for at in self._groupings()]
         return [self._text(span) for span in spans if span and draft.tokens.isdisjoint(span)]
+
+    def _groupings(self) -> list[int]:
+        """No program has a step for "per", unless it is part of a label that the program uses."""
+        labels = (self.vocabulary.labels[slot.label].name for slot in self.best.draft.slots)
+        spelled = any("per" in words_of(name) for name in labels)
+        return [at for at, token in enumerate(self.question.tokens) if token.key == "per" and not spelled]
 
     def passed_over(self) -> list[str]:
         """Words that the reading has no step for."""

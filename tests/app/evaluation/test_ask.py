@@ -34,7 +34,9 @@ def test_measures_match_figures_worked_out_on_paper():
     wilson, resampled = estimate([1] * 8 + [0] * 2), estimate([0.25, 0.75] * 50)
     assert (wilson.low, wilson.high) == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert (resampled.low, resampled.high) == pytest.approx((0.451, 0.549), abs=0.01)
-    assert set(sample(range(50), 5, 1)) < set(sample(range(50), 9, 1)) != set(sample(range(50), 9, 2))
+    asked = [Asked(str(n), "Why?", None) for n in range(50)]
+    few, more, others = ({each.qid for each in sample(asked, *drawn)} for drawn in ((5, 1), (9, 1), (9, 2)))
+    assert few < more != others
 
 
 def test_the_command_scores_unanswerable_questions_apart(cli, space):
@@ -83,17 +85,20 @@ def test_graph_cot_acts_then_answers_and_a_spent_budget_is_no_refusal(space):
 def test_ablations_remove_their_part_and_a_model_brings_the_no_model_row(space, monkeypatch):
     # A fixed reading, since the ranker may express the same question with other operations.
     question, program = "Which planet has the most links?", parse('top(degree(nodes("planet")))')
-    monkeypatch.setattr(Ranker, "rank", lambda *_: Ranking([Candidate(program, 0.95)], 0.05, [], None, {}))
+    ranking = Ranking([Candidate(program, 0.95)], 0.05, [], None, {}, [], trust=0.95)
+    monkeypatch.setattr(Ranker, "rank", lambda *_: ranking)
     assert "degree(" in made(space, "counselor", "none")(question)["program"]
-    assert made(space, "no-degree", "none")(question)["reason"] == "cannot_express"
+    assert made(space, "no-degree", "none")(question)["reason"] == "not_understood"
     monkeypatch.undo()
-    model = FunctionModel(lambda *_: {"plan": "", "decision": {"kind": "cannot_answer"}})
+    model = FunctionModel(
+        lambda *_: {"note": "", "action": "cannot_answer", "inputs": [], "query": "", "assumptions": []}
+    )
     chosen = {
         name: made(space, name, model) for name in method_names(["no-reflection"], ModelSettings(model))
     }
     assert list(chosen) == ["no-reflection", NO_MODEL]
     assert chosen["no-reflection"](FINDER.question)["status"] == "gave_up"
-    assert [prompt.role for prompt in model.prompts] == ["planner"]
+    assert [prompt.role for prompt in model.prompts] == ["executor"]
 
 
 def test_retrieval_embeds_only_a_shortlist_of_a_large_graph(monkeypatch):

@@ -150,3 +150,12 @@ def test_one_of_several_dates_is_said():
 def test_an_everyday_word_is_not_a_missing_name(space):
     assert ask(space, "Which planets shine, and how much does each weigh?")["status"] != "not_found"
     assert ask(space, "Which moons orbit zorblax?")["status"] == "not_found"
+
+
+def test_a_total_is_no_answer_to_a_count_per_group():
+    rows = [(f"b{n}", "has_genre", ("Crime", "Poetry")[n % 2]) for n in range(30)]
+    graph = triples(*rows, Crime="genre", Poetry="genre", **{book: "book" for book, _, _ in rows})
+    result = ask(graph, "How many books are there per genre?")
+    assert result["reason"] == "not_understood" and '"per"' in result["text"]
+    nx.set_node_attributes(graph, {"b1": 3}, "price_per_page")
+    assert ask(graph, "What is the price per page of b1?")["answer"] == ["3"]

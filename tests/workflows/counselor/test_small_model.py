@@ -2,6 +2,7 @@
 
 import re
 
+import networkx as nx
 from scripts import small_model, with_small
 
 import graphwright as gw
@@ -95,3 +96,20 @@ def test_the_parts_of_a_formula_are_an_assumption_and_not_columns_that_nobody_as
     formula, columns = run("radius_km * discovery_year"), run("radius_km, discovery_year")
     assert "The formula used is radius_km * discovery_year." in formula["assumptions"]
     assert formula["confidence"] > columns["confidence"]
+
+
+def test_a_path_is_not_weighed_by_another_relations_numbers():
+    graph = nx.DiGraph([("Ann Lee", "Bo Ek"), ("Bo Ek", "Cy Ott")])
+    nx.set_edge_attributes(graph, "reports_to", "relation")
+    nx.set_node_attributes(graph, "person", "type")
+    graph.add_node("Drill", type="tool")
+    graph.add_edge("Ann Lee", "Drill", relation="bought", price=20)
+    model = small_model("SELECT name FROM best_path")
+    result = with_small(graph, model).invoke({"question": "Chain of command from Ann Lee up to Cy Ott?"})
+    assert result["answer"] == ["Ann Lee", "Bo Ek", "Cy Ott"] and "total" not in model.prompts[0].user
+
+
+def test_a_poor_query_is_not_blamed_on_the_graph(space):
+    model = small_model(*["SELECT name FROM moon WHERE radius_km < 0"] * 2)
+    result = with_small(space, model).invoke({"question": "What is the entourage of Mars?"})
+    assert result["reason"] == "not_understood"
