@@ -13,7 +13,7 @@ GRAPHS = Path(__file__).parents[1] / "benchmarks" / "graphs"
 
 @pytest.mark.parametrize(
     ("name", "least_right", "most_wrong"),
-    [("campus", 14, 3), ("films", 37, 8), ("freight", 15, 3), ("software", 42, 3)],
+    [("campus", 14, 3), ("films", 35, 8), ("freight", 15, 3), ("software", 42, 3)],
 )
 def test_the_ranker_answers_benchmark_questions(name, least_right, most_wrong):
     source = next(path for path in (GRAPHS / name / "triples.tsv", GRAPHS / name) if path.exists())

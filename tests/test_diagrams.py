@@ -9,14 +9,14 @@ import pytest
 import graphwright as gw
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ("questions", "labelling", "flow")
+PAGES = ("methods/questions", "labelling", "flow")
 DIAGRAM = re.compile(r"(?<=```mermaid\n)[^`]*(?=```)")
 
 
 def diagrams_for(page):
     graph = gw.load(nx.path_graph(3))
     workflows = {
-        "questions": [gw.graph_counselor(graph, model="none")],
+        "methods/questions": [gw.graph_counselor(graph, model="none")],
         "labelling": [gw.graph_agent(graph, model="none", classes=["a", "b"])],
         "flow": [gw.flow_predictor(graph, model="none", rates={"beta": 0.1, "gamma": 0.1})],
     }

@@ -61,8 +61,8 @@ def call(name: str, /, *positional: Any, **named: Any) -> Program:
             in_order = False
             continue
         text = argument.text if isinstance(argument, Program) else json.dumps(argument, ensure_ascii=False)
-        by_position = in_order and (not parts or parameter.kind not in ("type", "count"))
-        parts.append(text if by_position else f"{parameter.name}={text}")
+        in_order = in_order and (not parts or parameter.kind not in ("type", "count"))
+        parts.append(text if in_order else f"{parameter.name}={text}")
     text = f"{name}({', '.join(parts)})"
     depth = 1 + max((a.depth for a in arguments if isinstance(a, Program)), default=0)
     if depth > MAX_DEPTH or len(text) > MAX_LENGTH:

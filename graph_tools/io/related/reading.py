@@ -42,7 +42,7 @@ def holds_related(path: Path, options: ReadOptions) -> bool:
         book = Workbook(path)
         sheets = book.filled_sheets() if book.sheets[1:] and not find_name(book.sheets, EDGE_SHEETS) else []
         listed = [sheet for sheet in sheets if book.has_header(sheet, edge_names(options))]
-        return len(sheets) > 1 and len(listed) != 1 and not find_name(sheets, NODE_SHEETS)
+        return len(sheets) > 1 and len(listed) not in (1, len(sheets)) and not find_name(sheets, NODE_SHEETS)
     files = tables_in(path)
     if (
         len(files) < 2

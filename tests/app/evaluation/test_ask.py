@@ -87,8 +87,8 @@ def test_ablations_remove_their_part_and_a_model_brings_the_no_model_row(space, 
     question, program = "Which planet has the most links?", parse('top(degree(nodes("planet")))')
     ranking = Ranking([Candidate(program, 0.95)], 0.05, [], None, {}, [], trust=0.95)
     monkeypatch.setattr(Ranker, "rank", lambda *_: ranking)
-    assert "degree(" in made(space, "counselor", "none")(question)["program"]
-    assert made(space, "no-degree", "none")(question)["reason"] == "not_understood"
+    assert "degree(" in made(space, "counselor", "none")(question, [])["program"]
+    assert made(space, "no-degree", "none")(question, [])["reason"] == "not_understood"
     monkeypatch.undo()
     model = FunctionModel(
         lambda *_: {"note": "", "action": "cannot_answer", "inputs": [], "query": "", "assumptions": []}
@@ -97,7 +97,7 @@ def test_ablations_remove_their_part_and_a_model_brings_the_no_model_row(space, 
         name: made(space, name, model) for name in method_names(["no-reflection"], ModelSettings(model))
     }
     assert list(chosen) == ["no-reflection", NO_MODEL]
-    assert chosen["no-reflection"](FINDER.question)["status"] == "gave_up"
+    assert chosen["no-reflection"](FINDER.question, [])["status"] == "gave_up"
     assert [prompt.role for prompt in model.prompts] == ["executor"]
 
 

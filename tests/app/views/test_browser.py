@@ -228,7 +228,7 @@ def test_a_models_table_sorts_is_edited_shared_and_kept(tab, url, tmp_path):
     expect(tab.locator(".turns .rows")).to_have_count(2)
     tab.go_back()
     expect(tab.locator(".turns .rows")).to_have_count(1)
-    expect(ask(tab, "Fail now").locator(".notice.bad")).to_contain_text("The model is away")
+    expect(ask(tab, "Fail now").locator(".notice.bad")).to_contain_text("The model failed")
 
     tab.goto("about:blank")
     for address in (link, (tmp_path / "saved.html").as_uri()):
@@ -328,7 +328,7 @@ def test_the_key_is_asked_for_and_steps_arrive_during_the_run(tab, url, release)
             tab.get_by_role("button", name="Stop").click()
             expect(tab.locator("#ask .notice")).to_contain_text("You stopped this run.")
             release.set()
-    expect(tab.locator("#ask .notice.bad")).to_contain_text("The model is away")
+    expect(tab.locator("#ask .notice.bad")).to_contain_text("The model failed")
     assert tab.evaluate("localStorage.length + document.cookie.length") == 0
     tab.get_by_role("tab", name="Label").click()
     expect(tab.locator("#classify")).to_contain_text("--label")

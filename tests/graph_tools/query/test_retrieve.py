@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from graphwright.graph_tools.embeddings import CACHE_FILE, DIMENSIONS, embed
-from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.query.interpreter import Interpreter, program_for
 from graphwright.graph_tools.query.operations.lookup import Unresolved, retrieve
@@ -108,7 +107,6 @@ def test_a_version_1_cache_is_read(cache):
     assert embed(["river"]).tolist() == [[1] + [0] * (DIMENSIONS - 1)]
 
 
-def test_a_damaged_cache_is_explained(cache):
+def test_a_damaged_cache_is_explained_and_done_without(cache, caplog):
     cache.write_text("not a database, though long enough to be taken for one")
-    with pytest.raises(InputError, match="Delete it"):
-        embed(["river"])
+    assert embed(["river"]).shape == (1, DIMENSIONS) and "Delete it" in caplog.text
