@@ -61,5 +61,5 @@ def test_the_dependencies_are_the_libraries_that_are_imported():
     modules = set(_imported()) - sys.stdlib_module_names - {"graphwright", "distributed", "psycopg"}
     sources = {module: set(map(_canonical, providers.get(module, []))) for module in modules}
     assert [module for module, names in sources.items() if not names & declared] == []
-    # LangServe imports this one without declaring it.
-    assert declared - set().union(*sources.values()) == {"sse-starlette"}
+    # LangChain imports the first by name, and LangServe the second without declaring it.
+    assert declared - set().union(*sources.values()) == {"langchain-openai", "sse-starlette"}
