@@ -26,9 +26,7 @@ class Observation:
 def fit(
     seen: Sequence[Observation], pull: float, prior: Mapping[str, float] | None = None
 ) -> dict[str, float]:
-    """Weights are drawn towards the prior. With one, only its signs count,
-    and none may change its direction.
-    """
+    """Weights are drawn towards the prior, if any. Only its signs count, and each keeps its direction."""
     names = sorted({"bias", *(prior or (name for each in seen for name in each.signs))})
     table = np.array([[(each.signs | {"bias": 1.0}).get(name, 0.0) for name in names] for each in seen])
     right, weights = np.array([each.right for each in seen]), np.array([each.weight for each in seen])

@@ -1,6 +1,4 @@
-"""Opens each of Spider's SQLite files, saves it as a folder of plain CSV,
-and looks for its declared keys there.
-"""
+"""Saves each of Spider's SQLite files as plain CSV, and looks for its declared keys there."""
 
 from __future__ import annotations
 

@@ -17,9 +17,7 @@ log = logging.getLogger("graphwright")
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    """The items, with a bar on stderr if the job lasts more than a moment,
-    or in a log a line now and then.
-    """
+    """The items, with a bar on stderr if the job is long, or in a log a line now and then."""
     if not log.isEnabledFor(logging.INFO):
         return items
     if not sys.stderr.isatty():

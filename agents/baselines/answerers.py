@@ -1,6 +1,4 @@
-"""The paper's four baselines, and one SQL query. Each takes a question and a paper-mode context;
-None declines.
-"""
+"""The paper's four baselines, and one SQL query. Each takes a question and a context; None declines."""
 
 from __future__ import annotations
 
@@ -86,9 +84,7 @@ def graph_cot(question: str, context: CounselorContext, budget: Budget) -> list[
 
 
 def one_query(question: str, context: CounselorContext, budget: Budget) -> dict[str, Any] | None:
-    """The model writes one SELECT over the whole schema, with none of the roles: no hints,
-    mending or retry.
-    """
+    """One SELECT over the whole schema, with none of the roles: no hints, mending or retry."""
     from graphwright.agents.counselor.querying import QUERY, QUERY_TOKENS
     from graphwright.graph_tools.query.sql.checking import parse_query, written
 

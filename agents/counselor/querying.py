@@ -1,6 +1,4 @@
-"""How the executor has a query written: by a small model in SQL alone,
-or by a capable one with operations.
-"""
+"""Has a query written: by a small model in SQL alone, or by a capable one with operations too."""
 
 from __future__ import annotations
 

@@ -1,6 +1,4 @@
-"""`graphwright confirm` learns from one answer, and `graphwright lessons` lists and undoes what was
-learned.
-"""
+"""`graphwright confirm` learns from one answer. `graphwright lessons` lists and undoes lessons."""
 
 from __future__ import annotations
 

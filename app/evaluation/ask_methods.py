@@ -1,6 +1,4 @@
-"""The ways of answering that can be scored. Each is given the question and its earlier turns,
-and nothing else.
-"""
+"""The ways of answering that can be scored. Each is given only the question and its earlier turns."""
 
 from __future__ import annotations
 

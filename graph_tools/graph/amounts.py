@@ -1,6 +1,4 @@
-"""Text that stands for numbers, such as `$1,200`, `15%` or `3 kg`. It is kept as text,
-and compares as numbers.
-"""
+"""Amounts such as `$1,200`, `15%` or `3 kg`, which are kept as text and compare as numbers."""
 
 from __future__ import annotations
 

@@ -66,9 +66,7 @@ def numbers_if_possible(values: pa.Array) -> pa.Array:
 
 
 def for_ordering(values: pa.Array) -> pa.Array:
-    """What to rank or add values by. Amounts such as `$980` are numbers,
-    and a spreadsheet's error is null.
-    """
+    """What to rank or add values by. `$980` is a number, and a spreadsheet's error is null."""
     values = numbers_if_possible(values)
     amounts = amounts_in(values) if kind_of(values) == "text" else None
     return values if amounts is None else amounts

@@ -14,9 +14,7 @@ from graphwright.graph_tools.progress import log
 
 
 def as_matrix(table: TextTable) -> Contents | None:
-    """None unless the table's first row and first column name the same nodes,
-    or it is a square of over 3 by 3.
-    """
+    """None unless the first row and column name the same nodes, or it is a square of over 3 by 3."""
     columns, skip = list(table.columns.values()), int(not table.has_header)
     if len(columns) < 3 or not -1 <= len(table) - len(columns) <= 0:
         return None

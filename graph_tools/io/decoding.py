@@ -41,8 +41,6 @@ def text_head(path: Path) -> bytes:
 
 
 def _plain(text: str) -> bytes:
-    """Files that were joined end to end carry a byte order mark at each seam,
-    and DOS ends one with Ctrl-Z.
-    """
+    """Files that were joined carry a byte order mark at each seam, and DOS ends one with Ctrl-Z."""
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     return (re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text).encode(errors="replace")

@@ -1,6 +1,4 @@
-"""Node and edge files under their own names, such as `got-edges.csv`,
-and several of each kind as one table.
-"""
+"""Node and edge files under their own names, such as `got-edges.csv`, and several of each kind."""
 
 from __future__ import annotations
 

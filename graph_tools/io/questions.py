@@ -69,9 +69,7 @@ def read_questions(path: str | Path, *, solved: bool = False) -> list[Asked]:
 
 
 def read_gold(path: str | Path) -> list[Asked]:
-    """For scoring. A question with no `answer` or `rows`, or with `"unanswerable": true`,
-    has the answer None.
-    """
+    """For scoring. With no `answer` or `rows`, or with `"unanswerable": true`, the answer is None."""
     return _read(path, _gold)
 
 

@@ -180,9 +180,7 @@ def _local(iri: str) -> str:
 
 
 def _short_names(iris: Iterable[str], titles: dict[str, str]) -> dict[str, str]:
-    """The label of each where that says more than its last part, or else that part,
-    unless two would share it.
-    """
+    """Each one's label if that says more than its last part, or else that part, unless two share it."""
     names = {iri: _local(iri) for iri in dict.fromkeys(iris)}
     uses = Counter(name for iri, name in names.items() if iri not in (_TYPE, _LABEL))
     short = {iri: name if uses[name] <= 1 else iri for iri, name in names.items()}

@@ -64,9 +64,7 @@ def read_graphml(path: Path, options: ReadOptions) -> Contents:
 
 
 def _keyed(found: Elements, keys: list[str | None]) -> Elements:
-    """NetworkX saves a multigraph's keys with its edges. Words were chosen to mean something;
-    numbers were not.
-    """
+    """NetworkX saves a multigraph's keys with its edges. Words mean something; numbers do not."""
     words = [key if key and not _SERIAL.fullmatch(key) else None for key in keys]
     given = {name for edge in found.edges for name in edge[2]}
     several = len(set(words)) < len(words) or not any(

@@ -33,9 +33,7 @@ class _Rows:
         self.main.append([*main, pa.repeat(pa.scalar(label, _TEXT), len(main[0]))])
 
     def keep(self, table: RelatedTable, column: str) -> str:
-        """As an attribute of the rows last added. Tables share one if it has the same name and kind in
-        both.
-        """
+        """As an attribute of the rows last added. Tables share one of the same name and kind."""
         cells, part = _whole(table.values(column)), len(self.sizes) - 1
         name = f"{table.label}_{column}" if column in _BUILT_IN else column
         while any(

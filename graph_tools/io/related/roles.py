@@ -50,9 +50,7 @@ def settle(tables: Tables) -> None:
 
 
 def _completed(table: RelatedTable, reference: Reference, tables: Tables) -> Reference | None:
-    """A database spells names in any case, leaves out the key that it means,
-    and may declare what is not there.
-    """
+    """A database spells names in any case, leaves keys implied, and may declare what is not there."""
     other = tables.get(reference["table"]) or tables.get(find_name(tables, [reference["table"]]) or "")
     if other is not None:
         columns, to = _own(table, reference["columns"]), _own(other, reference["to"] or other.key or [])
@@ -75,9 +73,7 @@ def referring(table: RelatedTable) -> set[str]:
 
 
 def _only_joins(table: RelatedTable) -> bool:
-    """A table with an id and columns of its own is a thing, as an order is,
-    unless it is named after both ends.
-    """
+    """A table with its own id and columns is a thing, like an order, unless named after both ends."""
     others = [column for column in table.data.columns if column not in referring(table)]
     has_id = len(table.key or ()) == 1 and (table.key or [""])[0] in others
     ends = [set(subject(reference["table"])) for reference in table.references or ()]

@@ -226,9 +226,7 @@ class Catalog:
     def _stored(
         self, attribute: str, wish: str, label: str, table: str, taken: set[str], *, of_edges: bool = False
     ) -> list[Column]:
-        """An attribute's column. Amounts such as `$980` are numbers,
-        with their text in a column beside it.
-        """
+        """An attribute's column. Amounts such as `$980` are numbers, with their text beside them."""
         graph, name = self.graph, column_name(wish, table)
         cells = (graph.edge_attributes if of_edges else graph.node_attributes)[attribute]
         column = Column(

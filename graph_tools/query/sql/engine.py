@@ -109,9 +109,7 @@ def _fetched(result: Any) -> tuple[pa.Table, int]:
 
 
 def _plain(column: pa.ChunkedArray) -> pa.Array:
-    """In the kinds of value that the graph itself has. DuckDB's sums are decimals,
-    and its intervals a triple.
-    """
+    """In the graph's own kinds of value. DuckDB's sums are decimals, and its intervals a triple."""
     cells, kind = column.combine_chunks(), column.type
     if pa.types.is_decimal(kind):
         small = all(abs(value or 0) < 2**63 for value in cells.to_pylist())

@@ -1,6 +1,4 @@
-"""The catalog of a graph that was made from related tables: SQL sees those tables again,
-with their columns.
-"""
+"""The catalog of a graph made from related tables: SQL sees those tables, with their columns."""
 
 from __future__ import annotations
 
