@@ -173,8 +173,8 @@ def _from_snapshots(graph: Graph, records: Records) -> History:
 
 def _from_events(graph: Graph, records: Records, length: float | None) -> History:
     """Interval 0 holds the first infection. A node with no time of infection was never infected."""
-    node, infected = records.column(*NODE_COLUMNS), records.column(*_INFECTED)
-    recovered = find_name(records.columns, _RECOVERED)
+    infected, recovered = records.column(*_INFECTED), find_name(records.columns, _RECOVERED)
+    node = _node_column(graph, records, besides=(infected, recovered))
     cases = [number for number, row in enumerate(records.rows) if not _is_blank(row.get(infected))]
     if not cases:
         raise InputError(f"{records.origin}: no row has a time in {infected}.")
@@ -207,6 +207,21 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
     snapshots = {k: np.unique(rows[(first <= k) & (k < last)]) for k in range(count)}
     clock = Clock(float(origin), float(length), float(origin + span), "date" in kinds)
     return (Run("events", snapshots, clock, recovered is not None),)
+
+
+def _node_column(graph: Graph, records: Records, besides: tuple[str | None, ...]) -> str:
+    """One with a usual name, or else the only one that holds the graph's ids."""
+
+    def holds_ids(name: str) -> bool:
+        cells = list({str(row.get(name)) for row in records.rows})
+        return bool(np.count_nonzero(graph.name_index.rows_of_ids(cells) >= 0) > len(records.rows) / 2)
+
+    if not find_name(records.columns, NODE_COLUMNS):
+        found = [name for name in records.columns if name not in besides and holds_ids(name)]
+        if len(found) == 1:
+            log.info("%s: the cases are in the column %s.", records.origin, quoted(found[0]))
+            return found[0]
+    return records.column(*NODE_COLUMNS)
 
 
 def _with_iso_dates(records: Records, columns: tuple[str | None, ...]) -> Records:

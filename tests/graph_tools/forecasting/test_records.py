@@ -165,3 +165,11 @@ def test_long_work_stops_with_its_request(work):
             work()
     finally:
         STOP.reset(token)
+
+
+def test_the_cases_column_is_known_by_its_ids_unless_two_hold_them():
+    graph = nx.path_graph(["a", "b", "c", "d"])
+    cases = [{"Employee": "b", "Onset": 0}, {"Employee": "c", "Onset": 1}]
+    assert gw.find_sources(graph, cases)["origins"] == ["b"]
+    with pytest.raises(gw.InputError, match="there is no column node"):
+        gw.find_sources(graph, [case | {"Met": met} for case, met in zip(cases, "ad", strict=True)])
