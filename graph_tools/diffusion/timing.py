@@ -105,8 +105,9 @@ def slots_of(graph: Graph, timing: Timing, *, quiet: bool) -> tuple[NDArray[np.i
     low, high = int(intervals.min()), int(intervals.max())
     if not quiet:
         then = {"repeat": "they repeat", "average": "their average holds", "stop": "there are none"}
+        days = " day" if length == 1 else " days"
         log.info(
-            f"The contacts lie in intervals {low:,} to {high:,}, each {length:g}{' days' * dated} long. "
+            f"The contacts lie in intervals {low:,} to {high:,}, each {length:g}{days * dated} long. "
             f"After that {then[timing.after]}."
         )
     return intervals - low, -low

@@ -200,7 +200,7 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
     first, last = (np.floor((times - origin) / length + 1e-9) for times in (starts, ends))
     last = np.maximum(last, first + 1)
     count = int(span / length + 1e-9) + 1
-    unit = " days" if "date" in kinds else ""
+    unit = (" day" if length == 1 else " days") if "date" in kinds else ""
     log.info(
         f"{records.origin}: {len(cases):,} infections, in intervals 0 to {count - 1} of {length:g}{unit}."
     )
