@@ -26,8 +26,7 @@ TURNS = 3
 
 _CONTINUES = re.compile(
     r"^\W*(?:and|but|or|only|just|now|also|then|same|ok|okay|so|no|instead|excluding|except|without"
-    r"|what about"
-    r"|how about)\b|\b(?:instead|too|as well|again)\W*$",
+    r"|what about|how about|that)\b|^\W*(?:by|per)(?: \w+){1,2}\W*$|\b(?:instead|too|as well|again)\W*$",
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(

@@ -101,3 +101,10 @@ def test_in_the_terminal(cli, monkeypatch):
     status, out, err = cli("chat", SPACE, "--model", "none")
     assert status == 0 and "Answer: Moon" in out and "Moon --orbits--> Earth" in out and "no answer" in err
     assert Path("moons.csv").read_text() == "answer\nMoon\n"
+
+
+@pytest.mark.parametrize("fragment", ["by planet class?", "That's how many planets?"])
+def test_a_fragment_is_not_answered_as_if_it_stood_alone(space, fragment):
+    ask = gw.graph_counselor(space, "none", memory=False).invoke
+    result = ask({"question": fragment, "history": [ask({"question": "Which planets did Juno visit?"})]})
+    assert result["status"] == "gave_up" or result["answer"] == ["1"]
