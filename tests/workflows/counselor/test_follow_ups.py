@@ -107,4 +107,4 @@ def test_in_the_terminal(cli, monkeypatch):
 def test_a_fragment_is_not_answered_as_if_it_stood_alone(space, fragment):
     ask = gw.graph_counselor(space, "none", memory=False).invoke
     result = ask({"question": fragment, "history": [ask({"question": "Which planets did Juno visit?"})]})
-    assert result["status"] == "gave_up" or result["answer"] == ["1"]
+    assert result["status"] == "answered" and 'retrieve("Juno")' in result["program"]
