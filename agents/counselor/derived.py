@@ -43,6 +43,8 @@ def derived_tables(state: QuestionState, context: CounselorContext) -> Iterator[
     graph, question = context.graph, state["standalone"]
     labels = {word for name in (*graph.type_names, *graph.node_attributes) for word in stems(name)}
     asked = (stems(question) | stems(question.lower())) - labels
+    if "betweenness" not in question.lower():
+        asked -= stems("between")  # The two have one stem.
     recursive = {r.name: r for r in graph.schema.relations if r.source == r.target}
     relation = max(
         recursive, key=lambda name: (state["nearness"].get(name, 0), recursive[name].count), default=None

@@ -58,7 +58,7 @@ def _best(state: QuestionState, context: CounselorContext) -> Proposal:
     attempt = max(state["attempts"], key=lambda each: confidence.of_attempt(each, state, context))
     ours = _accepted(attempt, state, context)
     sure, theirs = ours["confidence"] or 0.0, confidence.of_ranker(ours["confidence"] or 0.0, state)
-    if theirs > sure and not _agrees(attempt, state, context):
+    if theirs > sure and (sure < PLAUSIBLE or not _agrees(attempt, state, context)):
         ours, sure = answering(state["candidates"][0]["program"], (), state["assumed"], theirs), theirs
     elif attempt["missing"] and "hollow" in attempt["signs"]:
         return obstacle if obstacle and obstacle["status"] == "not_found" else _lacking(attempt, context)

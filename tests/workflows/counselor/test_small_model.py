@@ -113,3 +113,9 @@ def test_a_poor_query_is_not_blamed_on_the_graph(space):
     model = small_model(*["SELECT name FROM moon WHERE radius_km < 0"] * 2)
     result = with_small(space, model).invoke({"question": "What is the entourage of Mars?"})
     assert result["reason"] == "not_understood"
+
+
+def test_a_range_calls_for_no_algorithm(space):
+    model = small_model(JOINED, JOINED)
+    with_small(space, model).invoke({"question": "Mean moon radius per planet, between 10 and 900 km?"})
+    assert "betweenness" not in model.prompts[0].user
