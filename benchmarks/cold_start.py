@@ -9,29 +9,33 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from statistics import median
 
 import graphwright as gw
 
-_MOONS = ("Titan", "Triton", "Phobos", "Europa", "Miranda", "Rhea", "Oberon")
+_VERBS = ("discovered", "spotted", "detected", "identified", "observed", "noticed", "sighted")
+_KNOWN = ("--beta", "0.15", "--gamma", "0.12", "--model", "none")
 
 
 def commands(turn: int) -> dict[str, list[str]]:
-    """Each turn's question is new, so something has to be embedded."""
+    """Each turn's question has a new word, so something has to be embedded."""
     space, village = str(gw.example("space")), str(gw.example("village"))
     return {
-        "ask": ["ask", space, f"Who discovered {_MOONS[turn]}?", "--model", "none"],
+        "ask": ["ask", space, f"Who first {_VERBS[turn]} Titan?", "--model", "none"],
         "info": ["info", space],
         "flow seeds": ["flow", "seeds", village, "--count", "3", "--beta", "0.1"],
+        "flow simulate": ["flow", "simulate", village, "--beta", "0.1", "--out", f"spread-{turn}"],
         "flow sources": ["flow", "sources", village, "--nodes", "20", "21", "22", "24"],
+        "flow forward": ["flow", "forward", village, "--nodes", "7", "12", "--steps", "4", *_KNOWN],
     }
 
 
 def seconds(command: list[str], home: str) -> tuple[float, float]:
     started, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(
-        command, env=os.environ | {"GRAPHWRIGHT_HOME": home}, stdout=quiet, stderr=quiet
-    )
+    Path(home).mkdir(exist_ok=True)
+    environment = os.environ | {"GRAPHWRIGHT_HOME": home}
+    process = subprocess.Popen(command, cwd=home, env=environment, stdout=quiet, stderr=quiet)
     _, status, used = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{shlex.join(command)} failed.")
@@ -41,7 +45,7 @@ def seconds(command: list[str], home: str) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", required=True, help="the other installation's graphwright command")
-    parser.add_argument("--turns", type=int, default=3, choices=range(1, len(_MOONS)))
+    parser.add_argument("--turns", type=int, default=3, choices=range(1, len(_VERBS)))
     arguments = parser.parse_args()
     sides = [[sys.executable, "-m", "graphwright"], shlex.split(arguments.against)]
     with tempfile.TemporaryDirectory() as homes:

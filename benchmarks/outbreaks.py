@@ -5,15 +5,9 @@ python benchmarks/outbreaks.py school --data DIR     protecting 33 pupils of DIR
 python benchmarks/outbreaks.py large                 protecting nodes of a heavy-tailed graph of 100,000
 python benchmarks/outbreaks.py sources               origins, with half of the cases reported
 python benchmarks/outbreaks.py timed                 the speed of timed contacts
-python benchmarks/outbreaks.py cold --beside PATH    small commands, beside the version on that PYTHONPATH
 """
 
 import argparse
-import os
-import resource
-import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -205,52 +199,20 @@ def timed(_):
         )
 
 
-def cold(arguments):
-    """The least CPU time of two fresh processes each, taking turns."""
-    village, rates = gw.example("village"), "--beta 0.15 --gamma 0.12"
-    commands = (
-        f"seeds {village} --count 3 {rates}",
-        f"seeds {village} --count 3 --diffusion ic --beta 0.15",
-        f"simulate {village} {rates} --out spread",
-        f"sources {village} --nodes 10 11 12 13 14 15 17",
-        f"forward {village} --nodes 7 12 --steps 4 {rates} --model none",
-    )
-    for command in commands:
-        seconds = []
-        for path in (os.environ.get("PYTHONPATH", ""), arguments.beside) * 2:
-            with tempfile.TemporaryDirectory() as folder:
-                before, words = (
-                    resource.getrusage(resource.RUSAGE_CHILDREN),
-                    ["-m", "graphwright", "flow", *command.split()],
-                )
-                environment = os.environ | {"PYTHONPATH": path, "GRAPHWRIGHT_HOME": folder}
-                subprocess.run(
-                    [sys.executable, *words], env=environment, cwd=folder, check=True, capture_output=True
-                )
-                seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]))
-        ours, theirs = min(seconds[::2]), min(seconds[1::2])
-        print(
-            f"{command.replace(str(village), 'village')}: "
-            f"{ours:.1f} s beside {theirs:.1f} s, {ours / theirs:.0%}",
-            flush=True,
-        )
-
-
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (rolling, school, large, sources, timed, cold)}
+    jobs = {job.__name__: job for job in (rolling, school, large, sources, timed)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--beside", metavar="PATH")
     parser.add_argument("--horizon", type=int, help="for rolling (default: 7 days, 2 years and 2 days)")
     parser.add_argument("--count", type=int, default=10_000, help="for large")
     parser.add_argument("--beta", type=float, default=0.2, help="for large")
     parser.add_argument("--under-way", action="store_true", help="for large: from 10 known cases")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    needed = {"rolling": "data", "school": "data", "cold": "beside"}.get(given.job)
+    needed = {"rolling": "data", "school": "data"}.get(given.job)
     if needed and getattr(given, needed) is None:
         parser.error(f"{given.job} needs --{needed}")
     jobs[given.job](given)

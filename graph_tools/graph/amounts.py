@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
 
@@ -17,6 +19,7 @@ _STYLES = (
     (r"^(\d+|\d{1,3}(,\d{3})+)?(\.\d+)?$", ",", "."),
     (r"^(\d+|\d{1,3}(\.\d{3})+)(,\d+)?$", ".", ","),
 )
+_NOT_PLAIN = r"^.*\d.*[^\d\s.,]|^[^\d\s.,-]"
 _SAMPLE = 200
 
 
@@ -52,11 +55,16 @@ def amounts_in(texts: pa.Array) -> pa.Array | None:
 def usable_amounts(texts: pa.Array) -> pa.Array | None:
     """As `amounts_in`, but None where that would refuse, and for plain digits, which are as often codes."""
     try:
-        return (
-            amounts_in(texts) if _has(texts.drop_null()[:_SAMPLE], r"^.*\d.*[^\d\s.,]|^[^\d\s.,-]") else None
-        )
+        return amounts_in(texts) if _has(texts.drop_null()[:_SAMPLE], _NOT_PLAIN) else None
     except ProgramError:
         return None
+
+
+def like_amounts(texts: pa.Array) -> NDArray[np.bool_]:
+    """Which texts are a number with a unit or a currency. One pass rules out most groups of a column."""
+    texts = pc.utf8_trim_whitespace(texts)
+    found = pc.and_(pc.match_substring_regex(texts, _AMOUNT), pc.match_substring_regex(texts, _NOT_PLAIN))
+    return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
 
 
 def _filled(texts: pa.Array) -> pa.Array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphwright.graph_tools.graph.amounts import usable_amounts
+from graphwright.graph_tools.graph.amounts import like_amounts, usable_amounts
 from graphwright.graph_tools.graph.arrays import GraphArrays, Indices
 from graphwright.graph_tools.graph.values import Kind, kind_of, present, spell
 
@@ -20,7 +19,6 @@ EDGE_PREFIX = "edge."
 _CHUNK = 4_000_000
 _EXAMPLES = 3
 _SAMPLED = 200
-_LIKE_AMOUNT = re.compile(r"#|.{0,4}\d")
 
 
 @dataclass(frozen=True)
@@ -136,14 +134,10 @@ def _attributes(columns: Mapping[str, pa.Array], codes: Indices, count: int) -> 
         kind = kind_of(column)
         # Many small groups are quicker to go through in Python.
         cells = values.to_pylist() if len(values) < 20 * len(owners) else None
-        amounts = kind == "text" and pc.any(pc.match_substring_regex(values, r"^.{0,4}\d")).as_py()
+        alike = like_amounts(values) if kind == "text" else np.zeros(len(values), bool)
         for owner, start, end in zip(owners.tolist(), [0, *ends], ends, strict=False):
             own = pc.unique(values[start:end])[:_EXAMPLES].to_pylist() if cells is None else cells[start:end]
             if examples := tuple(map(spell, list(dict.fromkeys(own))[:_EXAMPLES])):
-                numeric = (
-                    amounts
-                    and _LIKE_AMOUNT.match(examples[0])
-                    and usable_amounts(values[start:end]) is not None
-                )
+                numeric = alike[start:end].any() and usable_amounts(values[start:end]) is not None
                 found[owner].append(Attribute(name, "number" if numeric else kind, examples))
     return list(map(tuple, found))
