@@ -50,6 +50,7 @@ def sets_in(data: Path | None, part: str) -> dict[str, list[Group]]:
         for name in ("check-150", "check"):
             found[name] = list(spider(data, lines_of(data / "spider" / f"{name}.jsonl")))
         found |= {group.family: [group] for group in analysts(data)}
+        found["northwind-tables"] = [replace(found["northwind"][0], graph=data / "northwind" / "tables")]
     return found
 
 

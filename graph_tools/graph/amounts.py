@@ -62,6 +62,8 @@ def usable_amounts(texts: pa.Array) -> pa.Array | None:
 
 def like_amounts(texts: pa.Array) -> NDArray[np.bool_]:
     """Which texts are a number with a unit or a currency. One pass rules out most groups of a column."""
+    if not _has(texts, r"^[^a-z]*\d"):  # The full pattern takes milliseconds to compile.
+        return np.zeros(len(texts), bool)
     texts = pc.utf8_trim_whitespace(texts)
     found = pc.and_(pc.match_substring_regex(texts, _AMOUNT), pc.match_substring_regex(texts, _NOT_PLAIN))
     return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
