@@ -37,6 +37,7 @@ _POINTS_BACK = re.compile(
 _PRONOUN = re.compile(r"\b(?:it|its|they|their|he|she|him|his|her|there(?=\W*$))\b", re.IGNORECASE)
 _SORTING = re.compile(r"\b(?:sort|order|rank)\w*\b.*?\bby (?P<key>[^,.?]+)", re.IGNORECASE)
 _DOWNWARDS = re.compile(r"\b(?:desc\w*|(?:high|larg|bigg|lat|new)est first|most\b.*\bfirst)", re.IGNORECASE)
+_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d$")
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 _FRAME = frozenset({"about", "instead", "same", "now", "mean", "meant", "sorry", "one", "ok", "okay"})
 _BY_RULE = 0.85
@@ -54,7 +55,8 @@ def opening(question: str, history: Sequence[Turn], context: CounselorContext) -
         return fresh | picked
     if not _leans(asked):
         return fresh | initial_state(question, context)
-    if swapped := _swapped(asked, context.experience.analyse(before), context.graph):
+    earlier = context.experience.analyse(before)
+    if swapped := _swapped(asked, earlier, context.graph) or _with_other_bound(asked, earlier):
         return fresh | {"standalone": swapped} | initial_state(swapped, context)
     if context.queries:
         return fresh | initial_state(question, context) | _unread() | {"earlier": list(history[-TURNS:])}
@@ -134,6 +136,33 @@ def _swapped(asked: ParsedQuestion, before: ParsedQuestion, graph: Graph) -> str
     if len(old) != 1:
         return None
     (start, end), (first, last) = _extent(before, old[0]), _extent(asked, new[0][0])
+    return before.text[:start] + asked.text[first:last] + before.text[end:]
+
+
+def _with_other_bound(asked: ParsedQuestion, before: ParsedQuestion) -> str | None:
+    """ "And above 20 kg?" is the last question, with its one bound in that direction exchanged."""
+
+    def bounds(question: ParsedQuestion) -> list[tuple[range, object]]:
+        return [
+            (cue.span, (cue.tests[0][0][0] if cue.tests else question.tokens[cue.span.start].key))
+            for cue in question.cues
+            if len(cue.tests) <= 1 and question.tokens[cue.span.stop - 1].key.isdigit()
+        ]
+
+    new, old = bounds(asked), bounds(before)
+    if len(new) != 1 or len(old) != 1 or new[0][1] != old[0][1]:
+        return None
+    (span, _), (place, _) = new[0], old[0]
+    unit = {token.key for token in before.tokens[place.stop : place.stop + 1]}
+    others = [token for at, token in enumerate(asked.tokens) if at not in span and token.key not in unit]
+    is_year = [
+        _YEAR.search(q.text[slice(*_extent(q, s))]) is not None for q, s in ((asked, span), (before, place))
+    ]
+    if is_year[0] != is_year[1] and not unit & {token.key for token in asked.tokens}:
+        return None
+    if any(token.key not in _FRAME | {"and", "what", "how", "the"} for token in others):
+        return None
+    (start, end), (first, last) = _extent(before, place), _extent(asked, span)
     return before.text[:start] + asked.text[first:last] + before.text[end:]
 
 

@@ -35,6 +35,15 @@ SOURCE = tuple(dict.fromkeys(source for source, _ in ENDS))
 TARGET = tuple(dict.fromkeys(target for _, target in ENDS))
 
 _NEARLY_ALL = 0.9
+_ROLES = (
+    *(("caller", "callee"), ("sender", "receiver"), ("sender", "recipient"), ("payer", "payee")),
+    *(("follower", "followee"), ("follower", "followed"), ("citing", "cited"), ("parent", "child")),
+    *(("from", "to"), ("source", "target"), ("src", "dst"), ("src", "dest"), ("source", "destination")),
+    *(("origin", "destination"), ("origin", "dest"), ("upstream", "downstream")),
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
+_MARKS = (("a", "b"), ("1", "2"))
+_NO_ENDS = frozenset({"date", "time", "year", "day", "valid", "lat", "lon", "lng", "type", "port"})
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,19 @@ def find_name(names: Iterable[str], usual: Iterable[str]) -> str | None:
         if found := spellings.get(_fold(wanted)):
             return wanted if wanted in found else found[0]
     return None
+
+
+def paired_ends(names: Iterable[str]) -> list[tuple[str, str]]:
+    """Names that differ only as an edge's two ends do: `person_a` and `person_b`, `caller` and `callee`."""
+    spelled = {tuple(_WORD.findall(name)): name for name in names if len(name) <= 100}
+    spelled = {tuple(word.lower() for word in words): name for words, name in spelled.items()}
+    return [
+        (name, spelled[other])
+        for words, name in spelled.items()
+        for first, second in (*_ROLES, *_MARKS * (len(words) > 1))
+        if first in words and _NO_ENDS.isdisjoint(words)
+        if (other := tuple(second if word == first else word for word in words)) in spelled
+    ]
 
 
 def _fold(name: str) -> str:

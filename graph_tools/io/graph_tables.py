@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +26,7 @@ from graphwright.graph_tools.io.contents import (
     Contents,
     describe_nodes,
     find_name,
+    paired_ends,
 )
 from graphwright.graph_tools.io.excel import Workbook
 from graphwright.graph_tools.io.files import suffix_of
@@ -35,6 +38,8 @@ from graphwright.graph_tools.progress import log
 
 NODE_SHEETS = ("nodes", "vertices", "node", "node_list", "entities", "elements")
 EDGE_SHEETS = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
+
+Headings = tuple[tuple[str, ...], ...]
 
 _ROWS_TO_TELL = 5
 _WAYS = {"directed": True, "undirected": False, "mutual": False}
@@ -80,7 +85,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Contents:
     book = Workbook(path)
     node_sheet = find_name(book.sheets, NODE_SHEETS)
     sheet = options.sheet or find_name(book.sheets, EDGE_SHEETS)
-    edges = book.table(sheet, _headings(options), _may_lack_header(options), besides=node_sheet)
+    edges = _with_header(partial(book.table, sheet, besides=node_sheet), options)
     if not node_sheet and (options.source, options.target) == (None, None) and (matrix := as_matrix(edges)):
         return matrix
     nodes = book.table(node_sheet, node_names(options)) if node_sheet else None
@@ -100,7 +105,7 @@ def contents_of_tables(nodes: TextTable | None, edges: TextTable, options: ReadO
     return _unless_empty(Contents(listed, links, directed), edges.path)
 
 
-def edge_names(options: ReadOptions) -> tuple[tuple[str, ...], ...]:
+def edge_names(options: ReadOptions) -> Headings:
     return ((options.source,) if options.source else SOURCE, (options.target,) if options.target else TARGET)
 
 
@@ -112,7 +117,7 @@ def _by_position(options: ReadOptions) -> bool:
     return all(name and name.isdecimal() for name in (options.source, options.target))
 
 
-def _headings(options: ReadOptions) -> tuple[tuple[str, ...], ...]:
+def _headings(options: ReadOptions) -> Headings:
     # Looked for as names, 1 and 2 would turn the edge from node 1 to node 2 into a header.
     return (SOURCE, TARGET) if _by_position(options) else edge_names(options)
 
@@ -130,13 +135,34 @@ def _may_lack_header(options: ReadOptions) -> bool:
 
 
 def _edge_table(path: Path, options: ReadOptions) -> TextTable:
-    return read_table(
-        path,
-        expected=_headings(options),
-        header_optional=_may_lack_header(options),
-        format=options.format,
-        sheet=options.sheet,
-    )
+    def read(expected: Headings, header_optional: bool) -> TextTable:
+        return read_table(
+            path,
+            expected=expected,
+            header_optional=header_optional,
+            format=options.format,
+            sheet=options.sheet,
+        )
+
+    return _with_header(read, options)
+
+
+def _with_header(read: Callable[[Headings, bool], TextTable], options: ReadOptions) -> TextTable:
+    """A first row that names a pair of ends is the header, unless the nodes below are named like it."""
+    table = read(_headings(options), _may_lack_header(options))
+    if table.has_header or not len(table) or _by_position(options) or STATED.get().header is False:
+        return table
+    columns = list(table.columns.values())
+    pairs = paired_ends(column[0].as_py() or "" for column in columns)
+    # Above `n3` and `n4`, `n1` and `n2` are nodes too.
+    stems = pa.array([name[:-1] for pair in pairs[:1] for name in pair])
+    if not pairs or any(_count_in(_without_ending(column[1:1000]), stems) for column in columns):
+        return table
+    return read(tuple((name,) for name in pairs[0]), False)
+
+
+def _without_ending(cells: Column) -> Column:
+    return pc.replace_substring_regex(cells, r"(\d+|.)$", "", max_replacements=1)
 
 
 def _unusual_header(edges: TextTable, nodes: TextTable) -> tuple[str, str] | None:
@@ -219,6 +245,10 @@ def _end_columns(table: TextTable) -> tuple[str, str]:
     """Names that belong together win: beside `subject` and `object`, `source` says where a fact is from."""
     found = ((table.find(source), table.find(target)) for source, target in ENDS)
     pairs = [(source, target) for source, target in found if source and target]
+    if not pairs and not (table.find(*SOURCE) and table.find(*TARGET)):
+        pairs = paired_ends(table.columns)
+        if len(pairs) == 1:
+            log.info("%s: the edges run from %r to %r.", table.path, *pairs[0])
     if len(pairs) > 1:
         log.warning("%s: the edges run from %r to %r, not from %r to %r.", table.path, *pairs[0], *pairs[1])
     if not pairs and STATED.get().header and not (table.find(*SOURCE) and table.find(*TARGET)):

@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
+import graphwright as gw
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import load
 
@@ -110,7 +111,7 @@ def test_a_first_row_that_may_be_a_header_is_pointed_out(folder, caplog):
     ("edges", "nodes", "message"),
     [
         ("source,weight\na,1\n", None, "edges.csv, line 1: found no column named target"),
-        ("citing,cited\n1,2\n", None, "line 1: found no column named source or target"),
+        ("paper,reference\n1,2\n", None, "line 1: found no column named source or target"),
         ("a,b,c,d\n", None, "among its 4 cells"),
         ("1 2 3\n2 3 4\n", None, "relations or targets"),
         ("a,b,likes\nb,c,likes\n", None, "relations or targets"),
@@ -170,3 +171,21 @@ def test_the_node_table_tells_an_unusual_header_from_an_edge(tmp_path, last, edg
     rows = "".join(f"t{n},t{n + 1}\n" for n in range(8))
     (tmp_path / "edges.csv").write_text(f"Ticket,Related ticket\n{rows}t8,{last}\n")
     assert load(tmp_path).edge_count == edges
+
+
+@pytest.mark.parametrize(
+    "ends",
+    ["person_a,person_b", "Character1,Character2", "fromAccount,toAccount", "caller,callee", "Src IP,Dst IP"],
+)
+def test_a_pair_of_names_is_the_edges_ends(tmp_path, ends):
+    (tmp_path / "log.csv").write_text(f"valid_from,valid_to,{ends}\n1,2,Ann,Bo\n3,4,Bo,Cy\n")
+    (tmp_path / "bare.csv").write_text(f"{ends}\nAnn,Bo\nBo,Cy\n")
+    for name in ("log.csv", "bare.csv"):
+        rows = gw.sql(tmp_path / name, "SELECT source, target FROM edges ORDER BY 1")["table"]["rows"]
+        assert rows == [["Ann", "Bo"], ["Bo", "Cy"]]
+
+
+@pytest.mark.parametrize("rows", ["n1,n2\nn2,n3\n", "n1,n2\nn3,n4\n", "user_1,user_2\nuser_3,user_4\n"])
+def test_nodes_that_look_like_a_pair_of_names_stay_an_edge(tmp_path, rows):
+    (tmp_path / "links.csv").write_text(rows)
+    assert gw.load(tmp_path / "links.csv").edge_count == 2

@@ -38,6 +38,34 @@ def test_a_follow_up_gives_what_the_whole_question_does(space, turns, whole):
     assert talk(space, *turns)["answer"] == talk(space, whole)["answer"] != []
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "whole"),
+    [
+        (
+            "Which moons have a radius above 500 km?",
+            "And above 1,500 km?",
+            "Which moons have a radius above 1,500 km?",
+        ),
+        (
+            "Which moons were discovered before 1800?",
+            "what about before 1700",
+            "Which moons were discovered before 1700?",
+        ),
+        ("List the top 5 moons by radius", "And the top 2?", "List the top 2 moons by radius"),
+    ],
+)
+def test_a_bound_is_exchanged(space, before, after, whole):
+    assert talk(space, before, after)["standalone"] == whole
+
+
+@pytest.mark.parametrize(
+    "after", ["And below 900 km?", "And after 1700?", "and a mass above 3?", "only above 900"]
+)
+def test_a_further_condition_does_not_replace_the_bound(space, after):
+    before = "Which moons have a radius above 500 km?"
+    assert talk(space, before, after)["standalone"] in (after, f"{before} {after}")
+
+
 def test_the_last_result_is_narrowed_and_sorted(space):
     assert talk(space, "Which moons orbit Mars?", "sort those by radius")["answer"] == ["Deimos", "Phobos"]
     narrowed = talk(space, "Which planets orbit the Sun?", "only the ice giant ones")
