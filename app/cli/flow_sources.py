@@ -70,8 +70,7 @@ def _run(arguments: argparse.Namespace) -> None:
 def _read_snapshot(path: Path) -> list[Any]:
     from graphwright.graph_tools.io.contents import find_name
     from graphwright.graph_tools.io.decoding import read_text
-    from graphwright.graph_tools.io.spreads import NODE_COLUMNS
-    from graphwright.graph_tools.io.tables import read_table
+    from graphwright.graph_tools.io.spreads import NODE_COLUMNS, infected_in, read_records
 
     text = read_text(path).decode().strip()
     if text.startswith("["):
@@ -85,9 +84,7 @@ def _read_snapshot(path: Path) -> list[Any]:
         cells = [cell.strip(' "') for cell in header.split(separator)]
         # Alone on its line, a word such as "host" may be an id.
         if find_name(cells, NODE_COLUMNS if len(cells) > 1 else NODE_COLUMNS[:3]):
-            table = read_table(path, expected=[NODE_COLUMNS])
-            if column := table.find(*NODE_COLUMNS):
-                return list(table.columns[column].drop_null().to_pylist())
+            return infected_in(read_records(path))
     return lines
 
 

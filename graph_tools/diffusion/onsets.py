@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.diffusion.clues import (
     UNREACHED,
@@ -94,7 +95,26 @@ def out_of_order(network: Network, cases: Onsets) -> Floats:
         check_stop()
         due = np.flatnonzero(times == interval)
         reach[first[due]] |= np.uint64(1) << due.astype(np.uint64)
-        now = schedule.at(interval)
-        pairs = slice(None) if now is None else schedule.pairs[now]
-        np.bitwise_or.at(reach, givers[pairs], reach[network.targets[pairs]])
+        _pass_back(reach, givers, network, schedule.at(interval))
     return np.asarray(1 - np.bitwise_count(reach) / len(first))
+
+
+def out_of_time(network: Network, infected: Indices, steps: int | None) -> Floats:
+    """The same for a snapshot after `steps`. With no such limit, contacts that repeat come in every order."""
+    schedule = network.schedule
+    if schedule is None or (steps is None and schedule.after != "stop"):
+        return np.zeros(network.size)
+    some = infected[:: -(-len(infected) // EARLIEST)]
+    last = steps or schedule.slots - schedule.shift
+    reach, givers = np.zeros(network.size, np.uint64), network.sources
+    reach[some] = np.uint64(1) << np.arange(len(some), dtype=np.uint64)
+    for interval in reversed(range(last)):
+        check_stop()
+        _pass_back(reach, givers, network, schedule.at(interval))
+    return np.asarray(1 - np.bitwise_count(reach) / len(some))
+
+
+def _pass_back(reach: NDArray[np.uint64], givers: Indices, network: Network, now: slice | None) -> None:
+    """Each node gets the bits of those that it meets in one step."""
+    pairs = slice(None) if now is None or network.schedule is None else network.schedule.pairs[now]
+    np.bitwise_or.at(reach, givers[pairs], reach[network.targets[pairs]])

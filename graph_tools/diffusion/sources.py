@@ -13,7 +13,13 @@ from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, fol
 from graphwright.graph_tools.diffusion.logit import Choice, Ranker, choice_of, fit_ranker
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, DiffusionModel, Dynamics, model_named
 from graphwright.graph_tools.diffusion.network import Floats, Network
-from graphwright.graph_tools.diffusion.onsets import EARLIEST, Onsets, clues_in_time, out_of_order
+from graphwright.graph_tools.diffusion.onsets import (
+    EARLIEST,
+    Onsets,
+    clues_in_time,
+    out_of_order,
+    out_of_time,
+)
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.progress import log, progress
@@ -81,7 +87,10 @@ class Locator:
             self._learned[size,] = self._learn(size)
         random = np.random.default_rng(self.seed)
         clues = clues_of(self.network, infected, self.count, random, recovers=self.recovers)
-        return self._ranking(clues, self._learned[size,].scores(clues), clues.missed)
+        missed = clues.missed
+        if self.network.schedule and self.count == 1:
+            missed = np.maximum(missed, out_of_time(self.network, infected, self.steps)[clues.candidates])
+        return self._ranking(clues, self._learned[size,].scores(clues), missed)
 
     def rank_in_time(self, cases: Onsets) -> Ranking:
         """From when each case began, and not only from where the cases are."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.values import compact_dates
 from graphwright.graph_tools.progress import log
 
 if TYPE_CHECKING:
@@ -131,6 +132,8 @@ def _times(graph: Graph, name: str) -> tuple[NDArray[np.float64], bool]:
     column = graph.edge_attributes[name]
     if not len(column):
         raise InputError(f"There are no edges, so there is no {name!r} to use as a time.")
+    if pa.types.is_integer(column.type) and (days := compact_dates(column)) is not None:
+        column = days
     if dated := bool(pa.types.is_temporal(column.type)):
         column = column.cast(pa.timestamp("us", getattr(column.type, "tz", None))).cast(pa.int64())
     elif not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):

@@ -11,7 +11,7 @@ from graphwright.graph_tools.errors import ProgramError
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY"
 _AMOUNT = (
-    rf"^(?P<sign>[-\x{{2212}}(]?)\s*(?P<before>(?:{_CURRENCY})?)\s*(?P<minus>-?)"
+    rf"^(?P<sign>[-\x{{2212}}(]?)\s*(?P<before>(?:{_CURRENCY})?)\s*(?P<minus>[-(]?)\s*"
     r"(?P<digits>\d[\d.,\x{a0}\x{202f}]*|\.\d+)\s*(?P<after>[\pL\p{Sc}%°][\pL/²³°]{0,9}|)\)?$"
 )
 _NO_VALUE = r"(?i)^(#[A-Z/0]+[!?]?|n/?a|null|none|nan|-+|)$"
@@ -29,7 +29,7 @@ def amounts_in(texts: pa.Array) -> pa.Array | None:
     Raises ProgramError if it is, but cannot be put in order without a guess.
     """
     top = _filled(texts.drop_null()[:_SAMPLE]).drop_null()
-    if not len(top) or pc.sum(pc.match_substring_regex(top, _AMOUNT)).as_py() <= 0.75 * len(top):
+    if not len(top) or pc.sum(pc.match_substring_regex(top, _AMOUNT)).as_py() <= _most_of(len(top)):
         return None
     cells = _filled(texts)
     parts = pc.extract_regex(cells, _AMOUNT)
@@ -69,8 +69,15 @@ def like_amounts(texts: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
 
 
+def _most_of(size: int) -> float:
+    """Three quarters or, in a short column, all but one."""
+    return min(0.75 * size, max(1, size - 2))
+
+
 def _filled(texts: pa.Array) -> pa.Array:
     texts = pc.utf8_trim_whitespace(texts)
+    if pc.any(pc.ends_with(texts, "-")).as_py():  # An accountant's zero.
+        texts = pc.replace_substring_regex(texts, r"^(\p{Sc})\s*-$", r"\1 0")
     return pc.if_else(pc.match_substring_regex(texts, _NO_VALUE), None, texts)
 
 

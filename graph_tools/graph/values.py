@@ -161,3 +161,12 @@ def _numbers_in(texts: pa.Array) -> pa.Array:
 
 def _mask(flags: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def compact_dates(cells: pa.Array) -> pa.Array | None:
+    """The dates, if every cell is one such as 20240131. As numbers, a month's end would be 70 days long."""
+    texts = cells.cast(pa.string())
+    pattern = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
+    if not all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (texts[:50], texts)):
+        return None
+    return pc.strptime(texts, "%Y%m%d", "s").cast(pa.date32())

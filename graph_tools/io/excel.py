@@ -13,12 +13,13 @@ from typing import Any
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import counted
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.files import read_bytes
+from graphwright.graph_tools.io.files import head_of, read_bytes, suffix_of
 from graphwright.graph_tools.io.layout import Record, locate_header
 from graphwright.graph_tools.io.limits import MAX_SHEET_CELLS, MAX_WORKBOOK, check_field, check_unpacked
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.options import STATED
 from graphwright.graph_tools.io.text_table import TextTable, named_columns
+from graphwright.graph_tools.io.totals import without_totals
 from graphwright.graph_tools.io.typed_tables import as_text, as_typed
 from graphwright.graph_tools.progress import log
 
@@ -28,6 +29,12 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,
 _NO_VALUE = re.compile(rb't="e"|</f>(?:<v ?/>|<v></v>)?</c>')
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
 _SAMPLE = 60
+
+
+def is_workbook(path: Path) -> bool:
+    return not path.is_dir() and (
+        suffix_of(path) in (".xlsx", ".xlsm", ".xls") or head_of(path).startswith(MARKS)
+    )
 
 
 class Workbook:
@@ -123,7 +130,9 @@ class Workbook:
             and any(isinstance(c, float) and c % 1 for c in column)
             and not any(isinstance(c, str) and c for c in column)
         }
-        return TextTable(origin, columns, has_header, numbers.__getitem__, comma, exact, "row")
+        return without_totals(
+            TextTable(origin, columns, has_header, numbers.__getitem__, comma, exact, "row")
+        )
 
 
 def _check_archive(data: bytes, path: Path) -> None:

@@ -28,11 +28,17 @@ from graphwright.graph_tools.io import (
 )
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.decoding import text_head
-from graphwright.graph_tools.io.excel import MARKS
-from graphwright.graph_tools.io.files import head_of, suffix_of
+from graphwright.graph_tools.io.excel import is_workbook
+from graphwright.graph_tools.io.files import suffix_of
+from graphwright.graph_tools.io.headerless import EndsNotFound
 from graphwright.graph_tools.io.options import LAYOUT, ROLES, ReadOptions, stating
 from graphwright.graph_tools.io.related import databases, postgres
-from graphwright.graph_tools.io.related.reading import holds_related, read_database, read_files
+from graphwright.graph_tools.io.related.reading import (
+    holds_related,
+    read_database,
+    read_files,
+    read_hierarchy,
+)
 from graphwright.graph_tools.io.slips import warn_of_slips
 
 _DESCRIBING = ("relation", "name", "type")
@@ -66,25 +72,32 @@ def _file(
     return fits
 
 
-def _is_workbook(path: Path) -> bool:
-    return not path.is_dir() and (
-        suffix_of(path) in (".xlsx", ".xlsm", ".xls") or head_of(path).startswith(MARKS)
-    )
-
-
 def _is_json_ld(path: Path) -> bool:
     marked = suffix_of(path) == ".json" and path.is_file() and rdf.is_json_ld(path)
     return marked or _file(".jsonld")(path)
 
 
 def _read_tables(path: Path, options: ReadOptions) -> Contents:
-    if path.is_dir():
-        return (read_files if holds_related(path, options) else graph_tables.read_folder)(path, options)
-    return graph_tables.read_edge_file(path, options)
+    return _related_or(
+        graph_tables.read_folder if path.is_dir() else graph_tables.read_edge_file, path, options
+    )
 
 
 def _read_workbook(path: Path, options: ReadOptions) -> Contents:
-    return (read_files if holds_related(path, options) else graph_tables.read_workbook)(path, options)
+    return _related_or(graph_tables.read_workbook, path, options)
+
+
+def _related_or(
+    read_edges: Callable[[Path, ReadOptions], Contents], path: Path, options: ReadOptions
+) -> Contents:
+    if holds_related(path, options):
+        return read_files(path, options)
+    try:
+        return read_edges(path, options)
+    except EndsNotFound:
+        if found := read_hierarchy(path, options):
+            return found
+        raise
 
 
 def _database(name: str, fits: Callable[[Path], bool], read: Callable[..., Any]) -> Format:
@@ -112,7 +125,7 @@ FORMATS = (
     Format("pajek", _file(".paj", starts=_PAJEK), small_formats.read_pajek, ()),
     Format("sif", _file(".sif"), small_formats.read_sif, ()),
     Format("json", _file(".json", ".jsonl", ".ndjson"), json_graphs.read_json_graph, ROLES),
-    Format("excel", _is_workbook, _read_workbook, (*ROLES, "sheet", "header", "mapping")),
+    Format("excel", is_workbook, _read_workbook, (*ROLES, "sheet", "header", "mapping")),
     Format("parquet", _file(".parquet", ".pq"), _read_tables, ROLES),
     Format("edge-dicts", edge_dicts.fits, edge_dicts.read_edge_dicts, ("relation",)),
     Format("apoc-csv", small_formats.is_apoc_csv, small_formats.read_apoc_csv),
@@ -161,7 +174,7 @@ def _read_file(name: str, options: ReadOptions) -> Contents:
         options = replace(options, format=found.name if options.format else None)
         if path.is_dir() and found.name in ("json", "excel", "parquet"):
             found = FORMATS[-1]
-        takes = (*ROLES, *LAYOUT) if found.name == "csv" and not path.is_dir() else found.takes
+        takes = (*ROLES, *LAYOUT, "mapping") if found.name == "csv" and not path.is_dir() else found.takes
         _refuse_others(options, (*takes, "format", "encoding"), f"{name} is read as {found.name}")
         with stating(options):
             return found.read(path, options)

@@ -12,7 +12,16 @@ import numpy as np
 import pyarrow as pa
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.io.contents import ENDS, ID, RELATION, SOURCE, TARGET, TYPE, find_name
+from graphwright.graph_tools.io.contents import (
+    ENDS,
+    ID,
+    RELATION,
+    SOURCE,
+    TARGET,
+    TYPE,
+    find_name,
+    paired_ends,
+)
 from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.headerless import name_columns
@@ -33,6 +42,7 @@ _EDGES = {
 }
 _NODES = {"nodes", "node", "nodelist", "entities", "vertices", "vertex"}
 _NOISE = {"final", "create", "part", "list"}
+_NAMING = re.compile(r"(?i)name$|email|phone|(^|_)id$")
 _GREMLIN = {"~id": "id", "~from": "source", "~to": "target"}
 _DECLARED = re.compile(r"(?i):(string|int|long|short|byte|float|double|bool|boolean|date)(\(\w+\))?(\[\])?$")
 
@@ -68,7 +78,9 @@ def parts_in(folder: Path) -> tuple[list[Path], list[Path]]:
 def _may_hold_edges(path: Path, files: int) -> bool:
     """Among many tables, `links.csv` is more often one of them than a list of edges."""
     words = re.findall(r"\w+", _top(path).decode())
-    if table_format(path) != "csv" or files < 3 or find_name(words, SOURCE):
+    if table_format(path) != "csv" or find_name(words, SOURCE):
+        return True
+    if files < 3 and (paired_ends(words) or len(words) < 3 or not any(map(_NAMING.search, words))):
         return True
     return all(is_edge_file(other) or is_node_file(other) for other in tables_in(path.parent))
 

@@ -17,7 +17,6 @@ from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.io.adjacency import as_matrix
 from graphwright.graph_tools.io.contents import (
-    ENDS,
     ID,
     NAME,
     RELATION,
@@ -28,10 +27,11 @@ from graphwright.graph_tools.io.contents import (
     find_name,
     paired_ends,
 )
+from graphwright.graph_tools.io.ends import end_columns, warn_of_shared_numbers, without_roots
 from graphwright.graph_tools.io.excel import Workbook
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.graph_files import is_edge_file, is_node_file, parts_in, stacked
-from graphwright.graph_tools.io.headerless import name_columns
+from graphwright.graph_tools.io.headerless import EndsNotFound, name_columns
 from graphwright.graph_tools.io.options import STATED, ReadOptions
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, TextTable, read_table
 from graphwright.graph_tools.progress import log
@@ -59,7 +59,7 @@ def read_folder(folder: Path, options: ReadOptions) -> Contents:
             )
     if edge_file is None:
         files = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
-        raise InputError(
+        raise EndsNotFound(
             f"{folder}: the folder has no edge table, such as edges.csv, and no related tables. "
             + (f"Add one, or name one of its files: {', '.join(files[:10])}." if files else "It is empty.")
         )
@@ -204,7 +204,9 @@ def _edges_of(table: TextTable, options: ReadOptions) -> tuple[EdgeColumns, bool
         if source == target:
             raise InputError(f"{table.path}: {source!r} cannot be both the source and the target column.")
     else:
-        source, target = _end_columns(table)
+        source, target = end_columns(table)
+    table = without_roots(table, source, target)
+    warn_of_shared_numbers(table, source, target)
     used = [source, target]
     ways = _stated_ways(table)
     if ways is not None:
@@ -239,28 +241,6 @@ def _both_ways(edges: EdgeColumns, rows: Indices, table: TextTable) -> EdgeColum
     return EdgeColumns(
         sources, targets, relations, {name: c.take(every) for name, c in edges.attributes.items()}
     )
-
-
-def _end_columns(table: TextTable) -> tuple[str, str]:
-    """Names that belong together win: beside `subject` and `object`, `source` says where a fact is from."""
-    found = ((table.find(source), table.find(target)) for source, target in ENDS)
-    pairs = [(source, target) for source, target in found if source and target]
-    if not pairs and not (table.find(*SOURCE) and table.find(*TARGET)):
-        pairs = paired_ends(table.columns)
-        if len(pairs) == 1:
-            log.info("%s: the edges run from %r to %r.", table.path, *pairs[0])
-    if len(pairs) > 1:
-        log.warning("%s: the edges run from %r to %r, not from %r to %r.", table.path, *pairs[0], *pairs[1])
-    if not pairs and STATED.get().header and not (table.find(*SOURCE) and table.find(*TARGET)):
-        if len(table.columns) != 2:
-            raise InputError(
-                f"{table.path}: which of the columns {', '.join(list(table.columns)[:20])} are the "
-                "edges' ends? "
-                "Name them with --source-column and --target-column."
-            )
-        first, second = table.columns
-        return first, second
-    return pairs[0] if pairs else (table.require(*SOURCE), table.require(*TARGET))
 
 
 def _stated_ways(table: TextTable) -> NDArray[np.bool_] | None:

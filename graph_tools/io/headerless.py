@@ -24,6 +24,10 @@ _ADVICE = (
 )
 
 
+class EndsNotFound(InputError):
+    """The table may be something other than a list of edges."""
+
+
 def name_columns(table: TextTable) -> TextTable:
     """The table with columns named source, target and perhaps relation or weight."""
     columns = [column[:_SAMPLE] for column in table.columns.values()]
@@ -33,7 +37,7 @@ def name_columns(table: TextTable) -> TextTable:
     alone = doubtful and len(table) > 1 and not _first_row_recurs(columns)
     if len(columns) not in (2, 3) or (doubtful and (alone or len(table) == 1) and _is_header(top, columns)):
         missing = [usual[0] for usual in (SOURCE, TARGET) if not find_name(top, usual)]
-        raise InputError(
+        raise EndsNotFound(
             f"{table.where(0)}: found no column named {' or '.join(missing)} among its "
             f"{counted(len(top), 'cell')} ({shown}). {_ADVICE}"
         )

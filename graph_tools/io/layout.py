@@ -81,7 +81,7 @@ def locate_header(sample: list[Record], expected: Sequence[Sequence[str]], place
                 "looks like data. Put the header on the first line."
             )
         header = None
-    return (_first_row(sample), False) if header is None else (header, True)
+    return (_first_row(sample, not expected), False) if header is None else (header, True)
 
 
 def without_comments(data: bytes, layout: Layout) -> bytes:
@@ -202,7 +202,16 @@ def _steadiest_separator(samples: dict[str, list[Record]]) -> str | None:
     return max(shares, key=shares.__getitem__, default=None)
 
 
-def _first_row(sample: list[Record]) -> int:
-    """Where the table starts, below any comments and any title of one cell."""
+def _first_row(sample: list[Record], headed: bool) -> int:
+    """Where the table starts, below any comments, any title of one cell and any note such as `Period: Q1`."""
     rows = [index for index, record in enumerate(sample) if not record.is_comment] or [0]
-    return next((index for index in rows if sample[index].filled > 1), rows[0])
+    wide = [index for index in rows if sample[index].filled > 1] or rows
+    widest = max((sample[index] for index in wide), key=lambda record: record.filled)
+    has_words = all(any(map(str.isalpha, cell)) for cell in widest.cells if cell)
+
+    def is_note(record: Record) -> bool:
+        if not has_words or record is widest or len(record.cells) < len(widest.cells):
+            return False
+        return record.cells[0].endswith(":") or (headed and 2 * record.filled <= widest.filled)
+
+    return next(index for index in wide if not is_note(sample[index]))

@@ -46,7 +46,10 @@ def _table(frame: Any, origin: str, holds_nodes: bool) -> TextTable:
 
 
 def _cells(series: Any) -> Any:
-    if series.dtype != object:
+    if (categories := getattr(series.dtype, "categories", None)) is not None:
+        # What `pandas.cut` gives are ranges, which go by their spelling.
+        series = series.astype(object) if categories.dtype.name.startswith("interval") else series
+    if series.dtype != object and not series.dtype.name.startswith("interval"):
         try:
             cells = pa.array(series, from_pandas=True)
             return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

@@ -7,7 +7,8 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphwright.graph_tools.graph.build import Column
+from graphwright.graph_tools.graph.build import Column, counted
+from graphwright.graph_tools.graph.values import is_list
 from graphwright.graph_tools.io.contents import Contents, find_name
 from graphwright.graph_tools.progress import log
 
@@ -30,6 +31,17 @@ def warn_of_slips(contents: Contents, origin: str) -> None:
     for column in (edges.sources, *ids[2:]):
         if len(column) > 1 and (last := column[-1].as_py()).lower() in ("total", "totals", "grand total"):
             log.warning("%s: the last row, %r, is read as data. If it is a sum, remove it.", origin, last)
+    if nodes and (labels := nodes.attributes.get("labels")) is not None and is_list(labels):
+        _warn_of_second_labels(labels, origin)
+
+
+def _warn_of_second_labels(labels: Column, origin: str) -> None:
+    if several := pc.sum(pc.greater(pc.list_value_length(labels), 1)).as_py():
+        log.warning(
+            "%s has %s with several labels. Each has one type, and counts under no other; "
+            "the attribute 'labels' lists them all.",
+            *(origin, counted(several, "node")),
+        )
 
 
 def _warn_of_twins(what: str, columns: list[Column], origin: str, any_case: bool) -> None:

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from graphwright.graph_tools.diffusion.timing import Clock
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import compact_dates
 from graphwright.graph_tools.io.contents import find_name
 from graphwright.graph_tools.io.dates import iso_dates
 from graphwright.graph_tools.io.tables import read_table
@@ -37,6 +39,13 @@ _INFECTED = (
 _RECOVERED = (
     *("time_recovered", "recovered_at", "recovery_time", "recovery_date", "date_recovered", "recovered"),
     *("removed", "end"),
+)
+_INFECTION, _RECOVERY = re.compile("(?i)infect|onset|diagnos"), re.compile("(?i)recover|remov")
+_NO_MOMENT = re.compile(r"(?i)duration|period|length|days|rate|infector|source|(\b|_)(by|id|is|has)(\b|_)")
+_STATUS = ("infected", "is_infected", "status", "state", "result", "test_result", "positive", "sick", "ill")
+_ILL = frozenset({"1", "true", "yes", "y", "positive", "pos", "infected", "i", "sick", "ill", "confirmed"})
+_HEALTHY = frozenset(
+    {"0", "false", "no", "n", "negative", "neg", "susceptible", "s", "healthy", "uninfected"}
 )
 _USUAL_INTERVALS = 200
 _PYTHON_LIST = re.compile(r"\[\s*('[^'\"\\]*'\s*,?\s*)+\]")
@@ -173,7 +182,15 @@ def _from_snapshots(graph: Graph, records: Records) -> History:
 
 def _from_events(graph: Graph, records: Records, length: float | None) -> History:
     """Interval 0 holds the first infection. A node with no time of infection was never infected."""
-    infected, recovered = records.column(*_INFECTED), find_name(records.columns, _RECOVERED)
+    records, marks = _only_cases(records)
+    infected = _time_column(records, _INFECTED, _INFECTION, marks)
+    if infected is None and marks:
+        raise InputError(
+            f"{records.origin}: {marks[0]} says who is infected, and no column says when. Add time_infected "
+            "or, if these are times, give the column that name."
+        )
+    infected = infected or records.column(*_INFECTED)
+    recovered = _time_column(records, _RECOVERED, _RECOVERY, [*marks, infected])
     node = _node_column(graph, records, besides=(infected, recovered))
     cases = [number for number, row in enumerate(records.rows) if not _is_blank(row.get(infected))]
     if not cases:
@@ -209,6 +226,54 @@ def _from_events(graph: Graph, records: Records, length: float | None) -> Histor
     return (Run("events", snapshots, clock, recovered is not None),)
 
 
+def infected_in(records: Records) -> list[Any]:
+    """The ids in a table of who is infected now."""
+    records, _ = _only_cases(records)
+    column = records.column(*NODE_COLUMNS)
+    return [row[column] for row in records.rows if row.get(column) is not None]
+
+
+def _only_cases(records: Records) -> tuple[Records, list[str]]:
+    """Without the rows that a column such as `status` marks as healthy, and the name of that column."""
+    for name in filter(None, (find_name(records.columns, [usual]) for usual in _STATUS)):
+        cells = [str(row.get(name)).lower().removesuffix(".0") for row in records.rows]
+        kinds = {cell for cell in cells if not _is_blank(cell)}
+        if kinds.isdisjoint(_HEALTHY) or not kinds & _ILL or (kinds - _HEALTHY - _ILL and "0" in kinds):
+            continue
+        kept = [n for n, cell in enumerate(cells) if cell not in _HEALTHY]
+        log.info(
+            "%s: by their %s, %d rows are no cases.", records.origin, quoted(name), len(cells) - len(kept)
+        )
+        return _rows_at(records, kept), [name]
+    return records, []
+
+
+def _rows_at(records: Records, kept: list[int]) -> Records:
+    return replace(records, rows=[records.rows[n] for n in kept], place=lambda n: records.place(kept[n]))
+
+
+def _time_column(
+    records: Records, usual: Sequence[str], like: re.Pattern[str], besides: list[str]
+) -> str | None:
+    """One with a usual name, or else the only one that is named after the event and holds times."""
+
+    def holds_times(name: str) -> bool:
+        cells = [str(row[name]) for row in records.rows if not _is_blank(row.get(name))]
+        return bool(cells) and all(any(map(str.isdigit, cell)) for cell in cells)
+
+    free = [name for name in records.columns if name not in besides]
+    named = [name for name in free if like.search(name) and not _NO_MOMENT.search(name) and holds_times(name)]
+    if found := find_name(free, usual):
+        return found
+    if named[1:]:
+        raise InputError(
+            f"{records.origin}: {named[0]} and {named[1]} could each be the {usual[0]}. Give one that name."
+        )
+    if named:
+        log.info("%s: %s is read as the %s.", records.origin, quoted(named[0]), usual[0])
+    return next(iter(named), None)
+
+
 def _node_column(graph: Graph, records: Records, besides: tuple[str | None, ...]) -> str:
     """One with a usual name, or else the only one that holds the graph's ids."""
 
@@ -228,7 +293,8 @@ def _with_iso_dates(records: Records, columns: tuple[str | None, ...]) -> Record
     """The columns are taken together, since one date in either can settle the order of day and month."""
     names = [name for name in columns if name]
     cells = list({str(row[n]) for row in records.rows for n in names if not _is_blank(row.get(n))})
-    if not (dates := iso_dates(cells)):
+    compact = compact_dates(pa.array([cell.removesuffix(".0") for cell in cells], pa.string()))
+    if not (dates := iso_dates(cells) if compact is None else list(map(str, compact.to_pylist()))):
         return records
     iso = dict(zip(cells, dates, strict=True))
     return replace(records, rows=[row | {n: iso.get(str(row.get(n))) for n in names} for row in records.rows])

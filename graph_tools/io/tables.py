@@ -31,6 +31,7 @@ from graphwright.graph_tools.io.limits import MAX_FIELD, check_field
 from graphwright.graph_tools.io.options import STATED, stating
 from graphwright.graph_tools.io.stray_commas import with_stray_commas_quoted
 from graphwright.graph_tools.io.text_table import TextTable, named_columns, trimmed
+from graphwright.graph_tools.io.totals import without_totals
 from graphwright.graph_tools.progress import log
 
 __all__ = ["TABLE_SUFFIXES", "TextTable", "parse_table", "read_table", "table_format"]
@@ -159,7 +160,7 @@ def parse_table(
     if b"'" in data:
         columns = [unguarded_column(column) for column in columns]
     named = named_columns(columns, list(map(unguarded, header)), f"{path}, line {layout.first.line}")
-    return TextTable(path, named, has_header, line_of, decimal_comma=layout.separator == ";")
+    return without_totals(TextTable(path, named, has_header, line_of, decimal_comma=layout.separator == ";"))
 
 
 def _records(data: bytes, layout: Layout) -> Iterator[Record]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column
 from graphwright.graph_tools.io.contents import find_name
 from graphwright.graph_tools.io.inference import infer_type
@@ -59,6 +60,14 @@ class TextTable:
             row = pc.index(column.is_null(), True).as_py()
             raise InputError(f"{self.where(row)}: the {name!r} cell is empty. Fill it in, or remove the row.")
         return column
+
+    def only(self, rows: Indices) -> TextTable:
+        return replace(
+            self,
+            columns={name: cells.take(rows) for name, cells in self.columns.items()},
+            values={name: cells.take(rows) for name, cells in self.values.items()},
+            line_of=lambda row: self.line_of(int(rows[row])),
+        )
 
     def typed(self, name: str) -> pa.ChunkedArray:
         """A column as the numbers, booleans, dates or lists that it spells, or else as text."""

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.source_tables import Reference
+from graphwright.graph_tools.io.contents import paired_ends
 from graphwright.graph_tools.io.related.table import RelatedTable
 
 _IDS = frozenset({"id", "key", "code", "no", "num", "number", "nr", "ref", "fk", "pk", "uuid", "guid", "sk"})
@@ -75,9 +76,12 @@ def _names_table(column: str, table: str) -> float:
 def primary_key(table: RelatedTable) -> list[str]:
     """The column that tells the rows apart and is most plainly meant to, if any."""
 
+    ends = {column for pair in paired_ends(table.data.columns) for column in pair}
+
     def fitness(place: int, column: str) -> float:
         named = 0.9 if not stem(column) else _names_table(column, table.table)
-        return named * (1 + is_like_id(column)) / 2 + 0.6 * (place == 0) + 0.2 * is_like_id(column)
+        first = place == 0 and column not in ends
+        return named * (1 + is_like_id(column)) / 2 + 0.6 * first + 0.2 * is_like_id(column)
 
     ranked = sorted(
         ((fitness(at, c), c) for at, c in enumerate(table.data.columns)), key=lambda pair: -pair[0]

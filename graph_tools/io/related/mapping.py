@@ -88,6 +88,7 @@ def as_stated(table: RelatedTable, stated: Stated, tables: Mapping[str, RelatedT
         table.name = _columns(table, stated["name"], place)
     if "references" in stated:
         table.references = [_reference(table, each, tables, place) for each in stated["references"]]
+        table.is_ordered = True
 
 
 def _reference(

@@ -11,7 +11,7 @@ from pathlib import Path
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.contents import SOURCE, TARGET, Contents, find_name
 from graphwright.graph_tools.io.decoding import text_head
-from graphwright.graph_tools.io.excel import Workbook
+from graphwright.graph_tools.io.excel import Workbook, is_workbook
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.graph_files import parts_in, tables_in
 from graphwright.graph_tools.io.graph_tables import EDGE_SHEETS, NODE_SHEETS, contents_of_tables, edge_names
@@ -39,6 +39,8 @@ def holds_related(path: Path, options: ReadOptions) -> bool:
     if options.sheet or any(getattr(options, role) for role in ROLES):
         return False
     if not path.is_dir():
+        if not is_workbook(path):
+            return False
         book = Workbook(path)
         sheets = book.filled_sheets() if book.sheets[1:] and not find_name(book.sheets, EDGE_SHEETS) else []
         listed = [sheet for sheet in sheets if book.has_header(sheet, edge_names(options))]
@@ -56,7 +58,7 @@ def holds_related(path: Path, options: ReadOptions) -> bool:
 
 def read_files(path: Path, options: ReadOptions) -> Contents:
     stated = _stated(options)
-    readers = _folder(path, options) if path.is_dir() else _sheets(path)
+    readers = _readers(path, options)
     stated = _by_real_names(stated, readers)
     tables = []
     for name, read in readers.items():
@@ -67,6 +69,20 @@ def read_files(path: Path, options: ReadOptions) -> Contents:
             tables.append(with_column_names(table, own["columns"]) if "columns" in own else table)
             _check_header(tables[-1], options)
     return _graph_of(tables, stated, str(path))
+
+
+def read_hierarchy(path: Path, options: ReadOptions) -> Contents | None:
+    """A lone table whose rows refer to each other, as employees do to their managers."""
+    if options.sheet or any(getattr(options, role) for role in ROLES):
+        return None
+    try:
+        tables = {name: RelatedTable(name, read()) for name, read in _readers(path, options).items()}
+    except InputError:
+        return None
+    if len(tables) != 1:
+        return None
+    settle(tables)
+    return contents_of(tables) if any(table.references for table in tables.values()) else None
 
 
 def read_database(
@@ -103,19 +119,18 @@ def _by_real_names(stated: Mapping[str, Stated], tables: Mapping[str, object]) -
     return {one_of(tables, name, "The mapping: there is no table"): own for name, own in stated.items()}
 
 
-def _folder(folder: Path, options: ReadOptions) -> dict[str, Callable[[], TextTable]]:
+def _readers(source: Path, options: ReadOptions) -> dict[str, Callable[[], TextTable]]:
+    if is_workbook(source):
+        book = Workbook(source)
+        return {sheet: partial(book.table, sheet) for sheet in book.filled_sheets()}
     readers: dict[str, Callable[[], TextTable]] = {}
-    for path in tables_in(folder, also=(".dat", ".tbl") if options.mapping else ()):
+    also = (".dat", ".tbl") if options.mapping else ()
+    for path in tables_in(source, also) if source.is_dir() else [source]:
         name = path.name[: path.name.lower().rindex(suffix_of(path))]
         if name in readers:
-            raise InputError(f"{folder}: two files could each be the table {name!r}. Keep one of them.")
+            raise InputError(f"{source}: two files could each be the table {name!r}. Keep one of them.")
         readers[name] = partial(read_table, path, stray_commas=True)
     return readers
-
-
-def _sheets(path: Path) -> dict[str, Callable[[], TextTable]]:
-    book = Workbook(path)
-    return {sheet: partial(book.table, sheet) for sheet in book.filled_sheets()}
 
 
 def _check_header(table: RelatedTable, options: ReadOptions) -> None:

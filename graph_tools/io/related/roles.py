@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.source_tables import Reference
-from graphwright.graph_tools.io.contents import find_name, personal_name
+from graphwright.graph_tools.io.contents import find_name, paired_ends, personal_name
 from graphwright.graph_tools.io.related.keys import (
     foreign_keys,
     is_like_id,
@@ -34,6 +34,7 @@ def settle(tables: Tables) -> None:
     found = foreign_keys(list(tables.values()))
     for table in tables.values():
         stated = found[table.table] if table.references is None else table.references
+        stated = stated if table.is_ordered else _from_source_to_target(stated)
         complete = [whole for reference in stated if (whole := _completed(table, reference, tables))]
         table.references = list({repr(reference): reference for reference in complete}.values())
     referred = {reference["table"] for table in tables.values() for reference in table.references or ()}
@@ -47,6 +48,14 @@ def settle(tables: Tables) -> None:
             )
         table.name = ([] if table.is_relation else _naming(table)) if table.name is None else table.name
     _name_relations(list(tables.values()))
+
+
+def _from_source_to_target(references: list[Reference]) -> list[Reference]:
+    """Whatever the order of the columns, a relation runs from `from_account` to `to_account`."""
+    names = [column for reference in references for column in reference["columns"]]
+    return (
+        references[::-1] if len(references) == 2 and tuple(names[::-1]) in paired_ends(names) else references
+    )
 
 
 def _completed(table: RelatedTable, reference: Reference, tables: Tables) -> Reference | None:
@@ -73,10 +82,15 @@ def referring(table: RelatedTable) -> set[str]:
 
 
 def _only_joins(table: RelatedTable) -> bool:
-    """A table with its own id and columns is a thing, like an order, unless named after both ends."""
+    """A table with its own id and columns is a thing, like an order, unless named after both ends.
+
+    One that goes from a row to another of the same table, as a transfer does, is an edge all the same.
+    """
     others = [column for column in table.data.columns if column not in referring(table)]
     has_id = len(table.key or ()) == 1 and (table.key or [""])[0] in others
     ends = [set(subject(reference["table"])) for reference in table.references or ()]
+    if paired_ends(referring(table)) and all(end == ends[0] for end in ends):
+        return True
     return not has_id or len(others) == 1 or all(end < set(subject(table.table)) for end in ends)
 
 

@@ -27,6 +27,8 @@ class RelatedTable:
     name: list[str] | None = None
     label: str | None = None
     is_relation: bool | None = None
+    is_ordered: bool = False
+    """Whether the user has put the references in order."""
     _codes: dict[tuple[str, ...], pa.Array] = field(default_factory=dict)
     _distinct: dict[tuple[str, ...], pa.Array] = field(default_factory=dict)
 

@@ -38,6 +38,13 @@ def _refuse_text_as_numbers(query: exp.Query, views: Mapping[str, View]) -> None
     names = {
         column.name.lower() for column in query.find_all(exp.Column) if isinstance(column.parent, ranking)
     }
+    for order in query.find_all(exp.Ordered):
+        place = int(order.this.name) if order.this.is_int else 0
+        names |= {
+            part.unalias().name.lower()
+            for at, part in enumerate(query.selects, 1)
+            if isinstance(part.unalias(), exp.Column) and (at == place or part.alias.lower() in names)
+        }
     for view in views.values():
         for column in (view.columns[name] for name in names & view.columns.keys()):
             if column.attribute and not column.extra and pa.types.is_large_string(column.type):

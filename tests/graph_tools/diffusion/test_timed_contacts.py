@@ -124,3 +124,17 @@ def test_interpreted_and_compiled_kernels_agree(dynamics, monkeypatch):
         assert (kernels.transmit.spent > patience) == (patience < 0)
         histories.append(simulate(network, dynamics, start_from(30, [0]), 5, runs=70, history=True).history)
     assert np.array_equal(*histories) and histories[0][:, -1].any(axis=0).sum() > 10
+
+
+@pytest.mark.parametrize("limit", [{"after": "stop"}, {"steps": 4}])
+def test_a_snapshots_origin_reaches_the_cases_in_the_contacts_order(limit):
+    graph = contacts(("a", "b", 0), ("b", "c", 1), ("c", "d", 2), ("d", "e", 3), ("x", "y", 3))
+    found = gw.find_sources(graph, list("abcde"), **CERTAIN, **limit)
+    assert sum(row["probability"] for row in found["candidates"] if row["node"] in "ab") > 0.99
+
+
+def test_days_written_without_dashes_are_dates():
+    days = [("a", "b", 20240131), ("b", "c", 20240201)]
+    dashed = [(a, b, pd.Timestamp(str(day))) for a, b, day in days]
+    first, second = (network_of(gw.load(contacts(*rows)), timing=Timing("time")) for rows in (days, dashed))
+    assert first.schedule.slots == second.schedule.slots == 2
