@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 from fitting import reliability
-from people import Group, Row, analysts, is_answerable, is_right, lines_of, sampled, spider
+from people import Group, Row, analysts, is_answerable, is_right, lines_of, networks, sampled, spider
 from suites import suites
 
 import graphwright as gw
@@ -46,6 +46,7 @@ def sets_in(data: Path | None, part: str) -> dict[str, list[Group]]:
             if suite.is_own or name == suite.name:
                 solved = f"{suite.prefix}solved.jsonl"
                 found[name].append(Group(name, suite.graph, suite.questions(kind + part), solved))
+    found |= {"networks": list(networks("check")), "networks-tune": list(networks("tune"))}
     if data:
         for name in ("check-150", "check"):
             found[name] = list(spider(data, lines_of(data / "spider" / f"{name}.jsonl")))

@@ -13,12 +13,19 @@ from pathlib import Path
 from typing import Any
 
 from fitting import Observation, fit, held_out, reliability
-from people import Group, Row, from_suites, gives, lines_of, sampled, spider
+from people import Group, Row, from_suites, gives, lines_of, networks, sampled, spider
 from suites import ROOT
 
 import graphwright as gw
+from graphwright.agents.budget import Budget, Limits
 from graphwright.agents.counselor import confidence
+from graphwright.agents.counselor.attempts import run_walk
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.mutual import mutual_relations
+from graphwright.agents.counselor.opening import initial_state
+from graphwright.agents.counselor.state import queries_tried
+from graphwright.agents.counselor.walking import pick_walk
+from graphwright.agents.models.base import Usage
 
 WEIGHTS = ROOT / "agents" / "counselor" / "confidence.json"
 PULL = 0.5
@@ -30,6 +37,8 @@ _BAD = (
 _DOUBTFUL = """changes guesses joins parts groups second_attempt repeated_rows rows widest_gap
 alien_noun alien_asked
 alien_word alien_share unasked_column ranker_lacks_name ranker_lacks_subject untyped"""
+_UNLIKE_A_WALK = """hollow opposing_trust turned unnamed_one_way one_step of_whole unused_attribute
+alien_asked ranker_lacks_name ranker_lacks_subject"""
 _AGREEMENT = {"agrees": 0.5, "agrees_tellingly": 1.0, "agrees_with_another": 0.5, "agreeing_trust": 0.5}
 _SHARED = dict.fromkeys(_BAD.split(), -1.0) | dict.fromkeys(_DOUBTFUL.split(), -0.2) | _AGREEMENT
 PRIORS = {
@@ -43,6 +52,7 @@ PRIORS = {
     },
     "capable": {name: weight / 4 if weight < 0 else weight for name, weight in _SHARED.items()}
     | {"bias": 2.0},
+    "walk": dict.fromkeys(_UNLIKE_A_WALK.split(), -1.0) | _AGREEMENT | {"bias": 2.0},
     "ranker": {"bias": 0.0, "trust": 1.0, "rival": -2.0},
 }
 """Set by reasoning. The data may say how much a sign matters, but not that a fault is a virtue."""
@@ -70,7 +80,7 @@ def runs(group: Group, model: str) -> Iterator[Run]:
 
 def observe(run: Run) -> Iterator[tuple[str, Observation]]:
     question, state, context = run
-    graph, ran = context.graph, [attempt for attempt in state["attempts"] if attempt["program"]]
+    graph, ran = context.graph, [attempt for attempt in queries_tried(state) if attempt["program"]]
     for attempt in ran:
         right = gives(gw.run(graph, attempt["program"]), question)
         signs = confidence.attempt_signs(attempt, state, context)
@@ -96,12 +106,40 @@ def refit(done: list[Run], small: bool) -> None:
     WEIGHTS.write_text(json.dumps(confidence.fitted(), indent=1) + "\n")
 
 
+def walks(group: Group, model: str) -> Iterator[Observation]:
+    """Only the planner is asked, since queries take far longer."""
+    context = gw.graph_counselor(group.graph, model, memory=False, cache=True).context
+    for question in group.questions:
+        budget, text = Budget(Limits(), Usage(), 0), question["question"]
+        state = initial_state(text, context) | {"standalone": text, "attempts": [], "hints": []}
+        state["mutual"] = mutual_relations(context, budget)
+        if state["doubt"] and (walk := pick_walk(state, context, budget)):
+            attempt = run_walk(walk, state, context)
+            if attempt["program"]:
+                right = gives(gw.run(context.graph, attempt["program"]), question)
+                yield Observation(str(group.graph), confidence.attempt_signs(attempt, state, context), right)
+
+
+def refit_walks(model: str) -> None:
+    seen = [each for group in networks("tune") for each in walks(group, model)]
+    confidence.fitted()["walk"] = fit(seen, PULL, PRIORS["walk"])
+    outcomes = zip(held_out(seen, PULL, PRIORS["walk"]), (each.right for each in seen), strict=True)
+    print(f"walk, held out: {reliability(list(outcomes))}")
+    WEIGHTS.write_text(json.dumps(confidence.fitted(), indent=1) + "\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public benchmark data")
     parser.add_argument("--model", default="local")
     parser.add_argument("--concurrency", type=int, default=1, help="graphs at once")
+    parser.add_argument(
+        "--walks", action="store_true", help="fit the confidence in a walk on a network instead"
+    )
     arguments = parser.parse_args()
+    if arguments.walks:
+        refit_walks(arguments.model)
+        return
     small = arguments.model.startswith("local")
     with ThreadPoolExecutor(arguments.concurrency) as pool:
         lists = pool.map(lambda group: list(runs(group, arguments.model)), groups_in(arguments.data, small))

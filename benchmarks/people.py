@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from suites import suites
+from suites import ROOT, suites
 
 from graphwright.graph_tools.query.grading import is_exact, rows_in, same_rows
 
@@ -41,6 +41,13 @@ def analysts(data: Path) -> Iterator[Group]:
     for name in ("northwind", "sbom"):
         questions = [row for row in lines_of(data / name / "questions.jsonl") if not row.get("after")]
         yield Group(name, data / name / "graph", questions)
+
+
+def networks(part: str) -> Iterator[Group]:
+    folder = ROOT / "benchmarks" / "networks"
+    rows = lines_of(folder / f"{part}.jsonl")
+    for name in dict.fromkeys(row["graph"] for row in rows):
+        yield Group("networks", folder / name, [row for row in rows if row["graph"] == name])
 
 
 def from_suites(data: Path | None, part: str, each: int | None = None) -> Iterator[Group]:

@@ -51,13 +51,15 @@ FINDER_QUERY = querying("SELECT source_name FROM discovered WHERE target_name = 
 
 
 def small_model(*replies):
-    """A stand-in for the local model, which gives these replies in order."""
+    """A stand-in for the local model, which gives these replies in order. Unless told to, it picks no walk."""
     left = [
         {"query": reply, "logprobs": [-0.01] * 9} if isinstance(reply, str) else reply for reply in replies
     ]
 
     class Small(FunctionModel):
         def write(self, prompt, schema, **options):
+            if "anyOf" in schema and "find" not in left[0]:
+                return Reply({"find": "other"}, Usage(1, 10, 5))
             self.prompts.append(prompt)
             self.schemas.append(schema)
             return Reply(left.pop(0), Usage(1, 10, 5))

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from sqlglot import exp
+
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.inspection import inspected, is_hollow
-from graphwright.agents.counselor.state import Attempt, QuestionState
+from graphwright.agents.counselor.state import Attempt, Picked, QuestionState
 from graphwright.agents.schemas import note
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.guidance.computed import Computed
 from graphwright.graph_tools.query.mending.completing import with_ties
+from graphwright.graph_tools.query.mending.computing import Rewriter
 from graphwright.graph_tools.query.mending.repair import mend
 from graphwright.graph_tools.query.mending.scope import NoSuchColumn, Repair
 from graphwright.graph_tools.query.operations.tables import INPUTS, as_input
@@ -25,15 +28,17 @@ from graphwright.graph_tools.query.tools import call_tool
 _ROWS_SHOWN = 12
 
 
+def computed_for(state: QuestionState, context: CounselorContext) -> Computed:
+    return Computed(context.guide, state["mutual"], state["nearness"])
+
+
 def run_mended(reply: Mapping[str, Any], state: QuestionState, context: CounselorContext) -> Attempt:
     """A small model writes SQLite's dialect and gets names and joins wrong, so its query is always mended."""
     text = reply["query"]
-    used = [name for name in state["derived"] if re.search(rf"\b{name}\b", text, re.IGNORECASE)][
-        : len(INPUTS)
-    ]
-    inputs = {name: parse(state["derived"][name]) for name in used}
+    rewriter = Rewriter(computed_for(state, context), context.toolbox.interpreter)
+    inputs = rewriter.inputs
     try:
-        query, repair = _mended(text, "sqlite", inputs, state, context)
+        query, repair = _mended(rewriter.rewritten(text), "sqlite", inputs, state, context)
         program = _run(query, list(inputs.values()), context)
     except ProgramError as error:
         return _failed(text, error)
@@ -43,9 +48,18 @@ def run_mended(reply: Mapping[str, Any], state: QuestionState, context: Counselo
             if (size := len(context.toolbox.interpreter.run(every))) > 1:
                 program = every
                 repair.assumptions.append(f"All {size:,} that tie for first place are given.")
-    return inspected(
-        _attempt(text, program, repair, context), repair, reply.get("logprobs", []), state, context
-    )
+    attempt = _attempt(text, program, repair, context)
+    attempt["assumptions"] += rewriter.assumptions
+    return inspected(attempt, repair, reply.get("logprobs", []), state, context)
+
+
+def run_walk(walk: Picked, state: QuestionState, context: CounselorContext) -> Attempt:
+    program, repair = parse(walk["program"]), Repair(context.guide, state["standalone"], {})
+    try:
+        attempt = inspected(_attempt(program.text, program, repair, context), repair, [], state, context)
+    except ProgramError as error:
+        attempt = _failed(program.text, error)
+    return attempt | {"assumptions": walk["assumptions"], "signs": attempt["signs"] | walk["signs"]}
 
 
 def run_as_written(reply: Mapping[str, Any], state: QuestionState, context: CounselorContext) -> Attempt:
@@ -93,7 +107,11 @@ def _either(
 
 
 def _mended(
-    text: str, dialect: str, inputs: Mapping[str, Program], state: QuestionState, context: CounselorContext
+    text: str | exp.Query,
+    dialect: str,
+    inputs: Mapping[str, Program],
+    state: QuestionState,
+    context: CounselorContext,
 ) -> tuple[str, Repair]:
     views = {
         name: view_of(slot, as_input(context.graph, context.toolbox.interpreter.run(program)))

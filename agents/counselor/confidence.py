@@ -11,12 +11,14 @@ from importlib.resources import files
 from typing import Any
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.state import Attempt, QuestionState
+from graphwright.agents.counselor.state import Attempt, QuestionState, queries_tried
 from graphwright.graph_tools.logistic import Signs, chance, logit
 from graphwright.graph_tools.query.grading import Rows, same_rows
 from graphwright.graph_tools.query.results import answer_of, rows_of, table_of
 
 _COMPARED = 2000
+_SUREST_WALK = 0.69
+"""On graphs left out of the fit, walks that scored higher were right no more often."""
 _BY_CHANCE = 20
 """Two wrong readings often agree on a count up to this."""
 
@@ -32,8 +34,10 @@ def fitted() -> dict[str, dict[str, float]]:
 def of_attempt(attempt: Attempt, state: QuestionState, context: CounselorContext) -> float:
     if attempt["program"] is None:
         return 0.0
-    kind = "small" if context.models["executor"].small else "capable"
-    return chance(attempt_signs(attempt, state, context), fitted()[kind])
+    signs = attempt_signs(attempt, state, context)
+    if "walk" in signs:
+        return min(chance(signs, fitted()["walk"]), _SUREST_WALK)
+    return chance(signs, fitted()["small" if context.models["executor"].small else "capable"])
 
 
 def of_ranker(rival: float, state: QuestionState) -> float:
@@ -50,7 +54,7 @@ def ranker_signs(rival: float, state: QuestionState) -> Signs:
 def attempt_signs(attempt: Attempt, state: QuestionState, context: CounselorContext) -> Signs:
     program, obstacle = attempt["program"] or "", state["obstacle"]
     alike = [agreement(program, candidate["program"], context) for candidate in state["candidates"]] or [None]
-    others = [other["program"] for other in state["attempts"] if other is not attempt and other["program"]]
+    others = [other["program"] for other in queries_tried(state) if other is not attempt and other["program"]]
     again = [agreement(program, other, context) for other in others]
     signs = {
         "agrees": bool(alike[0]),

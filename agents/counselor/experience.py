@@ -97,6 +97,11 @@ class Experience:
     def untaught(self, question: str) -> Ranking:
         return self._base.rank(question)
 
+    def is_mutual(self, relation: str) -> bool:
+        """Whether its name says that it holds both ways."""
+        shape = self._base.vocabulary.shapes.get(relation)
+        return shape is not None and shape.mutual
+
     def analyse(self, question: str) -> ParsedQuestion:
         return (
             self.ranker().analyse(question) if self._is_taught() else analyse(self._base.vocabulary, question)

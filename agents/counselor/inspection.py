@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.state import Attempt, QuestionState
+from graphwright.agents.counselor.state import Attempt, QuestionState, queries_tried
 from graphwright.graph_tools.logistic import Signs
 from graphwright.graph_tools.query.guidance.contents import plain
 from graphwright.graph_tools.query.guidance.describing import literal
@@ -69,7 +69,7 @@ def inspected(
         "parts": min(2, max(0, reads.parts - 1)),
         "groups": bool(reads.groups),
         "reads_nothing": not reads.names,
-        "second_attempt": bool(state["attempts"]),
+        "second_attempt": bool(queries_tried(state)),
         **_shape(result),
         **_coverage(state["terms"], reads, told),
         **(_hesitation(logprobs or _UNKNOWN) if small else {}),

@@ -18,6 +18,7 @@ from graphwright.agents.counselor.state import (
     declining,
     ended,
     new_attempt,
+    queries_tried,
     said,
 )
 from graphwright.agents.schemas import note, one_of, record, text
@@ -42,7 +43,9 @@ def judge_query(state: QuestionState, context: CounselorContext, budget: Budget)
     last, best = state["attempts"][-1], _best(state, context)
     lacks_name = state["obstacle"] is not None and state["obstacle"]["status"] != "gave_up"
     unsure = (best["confidence"] or 0) < LIKELY
-    if may_retry and unsure and last["faults"] and len(state["attempts"]) == 1 and not lacks_name:
+    if may_retry and unsure and not queries_tried(state):
+        return _sent_back("The walk may not be what is asked for.", state)
+    if may_retry and unsure and last["faults"] and len(queries_tried(state)) == 1 and not lacks_name:
         return _sent_back(" ".join(last["faults"]), state)
     verdict = "Accepted." if best["program"] == last["program"] else "An earlier reading fits better."
     if (best["confidence"] or 0) < PLAUSIBLE:
@@ -67,7 +70,7 @@ def _best(state: QuestionState, context: CounselorContext) -> Proposal:
     if obstacle and obstacle["status"] != "gave_up":
         return obstacle
     # An unfamiliar word may be only another way to say it, so the model must have missed something too.
-    if "no_such_column" in state["attempts"][0]["signs"]:
+    if any("no_such_column" in first["signs"] for first in queries_tried(state)[:1]):
         if obstacle and obstacle["reason"] == "cannot_express":
             return _unless_asked(ours, obstacle, state) if ours["program"] else obstacle
         if not ours["program"]:

@@ -52,6 +52,9 @@ def plan(state: QuestionState, context: CounselorContext, budget: Budget) -> Que
 
 
 def _prepare_query(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
+    from graphwright.agents.counselor.mutual import mutual_relations
+    from graphwright.agents.counselor.walking import pick_walk
+
     update = (
         _standalone(state, context, budget) if state["earlier"] and context.models["executor"].small else {}
     )
@@ -61,7 +64,12 @@ def _prepare_query(state: QuestionState, context: CounselorContext, budget: Budg
     tables = _tables(state, context, budget)
     whole = len(tables) == len(context.guide.catalog.shown)
     plan = f"Write a query over {'all the tables' if whole else ', '.join(tables)}."
-    return update | {"tables": tables, "steps": said(state, "planner", plan)}
+    update["tables"] = tables
+    if context.models["executor"].small:
+        update["mutual"] = mutual_relations(context, budget)
+        update["walk"] = pick_walk(state | update, context, budget)
+        plan = "Walk the network in one of the usual ways." if update["walk"] else plan
+    return update | {"steps": said(state, "planner", plan)}
 
 
 def _standalone(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:

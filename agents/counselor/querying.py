@@ -7,14 +7,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from graphwright.agents.budget import Budget
-from graphwright.agents.counselor.attempts import run_as_written, run_mended
+from graphwright.agents.counselor.attempts import computed_for, run_as_written, run_mended, run_walk
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.refusals import not_understood, unknown_name
-from graphwright.agents.counselor.state import Attempt, Proposal, QuestionState, answering, declining, said
+from graphwright.agents.counselor.state import (
+    Attempt,
+    Proposal,
+    QuestionState,
+    answering,
+    declining,
+    queries_tried,
+    said,
+)
 from graphwright.agents.models.base import JsonSchema
 from graphwright.agents.schemas import many, note, one_of, record, text
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.guidance.computed import COLUMNS
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.tables import INPUTS
 from graphwright.graph_tools.query.previews import clip
@@ -50,7 +59,13 @@ _FAILURES = 3
 
 def write_query(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:
     write = _by_small_model if context.models["executor"].small else _by_capable_model
-    attempt, proposal = write(state, context, budget)
+    attempt: Attempt | None
+    proposal: Proposal | None
+    if state["walk"] and not state["attempts"]:
+        attempt = run_walk(state["walk"], state, context)
+        proposal = answering(attempt["program"]) if attempt["program"] else not_understood(by_model=True)
+    else:
+        attempt, proposal = write(state, context, budget)
     update: QuestionState = {"turns": state["turns"] + 1, "proposal": proposal}
     if attempt is None:
         assert proposal is not None
@@ -68,7 +83,7 @@ def shown_as(program: str) -> str:
 def _by_small_model(
     state: QuestionState, context: CounselorContext, budget: Budget
 ) -> tuple[Attempt, Proposal]:
-    model, question, last = context.models["executor"].model, state["standalone"], state["attempts"][-1:]
+    model, question, last = context.models["executor"].model, state["standalone"], queries_tried(state)[-1:]
     assert model is not None
     solved = [*state["demonstrations"], *_turns(state)[-1:]]
     queries = [(note(asked), shown) for asked, program in solved if (shown := _sql_of(program))]
@@ -79,7 +94,7 @@ def _by_small_model(
     prompt = render(
         "executor",
         "counselor/query_small",
-        tables=context.guide.lines(state["tables"], question),
+        tables=computed_for(state, context).lines(state["tables"], question),
         examples=queries[-2:],
         hints=[*_lesson_hints(state["demonstrations"]), *state["hints"]],
         question=note(question),
@@ -94,13 +109,7 @@ def _by_small_model(
 def _real_columns(state: QuestionState, context: CounselorContext) -> str:
     """A pattern for queries in which only a real column can follow a dot."""
     views = map(context.guide.catalog.tables.__getitem__, state["tables"])
-    names = {c.name for view in views for c in view.shown} | {
-        "name",
-        "value",
-        "hops",
-        "source_name",
-        "target_name",
-    }
+    names = {c.name for view in views for c in view.shown} | set(COLUMNS)
     columns = "|".join(sorted(name for name in names if re.fullmatch(r"\w+", name, re.ASCII)))
     return rf"^SELECT([^.'\n]|'[^'\n]*'|\.([0-9*]|({columns})[ ,);]))*$"
 

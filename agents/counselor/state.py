@@ -64,6 +64,14 @@ class Turn(TypedDict):
     standalone: NotRequired[str | None]
 
 
+class Picked(TypedDict):
+    """One of the usual walks on a network, as the planner picked it."""
+
+    program: str
+    assumptions: list[str]
+    signs: dict[str, float]
+
+
 class Attempt(TypedDict):
     """One query that the executor wrote, and what came of it."""
 
@@ -118,8 +126,9 @@ class QuestionState(TypedDict, total=False):
     tables: list[str]
     """The planner's choice, if a query is to be written."""
     hints: list[str]
-    derived: dict[str, str]
-    """The programs of the tables that graph algorithms add for this question."""
+    walk: Picked | None
+    mutual: list[str]
+    """The relations whose links are taken to hold both ways, though the graph does not say so."""
     attempts: list[Attempt]
     facts: list[Fact]
     handles: int
@@ -182,3 +191,8 @@ def leading(state: QuestionState) -> RankedFact | None:
     """The likeliest candidate that has not been rejected. In a near tie, the ranker's own choice stands."""
     open_ones = [c for c in state["candidates"] if c["program"] not in state["rejected"]]
     return max(open_ones, key=lambda c: c["probability"] * (_LEAD if c is open_ones[0] else 1), default=None)
+
+
+def queries_tried(state: QuestionState) -> list[Attempt]:
+    """Those that the executor wrote itself."""
+    return [attempt for attempt in state["attempts"] if "walk" not in attempt["signs"]]

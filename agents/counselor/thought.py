@@ -19,18 +19,15 @@ def think(state: QuestionState, context: CounselorContext, budget: Budget) -> Qu
 
 def _ground(state: QuestionState, context: CounselorContext) -> QuestionState:
     """The graph knows its own names, values and join paths, so this takes no call."""
-    from graphwright.agents.counselor.derived import derived_tables
+    from graphwright.agents.counselor.attempts import computed_for
     from graphwright.agents.counselor.grounding import hints_for
 
     if state["attempts"]:
         return {}
-    derived = list(derived_tables(state, context)) if context.models["executor"].small else []
-    hints = [*hints_for(state, context), *(table.definition for table in derived)]
-    return {
-        "hints": hints,
-        "derived": {table.name: table.program.versioned for table in derived},
-        "steps": said(state, "thought", *hints),
-    }
+    hints = hints_for(state, context)
+    if context.models["executor"].small:
+        hints += computed_for(state, context).called_for(state["standalone"])
+    return {"hints": hints, "steps": said(state, "thought", *hints)}
 
 
 def _write(state: QuestionState, context: CounselorContext, budget: Budget) -> QuestionState:

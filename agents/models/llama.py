@@ -60,7 +60,8 @@ class LlamaEngine:
         compact = json.dumps(schema | {"x-guidance": {"whitespace_flexible": False}})
         grammar = f"%llguidance {{}}\nstart: %json {compact}"
         # Tokens that the grammar forces count here, and do not in the other engine.
-        text, choice, usage = self._complete(prompt, "", grammar=grammar, max_tokens=2 * max_tokens, **draw)
+        complete = self._after_saved if prompt.role == "planner" else self._complete
+        text, choice, usage = complete(prompt, "", grammar=grammar, max_tokens=2 * max_tokens, **draw)
         if choice["finish_reason"] == "length":
             raise BadReply(CUT_OFF, usage)
         return Reply(parsed(text, schema, usage), usage)
@@ -85,16 +86,21 @@ class LlamaEngine:
         if pattern or not self._default:
             start = "" if self._default else json.dumps(_QUERY_START)
             options["grammar"] = f"%llguidance {{}}\nstart: {start} /{rest}/"
+        text, choice, usage = self._after_saved(
+            prompt, _QUERY_START, stop=[";", "\n```"], **_LOGPROBS, **options
+        )
+        query = f"SELECT{text.removeprefix(_QUERY_START)}".partition("```")[0].strip()
+        return Reply({field: query, "logprobs": _logprobs(choice)}, usage)
+
+    def _after_saved(self, prompt: Prompt, start: str, **options: Any) -> tuple[str, dict[str, Any], Usage]:
+        """For a prompt whose long system part comes again with every question."""
         with self._lock:
             if self._saved:
                 self._saved.restore(prompt.system)
-            text, choice, usage = self._complete(
-                prompt, _QUERY_START, stop=[";", "\n```"], id_slot=SLOT, **_LOGPROBS, **options
-            )
+            completed = self._complete(prompt, start, id_slot=SLOT, **options)
             if self._saved:
                 self._saved.keep(prompt.system)
-        query = f"SELECT{text.removeprefix(_QUERY_START)}".partition("```")[0].strip()
-        return Reply({field: query, "logprobs": _logprobs(choice)}, usage)
+        return completed
 
     def _complete(self, prompt: Prompt, start: str, **options: Any) -> tuple[str, dict[str, Any], Usage]:
         """The default's reply is begun for it with `start`. Any other model goes through its own template."""

@@ -19,6 +19,7 @@ from graphwright.graph_tools.graph.names import normalise
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of, numbers_if_possible, present
+from graphwright.graph_tools.query.guidance.chains import Chain, chains_of
 from graphwright.graph_tools.query.interpreter import program_for
 from graphwright.graph_tools.ranker.english import (
     CLASSIFIERS,
@@ -268,6 +269,10 @@ class Vocabulary:
             found[r.name, "in"].add(r.target)
             found[r.name, "both"] |= {r.source, r.target}
         return dict(found)
+
+    @cached_property
+    def chains(self) -> dict[str, Chain]:
+        return {chain.relation: chain for chain in chains_of(self.graph)}
 
     @cached_property
     def shapes(self) -> dict[str, Shape]:

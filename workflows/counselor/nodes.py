@@ -32,7 +32,7 @@ ROLES: dict[str, Role] = {
 }
 _LISTS = (
     *("steps", "labels", "demonstrations", "candidates", "facts", "lessons", "rejected"),
-    *("earlier", "ignored", "assumed", "terms", "tables", "hints", "attempts"),
+    *("earlier", "ignored", "assumed", "terms", "tables", "hints", "mutual", "attempts"),
 )
 
 
@@ -59,7 +59,7 @@ def prepare(state: CounselorState, runtime: Runtime[CounselorContext]) -> Update
 
 
 def _blank(question: str) -> Update:
-    blank: Update = {key: [] for key in _LISTS} | {"nearness": {}, "derived": {}, "min_confidence": None}
+    blank: Update = {key: [] for key in _LISTS} | {"nearness": {}, "walk": None, "min_confidence": None}
     blank |= {"refusal": 0.0, "trust": 0.0, "obstacle": None, "doubt": False, "handles": 0, "settled": False}
     blank |= {"question": question, "standalone": question, "usage": asdict(Usage()), "seconds": 0.0}
     return blank | {**new_attempt({"steps": []})}

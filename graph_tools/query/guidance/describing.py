@@ -100,11 +100,16 @@ def _values(view: View, column: Column) -> str | None:
 
 
 def _remark(catalog: Catalog, view: View) -> str:
-    if view.holds != "edges" or isinstance(catalog, OwnTables):
+    if view.holds != "edges" or view.name == "edges" or isinstance(catalog, OwnTables):
         return ""
     source, target = (column.name for column in view.shown[:2])
     if view.mirrored:
         return " -- mutual: each link is listed from both ends"
+    verb, graph = " ".join(words_of(snake(view.label))), catalog.graph
+    if len(graph.type_names) == 1 < len(graph.relation_names):
+        # With no types, only an example shows what kind of thing stands at each end.
+        ends = next(r.example for r in graph.schema.relations if r.name == view.label)
+        return f" -- e.g. {literal(ends[0], 40)} {verb} {literal(ends[1], 40)}"
     if source.startswith("source") or view.name != snake(view.label):
-        return f" -- {source} {' '.join(words_of(snake(view.label)))} {target}"
+        return f" -- {source} {verb} {target}"
     return ""

@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.guidance.chains import Chain, chains_of
 from graphwright.graph_tools.query.guidance.contents import Contents, Place
 from graphwright.graph_tools.query.guidance.describing import create_table
 from graphwright.graph_tools.query.guidance.paths import JoinPaths
@@ -35,6 +36,10 @@ class Guide:
     @cached_property
     def paths(self) -> JoinPaths:
         return JoinPaths(self.catalog)
+
+    @cached_property
+    def chains(self) -> list[Chain]:
+        return chains_of(self.graph)
 
     @cached_property
     def _words(self) -> set[str]:

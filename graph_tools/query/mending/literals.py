@@ -39,6 +39,8 @@ def _spelled(scope: Scope, node: exp.Column, text: str) -> list[str]:
     view, column = found
     if not is_text(column) and (any(map(str.isdigit, text)) or pa.types.is_boolean(column.type) or not text):
         return [text]
+    if view.holds == "result" and (places := repair.guide.contents.places(text)):
+        return list(dict.fromkeys(place.value for place in places))
     # A value that its own table holds is real, even where nothing refers to it.
     homes = [
         (repair.guide.catalog.tables[table], repair.guide.catalog.key_of(table)) for table in column.refers

@@ -19,10 +19,11 @@ from graphwright.graph_tools.query.sql.tables import View
 
 
 def mend(
-    guide: Guide, question: str, text: str, dialect: str, inputs: Mapping[str, View] | None = None
+    guide: Guide, question: str, text: str | exp.Query, dialect: str, inputs: Mapping[str, View] | None = None
 ) -> tuple[str, Repair]:
     """The query as DuckDB's SQL, and what was done to it. It is checked again when it runs."""
-    query, repair = parse_query(text, dialect), Repair(guide, question, inputs or {})
+    query = parse_query(text, dialect) if isinstance(text, str) else text
+    repair = Repair(guide, question, inputs or {})
     try:
         habits.plain_dialect(query)
         return written(_mended(query, repair, None, top=True)), repair

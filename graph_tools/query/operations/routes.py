@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -75,8 +76,19 @@ def distances(graph: Graph, of: Result, relation: str | None, direction: Directi
     data = pa.table(
         {"source_name": graph.names.take(sources), "target_name": graph.names.take(targets), "hops": steps}
     )
+    if len(starts) == 1:
+        return Table(data, len(data), partial(_chains_from, part, int(starts[0])))
     note = "The chains behind these distances are not shown: shortest_path gives the one between two nodes."
     return Table(data, len(data), lambda: Traced(Nodes(NO_INDICES), note))
+
+
+def _chains_from(part: Subgraph, start: int) -> Traced:
+    from scipy.sparse.csgraph import breadth_first_order
+
+    order, before = breadth_first_order(part.matrix(), start)
+    tails, heads = before[order[1:]], order[1:]
+    walked = Links(part.edges_between(tails, heads), part.nodes[tails], part.nodes[heads], None)
+    return Traced(Nodes(part.nodes[heads], grounds=(walked,)))
 
 
 def cycles(graph: Graph, relation: str | None, limit: int | None) -> Table:

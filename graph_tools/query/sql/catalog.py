@@ -24,6 +24,10 @@ from graphwright.graph_tools.graph.values import kind_of
 from graphwright.graph_tools.query.sql.naming import column_name, snake, unused, words_of
 from graphwright.graph_tools.query.sql.tables import CHUNK, Column, View, counting
 
+EITHER_WAY = "_either_way"
+"""Ends the name of a table that lists each edge from both ends, where the graph states no direction."""
+
+_FEW_RELATIONS = 3
 _MOST_FOLDED = 30
 """A type with more relations than this would become a wide table of empty cells."""
 _ID = re.compile(r"(id|key|code|no|num|number)$")
@@ -140,6 +144,8 @@ class Catalog:
                 self._taken, self._table_name(label), pair if len(parts) == 1 else f"{snake(label)}_edges"
             )
             whole = self._wholes[label] = self._add_edges(name, label, parts)
+            if self._may_be_mutual(parts) and name + EITHER_WAY not in self._taken:
+                self._add_edges(unused(self._taken, name + EITHER_WAY), label, parts, mirrored=True)
             for part in parts:
                 wish = f"{snake(part.source)}_{snake(label)}_{snake(part.target)}"
                 found[part] = (
@@ -147,23 +153,29 @@ class Catalog:
                 )
         return found
 
-    def _add_edges(self, name: str, label: str, parts: Sequence[Relation]) -> View:
+    def _may_be_mutual(self, parts: Sequence[Relation]) -> bool:
+        """Untyped triples would have such a table for every relation."""
+        few = len(self.of_type) > 1 or len(self._parts) <= _FEW_RELATIONS
+        return few and self.graph.directed is None and not parts[1:] and parts[0].source == parts[0].target
+
+    def _add_edges(self, name: str, label: str, parts: Sequence[Relation], *, mirrored: bool = False) -> View:
         part = parts[0] if len(parts) == 1 else None
-        mirrored = self.graph.directed is False and (part is None or part.source == part.target)
+        mirrored |= self.graph.directed is False and (part is None or part.source == part.target)
         size = sum(each.count for each in parts) * (1 + mirrored)
-        rows, columns = partial(self._edges, label, part), partial(self._relation_columns, name, parts)
+        rows = partial(self._edges, label, part, mirrored=mirrored)
+        columns = partial(self._relation_columns, name, parts)
         self.tables[name] = View(name, label, "edges", size, rows, columns, mirrored)
         return self.tables[name]
 
     def _members(self, kind: str) -> Indices:
         return np.flatnonzero(self.graph.node_types == self.graph.type_names.index(kind))
 
-    def _edges(self, label: str, between: Relation | None) -> Iterator[Indices]:
+    def _edges(self, label: str, between: Relation | None, *, mirrored: bool = False) -> Iterator[Indices]:
         graph, code = self.graph, self.graph.relation_names.index(label)
         mixed = between is not None and len(graph.type_names) > 1
         for start in range(0, graph.edge_count, CHUNK):
             rows: Indices = start + np.flatnonzero(graph.relations[start : start + CHUNK] == code)
-            if graph.directed is False:
+            if mirrored or graph.directed is False:
                 rows = np.concatenate([rows, ~rows[graph.sources[rows] != graph.targets[rows]]])
             if between is not None and mixed:
                 for forward, kind in ((False, between.source), (True, between.target)):
@@ -174,7 +186,7 @@ class Catalog:
         near, far = self.graph.sources, self.graph.targets
         if target:
             near, far = far, near
-        if self.graph.directed is not False:
+        if rows.min(initial=0) >= 0:
             return near[rows]
         return np.where(rows >= 0, near[unsigned(rows)], far[unsigned(rows)])
 
@@ -198,7 +210,7 @@ class Catalog:
     def _find_fold(self, relation: Relation) -> Fold | None:
         if self._stays_whole(relation.name):
             return None
-        if relation.attributes or self.graph.directed is False or len(self.of_type) == 1:
+        if relation.attributes or self.graph.directed is False:
             return None
         for forward, owner in ((True, relation.source), (False, relation.target)):
             if relation.count > self.of_type[owner].size or len(self._touching[owner]) > _MOST_FOLDED:
@@ -209,9 +221,13 @@ class Catalog:
             places = np.searchsorted(self.members(owner), self._end(not forward, edges))
             table = np.full(self.of_type[owner].size, -1)
             table[places] = edges
-            if (table >= 0).sum() == len(edges):
+            if (table >= 0).sum() == len(edges) and (len(self.of_type) > 1 or self._are_values(edges)):
                 return Fold(relation, forward, table)
         return None
+
+    def _are_values(self, edges: Indices) -> bool:
+        """Triples keep an attribute as edges to nodes of which nothing more is said."""
+        return len(self._parts) > 1 and not np.isin(self.graph.sources, self.graph.targets[edges]).any()
 
     def _folds(self, kind: str) -> list[Fold]:
         few = self._touching[kind] if len(self._touching[kind]) <= _MOST_FOLDED else []
@@ -294,7 +310,8 @@ class Catalog:
         ]
         taken = {column.name.lower() for column in columns}
         for fold in self._folds(kind):
-            column = self._fold_column(fold, self.key(fold.other))
+            theirs = self.key(fold.other) if len(self.of_type) > 1 else Column("name", self.graph.names.take)
+            column = self._fold_column(fold, theirs)
             twin = next(
                 (c for c in attributes if c.name.lower() == column.name.lower() and c in columns), None
             )
@@ -321,6 +338,9 @@ class Catalog:
             return pc.if_else(found >= 0, cells, None) if (found < 0).any() else cells
 
         verb, plain = snake(fold.relation.name), self._reference(fold.other, key)
+        if len(self.of_type) == 1:
+            values = _as_numbers(read, self.graph.names.take(self.graph.targets[fold.edges[fold.edges >= 0]]))
+            return Column(column_name(verb, "node"), values, relation=fold.relation.name, edges=edges)
         pairs = Counter(frozenset((r.source, r.target)) for r in self._touching[fold.owner])
         alone = fold.other != fold.owner and pairs[frozenset((fold.owner, fold.other))] == 1
         if key.name.lower() in (verb, f"{verb}id", f"{verb}_id") and key.name != "name":
@@ -366,6 +386,20 @@ def unsigned(rows: Indices) -> Indices:
 
 def take_unsigned(cells: pa.Array, rows: Indices) -> pa.Array:
     return cells.take(unsigned(rows))
+
+
+def _as_numbers(read: Callable[[Indices], pa.Array], values: pa.Array) -> Callable[[Indices], pa.Array]:
+    for kind, pattern in (
+        (pa.int64(), r"^-?(0|[1-9]\d{0,14})$"),
+        (pa.float64(), r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"),
+    ):
+        if pc.all(pc.match_substring_regex(values, pattern)).as_py():
+            return partial(_cast, read, kind)
+    return read
+
+
+def _cast(read: Callable[[Indices], pa.Array], kind: pa.DataType, rows: Indices) -> pa.Array:
+    return read(rows).cast(kind)
 
 
 def _are_disjoint(first: Column, second: Column, rows: Indices) -> bool:

@@ -159,3 +159,18 @@ def test_a_total_is_no_answer_to_a_count_per_group():
     assert result["reason"] == "not_understood" and '"per"' in result["text"]
     nx.set_node_attributes(graph, {"b1": 3}, "price_per_page")
     assert ask(graph, "What is the price per page of b1?")["answer"] == ["3"]
+
+
+def test_unnamed_links_that_have_a_direction_are_not_followed_both_ways():
+    graph = nx.DiGraph([("billing", "ledger"), ("ledger", "storage")])
+    assert ask(graph, "Does storage import ledger?")["status"] == "gave_up"
+    assert sorted(ask(graph, "What is linked to ledger?")["answer"]) == ["billing", "storage"]
+
+
+def test_a_percentage_is_not_compared_with_fractions():
+    graph = nx.DiGraph([("Kettle", "Toaster")])
+    nx.set_node_attributes(graph, {"Kettle": 0.15, "Toaster": 0.25}, "discount")
+    nx.set_node_attributes(graph, "product", "type")
+    result = ask(graph, "Which products have a discount under 20%?")
+    assert result["status"] == "gave_up" and "20%" in result["text"]
+    assert ask(graph, "Which products have a discount under 0.2?")["answer"] == ["Kettle"]

@@ -104,9 +104,9 @@ def test_a_path_is_not_weighed_by_another_relations_numbers():
     nx.set_node_attributes(graph, "person", "type")
     graph.add_node("Drill", type="tool")
     graph.add_edge("Ann Lee", "Drill", relation="bought", price=20)
-    model = small_model("SELECT name FROM best_path")
+    model = small_model({"find": "best path", "link": "A reports to B"}, *["SELECT nothing"] * 2)
     result = with_small(graph, model).invoke({"question": "Chain of command from Ann Lee up to Cy Ott?"})
-    assert result["answer"] == ["Ann Lee", "Bo Ek", "Cy Ott"] and "total" not in model.prompts[0].user
+    assert result["answer"] == ["Ann Lee", "Bo Ek", "Cy Ott"] and "price" not in result["program"]
 
 
 def test_a_poor_query_is_not_blamed_on_the_graph(space):

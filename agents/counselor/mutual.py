@@ -1,0 +1,45 @@
+"""Which relations hold both ways, in a table that lists each pair once and states no direction."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+from weakref import WeakKeyDictionary
+
+from graphwright.agents.budget import Budget
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.schemas import one_of, record
+from graphwright.agents.templates import render
+from graphwright.graph_tools.graph.build import DEFAULT_RELATION
+from graphwright.graph_tools.query.guidance.chains import Chain
+from graphwright.graph_tools.query.guidance.describing import literal
+from graphwright.graph_tools.query.guidance.guide import Guide
+from graphwright.graph_tools.query.sql.naming import words_of
+
+_by_name: WeakKeyDictionary[Guide, bool] = WeakKeyDictionary()
+
+
+def mutual_relations(context: CounselorContext, budget: Budget) -> list[str]:
+    def is_mutual(chain: Chain) -> bool:
+        if chain.relation != DEFAULT_RELATION:
+            return context.experience.is_mutual(chain.relation)
+        return chain.is_unordered or _is_named_as_mutual(context, budget)
+
+    return [c.relation for c in context.guide.chains if lacks_direction(c, context) and is_mutual(c)]
+
+
+def lacks_direction(chain: Chain, context: CounselorContext) -> bool:
+    return context.graph.directed is None and not chain.returned
+
+
+def _is_named_as_mutual(context: CounselorContext, budget: Budget) -> bool:
+    """Where the links have no name, the file often has. The model is asked once."""
+    graph, model = context.graph, context.models["executor"].model
+    if model is None or not graph.name:
+        return False
+    if context.guide not in _by_name:
+        ends = next(r.example for r in graph.schema.relations if r.name == DEFAULT_RELATION)
+        name = " ".join(words_of(PurePath(graph.name).stem[:60]))
+        prompt = render("thought", "counselor/mutual", name=name, pair=[literal(end, 40) for end in ends])
+        reply = budget.write(model, prompt, record(links=one_of(["mutual", "one-way", "unclear"])), 12)
+        _by_name[context.guide] = reply["links"] == "mutual"
+    return _by_name[context.guide]

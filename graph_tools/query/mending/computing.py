@@ -1,0 +1,146 @@
+"""Turns the algorithms that a query reads as tables into the programs that compute them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlglot import exp
+
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.guidance.computed import ANY_DEPTH, CYCLES, FIGURES, Computed
+from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.mending.scope import conjuncts
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.operations.tables import INPUTS, as_input
+from graphwright.graph_tools.query.program import Program, call
+from graphwright.graph_tools.query.sql.checking import parse_query, stored_tables
+from graphwright.graph_tools.query.sql.naming import snake
+from graphwright.graph_tools.query.sql.provenance import sources_of
+
+_TURNED = "SELECT target_name AS source_name, source_name AS target_name, hops FROM input1"
+
+
+@dataclass
+class Rewriter:
+    """For one query."""
+
+    computed: Computed
+    interpreter: Interpreter
+    inputs: dict[str, Program] = field(default_factory=dict)
+    assumptions: list[str] = field(default_factory=list)
+
+    def rewritten(self, text: str) -> exp.Query:
+        query = parse_query(text, "sqlite")
+        for table in stored_tables(query):
+            name = table.this.name.lower() if table.this else ""
+            view = self.computed.guide.catalog.find(name) if isinstance(table.this, exp.Identifier) else None
+            if view and self.computed.either_way(view) != view.name:
+                _rename(table, name, self.computed.either_way(view))
+            elif not view and (program := self._program(name, table)):
+                _rename(table, name, self._slot(program))
+        for test in list(query.find_all(exp.EQ)):
+            self._widen(test)
+        self.assumptions += [
+            both_ways(relation)
+            for relation in self.computed.mutual
+            if any(table.name.startswith((snake(relation), "input")) for table in stored_tables(query))
+        ]
+        return query
+
+    def _slot(self, program: Program) -> str:
+        slot = next((s for s in INPUTS if self.inputs.setdefault(s, program) == program), None)
+        if slot is None:
+            raise ProgramError(f"A query can use at most {len(INPUTS)} paths and figures.")
+        return slot
+
+    def _program(self, name: str, table: exp.Table) -> Program | None:
+        chain = self.computed.chain
+        relation, among = (chain.relation, chain.node_type) if chain else (None, None)
+        direction = self.computed.direction(relation)
+        if name.endswith(ANY_DEPTH):
+            graph, wanted = self.computed.guide.graph, name.removesuffix(ANY_DEPTH)
+            named = next((each for each in graph.relation_names if snake(each) == wanted), None)
+            return self._at_any_depth(named, table) if named else None
+        if name == CYCLES:
+            return call("cycles", relation)
+        if name not in FIGURES:
+            return None
+        return call(name, call("nodes", among), relation, *[direction] * (name == "pagerank"))
+
+    def _at_any_depth(self, relation: str, table: exp.Table) -> Program:
+        """From the one node that the query names, if it does: all pairs are too many in a large graph."""
+        direction = self.computed.direction(relation)
+        if start := self._fixed(table, "source_name"):
+            return call("distances", start, relation, direction)
+        if end := self._fixed(table, "target_name"):
+            return call(
+                "sql", _TURNED, call("distances", end, relation, "in" if direction == "out" else "both")
+            )
+        among = next((c.node_type for c in self.computed.guide.chains if c.relation == relation), None)
+        return call("distances", call("nodes", among), relation, direction)
+
+    def _fixed(self, table: exp.Table, column: str) -> Program | None:
+        select = table.parent_select
+        for test in conjuncts(select.args.get("where")) if select else ():
+            if isinstance(test, exp.EQ) and test.expression.is_string and test.this.name.lower() == column:
+                match = self.computed.guide.graph.name_index.find(test.expression.name)
+                if _table_of(test.this) is table and match.exact and len(match.nodes) == 1:
+                    return call("retrieve", test.expression.name)
+        return None
+
+    def _widen(self, test: exp.EQ) -> None:
+        """Where things are filed under the parts of what the query names, those parts are meant."""
+        guide, table = self.computed.guide, _table_of(test.this)
+        view = guide.catalog.find(table.name) if table else None
+        if (
+            not view
+            or view.holds != "edges"
+            or test.this.name != "target_name"
+            or not test.expression.is_string
+        ):
+            return
+        whole, column = test.expression.name, view.columns.get("target_name")
+        match = guide.graph.name_index.find(whole)
+        if not column or not view.is_whole(column) or not match.exact or len(match.nodes) != 1:
+            return
+        held = view.cells(column)
+        if _any_in(guide.graph.names.take(match.nodes), held):
+            return
+        for chain in (c for c in guide.chains if c.is_hierarchy and c.relation != view.label):
+            below = call("reachable", call("retrieve", whole), chain.relation, "in")
+            try:
+                names = as_input(guide.graph, self.interpreter.run(below))["name"]
+            except ProgramError:
+                continue
+            if _any_in(names, held):
+                test.replace(test.this.isin(query=parse_query(f"SELECT name FROM {self._slot(below)}")))
+                self.assumptions.append(
+                    f"{quoted(whole)} stands for all that is under it by {quoted(chain.relation)}."
+                )
+                return
+
+
+def both_ways(relation: str) -> str:
+    return f"{quoted(relation)} was taken to hold both ways. --directed says that it does not."
+
+
+def _rename(table: exp.Table, old: str, new: str) -> None:
+    table.set("alias", table.args.get("alias") or exp.TableAlias(this=exp.to_identifier(old)))
+    table.set("this", exp.to_identifier(new))
+
+
+def _any_in(names: pa.Array, held: pa.Array) -> bool:
+    return bool(pc.any(pc.is_in(held, pc.unique(names).cast(held.type))).as_py())
+
+
+def _table_of(column: exp.Expr) -> exp.Table | None:
+    """Where the query says which table a column is of, or has only one."""
+    if not isinstance(column, exp.Column) or column.parent_select is None:
+        return None
+    sources = sources_of(column.parent_select)
+    meant = (
+        [s for s in sources if s.alias_or_name.lower() == column.table.lower()] if column.table else sources
+    )
+    return meant[0] if len(meant) == 1 and isinstance(meant[0], exp.Table) else None
