@@ -23,7 +23,7 @@ from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.interpreter import program_for
 from graphwright.graph_tools.query.mending.computing import both_ways
 from graphwright.graph_tools.query.operations.base import quoted
-from graphwright.graph_tools.query.program import Program, call
+from graphwright.graph_tools.query.program import Program, call, parse, steps_of
 from graphwright.graph_tools.query.walks import FINDS, Walk
 from graphwright.graph_tools.ranker.literals import find_literals
 from graphwright.graph_tools.ranker.mentions import SURE, Mention
@@ -31,6 +31,7 @@ from graphwright.graph_tools.ranker.mentions import SURE, Mention
 _NETWORK = 0.1
 """Where chains hold this share of the edges, any question may be about them."""
 _RELATIONS = 6
+_CREDIBLE = 0.5
 _SETS = ("direct", "every level", "shared", "shared at every level")
 _TOPS, _YES_OR_NO = ("most links", "most reach"), ("is direct", "is reachable", "any loop")
 _FIGURES = ("number of steps", "best total", "pieces")
@@ -56,7 +57,7 @@ def is_network(context: CounselorContext) -> bool:
 
 
 def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -> Picked | None:
-    if not is_network(context):
+    if not is_network(context) or _is_several_hops(state):
         return None
     model, parts = context.models["executor"].model, _parts_of(state["standalone"], context)
     if model is None or parts is None or not (relations := _relations(parts, state, context)):
@@ -94,6 +95,15 @@ def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -
     )
 
 
+def _is_several_hops(state: QuestionState) -> bool:
+    """A walk has one relation. Where the ranker finds a word for each of several steps, it does better."""
+    if not state["candidates"] or state["trust"] < _CREDIBLE:
+        return False
+    steps = steps_of(parse(state["candidates"][0]["program"]))
+    hops = [step for step in steps if step.operation == "neighbors" and step.arguments[1] != DEFAULT_RELATION]
+    return any(hop.inputs[0] in hops for hop in hops)
+
+
 def _finds_for(parts: _Parts) -> list[str]:
     """The form of a question rules out most walks, so the model has few to choose among."""
     cues = parts.cues
@@ -116,7 +126,10 @@ def _turned_if_barren(walk: Walk, chain: Chain, parts: _Parts, context: Counselo
         is_guess = context.graph.directed is None
     else:
         is_guess = stems(walk.relation).isdisjoint(stems(parts.text))
-    if walk.direction == "both" or not (is_guess if walk.find in (*_SETS, *_TOPS) else chain.is_hierarchy):
+    if walk.find not in (*_SETS, *_TOPS):
+        # A path may also run in the order of the question's names, or down a hierarchy as well as up.
+        is_guess = walk.direction == "in" or chain.is_hierarchy
+    if walk.direction == "both" or not is_guess:
         return walk
     turned = replace(walk, direction="in" if walk.direction == "out" else "out")
     ours, theirs = (_finds(replace(each, counts=False).program, context) for each in (walk, turned))
