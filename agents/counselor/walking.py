@@ -29,7 +29,7 @@ from graphwright.graph_tools.ranker.literals import find_literals
 from graphwright.graph_tools.ranker.mentions import SURE, Mention
 
 _NETWORK = 0.1
-"""Where chains hold this share of the edges, any question may be about them."""
+"""Where chains hold this share of the edges, any question may be about them, and not only one on two nodes."""
 _RELATIONS = 6
 _CREDIBLE = 0.5
 _SETS = ("direct", "every level", "shared", "shared at every level")
@@ -52,16 +52,17 @@ class _Parts:
     cues: frozenset[str]
 
 
-def is_network(context: CounselorContext) -> bool:
+def _is_network(context: CounselorContext) -> bool:
     return sum(chain.share for chain in context.guide.chains) >= _NETWORK
 
 
 def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -> Picked | None:
-    if not is_network(context) or _is_several_hops(state):
+    if not context.guide.chains or _is_several_hops(state):
         return None
     model, parts = context.models["executor"].model, _parts_of(state["standalone"], context)
-    if model is None or parts is None or not (relations := _relations(parts, state, context)):
+    if model is None or parts is None or not (parts.nodes[1:] or _is_network(context)):
         return None
+    relations = _relations(parts, state, context)
     chains = {chain.relation: chain for chain in context.guide.chains}
     if chains.keys().isdisjoint(relations) or not (finds := _finds_for(parts)):
         return None
