@@ -51,7 +51,7 @@ FINDER_QUERY = querying("SELECT source_name FROM discovered WHERE target_name = 
 
 
 def small_model(*replies):
-    """A stand-in for the local model, which gives these replies in order. Unless told to, it picks no walk."""
+    """A stand-in for the local model, which gives these replies in order, and else picks no walk."""
     left = [
         {"query": reply, "logprobs": [-0.01] * 9} if isinstance(reply, str) else reply for reply in replies
     ]

@@ -29,7 +29,7 @@ from graphwright.graph_tools.ranker.literals import find_literals
 from graphwright.graph_tools.ranker.mentions import SURE, Mention
 
 _NETWORK = 0.1
-"""Where chains hold this share of the edges, any question may be about them, and not only one on two nodes."""
+"""Where chains hold this share of the edges, even a question that names no pair may be about them."""
 _RELATIONS = 6
 _CREDIBLE = 0.5
 _SETS = ("direct", "every level", "shared", "shared at every level")
