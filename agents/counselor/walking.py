@@ -35,6 +35,7 @@ _CREDIBLE = 0.5
 _SETS = ("direct", "every level", "shared", "shared at every level")
 _TOPS, _YES_OR_NO = ("most links", "most reach"), ("is direct", "is reachable", "any loop")
 _FIGURES = ("number of steps", "best total", "pieces")
+_PATHS = ("path", "best path", "number of steps", "best total")
 _NUMBERED = ("every level", "is reachable", *_TOPS)
 _ONE_STEP = ("direct", "shared", "is direct", "most links")
 _ABOUT_AN_ATTRIBUTE = 0.65
@@ -72,9 +73,14 @@ def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -
     )
     walk = record(find=one_of(finds), link=one_of(list(links)))
     reply = budget.write(model, prompt, {"anyOf": [walk, record(find=one_of(["other"]))]}, 40)
-    if reply["find"] == "other" or links[reply["link"]][0] not in chains:
+    if reply["find"] == "other":
         return None
     relation, direction = links[reply["link"]]
+    if relation not in chains:
+        if reply["find"] not in _PATHS:
+            return None
+        # A path can only run along a relation that joins end to end.
+        relation, direction = next(each for each in relations if each in chains), "out"
     picked = _walk(reply["find"], chains[relation], direction, parts, state, context)
     if picked is None or (
         picked.find in (*_SETS, *_TOPS) and _unused_attribute(picked, state) >= _ABOUT_AN_ATTRIBUTE

@@ -17,14 +17,15 @@ from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 def ignores_direction(best: Found, vocabulary: Vocabulary) -> bool:
     """Whether unnamed links are followed both ways, though the graph says or shows that they have one."""
-    chain = vocabulary.chains.get(DEFAULT_RELATION)
-    directed = vocabulary.graph.directed
-    if chain is None or directed is False or not (directed or 0 < chain.returned < 1):
-        return False
-    return any(
+    graph = vocabulary.graph
+    either_way = any(
         step.operation in ("neighbors", "reachable", "degree", "shortest_path") and "both" in step.arguments
         for step in steps_of(best.draft.program)
     )
+    if not either_way or graph.directed is False or DEFAULT_RELATION not in graph.relation_names:
+        return False
+    chain = vocabulary.chains.get(DEFAULT_RELATION)
+    return chain is not None and bool(graph.directed or 0 < chain.returned < 1)
 
 
 def percentages_of_fractions(program: Program, question: str, graph: Graph) -> list[str]:

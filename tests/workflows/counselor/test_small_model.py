@@ -103,8 +103,8 @@ def test_a_path_is_not_weighed_by_another_relations_numbers():
     nx.set_edge_attributes(graph, "reports_to", "relation")
     nx.set_node_attributes(graph, "person", "type")
     graph.add_node("Drill", type="tool")
-    graph.add_edge("Ann Lee", "Drill", relation="bought", price=20)
-    model = small_model({"find": "best path", "link": "A reports to B"}, *["SELECT nothing"] * 2)
+    graph.add_edges_from([("Ann Lee", "Drill"), ("Cy Ott", "Drill")], relation="bought", price=20)
+    model = small_model({"find": "best path", "link": "A bought B"}, *["SELECT nothing"] * 2)
     result = with_small(graph, model).invoke({"question": "Chain of command from Ann Lee up to Cy Ott?"})
     assert result["answer"] == ["Ann Lee", "Bo Ek", "Cy Ott"] and "price" not in result["program"]
 
