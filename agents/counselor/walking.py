@@ -82,9 +82,10 @@ def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -
         # A path can only run along a relation that joins end to end.
         relation, direction = next(each for each in relations if each in chains), "out"
     picked = _walk(reply["find"], chains[relation], direction, parts, state, context)
-    if picked is None or (
-        picked.find in (*_SETS, *_TOPS) and _unused_attribute(picked, state) >= _ABOUT_AN_ATTRIBUTE
-    ):
+    if picked is None:
+        return None
+    unused = _unused_attribute(picked, state)
+    if picked.find in (*_SETS, *_TOPS) and unused >= _ABOUT_AN_ATTRIBUTE:
         return None
     final = _turned_if_barren(picked, chains[relation], parts, context)
     signs = {
@@ -93,7 +94,7 @@ def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -
         "unnamed_one_way": relation == DEFAULT_RELATION and final.direction != "both",
         "one_step": final.find in _ONE_STEP,
         "of_whole": not parts.nodes,
-        "unused_attribute": _unused_attribute(final, state),
+        "unused_attribute": unused,
     }
     return Picked(
         program=final.program.versioned,
@@ -199,7 +200,7 @@ def _walk(
 
 
 def _parts_of(question: str, context: CounselorContext) -> _Parts | None:
-    """None if it names more than a walk can use, or something that the graph lacks."""
+    """None if it names more than a walk can use, or a name that several nodes have."""
     asked = context.experience.analyse(question)
     sure = sorted((m for m in asked.mentions if m.strength > SURE), key=lambda m: (m.start, -m.end))
     named = _apart([mention for mention in sure if mention.nodes])

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.operations.networks import is_weight
 from graphwright.graph_tools.query.sql.naming import snake, words_of
@@ -29,9 +30,8 @@ class Chain:
     """The share of its edges whose reverse is listed too. Above 0, an edge does not imply its reverse."""
     is_hierarchy: bool
     """Whether nearly every source has just one target, as a part has one whole."""
-
     is_unordered: bool
-    """Whether the ends of each edge seem to be in no meaningful order: sorted by name, or as if by chance."""
+    """Whether unnamed links of no stated direction have their ends sorted by name, or as if by chance."""
 
 
 def verb_of(relation: str) -> str:
@@ -54,9 +54,10 @@ def _chain(graph: Graph, relation: str, edges: Indices) -> Chain | None:
     sources, targets = sources[sources != targets], targets[sources != targets]
     if graph.directed is False and any(part.source == part.target for part in parts):
         sources, targets = np.append(sources, targets), np.append(targets, sources)
-    returns = np.isin(targets * graph.node_count + sources, sources * graph.node_count + targets)
     if np.isin(targets, sources).sum() <= 0.02 * len(sources):
         return None
+    returns = np.isin(targets * graph.node_count + sources, sources * graph.node_count + targets)
+    is_unstated = relation == DEFAULT_RELATION and graph.directed is None and not returns.any()
     types = {end for part in parts for end in (part.source, part.target)}
     numbers = (a.name for part in parts for a in part.attributes if is_weight(graph.edge_attributes[a.name]))
     return Chain(
@@ -66,7 +67,7 @@ def _chain(graph: Graph, relation: str, edges: Indices) -> Chain | None:
         tuple(name for name in dict.fromkeys(numbers) if not name.lower().endswith("id")),
         float(returns.mean()),
         len(np.unique(sources)) >= 0.8 * len(sources),
-        len(sources) >= _TELLING and not returns.any() and _is_unordered(graph, sources, targets),
+        is_unstated and len(sources) >= _TELLING and _is_unordered(graph, sources, targets),
     )
 
 

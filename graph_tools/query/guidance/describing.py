@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import is_list, present, spell
+from graphwright.graph_tools.query.guidance.chains import verb_of
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.previews import clip
 from graphwright.graph_tools.query.sql.catalog import Catalog
@@ -105,7 +106,7 @@ def _remark(catalog: Catalog, view: View) -> str:
     source, target = (column.name for column in view.shown[:2])
     if view.mirrored:
         return " -- mutual: each link is listed from both ends"
-    verb, graph = " ".join(words_of(snake(view.label))), catalog.graph
+    verb, graph = verb_of(view.label), catalog.graph
     if len(graph.type_names) == 1 < len(graph.relation_names):
         # With no types, only an example shows what kind of thing stands at each end.
         ends = next(r.example for r in graph.schema.relations if r.name == view.label)
