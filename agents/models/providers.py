@@ -19,6 +19,7 @@ from graphwright.agents.models.failures import without_keys
 from graphwright.agents.models.ollama import OllamaModel
 from graphwright.agents.models.retries import RETRIES
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.extras import install_command
 
 _DEFAULT_TIMEOUT = 300
 _EXTRAS = {"anthropic": "anthropic", "google_genai": "google", "ollama": "ollama", "bedrock_converse": "aws"}
@@ -32,7 +33,7 @@ def named(provider: str, name: str) -> ChatModel | None:
     try:
         chat = init_chat_model(name, model_provider=provider, **settings)
     except ImportError as error:
-        advice = f"Run: pip install 'graphwright[{_EXTRAS[provider]}]'" if provider in _EXTRAS else error
+        advice = f"Run: {install_command(_EXTRAS[provider])}" if provider in _EXTRAS else error
         raise InputError(f"The model {spec} needs its provider's package. {advice}") from None
     except Exception as error:  # Each client has its own for a missing key or address.
         if "Unsupported provider" in str(error):

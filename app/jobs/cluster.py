@@ -14,6 +14,7 @@ from typing import Any
 from graphwright.agents.models.base import Usage
 from graphwright.agents.models.limiter import WRAPPER, Halted, Limiter, budget_message
 from graphwright.graph_tools.errors import GraphwrightError, InputError
+from graphwright.graph_tools.extras import install_command
 from graphwright.graph_tools.progress import log
 from graphwright.jobs.batch import Batch, Result, Work, attempt
 from graphwright.jobs.job import Job
@@ -42,9 +43,7 @@ def on_cluster(batch: Batch, address: str, order: Order) -> Iterator[None]:
     try:
         import distributed
     except ImportError:
-        raise InputError(
-            "--scheduler needs Dask. Install it with: pip install 'graphwright[cluster]'"
-        ) from None
+        raise InputError(f"--scheduler needs Dask. Install it with: {install_command('cluster')}") from None
     dask: Any = distributed
     try:
         client = dask.Client(address, timeout=15, set_as_default=False)

@@ -16,7 +16,7 @@ from typing import Any
 
 from graphwright.graph_tools.errors import InputError
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "graphwright-store.json"
 
 Manifest = dict[str, Any]

@@ -87,4 +87,4 @@ def test_a_missing_extra_gives_the_command_that_installs_it(cli, monkeypatch, tm
     (tmp_path / "q.jsonl").write_text('{"question": "Who discovered Titan?"}\n')
     flags = "--questions", "q.jsonl", "--model", "none", "--scheduler", "inproc://unused"
     status, out, err = cli("ask", gw.example("space"), *flags)
-    assert (status, out) == (2, "") and "pip install 'graphwright[cluster]'" in err
+    assert (status, out) == (2, "") and "pip install -e '/" in err and "[cluster]'" in err
