@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -36,6 +36,7 @@ class GraphArrays:
     ids: pa.Array
     names: pa.Array
     node_types: Indices
+    """Each node's main type. A node can have more, so ask `has_type` or `nodes_of_type` who has one."""
     type_names: tuple[str, ...]
     node_attributes: Mapping[str, pa.Array]
     sources: Indices
@@ -52,6 +53,12 @@ class GraphArrays:
     """The resolved path, or a NetworkX graph's own name. Memory is kept under it, and so outlives edits."""
     tables: tuple[SourceTable, ...] = ()
     """Empty unless it was made from related tables."""
+    other_types: Indices = field(default_factory=lambda: NO_INDICES)
+    """The types that nodes have beside their main one, as sorted results of `pack_types`."""
+    source_data: Mapping[str, pa.RecordBatch] = field(default_factory=dict)
+    """A database's exact columns and views, in any Arrow type, for SQL to show."""
+    notes: tuple[str, ...] = ()
+    """What the reader chose, or did not read."""
 
     @property
     def node_count(self) -> int:
@@ -77,8 +84,49 @@ class GraphArrays:
         return _texts_at(self.names, nodes)
 
     def types_of(self, nodes: Indices) -> list[str]:
-        """The distinct types among the nodes."""
+        """The distinct main types among the nodes."""
         return [self.type_names[code] for code in np.flatnonzero(np.bincount(self.node_types[nodes]))]
+
+    def all_types_of(self, nodes: Indices) -> list[str]:
+        """Every type that any of the nodes has, the main ones first."""
+        others = np.unique(self.typings(nodes)[1][len(nodes) :])
+        return list(dict.fromkeys([*self.types_of(nodes), *(self.type_names[code] for code in others)]))
+
+    def typings(self, nodes: Indices) -> tuple[Indices, Indices]:
+        """Each type of each node, as a position in `nodes` and a type's code. The main types come first."""
+        places = np.arange(len(nodes))
+        if not len(self.other_types):
+            return places, self.node_types[nodes]
+        offsets, codes = self._other_types_by_node
+        more = np.repeat(places, offsets[nodes + 1] - offsets[nodes])
+        return np.append(places, more), np.append(self.node_types[nodes], codes[_ranges(offsets, nodes)])
+
+    def type_lists(self, nodes: Indices) -> pa.Array:
+        """Each node's types as a list, the main one first."""
+        places, codes = self.typings(nodes)
+        names = pa.array(self.type_names, pa.large_string()).take(codes[np.argsort(places, kind="stable")])
+        return pa.ListArray.from_arrays(np.append(0, np.bincount(places).cumsum()).astype(np.int32), names)
+
+    def has_type(self, nodes: Indices, name: str) -> NDArray[np.bool_]:
+        code = self.type_names.index(name)
+        found: NDArray[np.bool_] = self.node_types.take(nodes) == code
+        return found | np.isin(nodes, others) if len(others := self._also_of_type(code)) else found
+
+    def nodes_of_type(self, name: str) -> Indices:
+        code = self.type_names.index(name)
+        found = self.node_types == code
+        found[self._also_of_type(code)] = True
+        return np.flatnonzero(found)
+
+    def _also_of_type(self, code: int) -> Indices:
+        start, end = np.searchsorted(self.other_types, [code << 32, (code + 1) << 32])
+        return unpack_types(self.other_types[start:end])[1]
+
+    @cached_property
+    def _other_types_by_node(self) -> tuple[Indices, Indices]:
+        codes, nodes = unpack_types(self.other_types)
+        offsets = np.append(0, np.bincount(nodes, minlength=self.node_count).cumsum())
+        return offsets, codes[np.argsort(nodes, kind="stable")]
 
     def triples(self, edges: Indices) -> list[list[str]]:
         """Edges as `[source id, relation, target id]`, in their stored direction."""
@@ -92,7 +140,7 @@ class GraphArrays:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of everything but the name, the same in every process. Caches are keyed by it."""
+        """A hash of all but the name and the notes, the same in every process. Caches are keyed by it."""
         nodes, edges = self.node_attributes, self.edge_attributes
         labels = [self.directed, self.type_names, self.relation_names, list(nodes), list(edges)]
         digest = hashlib.sha256(json.dumps([self.node_count, self.edge_count, labels, *self.tables]).encode())
@@ -102,7 +150,21 @@ class GraphArrays:
         for column in (self.ids, self.names, *nodes.values(), *edges.values()):
             for part in _content(column):
                 digest.update(part)
+        digest.update(np.ascontiguousarray(self.other_types, "<i8").data)
+        for name, batch in self.source_data.items():
+            digest.update(json.dumps([name, batch.num_rows, batch.schema.names]).encode())
+            for column in batch.columns:
+                digest.update(_serialised(column))
         return digest.hexdigest()[:32]
+
+
+def pack_types(codes: Indices, nodes: Indices) -> Indices:
+    """Each (type, node) as one number, which sorts by type and then by node."""
+    return codes.astype(np.int64) << 32 | nodes
+
+
+def unpack_types(packed: Indices) -> tuple[Indices, Indices]:
+    return (packed.astype(np.int64) >> 32).astype(np.int32), packed.astype(np.int32)
 
 
 def distinct(rows: Indices) -> Indices:
@@ -139,6 +201,14 @@ def _content(column: pa.Array) -> Iterator[Any]:
         yield text[int(ends[0]) : int(ends[-1])]
     else:
         yield column.to_numpy(zero_copy_only=False).view(np.uint8)
+
+
+def _serialised(column: pa.Array) -> pa.Buffer:
+    """The bytes of a column of any type."""
+    batch, sink = pa.record_batch([column], [""]), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue()
 
 
 def _ranges(offsets: Indices, nodes: Indices) -> Indices:

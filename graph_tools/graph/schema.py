@@ -32,13 +32,16 @@ class Attribute:
 class NodeType:
     name: str
     count: int
+    """The nodes that have it, as their main type or not."""
     examples: tuple[str, ...]
     attributes: tuple[Attribute, ...]
+    overlaps: tuple[str, ...] = ()
+    """The other types that some of its nodes have."""
 
 
 @dataclass(frozen=True)
 class Relation:
-    """One name can join several pairs of types; each pair is a Relation."""
+    """One name can join several pairs of main types; each pair is a Relation, so an edge is in just one."""
 
     name: str
     source: str
@@ -58,11 +61,16 @@ class Schema:
 
     def ways_from(self, types: Collection[str]) -> list[tuple[str, str, str]]:
         """Each (relation, direction, type reached) that leads away from nodes of these types."""
+        types = self.with_overlaps(types)
         ways = [(r.name, "out", r.target) for r in self.relations if r.source in types]
         ways += [(r.name, "in", r.source) for r in self.relations if r.target in types]
         if self.directed is False:
             ways = [(relation, "both", reached) for relation, _, reached in ways]
         return list(dict.fromkeys(ways))
+
+    def with_overlaps(self, types: Collection[str]) -> set[str]:
+        """These types, and the others that their nodes may have."""
+        return {*types, *(other for t in self.types if t.name in types for other in t.overlaps)}
 
     def attributes_of(self, types: Collection[str]) -> list[Attribute]:
         found = {a.name: a for t in self.types if t.name in types for a in t.attributes}
@@ -84,11 +92,13 @@ def schema_from(stored: Mapping[str, Any]) -> Schema:
 
 def discover_schema(graph: GraphArrays) -> Schema:
     types, count = [], len(graph.type_names)
-    attributes = _attributes(graph.node_attributes, graph.node_types, count)
-    for name, nodes, own in zip(graph.type_names, _groups(graph.node_types, count), attributes, strict=True):
-        if len(nodes):
+    owners, codes = graph.typings(np.arange(graph.node_count))
+    attributes = _attributes(graph.node_attributes, codes, count, owners if len(graph.other_types) else None)
+    for name, rows, own in zip(graph.type_names, _groups(codes, count), attributes, strict=True):
+        if len(nodes := owners[rows]):
             examples = tuple(graph.names_of(nodes[:_EXAMPLES]))
-            types.append(NodeType(name, len(nodes), examples, own))
+            overlaps = sorted(set(graph.all_types_of(nodes)) - {name}) if len(graph.other_types) else []
+            types.append(NodeType(name, len(nodes), examples, own, tuple(overlaps)))
     return Schema(graph.node_count, graph.edge_count, graph.directed, tuple(types), _relations(graph))
 
 
@@ -121,15 +131,21 @@ def _groups(codes: Indices, count: int) -> list[Indices]:
     return list(np.split(np.argsort(codes, kind="stable"), ends)[:count])
 
 
-def _attributes(columns: Mapping[str, pa.Array], codes: Indices, count: int) -> list[tuple[Attribute, ...]]:
-    """For each type or relation. Each column is passed over once, however many of those there are."""
+def _attributes(
+    columns: Mapping[str, pa.Array], codes: Indices, count: int, cells_at: Indices | None = None
+) -> list[tuple[Attribute, ...]]:
+    """For each type or relation. Each column is passed over once, however many of those there are.
+
+    `cells_at` gives the row that each code belongs to, where a row can have several.
+    """
     found: list[list[Attribute]] = [[] for _ in range(count)]
     for name, column in columns.items():
-        filled = np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False))
+        valid = column.is_valid().to_numpy(zero_copy_only=False)
+        filled = np.flatnonzero(valid if cells_at is None else valid[cells_at])
         filled = filled[np.argsort(codes[filled], kind="stable")]
         owners, starts, sizes = np.unique(codes[filled], return_index=True, return_counts=True)
         rows = filled[np.arange(len(filled)) - np.repeat(starts, sizes) < _SAMPLED]
-        positions, values = present(column.take(rows))
+        positions, values = present(column.take(rows if cells_at is None else cells_at[rows]))
         ends = np.searchsorted(codes[rows][positions], owners, "right").tolist()
         kind = kind_of(column)
         # Many small groups are quicker to go through in Python.

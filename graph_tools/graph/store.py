@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphwright.graph_tools.graph.arrays import GraphArrays, Indices
+from graphwright.graph_tools.graph.arrays import GraphArrays, Indices, pack_types, unpack_types
 
 if TYPE_CHECKING:
     from graphwright.graph_tools.graph.names import NameIndex
@@ -77,6 +77,9 @@ class Graph(GraphArrays):
             return None
         parts = {field.name: getattr(self, field.name) for field in fields(GraphArrays)}
         parts["type_names"], parts["node_types"] = self._merged("type", self.type_names, self.node_types)
+        codes, nodes = unpack_types(self.other_types)
+        codes = self._merged("type", self.type_names, codes)[1]
+        parts["other_types"] = np.unique(pack_types(codes, nodes)[codes != parts["node_types"][nodes]])
         parts["relation_names"], parts["relations"] = self._merged(
             "relation", self.relation_names, self.relations
         )

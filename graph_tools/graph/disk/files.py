@@ -42,7 +42,7 @@ def write_arrays(data: Path, arrays: Arrays) -> Listing:
             if isinstance(array, np.ndarray):
                 np.save(file, array, allow_pickle=False)
             else:
-                batch = array if isinstance(array, pa.RecordBatch) else pa.record_batch([array], [_ALONE])
+                batch = as_batch(array)
                 with pa.ipc.new_file(file, batch.schema) as writer:
                     writer.write_batch(batch)
             file.flush()
@@ -50,6 +50,10 @@ def write_arrays(data: Path, arrays: Arrays) -> Listing:
         status = path.stat()
         listing[path.name] = {"bytes": status.st_size, "crc32": _crc32(path), "written": _times(status)}
     return listing
+
+
+def as_batch(array: pa.Array | pa.RecordBatch) -> pa.RecordBatch:
+    return array if isinstance(array, pa.RecordBatch) else pa.record_batch([array], [_ALONE])
 
 
 def map_arrays(data: Path, listing: Listing) -> Arrays:

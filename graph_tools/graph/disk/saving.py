@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from graphwright.graph_tools.embeddings import EMBEDDER
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.disk.files import Arrays, map_arrays, write_arrays
+from graphwright.graph_tools.graph.arrays import NO_INDICES
+from graphwright.graph_tools.graph.disk.files import Arrays, as_batch, map_arrays, write_arrays
 from graphwright.graph_tools.graph.disk.folders import Manifest, damaged, publish, read_manifest
 from graphwright.graph_tools.graph.names import NameIndex
 from graphwright.graph_tools.graph.schema import schema_from
@@ -23,6 +24,7 @@ _EDGE_ARRAYS = ("sources", "targets", "relations", "in_edges")
 _OFFSETS = ("out_offsets", "in_offsets")
 _ATTRIBUTES = ("node_attributes", "edge_attributes")
 _INDEX = "index."
+_SOURCE = "source."
 
 
 def write_store(graph: Graph, folder: Path, notes: Mapping[str, Any] | None = None) -> None:
@@ -40,6 +42,8 @@ def write_store(graph: Graph, folder: Path, notes: Mapping[str, Any] | None = No
             "schema": asdict(graph.schema),
             "embedder": None if graph.name_index.vector_index is None else EMBEDDER,
             "tables": graph.tables,
+            "source_data": list(graph.source_data),
+            "reader_notes": graph.notes,
             "notes": notes or {},
             "files": write_arrays(data, _arrays_of(graph)),
         }
@@ -72,6 +76,9 @@ def _arrays_of(graph: Graph) -> Arrays:
         if columns := list(getattr(graph, kind).values()):
             # The manifest has the names, which need not be valid UTF-8.
             arrays[kind] = pa.record_batch(columns, [str(n) for n in range(len(columns))])
+    if len(graph.other_types):
+        arrays["other_types"] = graph.other_types
+    arrays |= {f"{_SOURCE}{n}": batch for n, batch in enumerate(graph.source_data.values())}
     return arrays | {_INDEX + name: array for name, array in graph.name_index.arrays().items()}
 
 
@@ -90,6 +97,11 @@ def _graph_of(manifest: Manifest, arrays: Arrays, name: str) -> Graph:
         directed=manifest["directed"],
         name=name,
         tables=tuple(manifest.get("tables", ())),
+        other_types=arrays.get("other_types", NO_INDICES),
+        source_data={
+            key: as_batch(arrays[f"{_SOURCE}{n}"]) for n, key in enumerate(manifest.get("source_data", ()))
+        },
+        notes=tuple(manifest.get("reader_notes", ())),
     )
     index = {key.removeprefix(_INDEX): array for key, array in arrays.items() if key.startswith(_INDEX)}
     if manifest["embedder"] != EMBEDDER:

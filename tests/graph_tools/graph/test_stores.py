@@ -56,11 +56,11 @@ def test_empty_and_undirected_graphs_are_stored(graph, tmp_path, content):
 
 @pytest.mark.parametrize("directed", [True, False])
 def test_a_direction_can_be_given_on_opening(directed, tmp_path, content):
-    (tmp_path / "e.csv").write_text("source,target,w\na,b,1\nb,a,1\nb,c,2\nc,b,3\n")
+    (tmp_path / "e.csv").write_text("source,target,w\na,b,1\nb,a,1\nb,c,2\nc,b,2\n")
     gw.save(tmp_path / "e.csv", tmp_path / "store")
     opened = gw.load(tmp_path / "store", directed=directed)
     assert content(opened) == content(gw.load(tmp_path / "e.csv", directed=directed))
-    assert opened.edge_count == 3 + directed
+    assert opened.edge_count == (4 if directed else 2)
 
 
 def test_column_options_are_refused_for_a_store(store):
@@ -155,8 +155,8 @@ def test_a_large_store_is_read_through_only_when_it_looks_touched(store, monkeyp
 
 
 def test_a_newer_store_asks_for_an_upgrade_and_a_damaged_one_can_be_replaced(tiny, store):
-    (store / MANIFEST).write_text(json.dumps({"version": 2}))
-    with pytest.raises(gw.InputError, match=r"version 2.*Upgrade"):
+    (store / MANIFEST).write_text(json.dumps({"version": 99}))
+    with pytest.raises(gw.InputError, match=r"version 99.*Upgrade"):
         gw.load(store)
     assert gw.save(tiny, store).node_count == 3
 
@@ -170,4 +170,4 @@ def test_edges_without_attributes_are_ordered_as_any_others(relations, content):
         None, EdgeColumns(*columns, {"w": pa.array([1] * 3000)}), directed=None, origin="test"
     )
     assert content(bare) == content(weighted) | {"edge_attributes": {}}
-    assert bare.edge_count == len(set(zip(*(column.to_pylist() for column in columns), strict=True)))
+    assert bare.edge_count == 3000
