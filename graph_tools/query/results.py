@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -126,15 +125,21 @@ class Table:
     """The number of rows, of which `data` holds at most ANSWER_LIMIT."""
     trace: Callable[[], Traced]
     inputs: tuple[Result, ...] = ()
+    parts: Callable[[], Iterable[pa.Table]] | None = None
+    """Gives all the rows, where `data` may not hold them."""
 
     def __len__(self) -> int:
         return self.total
 
-    @cached_property
+    @property
     def traced(self) -> Traced:
         """Tracing costs a second query, so it waits until the evidence is wanted."""
-        found = self.trace()
-        return replace(found, nodes=replace(found.nodes, context=(*found.nodes.context, *self.inputs)))
+        # In Python 3.11 a cached_property would hold a lock on all tables while this waits for memory.
+        if (found := vars(self).get("traced")) is None:
+            found = self.trace()
+            nodes = replace(found.nodes, context=(*found.nodes.context, *self.inputs))
+            found = vars(self)["traced"] = replace(found, nodes=nodes)
+        return found
 
 
 Result = Nodes | Values | Table

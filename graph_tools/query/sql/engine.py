@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import threading
 import time
@@ -14,6 +15,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.allowance import ask_for_more, in_turn, share
 from graphwright.graph_tools.query.results import ANSWER_LIMIT
 from graphwright.graph_tools.query.sql.checking import written
 from graphwright.graph_tools.query.sql.naming import unused
@@ -46,21 +48,41 @@ def execute(
     seconds: float | None = None,
 ) -> tuple[pa.Table, int]:
     """The first rows, and how many there are. `extra` gives tables one more column each."""
+
+    def fetch() -> tuple[pa.Table, int]:
+        with _running(query, views, extra, seconds) as result:
+            return _fetched(result)
+
+    return in_turn(fetch)
+
+
+def every_row(query: exp.Query, views: Mapping[str, View]) -> Iterator[pa.Table]:
+    """All the rows, a part at a time, of a query that has already run within the limit on time."""
+    with _running(query, views, None, math.inf) as result:
+        for batch in result.to_arrow_reader(8192):
+            yield _table(pa.Table.from_batches([batch]))
+
+
+@contextmanager
+def _running(
+    query: exp.Query, views: Mapping[str, View], extra: Mapping[str, Column] | None, seconds: float | None
+) -> Iterator[Any]:
     # One thread keeps the order of sums, and so their last digits, the same in every run.
     threads = {} if is_large(views) else {"threads": 1}
-    settings = {"memory_limit": f"{MEGABYTES}MB", **threads, **_LOCKED}
+    settings = {"memory_limit": f"{MEGABYTES * share():f}MB", **threads, **_LOCKED}
     seconds = seconds or SECONDS
     with duckdb.connect(config=settings) as database, _interrupting(database, seconds) as interrupted:
         try:
             for name, view in views.items():
                 columns = [*_needed(query, view, views), *([extra[name]] if extra and name in extra else [])]
                 database.register(name, Stream(view, columns))
-            return _fetched(database.sql(written(query, quote=True)))
+            yield database.sql(written(query, quote=True))
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             check_stop()
             if interrupted.is_set():
                 raise OverLimit(f"The query was stopped at the limit of {seconds:g} seconds.") from None
             if "Out of Memory" in str(error):
+                ask_for_more()
                 raise OverLimit(
                     f"The query needs more than the limit of {MEGABYTES:,} MB of memory."
                 ) from None
@@ -97,15 +119,19 @@ def _fetched(result: Any) -> tuple[pa.Table, int]:
     for batch in reader:
         if total < ANSWER_LIMIT:
             batches.append(batch)
-            if (size := size + batch.nbytes) > _RESULT_MEGABYTES * 1e6:
+            if (size := size + batch.nbytes) > _RESULT_MEGABYTES * 1e6 * share():
+                ask_for_more()
                 raise OverLimit(f"The result is larger than the limit of {_RESULT_MEGABYTES} MB.")
         total += len(batch)
-    data = pa.Table.from_batches(batches, reader.schema).slice(0, ANSWER_LIMIT)
+    return _table(pa.Table.from_batches(batches, reader.schema).slice(0, ANSWER_LIMIT)), total
+
+
+def _table(data: pa.Table) -> pa.Table:
     names: list[str] = []
     for name in (heading.replace("count_star()", "count") for heading in data.column_names):
         taken = set(map(str.lower, names))
         names.append(unused(taken, name) if name.lower() in taken else name)
-    return pa.table([_plain(column) for column in data.columns], names), total
+    return pa.table([_plain(column) for column in data.columns], names)
 
 
 def _plain(column: pa.ChunkedArray) -> pa.Array:
