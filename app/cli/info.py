@@ -50,7 +50,7 @@ def _run(arguments: argparse.Namespace) -> None:
         return
     schema = graph.schema
     if arguments.json:
-        show(json_line(asdict(schema)))
+        show(json_line(asdict(schema) | {"notes": list(graph.notes)}))
         return
     show(f"{schema.nodes:,} nodes, {schema.edges:,} edges, {_DIRECTION[schema.directed]}\n\nTypes:")
     for node_type in schema.types:
@@ -61,6 +61,9 @@ def _run(arguments: argparse.Namespace) -> None:
     if graph.tables:
         show("\nFrom these tables (to change any of it, use --write-mapping FILE and then --mapping FILE):")
         show("\n".join(f"  {one_line(_described(table))}" for table in graph.tables))
+    if graph.notes:
+        show("\nNotes:")
+        show("\n".join(f"  {one_line(note)}" for note in graph.notes))
 
 
 def _described(table: SourceTable) -> str:

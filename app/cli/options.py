@@ -28,7 +28,7 @@ _COLUMNS = {
     "name": "the nodes' names",
     "type": "the nodes' types",
 }
-_READING = ("directed", "format", "sheet", "encoding", "separator", "header", "mapping")
+_READING = ("directed", "format", "sheet", "encoding", "separator", "header", "mapping", "assume")
 _ROLES = ("planner", "thought", "executor", "reflector")
 _LIMITS = {
     "steps": "steps in one attempt (default: the paper's)",
@@ -104,6 +104,12 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--mapping", metavar="FILE", help="how related tables make a graph; see info --write-mapping"
+    )
+    group.add_argument(
+        "--assume",
+        action="append",
+        metavar="ANSWER",
+        help="answers a question at which the load stopped; its message gives the choices",
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,14 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.decoding import read_text
 from graphwright.graph_tools.io.formats import read_object, read_path
-from graphwright.graph_tools.io.options import MappingFile, ReadOptions, read_options
+from graphwright.graph_tools.io.notes import taking_notes
+from graphwright.graph_tools.io.options import (
+    ASSUMED,
+    MappingFile,
+    ReadOptions,
+    known_assumptions,
+    read_options,
+)
 
 __all__ = ["LOADED_WITH", "load", "path_name"]
 
@@ -38,6 +45,7 @@ def load(
     separator: str | None = None,
     header: bool | None = None,
     mapping: str | os.PathLike[str] | None = None,
+    assume: str | Sequence[str] | None = None,
 ) -> Graph:
     """A graph from a file, a folder, a database, a store, a NetworkX graph, data frames or GraphDocuments.
 
@@ -45,14 +53,16 @@ def load(
     `columns` names the column for any of source, target, relation, id, name and type. `format` overrides
     what the file's name suggests, and `sheet` picks the edges' sheet in a workbook. `encoding`, `separator`
     and `header` say how a table is saved. `mapping` is a file that says how related tables make a graph.
+    `assume` answers a question at which the load stopped, such as "totals": the error gives the choices.
     """
     mapping = None if mapping is None else path_name(mapping)
     stated = None if mapping is None else MappingFile(mapping, read_text(Path(mapping)).decode())
     options = read_options(columns, format, sheet, encoding, separator, header, stated)
+    answers = known_assumptions(assume)
     if isinstance(source, Graph):
         return redirected(source, _direction("The graph", source.directed, directed), "The graph")
     if not isinstance(source, str | os.PathLike):
-        return _built(*read_object(source, options), directed)
+        return _built(lambda: read_object(source, options), directed, answers)
     origin = without_password(os.fspath(source))
     if not origin or "\0" in origin:
         raise InputError(f"{repr(origin) if origin else 'The empty path'}: no such file or folder.")
@@ -64,8 +74,12 @@ def load(
             )
         graph = open_store(Path(name), name)[0]
         return redirected(graph, _direction(origin, graph.directed, directed), origin)
-    path, settings = Path(os.path.expanduser(origin)), repr((options, directed))  # noqa: PTH111 (as below)
-    graph = cached(path, settings, lambda: _built(origin, read_path(origin, options), name, directed))
+    path, settings = Path(os.path.expanduser(origin)), repr((options, directed, answers))  # noqa: PTH111
+    graph = cached(
+        path,
+        settings,
+        lambda: _built(lambda: (origin, read_path(origin, options), name), directed, answers, path),
+    )
     how = {"format": format, "sheet": sheet, "encoding": encoding, "separator": separator, "header": header}
     LOADED_WITH[graph] = {
         "source": name,
@@ -73,6 +87,7 @@ def load(
         "columns": dict(columns or {}),
         "mapping": mapping,
         **how,
+        **({"assume": list(answers)} if answers else {}),
     }
     return graph
 
@@ -84,10 +99,22 @@ def path_name(path: str | os.PathLike[str]) -> str:
     return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for a file named ~x)
 
 
-def _built(origin: str, contents: Contents, name: str | None, directed: bool | None) -> Graph:
+def _built(
+    read: Callable[[], tuple[str, Contents, str | None]],
+    directed: bool | None,
+    answers: tuple[str, ...],
+    path: Path | None = None,
+) -> Graph:
+    token = ASSUMED.set(answers)
+    try:
+        with taking_notes() as taken:
+            origin, contents, name = read()
+    finally:
+        ASSUMED.reset(token)
     directed = _direction(origin, contents.directed, directed)
     graph = build_graph(contents.nodes, contents.edges, directed=directed, origin=origin, name=name)
-    return replace(graph, tables=contents.tables) if contents.tables else graph
+    notes = (*taken.choices, *contents.notes, *graph.notes, *(taken.unread_in(path) if path else ()))
+    return replace(graph, tables=contents.tables, source_data=contents.source_data, notes=notes)
 
 
 def _direction(origin: str, stated: bool | None, wanted: bool | None) -> bool | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -53,6 +53,9 @@ class Contents:
     directed: bool | None = None
     """None unless the source states it."""
     tables: tuple[SourceTable, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the reader chose or left unread, besides what it has told `notes.note`."""
+    source_data: Mapping[str, pa.Table] = field(default_factory=dict)
 
 
 def find_name(names: Iterable[str], usual: Iterable[str]) -> str | None:

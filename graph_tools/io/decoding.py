@@ -11,6 +11,11 @@ from graphwright.graph_tools.io.files import head_of, read_bytes
 from graphwright.graph_tools.io.options import SPARE_ENCODING, STATED
 from graphwright.graph_tools.progress import log
 
+# A letter in UTF-8, or a word in another script. Read as Windows-1252, either would be garbled.
+_NOT_WESTERN = re.compile(
+    rb"[\xc2-\xc5\xcc][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}|[\x80-\xff]{4}|(?:[\x81-\x90][\x40-\xff]){2}"
+)
+
 
 def read_text(path: Path, *, quiet: bool = False) -> bytes:
     from bs4.dammit import UnicodeDammit
@@ -23,15 +28,22 @@ def read_text(path: Path, *, quiet: bool = False) -> bytes:
     text, tried = decoded.unicode_markup or "", [name for name, _ in decoded.tried_encodings]
     if "\0" in text:
         raise InputError(f"{path}: this is binary data, not text. Save it as CSV or TSV.")
-    if len(tried) > len(encodings):
-        raise InputError(
-            f"{path}: the text is damaged, or is not {' or '.join(encodings)}. Name its --encoding."
-        )
-    if len(tried) > 1 and not quiet:
+    spare = len(tried) > 1
+    if len(tried) > len(encodings) or (spare and tried[-1] == "windows-1252" and _NOT_WESTERN.search(data)):
+        raise _undecodable(path, data, encodings[0])
+    if spare and not quiet:
         log.warning(
             "%s is not UTF-8, so it is read as %s. If it is not that, name its --encoding.", path, tried[-1]
         )
     return _plain(text)
+
+
+def _undecodable(path: Path, data: bytes, encoding: str) -> InputError:
+    line = data.decode(encoding, "replace").partition("\ufffd")[0].count("\n") + 1
+    return InputError(
+        f"{path}, line {line}: the text is damaged here, or the file is not {encoding}. "
+        "Mend the line, or name the file's --encoding."
+    )
 
 
 def text_head(path: Path) -> bytes:

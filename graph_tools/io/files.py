@@ -6,12 +6,13 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.limits import check_unpacked
+from graphwright.graph_tools.io.notes import mark_read
 
 _SAMPLE = 4096
 
@@ -33,13 +34,18 @@ def head_of(path: Path) -> bytes:
     """The first bytes, to tell a format by. A pipe has none, since it can be read only once."""
     if not path.is_file():
         return b""
-    with open_bytes(path) as stream:
+    with _opened(path) as stream:
         return stream.read(_SAMPLE)
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path) -> AbstractContextManager[IO[bytes]]:
     """The file as a stream, unpacked within the limits if it is gzipped."""
+    mark_read(path)
+    return _opened(path)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
     try:
         file = path.open("rb")
     except FileNotFoundError:

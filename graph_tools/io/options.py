@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -12,6 +12,14 @@ from graphwright.graph_tools.errors import InputError
 
 ROLES = ("source", "target", "relation", "id", "name", "type")
 LAYOUT = ("separator", "header")
+
+ASSUMPTIONS = (
+    ("totals", "no-totals"),
+    ("same-ids", "separate-ids"),
+    ("unknown-ends", "no-unknown-ends"),
+    ("first-row", "last-row"),
+)
+"""The answers to each question at which a load can stop."""
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -43,6 +51,8 @@ STATED: ContextVar[ReadOptions] = ContextVar("stated", default=ReadOptions())  #
 """How the files that are being read are saved. Every reader of text or of a table obeys it."""
 SPARE_ENCODING: ContextVar[str] = ContextVar("spare_encoding", default="windows-1252")
 """For a file that is not Unicode, where no encoding is stated for it."""
+ASSUMED: ContextVar[tuple[str, ...]] = ContextVar("assumed", default=())
+"""The user's answers, from `ASSUMPTIONS`."""
 
 
 @contextmanager
@@ -85,6 +95,23 @@ def read_options(
         **columns,
     }
     return ReadOptions(**given, encoding=encoding and known_encoding(encoding), mapping=mapping)
+
+
+def known_assumptions(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    answers = sorted(set(map(str, given)) if isinstance(given, list | tuple | set) else {str(given)})
+    known = [answer for pair in ASSUMPTIONS for answer in pair]
+    for answer in answers if given else ():
+        if answer not in known:
+            raise InputError(f"Cannot assume {answer!r}. The choices are: {', '.join(known)}.")
+    for one, other in ASSUMPTIONS:
+        if one in answers and other in answers:
+            raise InputError(f"Assume {one} or {other}, and not both.")
+    return tuple(answers) if given else ()
+
+
+def assumed(yes: str, no: str) -> bool | None:
+    """Which of two answers the user gave, if either."""
+    return True if yes in ASSUMED.get() else False if no in ASSUMED.get() else None
 
 
 def known_encoding(name: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from graphwright.graph_tools.graph.build import counted
 from graphwright.graph_tools.io.layout import Layout
-from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.io.notes import note
 
 
 def with_stray_commas_quoted(data: bytes, layout: Layout, path: Path) -> tuple[bytes, Layout]:
@@ -30,8 +30,6 @@ def with_stray_commas_quoted(data: bytes, layout: Layout, path: Path) -> tuple[b
         done = reader.line_num
     if not mended:
         return data, layout
-    log.warning(
-        "%s: in %s, from line %d on, a comma with a space after it is read as part of the text.",
-        *(path, counted(len(mended), "row"), mended[0]),
-    )
+    rows = counted(len(mended), "row")
+    note(path, f"in {rows}, from line {mended[0]} on, a comma with a space after it is part of the text.")
     return data[:start] + out.getvalue().encode(), replace(layout, quoted=True)

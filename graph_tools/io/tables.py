@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
 import pyarrow as pa
@@ -28,11 +28,11 @@ from graphwright.graph_tools.io.layout import (
     without_comments,
 )
 from graphwright.graph_tools.io.limits import MAX_FIELD, check_field
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED, stating
 from graphwright.graph_tools.io.stray_commas import with_stray_commas_quoted
 from graphwright.graph_tools.io.text_table import TextTable, named_columns, trimmed
 from graphwright.graph_tools.io.totals import without_totals
-from graphwright.graph_tools.progress import log
 
 __all__ = ["TABLE_SUFFIXES", "TextTable", "parse_table", "read_table", "table_format"]
 
@@ -140,12 +140,10 @@ def parse_table(
     if is_list:
         data = without_comments(data, layout)
     if titles := [record for record in layout.above if not record.is_comment]:
-        report = log.info if layout.recognised else log.warning
-        report(
-            "%s: skipped %s above line %d as a title.", path, counted(len(titles), "line"), layout.first.line
-        )
+        lines, top_line = counted(len(titles), "line"), " ".join(titles[0].cells).strip()[:60]
+        note(path, f"skipped {lines} above line {layout.first.line} as a title ({top_line}).")
 
-    columns = _parse(data, layout, path)
+    columns = _parse(data, layout, path, may_be_short=has_header and layout.separator != " ")
     header = layout.first.cells if has_header else [""] * len(columns)
     columns = _without_headers(columns, header, path) if has_header else columns
 
@@ -167,7 +165,7 @@ def _records(data: bytes, layout: Layout) -> Iterator[Record]:
     return records(data, layout.separator, layout.quoted, layout.first.offset, layout.first.line)
 
 
-def _parse(data: bytes, layout: Layout, path: Path) -> list[pa.ChunkedArray]:
+def _parse(data: bytes, layout: Layout, path: Path, may_be_short: bool) -> list[pa.ChunkedArray]:
     """Every row that is not blank, the header among them."""
     names = [str(index) for index in range(len(layout.first.cells))]
     blank = f' \t\xa0"{layout.separator}'
@@ -186,10 +184,12 @@ def _parse(data: bytes, layout: Layout, path: Path) -> list[pa.ChunkedArray]:
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid as error:
-        raise _ragged(data, layout, path) or InputError(
-            f"{path}: cannot be read as a table; a row may be longer than the limit of "
-            f"{_BLOCK_BYTES >> 20} MB ({error})."
-        ) from None
+        table = _padded(data, layout, path, may_be_short)
+        if table is None:
+            raise InputError(
+                f"{path}: cannot be read as a table; a row may be longer than the limit of "
+                f"{_BLOCK_BYTES >> 20} MB ({error})."
+            ) from None
     columns = table.columns
     del table
     for index in range(len(columns)):
@@ -202,22 +202,55 @@ def _parse(data: bytes, layout: Layout, path: Path) -> list[pa.ChunkedArray]:
     return list(columns)
 
 
-def _ragged(data: bytes, layout: Layout, path: Path) -> InputError | None:
-    width = len(layout.first.cells)
+def _padded(data: bytes, layout: Layout, path: Path, may_be_short: bool) -> pa.Table | None:
+    """A table whose writer left off the empty cells at the ends of rows. None if no row is short."""
+    width, rows, short = len(layout.first.cells), [], []
     separator = {"\t": "a tab", " ": "a space"}.get(layout.separator, repr(layout.separator))
+
+    def misfit(record: Record) -> InputError:
+        return InputError(
+            f"{path}, line {record.line}: this row has {counted(len(record.cells), 'cell')}, but line "
+            f"{layout.first.line} has {width}. "
+            + (
+                f"Put quotes around a cell that holds {separator}."
+                if len(record.cells) > width
+                else "Complete or remove it."
+            )
+        )
+
     for record in _records(data, layout):
         if len(record.cells) != width:
-            longer = len(record.cells) > width
-            return InputError(
-                f"{path}, line {record.line}: this row has {counted(len(record.cells), 'cell')}, but line "
-                f"{layout.first.line} has {width}. "
-                + (
-                    f"Put quotes around a cell that holds {separator}."
-                    if longer
-                    else "Complete or remove it."
-                )
-            )
-    return None
+            if not may_be_short or not 1 < len(record.cells) < width or record.is_comment:
+                raise misfit(record) from None
+            short.append(record)
+        rows.append(record.cells)
+    if not short:
+        return None
+    # One short row with no line end is a file that was cut off.
+    if short[0].cells is rows[-1] and not data.endswith(b"\n"):
+        raise misfit(short[0]) from None
+    columns = [trimmed(pa.array(cells, pa.string())) for cells in zip_longest(*rows)]
+    # A row that lacks a cell in its middle has the later ones in the wrong columns.
+    is_short = pa.array([len(cells) < width for cells in rows[1:]])
+    for column, following in pairwise(column[1:] for column in columns):
+        own, others = (cells.filter(pc.invert(is_short)).drop_null() for cells in (column, following))
+        cells = column.filter(is_short)
+        moved = pc.and_not(_is_like(cells, others), _is_like(cells, own))
+        if len(own) and pc.any(moved).as_py():
+            raise misfit(short[pc.index(moved, True).as_py()]) from None
+    note(path, f"the cells that {counted(len(short), 'row')} left off at the end are empty.")
+    return pa.table(columns, names=list(map(str, range(width))))
+
+
+def _is_like(cells: pa.Array, others: pa.Array) -> pa.Array:
+    """Whether each cell is a number, a date or words, as one of the others is."""
+
+    def shapes(text: pa.Array) -> pa.Array:
+        return pc.replace_substring_regex(
+            pc.replace_substring_regex(text, r"-?[\d.,]+", "0"), r"(?s).*\pL.*", "a"
+        )
+
+    return pc.is_in(shapes(cells), pc.unique(shapes(others)))
 
 
 def _without_headers(columns: list[pa.ChunkedArray], header: list[str], path: Path) -> list[pa.ChunkedArray]:
@@ -228,6 +261,6 @@ def _without_headers(columns: list[pa.ChunkedArray], header: list[str], path: Pa
     same = (pc.equal(c, name) if name else c.is_null() for c, name in zip(columns, header, strict=True))
     copies = reduce(pc.and_, same).fill_null(False)
     if count := pc.sum(copies).as_py():
-        log.warning("%s: skipped %s that repeated the header.", path, counted(count, "row"))
+        note(path, f"skipped {counted(count, 'row')} that repeated the header.")
         return [column.filter(pc.invert(copies)) for column in columns]
     return columns

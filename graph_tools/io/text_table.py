@@ -16,6 +16,7 @@ from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column
 from graphwright.graph_tools.io.contents import find_name
 from graphwright.graph_tools.io.inference import infer_type
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.progress import log
 
 
@@ -88,13 +89,19 @@ def trimmed(cells: pa.Array) -> pa.Array:
 def named_columns(
     columns: list[pa.ChunkedArray], header: list[str], place: str
 ) -> dict[str, pa.ChunkedArray]:
-    """Spreadsheets add columns with neither a name nor a value; those are left out."""
-    named = [
-        (name or f"column {number}", column)
-        for number, (name, column) in enumerate(zip(header, columns, strict=True), 1)
-        if name or column.null_count < len(column)
-    ]
-    name, count = Counter(name for name, _ in named).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{place}: {count} columns of the header are named {name!r}. Rename all but one.")
-    return dict(named)
+    """Spreadsheets add columns with neither a name nor a value; those are left out.
+
+    A heading that is repeated gets a number: `id`, `id 2`.
+    """
+    named: dict[str, pa.ChunkedArray] = {}
+    taken, counts = set(header), Counter[str]()
+    for number, (heading, column) in enumerate(zip(header, columns, strict=True), 1):
+        if heading or column.null_count < len(column):
+            name = first = heading or f"column {number}"
+            while name in named or (name != heading and name in taken):
+                counts[first] += 1
+                name = f"{first} {counts[first] + 1}"
+            if name != first:
+                note(place, f"the second column named {first!r} is called {name!r}.")
+            named[name] = column
+    return named
