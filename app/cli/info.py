@@ -54,7 +54,8 @@ def _run(arguments: argparse.Namespace) -> None:
         return
     show(f"{schema.nodes:,} nodes, {schema.edges:,} edges, {_DIRECTION[schema.directed]}\n\nTypes:")
     for node_type in schema.types:
-        show(f"  {one_line(describe_type(node_type))}")
+        also = f" (some are also {', '.join(node_type.overlaps)})" if node_type.overlaps else ""
+        show(f"  {one_line(describe_type(node_type) + also)}")
     show("\nRelations:")
     for relation in schema.relations:
         show(f"  {one_line(describe_relation(relation))}")

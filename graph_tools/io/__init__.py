@@ -75,11 +75,11 @@ def load(
         graph = open_store(Path(name), name)[0]
         return redirected(graph, _direction(origin, graph.directed, directed), origin)
     path, settings = Path(os.path.expanduser(origin)), repr((options, directed, answers))  # noqa: PTH111
-    graph = cached(
-        path,
-        settings,
-        lambda: _built(lambda: (origin, read_path(origin, options), name), directed, answers, path),
-    )
+
+    def read() -> tuple[str, Contents, str]:
+        return origin, read_path(origin, options), name
+
+    graph = cached(path, settings, lambda: _built(read, directed, answers, path))
     how = {"format": format, "sheet": sheet, "encoding": encoding, "separator": separator, "header": header}
     LOADED_WITH[graph] = {
         "source": name,

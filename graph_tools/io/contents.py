@@ -55,7 +55,7 @@ class Contents:
     tables: tuple[SourceTable, ...] = ()
     notes: tuple[str, ...] = ()
     """What the reader chose or left unread, besides what it has told `notes.note`."""
-    source_data: Mapping[str, pa.Table] = field(default_factory=dict)
+    source_data: Mapping[str, pa.RecordBatch] = field(default_factory=dict)
 
 
 def find_name(names: Iterable[str], usual: Iterable[str]) -> str | None:

@@ -13,7 +13,7 @@ from graphwright.graph_tools.progress import log
 
 # A letter in UTF-8, or a word in another script. Read as Windows-1252, either would be garbled.
 _NOT_WESTERN = re.compile(
-    rb"[\xc2-\xc5\xcc][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}|[\x80-\xff]{4}|(?:[\x81-\x90][\x40-\xff]){2}"
+    rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}|[\x80-\xff]{4}|(?:[\x81-\x90][\x40-\xff]){2}"
 )
 
 

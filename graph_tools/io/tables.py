@@ -230,27 +230,25 @@ def _padded(data: bytes, layout: Layout, path: Path, may_be_short: bool) -> pa.T
     if short[0].cells is rows[-1] and not data.endswith(b"\n"):
         raise misfit(short[0]) from None
     columns = [trimmed(pa.array(cells, pa.string())) for cells in zip_longest(*rows)]
-    # A row that lacks a cell in its middle has the later ones in the wrong columns.
+    # A footer, or a row that lacks a cell in its middle, has cells that do not belong in their columns.
     is_short = pa.array([len(cells) < width for cells in rows[1:]])
     for column, following in pairwise(column[1:] for column in columns):
         own, others = (cells.filter(pc.invert(is_short)).drop_null() for cells in (column, following))
         cells = column.filter(is_short)
-        moved = pc.and_not(_is_like(cells, others), _is_like(cells, own))
-        if len(own) and pc.any(moved).as_py():
-            raise misfit(short[pc.index(moved, True).as_py()]) from None
+        moved = pc.and_not(pc.is_in(cells, others), pc.is_in(cells, own))
+        odd = pc.and_not(cells.is_valid(), pc.is_in(_shapes(cells), _shapes(own)))
+        odd = pc.or_(odd, moved) if 2 * len(pc.unique(others)) <= len(others) else odd
+        if len(own) and pc.any(odd).as_py():
+            raise misfit(short[pc.index(odd, True).as_py()]) from None
     note(path, f"the cells that {counted(len(short), 'row')} left off at the end are empty.")
     return pa.table(columns, names=list(map(str, range(width))))
 
 
-def _is_like(cells: pa.Array, others: pa.Array) -> pa.Array:
-    """Whether each cell is a number, a date or words, as one of the others is."""
-
-    def shapes(text: pa.Array) -> pa.Array:
-        return pc.replace_substring_regex(
-            pc.replace_substring_regex(text, r"-?[\d.,]+", "0"), r"(?s).*\pL.*", "a"
-        )
-
-    return pc.is_in(shapes(cells), pc.unique(shapes(others)))
+def _shapes(cells: pa.Array) -> pa.Array:
+    """One text for all numbers, one for all words, and one for each way to write a date or a time."""
+    return pc.replace_substring_regex(
+        pc.replace_substring_regex(cells, r"-?[\d.,]+", "0"), r"(?s).*\pL.*", "a"
+    )
 
 
 def _without_headers(columns: list[pa.ChunkedArray], header: list[str], path: Path) -> list[pa.ChunkedArray]:

@@ -106,7 +106,11 @@ def test_columns_and_lines_are_found(read):
         ("a,b\n1,2\n3,4,5\n", "line 3: this row has 3 cells"),
         ('a,b\n1,"x\n2,y\n3,z\n', "line 2: a cell opens with a quote"),
         ('a,b\n1,y\n2,"x" y\n', "line 3: a cell opens with a quote"),
-        ("a,a\n1,2\n", "line 1: 2 columns .* 'a'"),
+        ("a,b,c\nx,1,y\nz,w\n", "line 3: this row has 2 cells"),
+        ("a,b,c\n1,2,3\n4,5", "line 3: this row has 2 cells"),
+        ("a,b,c\n1,x,y\nExported by Ann, today\n", "line 3: this row has 2 cells"),
+        ("a,b\nZoë,x\n".encode() + b"O\x92Neil,y\n", "line 3: the text is damaged.*--encoding"),
+        ("a,b\nx,Москва\n".encode("cp1251"), "line 2: .*--encoding"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
         # The bytes are the test's name, which parallel workers must agree on: so no time stamp.
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "broken gzip"),
@@ -117,6 +121,11 @@ def test_columns_and_lines_are_found(read):
 def test_a_bad_file_is_explained(read, content, message):
     with pytest.raises(InputError, match=rf"t\.csv.*{message}"):
         read(content)
+
+
+def test_cells_left_off_the_end_are_empty_and_a_repeated_heading_is_numbered(read):
+    table = read("id,id,note\n1,2,x\n3,4\n")
+    assert cells(table) == {"id": ["1", "3"], "id 2": ["2", "4"], "note": ["x", None]}
 
 
 def test_a_missing_file_is_explained(tmp_path):
