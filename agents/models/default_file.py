@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
+from graphwright.graph_tools.drafts import clear_drafts, draft_folder
 from graphwright.graph_tools.errors import ModelError
 from graphwright.graph_tools.home import home_folder
 from graphwright.graph_tools.hub import fetch_file, fetch_model
@@ -26,6 +26,10 @@ NO_THINKING = "<think>\n\n</think>\n"
 def default_file() -> Path:
     """The published file where the hub serves it, and otherwise one converted from the safetensors."""
     converted = home_folder() / "models" / _CONVERTED
+    clear_drafts(converted.parent)
+    for part in converted.parent.glob(f"{converted.stem}.*.part"):  # As release 0.2.0 named its drafts.
+        with suppress(OSError):
+            part.unlink()
     if converted.is_file():
         return converted
     with suppress(ModelError):
@@ -34,15 +38,13 @@ def default_file() -> Path:
     log.info("Converting %s to %s (1.9 GB), once. This takes a minute or two.", DEFAULT_LOCAL, converted)
     from graphwright.agents.models.conversion import write_gguf
 
-    part = converted.with_suffix(f".{os.getpid()}.part")
     try:
         converted.parent.mkdir(parents=True, exist_ok=True)
-        write_gguf(folder, part, CHAT_TEMPLATE)
-        part.replace(converted)
+        with draft_folder(converted.parent) as draft:
+            write_gguf(folder, draft / _CONVERTED, CHAT_TEMPLATE)
+            (draft / _CONVERTED).replace(converted)
     except OSError as error:
         raise ModelError(
             f"Cannot write {converted}: {error.strerror}. Set GRAPHWRIGHT_HOME to a folder with room."
         ) from None
-    finally:
-        part.unlink(missing_ok=True)
     return converted

@@ -31,6 +31,9 @@ def register(commands: options.Commands) -> None:
         action="store_true",
         help="also index the meanings of a large graph's names (slow; resumes)",
     )
+    parser.add_argument(
+        "--snapshot", action="store_true", help="go on answering after the source has changed"
+    )
     parser = options.command(
         commands,
         "refresh",
@@ -49,7 +52,7 @@ def _refresh(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from graphwright.api.storing import save
+    from graphwright.api.storing import names_a_store, save
     from graphwright.graph_tools.graph.build import counted
     from graphwright.graph_tools.graph.disk.cache import bypassed
     from graphwright.graph_tools.graph.disk.folders import check_destination
@@ -57,8 +60,12 @@ def _run(arguments: argparse.Namespace) -> None:
 
     check_destination(destination(arguments.out))
     tell(f"Reading {one_line(arguments.graph)}.")
-    with bypassed():
-        graph = options.open_graph(arguments)
-    tell(f"Indexing and writing {counted(graph.node_count, 'node')} and {counted(graph.edge_count, 'edge')}.")
-    save(graph, arguments.out, embed=arguments.embed)
+    graph = arguments.graph
+    # Opening a store that is out of date would be refused.
+    if not (arguments.snapshot and names_a_store(graph)):
+        with bypassed():
+            graph = options.open_graph(arguments)
+        nodes, edges = counted(graph.node_count, "node"), counted(graph.edge_count, "edge")
+        tell(f"Indexing and writing {nodes} and {edges}.")
+    save(graph, arguments.out, embed=arguments.embed, snapshot=arguments.snapshot)
     tell(f"Wrote {one_line(arguments.out)}. Give it to any command as GRAPH.")

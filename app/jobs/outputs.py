@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import csv
-import glob
 import hashlib
 import os
-import secrets
 import shutil
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+from graphwright.graph_tools.drafts import draft_folder
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.home import home_path
 from graphwright.graph_tools.io.cells import guarded
 from graphwright.graph_tools.text import printable
-
-_ABANDONED_SECONDS = 3600
 
 
 def check_output(path: str | None, *inputs: str | None) -> None:
@@ -52,8 +48,8 @@ def writing(path: str | Path | None) -> Iterator[TextIO]:
             yield device
         return
     target = Path(path).resolve()
-    draft = _draft_for(target)
-    try:
+    with draft_folder(target.parent) as folder:
+        draft = folder / target.name
         with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
             if target.exists():
                 shutil.copymode(target, draft)
@@ -65,8 +61,6 @@ def writing(path: str | Path | None) -> Iterator[TextIO]:
             (receipt := _receipt(target, draft)).parent.mkdir(parents=True, exist_ok=True)
             receipt.touch()
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_csv(path: str | Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -86,16 +80,6 @@ def check_ours(path: str | None, *, overwrite: bool) -> None:
             f"{path} exists, and is not the unchanged output of an earlier run. "
             "Choose another name, or pass --overwrite."
         )
-
-
-def _draft_for(target: Path) -> Path:
-    """Each writer has its own, so the last to finish wins whole. Those that a kill left are cleared away."""
-    start = f".{target.name[:50]}."
-    for old in target.parent.glob(f"{glob.escape(start)}{'[0-9a-f]' * 16}.part"):
-        with suppress(OSError):
-            if time.time() - old.stat().st_mtime > _ABANDONED_SECONDS:
-                old.unlink()
-    return target.with_name(f"{start}{secrets.token_hex(8)}.part")
 
 
 def _receipt(target: Path, content: Path) -> Path:

@@ -6,22 +6,20 @@ import hashlib
 import logging
 import os
 import shutil
-import stat
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.disk.folders import read_manifest
+from graphwright.graph_tools.graph.disk.folders import clear_leftovers, read_manifest
 from graphwright.graph_tools.graph.disk.saving import open_store, write_store
+from graphwright.graph_tools.graph.disk.stamps import Stamp, let_the_clock_tick, stamps_of
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.home import home_folder, home_path
 from graphwright.graph_tools.progress import log
@@ -29,17 +27,11 @@ from graphwright.graph_tools.progress import log
 SMALLEST_BYTES = 1 << 20
 """A smaller source is read about as quickly as a store is written."""
 
+READ_FROM: WeakKeyDictionary[Graph, list[Stamp]] = WeakKeyDictionary()
+"""The files of a graph's source, as they were just before it was read."""
+
 _MOST_FILES = 2000
 _BYPASSED = ContextVar("bypassed", default=False)
-
-
-class _File(NamedTuple):
-    path: str
-    size: int
-    inode: int
-    modified: int
-    changed: int
-    """Unlike the time of modification, this cannot be set back."""
 
 
 @contextmanager
@@ -57,10 +49,17 @@ def cached(source: Path, options: str, read: Callable[[], Graph]) -> Graph:
     name = os.path.realpath(source)
     # A link's own name and neighbours decide how it is read.
     source = source.absolute() if os.path.islink(source) else Path(name)  # noqa: PTH114 (it never raises)
-    files = [] if _BYPASSED.get() else _files(source)
-    if sum(file.size for file in files) < SMALLEST_BYTES:
-        return read()
+    files = stamps_of(source, _MOST_FILES)
+    small = sum(file.size for file in files) < SMALLEST_BYTES
+    graph = read() if small or _BYPASSED.get() else _stored(source, name, files, options, read)
+    # A store records a link's target, whose files have other names.
+    READ_FROM[graph] = files if str(source) == name else []
+    return graph
+
+
+def _stored(source: Path, name: str, files: list[Stamp], options: str, read: Callable[[], Graph]) -> Graph:
     entry = home_path("graphs", f"{_digest(name)}-{_digest([options, source])}")
+    clear_leftovers(entry)
     state = _digest([_release(), files])
     audible = log.isEnabledFor(logging.WARNING)
     with suppress(InputError):
@@ -72,10 +71,10 @@ def cached(source: Path, options: str, read: Callable[[], Graph]) -> Graph:
                     log.warning("%s", warning)
                 return graph
 
-    _let_the_clock_tick(files)
+    let_the_clock_tick(files)
     with _recorded_warnings() as warnings:
         graph = read()
-    if _files(source) != files:
+    if stamps_of(source, _MOST_FILES) != files:
         return graph
     notes = {"source": name, "state": state, "audible": audible, "warnings": warnings}
     try:
@@ -87,48 +86,6 @@ def cached(source: Path, options: str, read: Callable[[], Graph]) -> Graph:
         log.info("%s is not cached, so it will be read again next time: %s", name, error)
         return graph
     return mapped if written == notes else graph
-
-
-def _files(source: Path) -> list[_File]:
-    """Every file that a reader might open, or none if there is no telling whether they have changed."""
-    found = []
-    try:
-        paths = list(islice(_paths(source), _MOST_FILES))
-        for path in sorted(set(paths)) if len(paths) < _MOST_FILES else ():
-            status = path.stat()
-            if stat.S_ISREG(status.st_mode):
-                times = status.st_mtime_ns, status.st_ctime_ns
-                found.append(_File(str(path), status.st_size, status.st_ino, *times))
-            elif not stat.S_ISDIR(status.st_mode):
-                return []
-    except (OSError, ValueError):
-        return []
-    return found
-
-
-def _paths(source: Path) -> Iterator[Path]:
-    if not source.is_dir():
-        # Some formats keep the rest of a graph beside the file, as `a.content` is beside `a.cites`.
-        stem = source.name.lower().partition(".")[0]
-        yield source
-        yield from (
-            path
-            for path in source.parent.iterdir()
-            if path.name.lower().startswith((f"{stem}.", f"{stem}-wal"))
-        )
-        return
-    home = os.path.realpath(home_path())
-    for folder, folders, files in os.walk(source, followlinks=True):
-        inner = (Path(folder, name) for name in folders if not name.startswith("."))
-        folders[:] = [path.name for path in inner if os.path.realpath(path) != home]
-        yield from (Path(folder, name) for name in (*folders, *files) if not name.startswith("."))
-
-
-def _let_the_clock_tick(files: list[_File]) -> None:
-    """Two edits in one tick of the file system's clock leave the same times."""
-    latest = max(file.changed for file in files)
-    tick = 0.02 if latest % 10**9 else 2.0
-    time.sleep(min(tick, max(0.0, latest / 1e9 + tick - time.time())))
 
 
 def _remove_stale(graphs: Path, name: str, state: str) -> None:

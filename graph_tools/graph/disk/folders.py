@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
-import secrets
 import shutil
-import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from graphwright.graph_tools.drafts import DRAFT, clear_drafts, draft_folder, draft_path
 from graphwright.graph_tools.errors import InputError
 
 VERSION = 2
@@ -22,8 +21,6 @@ MANIFEST = "graphwright-store.json"
 Manifest = dict[str, Any]
 
 _DATA = re.compile(r"graphwright-data-[0-9a-f]{12}")
-_PARTIAL = re.compile(r"\.graphwright-partial-[0-9a-f]{12}")
-_ABANDONED_SECONDS = 3600
 
 
 def is_store(folder: Path) -> bool:
@@ -73,15 +70,15 @@ def read_manifest(folder: Path) -> Manifest:
 def publish(folder: Path, write: Callable[[Path], Manifest]) -> None:
     """Makes what `write` puts in a data folder the store's content, all at once or not at all.
 
-    No lock is needed: writers never share a file, and the last manifest wins.
+    Writers never share a file, and the last manifest wins.
     """
     check_destination(folder)
-    token = secrets.token_hex(6)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    clear_leftovers(folder)
     # An existing folder may be a mount point, or the only place that can be written to.
-    stage = (folder if folder.exists() else folder.parent) / f".graphwright-partial-{token}"
-    data = stage / f"graphwright-data-{token}"
-    try:
-        data.mkdir(parents=True)
+    with draft_folder(folder if folder.exists() else folder.parent) as stage:
+        data = stage / f"graphwright-data-{stage.name.rpartition('-')[2]}"
+        data.mkdir()
         manifest = {"version": VERSION, "data": data.name, **write(data)}
         with (stage / MANIFEST).open("w", encoding="ascii") as file:
             json.dump({**manifest, "checksum": _checksum(manifest)}, file, indent=1)
@@ -90,10 +87,6 @@ def publish(folder: Path, write: Callable[[Path], Manifest]) -> None:
             os.fsync(file.fileno())
         _sync_folder(data)
         _commit(stage, data, folder)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
-    with suppress(OSError):
-        _sweep(folder)
 
 
 def _commit(stage: Path, data: Path, folder: Path) -> None:
@@ -112,14 +105,17 @@ def _commit(stage: Path, data: Path, folder: Path) -> None:
         shutil.rmtree(folder / previous, ignore_errors=True)
 
 
-def _sweep(folder: Path) -> None:
-    """Removes what killed writers left. Anything recent may belong to a live one."""
-    left = [path for path in folder.iterdir() if _is_ours(path.name)]
-    left += [path for path in folder.parent.iterdir() if _PARTIAL.fullmatch(path.name)]
-    current = _current_data(folder)
-    for path in left if current else ():
-        if path.name != current and time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-            shutil.rmtree(path, ignore_errors=True)
+def clear_leftovers(folder: Path) -> None:
+    """Removes what killed writers left in a store and beside it."""
+    clear_drafts(folder.parent)
+    clear_drafts(folder)
+    with suppress(OSError):
+        for data in [path for path in folder.iterdir() if _DATA.fullmatch(path.name)]:
+            # In this order, since a live writer names its data in the manifest before its draft goes.
+            token = data.name.rpartition("-")[2]
+            live = any(draft_path(parent, token).exists() for parent in (folder, folder.parent))
+            if not live and _current_data(folder) not in (None, data.name):
+                shutil.rmtree(data, ignore_errors=True)
 
 
 def _current_data(folder: Path) -> str | None:
@@ -130,7 +126,7 @@ def _current_data(folder: Path) -> str | None:
 
 
 def _is_ours(name: str) -> bool:
-    return bool(_DATA.fullmatch(name) or _PARTIAL.fullmatch(name))
+    return bool(_DATA.fullmatch(name) or DRAFT.fullmatch(name))
 
 
 def _checksum(manifest: Manifest) -> int:
