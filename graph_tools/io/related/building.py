@@ -9,15 +9,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.graph.source_tables import Reference, SourceTable
 from graphwright.graph_tools.io.contents import Contents, joined
+from graphwright.graph_tools.io.related.keys import own_id
 from graphwright.graph_tools.io.related.roles import Tables, referring
 from graphwright.graph_tools.io.related.table import RelatedTable
 from graphwright.graph_tools.progress import log
 
 _TEXT = pa.large_string()
 _BUILT_IN = ("id", "name", "type")
+_MOST_MATCHES = 10
 
 
 @dataclass
@@ -90,7 +93,7 @@ def contents_of(tables: Tables) -> Contents:
     (node_ids, names, types), attributes = nodes.columns()
     (sources, targets, relations), edge_attributes = edges.columns()
     return Contents(
-        NodeColumns(node_ids, names, types, attributes),
+        NodeColumns(node_ids, names, types, attributes, exact_ids=True),
         EdgeColumns(sources, targets, relations, edge_attributes),
         True,
         tuple(described),
@@ -117,7 +120,12 @@ def _ids(table: RelatedTable) -> pa.Array:
 
 
 def _names(table: RelatedTable, ids: pa.Array) -> pa.Array:
-    numbered = pc.utf8_replace_slice(ids, len(table.label or ""), len(table.label or "") + 1, " ")
+    """A row with no name of its own is called like `orders 10248`."""
+    label = table.label or ""
+    numbered = pc.utf8_replace_slice(ids, len(label), len(label) + 1, " ")
+    if not table.key and (column := own_id(table)):
+        own = pc.binary_join_element_wise(pa.scalar(label, _TEXT), table.codes(column), pa.scalar(" ", _TEXT))
+        numbered = pc.coalesce(own, numbered)
     return pc.coalesce(_whole(joined(map(table.text, table.name))), numbered) if table.name else numbered
 
 
@@ -137,12 +145,20 @@ def _matches(
             "%s: in %s, %s has a value that %r does not have, such as %r. They keep it, and get no edge.",
             *(table.data.path, counted(len(lost), "row"), columns, other.table, lost[0].as_py()[:40]),
         )
-    if repeats := len(other.distinct(*reference["to"])) < len(keys) - keys.null_count:
-        log.warning(
-            "%s: %s refers to a value that repeats in %r, so its edge goes to the first such row.",
-            *(table.data.path, columns, other.table),
-        )
-    return pc.indices_nonzero(places.is_valid()), places.drop_null(), not len(lost) and not repeats
+    rows, places = pc.indices_nonzero(places.is_valid()), places.drop_null()
+    if len(other.distinct(*reference["to"])) == len(keys) - keys.null_count:
+        return rows, places, not len(lost)
+    firsts = pc.index_in(keys, keys, skip_nulls=True).fill_null(len(keys)).to_numpy()
+    sizes = np.bincount(firsts)
+    counts, value = sizes[places.to_numpy()], keys[int(sizes[: len(keys)].argmax())].as_py()[:40]
+    cause = f"{table.data.path}: {columns} refers to {other.table!r}, where values such as {value!r} repeat"
+    if counts.sum() > _MOST_MATCHES * len(rows) + 1_000_000:
+        raise InputError(f"{cause} so often that this is no key. Give the references in a --mapping file.")
+    log.warning("%s. As in a join, a row gets an edge to each row with its value.", cause)
+    # In the rows sorted by value, each cell's matches are one run.
+    offsets = (np.cumsum(sizes) - sizes)[places.to_numpy()] - (np.cumsum(counts) - counts)
+    matched = np.argsort(firsts, kind="stable")[np.repeat(offsets, counts) + np.arange(counts.sum())]
+    return pa.array(np.repeat(rows.to_numpy(), counts)), pa.array(matched), False
 
 
 def _whole(cells: Column) -> pa.Array:

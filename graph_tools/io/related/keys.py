@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,65 +11,35 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.source_tables import Reference
 from graphwright.graph_tools.io.contents import paired_ends
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.related.table import RelatedTable
+from graphwright.graph_tools.io.related.words import (
+    NAMES,
+    PREPOSITIONS,
+    is_anyone,
+    is_like_id,
+    is_measure,
+    is_plainly_id,
+    is_superior,
+    name_same_people,
+    names_table,
+    stem,
+    subject,
+    words,
+)
 
-_IDS = frozenset({"id", "key", "code", "no", "num", "number", "nr", "ref", "fk", "pk", "uuid", "guid", "sk"})
-_NAMES = frozenset({"name", "title"})
-_PREFIXES = frozenset({"tbl", "ref", "dim", "fact", "lkp", "table", "list", "dataset", "data", "info"})
-_SUPERIOR = re.compile(r"parent|manager|mgr|supervisor|boss|reports?to|mother|father|referredby|replyto")
-_COUNT = re.compile(r"^(num|number|no|n|total)( of)? \w|\b(count|quantity|qty|amount|total|rank|price)$")
 _SAMPLE = 2000
 
-
-@cache
-def words(name: str) -> tuple[str, ...]:
-    """In lower case and in the singular."""
-    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name[:200]).lower()
-    return tuple(map(_singular, re.findall(r"[^\W\d_]+", spaced)))
+_Place = tuple[RelatedTable, str]
+"""A table and one of its columns."""
 
 
-def _singular(word: str) -> str:
-    word = {"people": "person", "children": "child"}.get(word, word)
-    return re.sub(
-        r"(?<=..)ies$|(?<=..)ie$", "y", re.sub(r"(?<=ss|ch|sh|.x|us)es$|(?<=..[^su])(?<!ie)s$", "", word)
-    )
-
-
-def subject(table: str) -> tuple[str, ...]:
-    found = words(table.rpartition(".")[2])
-    return tuple(word for word in found if word not in _PREFIXES) or found
-
-
-def stem(column: str) -> tuple[str, ...]:
-    """`customerID`, `customerid` and `id_customer` all give `customer`."""
-    found = [word for word in words(column) if word not in _IDS]
-    if found and len(found) == len(words(column)):
-        found[-1] = _singular(re.sub(r"(?<=.)(id|key|code)$", "", found[-1]))
-    return tuple(found)
-
-
-def is_like_id(column: str) -> bool:
-    return stem(column) != words(column)
-
-
-def _names_table(column: str, table: str) -> float:
-    """How plainly a column is named after a table, from 0 to 1."""
-    own, theirs = stem(column), subject(table)
-    own = tuple(word for word in own if word not in _NAMES) or own
-    short, whole = "".join(own), "".join(theirs)
-    if not short or not whole:
-        return 0.0
-    if short == whole:
-        return 1.0
-    if own[-len(theirs) :] == theirs or (len(whole) > 3 and short.endswith(whole)):
-        return 0.8
-    if theirs[-len(own) :] == own or (len(short) > 2 and whole.startswith(short)):
-        return 0.7
-    if set(theirs) <= set(own) or short in ("".join(word[0] for word in theirs), whole[:2]):
-        return 0.6
-    if short[0] == whole[0] and re.search(".*".join(map(re.escape, short[:12])), whole[:40]):
-        return 0.5
-    return 0.4 * any(len(word) > 3 and other.startswith(word) for word in own for other in theirs)
+class _Guess(NamedTuple):
+    score: float
+    covered: float
+    """The share of the other table's rows that the column refers to."""
+    start: _Place
+    end: _Place
 
 
 def primary_key(table: RelatedTable) -> list[str]:
@@ -79,7 +48,7 @@ def primary_key(table: RelatedTable) -> list[str]:
     ends = {column for pair in paired_ends(table.data.columns) for column in pair}
 
     def fitness(place: int, column: str) -> float:
-        named = 0.9 if not stem(column) else _names_table(column, table.table)
+        named = 0.9 if not stem(column) else names_table(column, table.table)
         first = place == 0 and column not in ends
         return named * (1 + is_like_id(column)) / 2 + 0.6 * first + 0.2 * is_like_id(column)
 
@@ -89,87 +58,162 @@ def primary_key(table: RelatedTable) -> list[str]:
     return next(([c] for fit, c in ranked if fit >= 0.5 and table.is_unique(c) and _may_be_key(table, c)), [])
 
 
+def own_id(table: RelatedTable) -> str | None:
+    """The first column, if it is meant as the table's id, even if a few rows repeat it or have none."""
+    first = next(iter(table.data.columns))
+    named = is_like_id(first) and stem(first) in ((), subject(table.table))
+    return first if named and len(table.distinct(first)) > 0.6 * len(table.data) else None
+
+
 def _may_be_key(table: RelatedTable, column: str) -> bool:
     """Amounts and long texts are no keys, though they seldom repeat."""
     top = table.text(column)[:200]
     return not pc.any(pc.match_substring_regex(top, r"^-?\d+[.,]\d*[1-9]$|^.{200}")).as_py()
 
 
-class _Guess(NamedTuple):
-    score: float
-    table: RelatedTable
-    column: str
-    other: RelatedTable
-    to: str
-
-
 def foreign_keys(tables: Sequence[RelatedTable]) -> dict[str, list[Reference]]:
     """For each table whose references are not known. Every table has its key by now."""
     targets = [(table, column) for table in tables for column in _targets(table)]
-    guesses = [
-        guess
-        for table in tables
-        if table.references is None
-        for column in table.data.columns
-        for guess in _guesses(table, column, targets)
-    ]
-    chosen: dict[tuple[str, str], tuple[str, str]] = {}
-    for guess in sorted(guesses, key=lambda guess: -guess.score):
-        start, end = (guess.table.table, guess.column), (guess.other.table, guess.to)
-        further = end
-        while further in chosen:
-            further = chosen[further]
+    unknown = [table for table in tables if table.references is None]
+    starts = [(t, c) for t in unknown for c in t.data.columns if _may_be_key(t, c) and not is_measure(c)]
+    guesses = {start: list(_guesses(*start, targets)) for start in starts}
+    chosen = _best([guess for own in guesses.values() for guess in own])
+    fitting = {
+        start: _rivals(guesses[start], chosen) if start in chosen else _by_role(*start, tables, chosen)
+        for start in starts
+    }
+    for (table, column), ends in fitting.items():
+        names = " or to ".join(repr(other.table) for other, _ in ends)
+        if ends[1:]:
+            chosen.pop((table, column), None)
+            doubt = f"{column} could refer to {names}, so it gets no edges. Say which with --mapping."
+            note(table.data.path, doubt)
+        elif ends and (table, column) not in chosen:
+            chosen[table, column] = ends[0]
+            note(table.data.path, f"{column} is taken to refer to {names}, the one table of such people.")
+    found = {
+        table.table: [
+            Reference(columns=[column], table=end[0].table, to=[end[1]])
+            for column in table.data.columns
+            if (end := chosen.get((table, column)))
+        ]
+        for table in unknown
+    }
+    for table in unknown:
+        for other in tables:
+            if whole := _composite(table, other, chosen):
+                found[table.table] = [
+                    *(r for r in found[table.table] if r["table"] != other.table),
+                    whole,
+                ]
+    return found
+
+
+def _best(guesses: Sequence[_Guess]) -> dict[_Place, _Place]:
+    """One end for each column, with no ring of references."""
+    chosen: dict[_Place, _Place] = {}
+    for _, _, start, end in sorted(guesses, key=lambda guess: -guess.score - 0.1 * guess.covered):
         # An order keeps a copy of its customer's name, beside the customer's id.
-        copy = [guess.to] != guess.other.key and (start[0], end[0]) in {
-            (a[0], b[0]) for a, b in chosen.items() if [b[1]] == guess.other.key
+        copy = [end[1]] != end[0].key and (start[0], end[0]) in {
+            (a[0], b[0]) for a, b in chosen.items() if [b[1]] == end[0].key
         }
-        if start not in chosen and further != start and not copy:
+        if start not in chosen and _last(end, chosen) != start and not copy:
             chosen[start] = end
     for start, end in chosen.items():
         # Of two tables that both hold a third's key, neither refers to the other.
-        while end in chosen and _names_table(start[1], end[0]) < 0.8:
+        while end in chosen and names_table(start[1], end[0].table) < 0.8:
             end = chosen[start] = chosen[end]
-    return {
-        table.table: [
-            Reference(columns=[column], table=target[0], to=[target[1]])
-            for column in table.data.columns
-            if (target := chosen.get((table.table, column)))
-        ]
-        for table in tables
+    return chosen
+
+
+def _last(place: _Place, chosen: dict[_Place, _Place]) -> _Place:
+    while place in chosen:
+        place = chosen[place]
+    return place
+
+
+def _rivals(guesses: Sequence[_Guess], chosen: dict[_Place, _Place]) -> list[_Place]:
+    """The tables that fit a column equally well. Two that share their key are about the same things."""
+    scores = [(score, last) for score, _, start, end in guesses if (last := _last(end, chosen)) != start]
+    best = max((score for score, _ in scores), default=0)
+    return list({end[0]: end for score, end in scores if score == best}.values())
+
+
+def _by_role(
+    table: RelatedTable, column: str, tables: Sequence[RelatedTable], chosen: dict[_Place, _Place]
+) -> list[_Place]:
+    """The keys that fit an id such as `user_id`, which is named after a kind of person and after no table."""
+    is_id = is_plainly_id(column) or words(column)[-1:] == ("by",)
+    if not is_id or [column] == table.key or any(names_table(column, t.table) == 1 for t in tables):
+        return []
+    # Beside its `customer_id`, an order's `user_id` is somebody else.
+    taken = {end for start, end in chosen.items() if start[0] is table and not is_anyone(end[0].table)}
+    keys = [(t, t.key[0]) for t in tables if t.key and not t.key[1:] and name_same_people(column, t.table)]
+    return [
+        (other, to)
+        for other, to in keys
+        if other is not table and (other, to) not in (*taken, *chosen)
+        if _share(table.distinct(column), other.distinct(to)) >= 0.9
+        if _reach(table.distinct(column), other.distinct(to)) > 0.01
+    ]
+
+
+def _composite(table: RelatedTable, other: RelatedTable, chosen: dict[_Place, _Place]) -> Reference | None:
+    """A key of several columns, as a room has in its hotel's id and its number there."""
+    if other is table:
+        return None
+    spelt = {"".join(words(column)): column for column in table.data.columns}
+    shared = {
+        to: column
+        for to in list(other.data.columns)[:4]
+        if (column := spelt.get("".join(subject(other.table) + words(to))) or spelt.get("".join(words(to))))
+        and stem(column)
+        and not NAMES & set(words(to))
+        and not is_measure(column)
+        and _may_be_key(other, to)
     }
+    if any(end == (other, *(other.key or ())) for start, end in chosen.items() if start[0] is table):
+        return None
+    for parts in (*combinations(shared, 2), *combinations(shared, 3)):
+        columns = [shared[to] for to in parts]
+        local = [to for to in parts if (other, to) not in chosen]
+        named = any(names_table(shared[to], other.table) >= 0.7 for to in local)
+        leading = list(parts) == list(other.data.columns)[: len(parts)] and any(map(is_like_id, parts))
+        if not local or not (named or leading) or any(map(other.is_unique, parts)):
+            continue
+        is_key = other.is_unique(*parts) and (named or not table.is_unique(*columns))
+        if is_key and _share(table.distinct(*columns), other.distinct(*parts)) >= (0.5 if named else 0.9):
+            return Reference(columns=columns, table=other.table, to=list(parts))
+    return None
 
 
 def _targets(table: RelatedTable) -> Iterator[str]:
     for place, column in enumerate(table.data.columns):
         likely = (
-            place == 0
-            or is_like_id(column)
-            or _NAMES & set(words(column))
-            or _names_table(column, table.table)
+            place == 0 or is_like_id(column) or NAMES & set(words(column)) or names_table(column, table.table)
         )
-        if [column] == table.key or (likely and table.is_unique(column) and _may_be_key(table, column)):
+        is_key = [column] == table.key or column == own_id(table)
+        if is_key or (likely and table.is_unique(column) and _may_be_key(table, column)):
             yield column
 
 
-def _guesses(
-    table: RelatedTable, column: str, targets: Sequence[tuple[RelatedTable, str]]
-) -> Iterator[_Guess]:
-    if not _may_be_key(table, column) or _COUNT.search(" ".join(words(column))):
-        return
+def _guesses(table: RelatedTable, column: str, targets: Sequence[_Place]) -> Iterator[_Guess]:
     sample = pc.unique(table.text(column).drop_null()[:_SAMPLE])
     numeric = pc.all(pc.match_substring_regex(sample, r"^-?[\d.]+$")).as_py()
     for other, to in targets:
         if other is table and to == column:
             continue
-        is_key, named = [to] == other.key, _by_name(table, column, other, to)
+        is_key = [to] == other.key or to == own_id(other)
+        named = _by_name(table, column, other, to, is_key)
+        if numeric and named and other is not table and not _is_numbered_key(table, column, other, to):
+            named = 0.0
         if named < 0.3 and not (
             _may_refer(table, column, other, to) and _may_match(sample, numeric, other, to)
         ):
             continue
         own, theirs = table.distinct(column)[:_SAMPLE], other.distinct(to)
-        found = pc.sum(pc.is_in(theirs, own), min_count=0).as_py()
-        share = found / len(own) if len(own) and len(theirs) else None
-        if share is None:
+        share = _share(own, theirs)
+        if not len(own) or not len(theirs):
             score = named if named >= 0.8 else 0.0
         elif named >= 0.7:
             score = named + share / 2 if share >= (0.2 if named >= 0.9 else 0.5) else 0.0
@@ -177,15 +221,49 @@ def _guesses(
             telling = _by_values(own, theirs, numeric) * (is_key or not numeric)
             score = named + telling if share >= 0.9 and named + telling >= 0.5 else 0.0
         if score:
-            covered = found / max(1, len(theirs))
-            yield _Guess(score + 0.2 * is_key + 0.1 * covered, table, column, other, to)
+            # Of `shop_items` and `shop_order_items`, an `item_id` means the first.
+            score += 0.2 * is_key - 0.001 * len(subject(other.table)) * (named >= 0.7)
+            yield _Guess(score, share * len(own) / max(1, len(theirs)), (table, column), (other, to))
+
+
+def _share(own: pa.Array, theirs: pa.Array) -> float:
+    """How many of a column's first values are among a key's. Both are distinct."""
+    return float(pc.sum(pc.is_in(theirs, own[:_SAMPLE]), min_count=0).as_py() / max(1, len(own[:_SAMPLE])))
+
+
+def _is_numbered_key(table: RelatedTable, column: str, other: RelatedTable, to: str) -> bool:
+    """Any count lies among row numbers, so a column of numbers has to show that it is a key.
+
+    Unless it is called an id, it has to end in the table's name, as `home_team` does and `rental_duration`
+    does not, and be spread over that table's rows.
+    """
+    if words(column) == words(to):
+        return True
+    if any(words(column) == words(name) for name in other.data.columns) and not is_plainly_id(column):
+        return False
+    if is_plainly_id(column):
+        return True
+    last = next((word for word in reversed(stem(column)) if word not in PREPOSITIONS), "")
+    bound = stem(column)[-1:] != (last,)
+    ends_so = last in (*subject(other.table), *stem(to)) or names_table(column, other.table) >= 0.8
+    shortened = is_like_id(column) or bound
+    return (ends_so or shortened) and _reach(table.distinct(column), other.distinct(to)) > 0.01
+
+
+def _reach(own: pa.Array, theirs: pa.Array) -> float:
+    """The chance that rows picked at random would all be as low as these. For a rating, it is small."""
+    try:
+        high, keys = pc.max(own.cast(pa.float64())), theirs.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return 1.0
+    return float((pc.mean(pc.less_equal(keys, high).cast(pa.int8())).as_py() or 0) ** min(len(own), 10))
 
 
 def _may_refer(table: RelatedTable, column: str, other: RelatedTable, to: str) -> bool:
     """On its values alone: not if it is plainly its table's own id, or a copy of another of its columns."""
     if other is table:
         return not table.text(column)[:50].equals(table.text(to)[:50]) and [to] == table.key
-    return not ([column] == table.key and _names_table(column, table.table) >= 0.5)
+    return not ([column] == table.key and names_table(column, table.table) >= 0.5)
 
 
 def _may_match(sample: pa.Array, numeric: bool, other: RelatedTable, to: str) -> bool:
@@ -197,28 +275,30 @@ def _may_match(sample: pa.Array, numeric: bool, other: RelatedTable, to: str) ->
     return bool(pc.any(pc.is_in(other.distinct(to), sample[:5].cast(pa.large_string()))).as_py())
 
 
-def _by_name(table: RelatedTable, column: str, other: RelatedTable, to: str) -> float:
-    own, theirs, is_key = stem(column), stem(to), [to] == other.key
+def _by_name(table: RelatedTable, column: str, other: RelatedTable, to: str, is_key: bool) -> float:
+    own, theirs = stem(column), stem(to)
     if other is table:
         same = bool(theirs) and own[-len(theirs) :] == theirs and own != theirs and is_like_id(column)
-        plainly = same or (_SUPERIOR.search("".join(own)) and (is_like_id(column) or len(own) <= 2))
+        plainly = same or (is_superior(column) and (is_like_id(column) or len(own) <= 2))
         return 0.75 * bool(is_key and plainly and [column] != table.key)
-    ours = _names_table(column, table.table) if [column] == table.key else 0.0
-    called = _names_table(column, other.table)
+    is_own = [column] == table.key or column == own_id(table)
+    ours = names_table(column, table.table) if is_own else 0.0
+    called = names_table(column, other.table)
     if ours > called or not own:
         return 0.0
     if "".join(words(column)) == "".join(words(to)):
-        if set(own) <= _NAMES:
+        if set(own) <= NAMES:
             return 0.0
-        owns = max(called, 0.5 * (is_key and [column] != table.key))
+        owns = max(called, 0.5 * (is_key and not is_own))
         return 0.9 + owns / 2 if owns and (is_like_id(to) or is_key or called == 1) else 0.3 * is_key
-    if is_key and theirs and not set(theirs) <= _NAMES and own[-len(theirs) :] == theirs:
+    if is_key and theirs and not set(theirs) <= NAMES and own[-len(theirs) :] == theirs:
         return 0.8 + called / 4 if is_like_id(column) == is_like_id(to) or called else 0.4
-    if [column] == table.key and called < 1:
+    # An `order_id` is not the id of one of the `order_items`.
+    if called < 1 and (is_own or (called < 0.8 and own[-1] in subject(other.table)[:-1])):
         return 0.0
-    if bool(_NAMES & set(words(column))) != bool(_NAMES & set(words(to))) and is_like_id(
-        column
-    ) != is_like_id(to):
+    if bool(NAMES & set(words(column))) != bool(NAMES & set(words(to))) and is_like_id(column) != is_like_id(
+        to
+    ):
         return called * 0.7 * (called == 1)
     if column.endswith("s") and not column.lower().endswith(words(column)[-1]):
         return 0.4 * (called == 1)

@@ -12,12 +12,13 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.contents import SOURCE, TARGET, Contents, find_name
 from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.excel import Workbook, is_workbook
-from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.graph_files import parts_in, tables_in
 from graphwright.graph_tools.io.graph_tables import EDGE_SHEETS, NODE_SHEETS, contents_of_tables, edge_names
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import ROLES, ReadOptions, stating
 from graphwright.graph_tools.io.related.building import contents_of
 from graphwright.graph_tools.io.related.databases import Wanted
+from graphwright.graph_tools.io.related.folders import Readers, readers_of
 from graphwright.graph_tools.io.related.mapping import (
     Stated,
     as_stated,
@@ -27,8 +28,6 @@ from graphwright.graph_tools.io.related.mapping import (
 )
 from graphwright.graph_tools.io.related.roles import settle
 from graphwright.graph_tools.io.related.table import RelatedTable
-from graphwright.graph_tools.io.tables import read_table
-from graphwright.graph_tools.io.text_table import TextTable
 from graphwright.graph_tools.progress import log
 
 
@@ -119,18 +118,12 @@ def _by_real_names(stated: Mapping[str, Stated], tables: Mapping[str, object]) -
     return {one_of(tables, name, "The mapping: there is no table"): own for name, own in stated.items()}
 
 
-def _readers(source: Path, options: ReadOptions) -> dict[str, Callable[[], TextTable]]:
+def _readers(source: Path, options: ReadOptions) -> Readers:
     if is_workbook(source):
         book = Workbook(source)
         return {sheet: partial(book.table, sheet) for sheet in book.filled_sheets()}
-    readers: dict[str, Callable[[], TextTable]] = {}
     also = (".dat", ".tbl") if options.mapping else ()
-    for path in tables_in(source, also) if source.is_dir() else [source]:
-        name = path.name[: path.name.lower().rindex(suffix_of(path))]
-        if name in readers:
-            raise InputError(f"{source}: two files could each be the table {name!r}. Keep one of them.")
-        readers[name] = partial(read_table, path, stray_commas=True)
-    return readers
+    return readers_of(tables_in(source, also) if source.is_dir() else [source])
 
 
 def _check_header(table: RelatedTable, options: ReadOptions) -> None:
@@ -147,6 +140,10 @@ def _check_header(table: RelatedTable, options: ReadOptions) -> None:
 
 def _graph_of(found: list[RelatedTable], stated: Mapping[str, Stated], origin: str) -> Contents:
     tables = {table.table: table for table in found if table.data.columns}
+    if skipped := [name for name, own in stated.items() if own.get("skip")]:
+        note(origin, f"the mapping leaves out {', '.join(skipped)}.")
+    if empty := [table.table for table in found if not table.data.columns]:
+        note(origin, f"not read, for lack of columns: {', '.join(empty)}.")
     for name, table in tables.items():
         as_stated(table, stated.get(name, {}), tables)
     settle(tables)

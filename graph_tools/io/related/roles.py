@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
@@ -10,16 +12,11 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.source_tables import Reference
 from graphwright.graph_tools.io.contents import find_name, paired_ends, personal_name
-from graphwright.graph_tools.io.related.keys import (
-    foreign_keys,
-    is_like_id,
-    primary_key,
-    stem,
-    subject,
-    words,
-)
+from graphwright.graph_tools.io.notes import note
+from graphwright.graph_tools.io.related.folders import whole_name
+from graphwright.graph_tools.io.related.keys import foreign_keys, primary_key
 from graphwright.graph_tools.io.related.table import RelatedTable
-from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.io.related.words import PREPOSITIONS, is_like_id, stem, subject, words
 
 Tables = Mapping[str, RelatedTable]
 
@@ -37,9 +34,12 @@ def settle(tables: Tables) -> None:
         stated = stated if table.is_ordered else _from_source_to_target(stated)
         complete = [whole for reference in stated if (whole := _completed(table, reference, tables))]
         table.references = list({repr(reference): reference for reference in complete}.values())
-    referred = {reference["table"] for table in tables.values() for reference in table.references or ()}
+    references = [reference for table in tables.values() for reference in table.references or ()]
+    referred = {reference["table"] for reference in references}
+    for reference in references:
+        if not (other := tables[reference["table"]]).key and other.is_unique(*reference["to"]):
+            other.key = reference["to"]
     for table in tables.values():
-        table.label = table.label or table.table
         if table.is_relation is None:
             table.is_relation = _only_joins(table) and not _why_no_relation(table, tables, referred)
         elif table.is_relation and (cause := _why_no_relation(table, tables, referred)):
@@ -47,7 +47,21 @@ def settle(tables: Tables) -> None:
                 f"The mapping makes {table.table!r} a relation, but {cause}. Give it a type instead."
             )
         table.name = ([] if table.is_relation else _naming(table)) if table.name is None else table.name
+    usual = {name: _label(table) for name, table in tables.items()}
+    taken = Counter([*usual.values(), *(name for name in tables if name != usual[name])])
+    for name, table in tables.items():
+        table.label = table.label or (usual[name] if taken[usual[name]] == 1 else name)
     _name_relations(list(tables.values()))
+
+
+def _label(table: RelatedTable) -> str:
+    """An export's `person_knows_person_0_0`, whose headings name the tables at its ends, is `knows`."""
+    name = table.table if isinstance(table.data.path, str) else whole_name(table.table)
+    ends = [reference["columns"][0].partition(".") for reference in table.references or ()]
+    if table.is_relation and all(dot for _, dot, _ in ends):
+        between = re.fullmatch("_(.+)_".join(re.escape(kind) for kind, _, _ in ends), name, re.IGNORECASE)
+        return between[1] if between else name
+    return name
 
 
 def _from_source_to_target(references: list[Reference]) -> list[Reference]:
@@ -65,9 +79,10 @@ def _completed(table: RelatedTable, reference: Reference, tables: Tables) -> Ref
         columns, to = _own(table, reference["columns"]), _own(other, reference["to"] or other.key or [])
         if to and len(to) == len(columns) == len(reference["columns"]):
             return reference | {"columns": columns, "table": other.table, "to": to}
-    log.warning(
-        "%s: the reference from %s is left out, since %r or its key is not among what was read.",
-        *(table.data.path, ", ".join(reference["columns"]), reference["table"]),
+    note(
+        table.data.path,
+        f"{', '.join(reference['columns'])} gets no edges, "
+        f"since {reference['table']!r} or its key is not among what was read.",
     )
     return None
 
@@ -89,6 +104,8 @@ def _only_joins(table: RelatedTable) -> bool:
     others = [column for column in table.data.columns if column not in referring(table)]
     has_id = len(table.key or ()) == 1 and (table.key or [""])[0] in others
     ends = [set(subject(reference["table"])) for reference in table.references or ()]
+    if len(referring(table)) < sum(len(reference["columns"]) for reference in table.references or ()):
+        return False
     if paired_ends(referring(table)) and all(end == ends[0] for end in ends):
         return True
     return not has_id or len(others) == 1 or all(end < set(subject(table.table)) for end in ends)
@@ -108,15 +125,7 @@ def _why_no_relation(table: RelatedTable, tables: Tables, referred: set[str]) ->
             return f"in some rows {', '.join(reference['columns'])} is empty or is not in {other.table!r}"
         if len(keys) < len(other.data) - other.codes(*reference["to"]).null_count:
             return f"{', '.join(reference['to'])} repeats in {other.table!r}"
-    ends = [table.codes(*reference["columns"]) for reference in references]
-    if _repeats(ends) and _repeats([table.text(column) for column in table.data.columns]):
-        return "some of its rows are repeated"
     return None
-
-
-def _repeats(columns: Sequence[pa.Array]) -> bool:
-    rows = pa.table(list(columns), list(map(str, range(len(columns)))))
-    return len(rows.group_by(rows.column_names).aggregate([])) < len(rows)
 
 
 def _naming(table: RelatedTable) -> list[str]:
@@ -137,7 +146,7 @@ def _naming(table: RelatedTable) -> list[str]:
             return 0.5 if glued else None
         ours = (
             not about
-            or set(about) <= {*kind, "full", "display", "official"}
+            or set(about) <= {*kind, "full", "long", "display", "official", "primary"}
             or "".join(kind).startswith(short)
         )
         if last != "name":
@@ -187,17 +196,7 @@ def _name_relations(tables: Sequence[RelatedTable]) -> None:
             column = reference["columns"][0]
             about = stem(column) if len(reference["columns"]) == 1 else ()
             about = subject(reference["table"]) if len("".join(about)) < 3 else about
-            verbal = len(about) > 1 and about[-1] in (
-                "to",
-                "by",
-                "in",
-                "of",
-                "at",
-                "on",
-                "via",
-                "from",
-                "for",
-            )
+            verbal = len(about) > 1 and about[-1] in PREPOSITIONS
             name = _spelt(column, about) if verbal else "_".join(("has", *about))
             if stated := reference.get("relation"):
                 if stated in taken:

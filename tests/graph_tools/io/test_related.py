@@ -117,11 +117,12 @@ def test_counts_and_unrelated_numbers_are_not_keys(tmp_path):
     assert graph.relation_names == ("has_team",) and graph.edge_count == 4
 
 
-def test_stray_commas_are_mended_only_where_there_is_one_way(tmp_path, caplog):
+def test_stray_commas_are_mended_only_where_there_is_one_way(tmp_path):
     folder = shop.as_folder(tmp_path / "shop")
     path = folder / "customers.csv"
     path.write_text(path.read_text().replace('"', ""))
-    assert gw.run(folder, 'retrieve("Birch, Inc.")')["answer"] == ["Birch, Inc."] and "line 3" in caplog.text
+    assert gw.run(folder, 'retrieve("Birch, Inc.")')["answer"] == ["Birch, Inc."]
+    assert "line 3" in gw.load(folder).notes[0]
     path.write_text(path.read_text().replace(", ", ","))
     with pytest.raises(gw.InputError, match=r"customers\.csv, line 3: this row has 5 cells"):
         gw.load(folder)
