@@ -86,7 +86,7 @@ def _run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(20_000)
     try:
         _read_dotenv()
-        _share_encoding(getattr(arguments, "encoding", None))
+        _share_reading(getattr(arguments, "encoding", None), getattr(arguments, "assume", None))
         status: int = arguments.run(arguments) or 0
         sys.stdout.flush()
     except GraphwrightError as error:
@@ -130,12 +130,14 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _share_encoding(name: str | None) -> None:
-    """Whoever saved the graph in an encoding has likely saved the questions and labels in it too."""
-    if name:
-        from graphwright.graph_tools.io.options import SPARE_ENCODING, known_encoding
+def _share_reading(encoding: str | None, assume: list[str] | None) -> None:
+    """Whoever saved the graph in one way has likely saved the questions, labels and events in it too."""
+    if encoding or assume:
+        from graphwright.graph_tools.io import options
 
-        SPARE_ENCODING.set(known_encoding(name))
+        options.ASSUMED.set(options.known_assumptions(assume))
+        if encoding:
+            options.SPARE_ENCODING.set(options.known_encoding(encoding))
 
 
 def _read_dotenv() -> None:

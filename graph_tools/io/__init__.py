@@ -14,7 +14,7 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import build_graph, redirected
 from graphwright.graph_tools.graph.disk.cache import cached
 from graphwright.graph_tools.graph.disk.folders import is_store
-from graphwright.graph_tools.graph.disk.saving import open_store
+from graphwright.graph_tools.graph.disk.sources import open_current
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.decoding import read_text
@@ -72,7 +72,7 @@ def load(
             raise InputError(
                 f"{origin} is a store, whose columns were chosen on import. Leave out the options."
             )
-        graph = open_store(Path(name), name)[0]
+        graph = open_current(Path(name))
         return redirected(graph, _direction(origin, graph.directed, directed), origin)
     path, settings = Path(os.path.expanduser(origin)), repr((options, directed, answers))  # noqa: PTH111
 

@@ -9,8 +9,8 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.inference import infer_type
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.text_table import TextTable
-from graphwright.graph_tools.progress import log
 
 
 def as_matrix(table: TextTable) -> Contents | None:
@@ -34,11 +34,7 @@ def as_matrix(table: TextTable) -> Contents | None:
         )
     matrix = numbers.fill_null(0).to_numpy().reshape(len(ids), -1).T
     symmetric = bool((matrix == matrix.T).all())
-    log.info(
-        "%s: read as an adjacency matrix, %s.",
-        table.path,
-        "undirected" if symmetric else "from row to column",
-    )
+    note(table.path, f"read as an adjacency matrix, {'undirected' if symmetric else 'from row to column'}.")
     sources, targets = np.nonzero(np.triu(matrix) if symmetric else matrix)
     names, weights = pa.array(ids), matrix[sources, targets]
     attributes = {} if (weights == 1).all() else {"weight": pa.array(weights)}

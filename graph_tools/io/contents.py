@@ -13,7 +13,6 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
 from graphwright.graph_tools.graph.source_tables import SourceTable
 from graphwright.graph_tools.io.options import ReadOptions
-from graphwright.graph_tools.progress import log
 
 # Each list is in order of preference.
 ID = ("id", "node_id", "node", "identifier", "entity_id", "vertex_id", "vertex", "uid", "uri", "key")
@@ -35,6 +34,9 @@ SOURCE = tuple(dict.fromkeys(source for source, _ in ENDS))
 TARGET = tuple(dict.fromkeys(target for _, target in ENDS))
 
 _NEARLY_ALL = 0.9
+_NAME_LENGTH = 100
+_OTHER_NAMES = ("caption", "symbol", "code", "desc", "description")
+_OPAQUE = r"^(\pL{0,2}[-_:]?\d+|[-\da-fA-F]{16,})$"
 _ROLES = (
     *(("caller", "callee"), ("sender", "receiver"), ("sender", "recipient"), ("payer", "payee")),
     *(("follower", "followee"), ("follower", "followed"), ("citing", "cited"), ("parent", "child")),
@@ -71,8 +73,7 @@ def find_name(names: Iterable[str], usual: Iterable[str]) -> str | None:
 
 def paired_ends(names: Iterable[str]) -> list[tuple[str, str]]:
     """Names that differ only as an edge's two ends do: `person_a` and `person_b`, `caller` and `callee`."""
-    spelled = {tuple(_WORD.findall(name)): name for name in names if len(name) <= 100}
-    spelled = {tuple(word.lower() for word in words): name for words, name in spelled.items()}
+    spelled = {words_of(name): name for name in names if len(name) <= 100}
     return [
         (name, spelled[other])
         for words, name in spelled.items()
@@ -80,6 +81,10 @@ def paired_ends(names: Iterable[str]) -> list[tuple[str, str]]:
         if first in words and _NO_ENDS.isdisjoint(words)
         if (other := tuple(second if word == first else word for word in words)) in spelled
     ]
+
+
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
 
 
 def _fold(name: str) -> str:
@@ -108,21 +113,54 @@ def describe_nodes(
     names = list(names)
     name = chosen_name(names, options.name, NAME, "node's name")
     kind = chosen_name(names, options.type, TYPE, "node's type")
-    title, label = (find_name((n for n in names if n != kind), [usual]) for usual in ("title", "label"))
-    shown = [text(column) for column in (name, title) if column]
-    if not name and (parts := personal_name(names)):
-        if title:
-            log.info(
-                "The nodes are named by %r and %r, not by %r. --name-column chooses another.", *parts, title
-            )
-        shown.insert(0, joined(map(text, parts)))
-    if not shown and label and not find_name(names, ["split"]) and _names_each_node(text(label)):
-        shown = [text(label)]
+    shown = [_filled(text(name))] if name else []
+    if options.name is None and (not shown or shown[0].null_count):
+        shown += _stand_ins(ids, [n for n in names if n not in (name, kind)], text, bool(name))
+    elif title := find_name((n for n in names if n != kind), ["title"]):
+        shown.append(_filled(text(title)))
     # A chosen column with another name, such as `title`, is still wanted under that name.
     # `labelV` stays too, since programs that were written before it was the type read it.
     taken = (name and find_name([name], NAME), kind != "labelV" and kind)
     attributes: Mapping[str, Column] = {key: typed(key) for key in names if key not in taken}
     return NodeColumns(ids, pc.coalesce(*shown) if shown else None, text(kind) if kind else None, attributes)
+
+
+def _stand_ins(ids: Column, names: list[str], text: Callable[[str], Column], has_name: bool) -> list[Column]:
+    """What to call nodes that have no name, best first."""
+    title, label = (find_name(names, [usual]) for usual in ("title", "label"))
+    shown = [joined(map(text, parts))] if (parts := personal_name(names)) else []
+    titles = [_filled(text(title))] if title else []
+    if find_name(names, ["split"]):
+        # Any other column could give away the class that is to be predicted.
+        return shown + titles
+    if label and _names_each_node(labels := _filled(text(label))):
+        first = not titles or _are_tooltips(titles[0], labels)
+        titles = [labels, *titles] if first else titles
+    shown = [column for column in shown + titles if column.null_count < len(column)]
+    if shown or not matches_all(ids[:1000], _OPAQUE):
+        return shown
+    others = [name for name in names if words_of(name)[-1:] == ("name",) or name in ("username", "hostname")]
+    others += [name for usual in _OTHER_NAMES if (name := find_name(names, [usual])) and not has_name]
+    columns = (_filled(text(name)) for name in others)
+    return [c for c in columns if _names_each_node(c) and matches_all(c, f"^.{{1,{_NAME_LENGTH}}}$")][:3]
+
+
+def _are_tooltips(titles: Column, labels: Column) -> bool:
+    """A drawing's `title` is shown on hovering. It has markup, repeats, or goes on from the label."""
+    pairs = [
+        (t, n) for t, n in zip(titles[:100].to_pylist(), labels[:100].to_pylist(), strict=True) if t and n
+    ]
+    wordy = all(re.search(r"<\w|\n", title) or title.startswith(label) for title, label in pairs)
+    return wordy or not _names_each_node(titles)
+
+
+def _filled(cells: Column) -> Column:
+    blank = pc.equal(pc.utf8_trim_whitespace(cells.cast(pa.string())), "")
+    return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
+
+
+def matches_all(cells: Column, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(cells.cast(pa.string()), pattern)).as_py())
 
 
 def personal_name(names: Iterable[str]) -> list[str]:
@@ -142,4 +180,6 @@ def joined(columns: Iterable[Column], between: str = " ") -> Column:
 
 def _names_each_node(labels: Column) -> bool:
     """A label is a class, which must not leak into names, unless it plainly tells the nodes apart."""
-    return not labels.null_count and len(pc.unique(labels)) >= _NEARLY_ALL * len(labels)
+    given = labels.drop_null()
+    distinct = len(pc.unique(given)) >= _NEARLY_ALL * len(given) and len(given) > len(labels) / 2
+    return distinct and not matches_all(given, r"^[-\d.]+$")

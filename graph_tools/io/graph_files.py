@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.contents import (
     ENDS,
     ID,
@@ -108,7 +108,6 @@ def stacked(tables: Mapping[Path, TextTable], kind: str) -> TextTable:
             part.columns.get(name, pa.chunked_array([pa.nulls(len(part), pa.string())])) for part in parts
         )
         columns[name] = pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pa.string())
-    _check_ids(parts, columns)
     starts = list(accumulate(map(len, parts), initial=0))
 
     def line_of(row: int) -> int:
@@ -137,18 +136,6 @@ def _with_usual_names(table: TextTable, kind: str, label: str) -> TextTable:
     return replace(table, columns=columns)
 
 
-def _check_ids(parts: list[TextTable], columns: Mapping[str, pa.ChunkedArray]) -> None:
-    """If each file numbers its own nodes from 1, an edge cannot say which it means."""
-    if "source" in columns or "type" not in columns:
-        return
-    pairs = pa.table({name: columns[name] for name in ("id", "type")}).group_by(["id", "type"]).aggregate([])
-    if len(pairs) > len(pairs["id"].unique()):
-        raise InputError(
-            f"{parts[0].path} and the other node files use one id for nodes of different types. Make the ids "
-            "differ, or describe the files as related tables with --mapping."
-        )
-
-
 def _from_gremlin(table: TextTable, kind: str) -> TextTable:
     if "~id" not in table.columns and "~from" not in table.columns:
         return table
@@ -161,4 +148,7 @@ def _from_gremlin(table: TextTable, kind: str) -> TextTable:
     }
     kept = [name for name in table.columns if not (kind == "relation" and name == "~id")]
     texts = {names[name]: table.columns[name] for name in kept if name.lower().endswith(":string")}
-    return replace(table, columns={names[name]: table.columns[name] for name in kept}, values=texts)
+    columns = {names[name]: table.columns[name] for name in kept}
+    if kind == "type" and kind in columns and pc.any(pc.match_substring_regex(columns[kind], ";|::")).as_py():
+        texts[kind] = pc.split_pattern_regex(columns[kind], ";|::")
+    return replace(table, columns=columns, values=texts)

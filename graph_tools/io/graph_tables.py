@@ -22,19 +22,22 @@ from graphwright.graph_tools.io.contents import (
     RELATION,
     SOURCE,
     TARGET,
+    TYPE,
     Contents,
-    describe_nodes,
     find_name,
     paired_ends,
 )
-from graphwright.graph_tools.io.ends import end_columns, warn_of_shared_numbers, without_roots
+from graphwright.graph_tools.io.end_kinds import beside, kind_of, nodes_of_ends, qualified
+from graphwright.graph_tools.io.ends import Pair, are_usual, end_columns, infection_ends
 from graphwright.graph_tools.io.excel import Workbook
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.graph_files import is_edge_file, is_node_file, parts_in, stacked
 from graphwright.graph_tools.io.headerless import EndsNotFound, name_columns
+from graphwright.graph_tools.io.node_tables import count_in, id_column, nodes_of, together
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED, ReadOptions
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, TextTable, read_table
-from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.io.unknown_ends import lone_rows, subject_of, with_blanks_empty
 
 NODE_SHEETS = ("nodes", "vertices", "node", "node_list", "entities", "elements")
 EDGE_SHEETS = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
@@ -52,8 +55,8 @@ def read_folder(folder: Path, options: ReadOptions) -> Contents:
         if node_files or (edge_files and edge_file is None):
             tables = {path: _edge_table(path, options) for path in ([edge_file] if edge_file else edge_files)}
             listed = {path: read_table(path, expected=node_names(options)) for path in node_files}
-            log.info("%s: the edges are in %s.", folder, ", ".join(path.name for path in tables))
-            log.info("%s: the nodes are in %s.", folder, ", ".join(path.name for path in listed) or "no file")
+            note(folder, f"the edges are in {', '.join(path.name for path in tables)}.")
+            note(folder, f"the nodes are in {', '.join(path.name for path in listed) or 'no file'}.")
             return contents_of_tables(
                 stacked(listed, "type") if listed else None, stacked(tables, "relation"), options
             )
@@ -66,7 +69,7 @@ def read_folder(folder: Path, options: ReadOptions) -> Contents:
     edges = _edge_table(edge_file, options)
     nodes = read_table(node_file, expected=node_names(options), format=options.format) if node_file else None
     if nodes and not options.source and (header := _unusual_header(edges, nodes)):
-        log.warning("%s: the edges are read as running from %r to %r.", edge_file, *header)
+        note(edge_file, "the edges run from {!r} to {!r}.".format(*header))
         options = replace(options, source=header[0], target=header[1])
         edges = _edge_table(edge_file, options)
     return contents_of_tables(nodes, edges, options)
@@ -77,7 +80,7 @@ def read_edge_file(path: Path, options: ReadOptions) -> Contents:
     if (options.source, options.target) == (None, None) and (matrix := as_matrix(table)):
         return matrix
     if is_edge_file(path) and any(map(is_node_file, path.parent.glob(f"*{path.suffix}"))):
-        log.info("%s is read alone. For the nodes beside it too, name the folder.", path)
+        note(path, "this file is read alone. For the nodes beside it too, name the folder.")
     return contents_of_tables(None, stacked({path: table}, "relation"), options)
 
 
@@ -86,23 +89,93 @@ def read_workbook(path: Path, options: ReadOptions) -> Contents:
     node_sheet = find_name(book.sheets, NODE_SHEETS)
     sheet = options.sheet or find_name(book.sheets, EDGE_SHEETS)
     edges = _with_header(partial(book.table, sheet, besides=node_sheet), options)
+    used = (node_sheet, *(name for name in book.sheets if str(edges.path).endswith(f"sheet {name!r}")))
+    if unread := [name for name in book.sheets if name not in used]:
+        hint = " If one lists the nodes, name it nodes." * (not node_sheet)
+        note(path, f"sheets not read: {', '.join(unread)}.{hint}")
     if not node_sheet and (options.source, options.target) == (None, None) and (matrix := as_matrix(edges)):
         return matrix
     nodes = book.table(node_sheet, node_names(options)) if node_sheet else None
-    if not node_sheet and not options.sheet and len(book.sheets) > 1:
-        log.warning("%s: only this sheet is read. If another lists the nodes, name it nodes.", edges.path)
     return contents_of_tables(nodes, edges, options)
 
 
 def contents_of_tables(nodes: TextTable | None, edges: TextTable, options: ReadOptions) -> Contents:
-    if nodes is None and (chosen := options.id or options.name or options.type):
+    table, ends = _with_ends(edges, options)
+    key = "" if nodes is None else id_column(nodes, [table.columns[end] for end in ends], options)
+    known = with_blanks_empty(table, ends, None if nodes is None else nodes.columns[key])
+    lone = lone_rows(known, ends, blanked=known is not table)
+    subject = subject_of(known, ends) if nodes is None else None
+    if nodes is None and not subject and (chosen := options.id or options.name or options.type):
         raise InputError(
             f"{edges.path}: there is no node table to hold the column {chosen!r}. "
             "Give a folder with nodes.* and edges.*."
         )
-    links, directed = _edges_of(edges, options)
-    listed = None if nodes is None else _nodes_of(nodes, links, options)
+    if subject or len(lone):
+        return _with_lone_nodes(known, ends, lone, subject, nodes and nodes_of(nodes, key, options), options)
+    if nodes is None:
+        links, directed = _edges_of(table, ends, options)
+        listed, links = nodes_of_ends(table, ends, links)
+    else:
+        nodes, key, table = _with_ids_by_type(nodes, key, table, ends, options)
+        listed, (links, directed) = nodes_of(nodes, key, options), _edges_of(table, ends, options)
     return _unless_empty(Contents(listed, links, directed), edges.path)
+
+
+def _with_ids_by_type(
+    nodes: TextTable, key: str, edges: TextTable, ends: Pair, options: ReadOptions
+) -> tuple[TextTable, str, TextTable]:
+    """Where each type has its own ids and the edges give their ends' types, ids become `person:1`."""
+    kind, types = nodes.find(options.type) if options.type else nodes.find(*TYPE), beside(edges, ends, "type")
+    if not kind or not types or len(pc.unique(nodes.columns[key])) == len(nodes):
+        return nodes, key, edges
+    ids = qualified(nodes.columns[kind], nodes.columns[key])
+    if len(pc.unique(ids)) == len(pc.unique(nodes.columns[key])):
+        return nodes, key, edges
+    note(nodes.path, f"each type has its own ids, so they are written as {ids[0].as_py()}.")
+    sides = {end: qualified(own, edges.columns[end]) for end, own in zip(ends, types, strict=True)}
+    nodes = replace(nodes, columns={**nodes.columns, key: ids})
+    return nodes, key, replace(edges, columns={**edges.columns, **sides})
+
+
+def _with_lone_nodes(
+    table: TextTable,
+    ends: Pair,
+    lone: Indices,
+    subject: str | None,
+    listed: NodeColumns | None,
+    options: ReadOptions,
+) -> Contents:
+    """A row with one end is a node. If every row is about one node, the other columns are the nodes'."""
+    whole, own = table.only(np.delete(np.arange(len(table)), lone)), table.only(lone)
+    filled = [name for name in table.columns if name not in ends and own.columns[name].null_count < len(own)]
+    if listed is not None:
+        ids = pc.coalesce(*(own.columns[end] for end in ends))
+        if filled or count_in(ids, listed.ids) < len(ids):
+            raise InputError(
+                f"{own.where(0)}: rows with one end hold what the node table lacks. Give them both ends, "
+                "or move them to the node table."
+            )
+        return Contents(listed, *_edges_of(whole, ends, options))
+    if subject:
+        note(table.path, f"each row is one {subject!r}, so its other columns describe that node.")
+        columns = {name: table.columns[name] for name in table.columns if name != options.relation}
+        listed = nodes_of(replace(table, columns=columns), subject, options)
+        if listed.types is None and kind_of(subject).lower() not in ID:
+            listed = replace(listed, types=pa.repeat(kind_of(subject), len(table)))
+        # What no lone row has may as well describe the edge.
+        kept = [n for n in table.columns if n in (*ends, options.relation) or (len(lone) and n not in filled)]
+        whole = replace(whole, columns={name: whole.columns[name] for name in kept})
+    links, directed = _edges_of(whole, ends, options)
+    typed, links = nodes_of_ends(whole, ends, links)
+    if links.sources is not whole.columns[ends[0]] and typed is not None:
+        raise InputError(f"{own.where(0)}: this row has one end. Fill in the other, or remove the row.")
+    if listed is None:
+        ids = pc.coalesce(*(own.columns[end] for end in ends))
+        listed = NodeColumns(ids, attributes={name: own.typed(name) for name in filled}, place=own.where)
+    # The nodes that only the edges name are no surprise here.
+    named = pc.unique(pa.chunked_array([*links.sources.chunks, *links.targets.chunks], pa.string()))
+    rest = typed or NodeColumns(named.filter(pc.invert(pc.is_in(named, listed.ids))))
+    return Contents(together(listed, rest), links, directed)
 
 
 def edge_names(options: ReadOptions) -> Headings:
@@ -153,10 +226,11 @@ def _with_header(read: Callable[[Headings, bool], TextTable], options: ReadOptio
     if table.has_header or not len(table) or _by_position(options) or STATED.get().header is False:
         return table
     columns = list(table.columns.values())
-    pairs = paired_ends(column[0].as_py() or "" for column in columns)
+    top = [column[0].as_py() or "" for column in columns]
+    pairs = paired_ends(top) or infection_ends(top)
     # Above `n3` and `n4`, `n1` and `n2` are nodes too.
     stems = pa.array([name[:-1] for pair in pairs[:1] for name in pair])
-    if not pairs or any(_count_in(_without_ending(column[1:1000]), stems) for column in columns):
+    if not pairs or any(count_in(_without_ending(column[1:1000]), stems) for column in columns):
         return table
     return read(tuple((name,) for name in pairs[0]), False)
 
@@ -174,7 +248,7 @@ def _unusual_header(edges: TextTable, nodes: TextTable) -> tuple[str, str] | Non
         return None
     ids = nodes.columns[nodes.find(*ID) or next(iter(nodes.columns))]
     for column in edges.columns.values():
-        if _count_in(column[:1], ids) or _count_in(column, ids) < len(edges) - 1:
+        if count_in(column[:1], ids) or count_in(column, ids) < len(edges) - 1:
             return None
     return first, second
 
@@ -196,7 +270,7 @@ def _table_in(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
-def _edges_of(table: TextTable, options: ReadOptions) -> tuple[EdgeColumns, bool | None]:
+def _with_ends(table: TextTable, options: ReadOptions) -> tuple[TextTable, Pair]:
     if not table.has_header:
         table = _named_by_position(table, options) if _by_position(options) else name_columns(table)
     if options.source or options.target:
@@ -205,20 +279,25 @@ def _edges_of(table: TextTable, options: ReadOptions) -> tuple[EdgeColumns, bool
             raise InputError(f"{table.path}: {source!r} cannot be both the source and the target column.")
     else:
         source, target = end_columns(table)
-    table = without_roots(table, source, target)
-    warn_of_shared_numbers(table, source, target)
+    return table, (source, target)
+
+
+def _edges_of(table: TextTable, ends: Pair, options: ReadOptions) -> tuple[EdgeColumns, bool | None]:
+    source, target = ends
     used = [source, target]
     ways = _stated_ways(table)
     if ways is not None:
         used.append(table.require("type"))
     candidates = (table.find(usual) for usual in RELATION)
     relation = next((name for name in candidates if name and _is_relation(table, name, used)), None)
+    if STATED.get().header and not (options.source or are_usual(table, *ends) or paired_ends(ends)):
+        # As in a file with no header, words between the two ends are the relation.
+        names = list(table.columns)
+        relation = relation or (names[1] if names[::2] == used and len(names) == 3 else None)
     relation = table.require(options.relation) if options.relation else relation
     rivals = [name for usual in RELATION if (name := table.find(usual)) and name not in (*used, relation)]
     if relation and rivals and not options.relation:
-        log.info(
-            "%s: the relations are in %r, not %r. --relation-column chooses.", table.path, relation, rivals[0]
-        )
+        note(table.path, f"the relations are in {relation!r}, not {rivals[0]!r}. --relation-column chooses.")
     attributes = {name: table.typed(name) for name in table.columns if name not in (*used, relation)}
     relations = table.columns[relation] if relation else None
     usual = {table.find(name) for name in (*SOURCE, *TARGET)}
@@ -231,7 +310,7 @@ def _edges_of(table: TextTable, options: ReadOptions) -> tuple[EdgeColumns, bool
 
 
 def _both_ways(edges: EdgeColumns, rows: Indices, table: TextTable) -> EdgeColumns:
-    log.warning("%s: among directed edges, %s go both ways.", table.path, counted(len(rows), "edge"))
+    note(table.path, f"among directed edges, {counted(len(rows), 'edge')} go both ways.")
     every = np.concatenate([np.arange(len(table)), rows])
     sources, targets = (
         pa.chunked_array([*near.chunks, *far.take(rows).chunks])
@@ -261,29 +340,3 @@ def _is_relation(table: TextTable, name: str, used: list[str]) -> bool:
         return False
     # A label of numbers is a class or a score to predict.
     return name != table.find("label") or not pc.all(pc.match_substring_regex(column, r"^[-\d.,]+$")).as_py()
-
-
-def _nodes_of(table: TextTable, edges: EdgeColumns, options: ReadOptions) -> NodeColumns:
-    key = table.require(options.id) if options.id else _id_column(table, edges)
-    chosen = [table.require(name) for name in (options.name, options.type) if name]
-    others = [name for name in table.columns if name != key or name in (table.find("title"), *chosen)]
-    return describe_nodes(table.filled(key), others, table.columns.__getitem__, table.typed, options)
-
-
-def _id_column(table: TextTable, edges: EdgeColumns) -> str:
-    """The column with a usual name or, failing that, the one whose values the edges use."""
-    if name := table.find(*ID):
-        return name
-    ends = pa.chunked_array([*edges.sources[:1000].chunks, *edges.targets[:1000].chunks], pa.string())
-    # A header that is itself an end of an edge is really the first node.
-    if not _count_in(ends, pa.array(list(table.columns)[:1])):
-        candidates = dict.fromkeys([table.find(*NAME), table.find("title"), next(iter(table.columns))])
-        counts = {name: _count_in(ends, table.columns[name]) for name in candidates if name}
-        best = max(counts, key=counts.__getitem__)
-        if counts[best] > len(ends) / 2 or best == table.find(*NAME):
-            return best
-    return table.require(*ID)
-
-
-def _count_in(cells: Column, values: Column) -> int:
-    return int(pc.sum(pc.is_in(cells, pc.unique(values))).as_py() or 0)

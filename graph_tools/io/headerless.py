@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import pyarrow.compute as pc
@@ -9,9 +10,9 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, counted
 from graphwright.graph_tools.io.contents import ID, NAME, RELATION, SOURCE, TARGET, find_name
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED
 from graphwright.graph_tools.io.tables import TextTable
-from graphwright.graph_tools.progress import log
 
 _TRIPLE = ("source", "relation", "target")
 _WEIGHTED = ("source", "target", "weight")
@@ -41,25 +42,46 @@ def name_columns(table: TextTable) -> TextTable:
             f"{table.where(0)}: found no column named {' or '.join(missing)} among its "
             f"{counted(len(top), 'cell')} ({shown}). {_ADVICE}"
         )
-    if alone:
-        log.warning(
-            "%s: (%s) is read as an edge. If it is a header, pass --header.",
-            table.where(0),
-            shown,
+    if alone and not _looks_like_the_rest(top, columns):
+        raise EndsNotFound(
+            f"{table.where(0)}: the first row ({shown}) may be a header or an edge. "
+            "Pass --header or --no-header."
         )
     marked = [pc.match_substring_regex(column, "^[#%]") for column in columns]
-    if pc.any(marked[0]).as_py() and not any(pc.any(marks).as_py() for marks in marked[1:]):
-        place = table.where(pc.index(marked[0], True).as_py())
-        log.warning("%s: this is read as an edge. If it is a comment, put a space after its mark.", place)
-    names = ("source", "target") if len(columns) == 2 else _three_columns(table, *columns)
-    return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
+    some = pc.any(marked[0]).as_py() and not pc.all(marked[0]).as_py()
+    if doubtful and some and not any(pc.any(marks).as_py() for marks in marked[1:]):
+        raise InputError(
+            f"{table.where(pc.index(marked[0], True).as_py())}: this may be a comment or an edge. "
+            "Put a space after a comment's mark, or pass --no-header to read it as an edge."
+        )
+    return replace(table, columns=dict(zip(roles_by_place(table), table.columns.values(), strict=True)))
+
+
+def roles_by_place(table: TextTable) -> tuple[str, ...]:
+    """What each of two or three columns holds."""
+    columns = [column[:_SAMPLE] for column in table.columns.values()]
+    if len(columns) == 2:
+        return ("source", "target")
+    roles = _three_columns(table, *columns)
+    note(table.path, "the columns are read as {}, {} and {}.".format(*roles))
+    return roles
 
 
 def _first_row_recurs(columns: list[Column]) -> bool:
     """Nodes and relations come up again, and the words of a header do not. Nor is a header numbers."""
-    top = [column[0].as_py() for column in columns if column[0].is_valid]
+    # `doctor` can head the first column and be a relation in the second.
+    places = [(0, 0), (1, 1), (0, -1), (-1, 0), (-1, -1)]
     return any(_is_numeric(column[:1]) for column in columns) or any(
-        pc.index(column[1:], cell).as_py() >= 0 for column in columns for cell in top
+        pc.index(columns[below][1:], columns[top][0]).as_py() >= 0 for top, below in places
+    )
+
+
+def _looks_like_the_rest(top: list[str], columns: list[Column]) -> bool:
+    """Single letters, addresses and codes such as `n1` above more of the same are no headings."""
+    return any(
+        re.search(pattern, cell) and pc.all(pc.match_substring_regex(column, pattern)).as_py()
+        for cell, column in zip(top, columns, strict=True)
+        for pattern in (r"^.$", r"\d", "[/@]")
     )
 
 
@@ -76,22 +98,16 @@ def _three_columns(table: TextTable, first: Column, middle: Column, last: Column
     if _is_numeric(last):
         whole = not pc.any(pc.match_substring_regex(last, "[.,eE]")).as_py()
         if (_is_numeric(middle) and not whole) or (middle_is_nodes and not _is_numeric(middle)):
-            log.warning(
-                "%s: read as source, target and weight. If its first row is a header, "
-                "pass --header; if not, add one.",
-                table.path,
-            )
             return _WEIGHTED
-    if middle_is_nodes or _is_numeric(middle):
+    kinds = len(pc.unique(last)) * 2 + 2
+    if (
+        middle_is_nodes
+        or _is_numeric(middle)
+        or (not _shared(last, first) and len(pc.unique(middle)) > kinds)
+    ):
         raise InputError(
             f"{table.where(0)}: the second column could hold relations or targets, "
             f"and there is no header to say which. {_ADVICE}"
-        )
-    if not _shared(last, first) and len(pc.unique(middle)) > len(pc.unique(last)):
-        log.warning(
-            "%s: read as source, relation and target. If its first row is a header, pass --header; "
-            "if not, add one.",
-            table.path,
         )
     return _TRIPLE
 

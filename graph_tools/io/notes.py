@@ -39,14 +39,14 @@ def taking_notes() -> Iterator[Notes]:
         _NOTES.reset(token)
 
 
-def note(place: Path | str, choice: str) -> None:
-    """Says what a reader chose, now and in `Graph.notes`."""
+def note(place: Path | str, choice: str, *, warn: bool = False) -> None:
+    """Says what a reader chose, now and in `Graph.notes`. `warn` is for rows that were skipped or mended."""
     notes = _NOTES.get() or Notes()
     # A graph's notes travel with it, so they name the file without its folder.
     text = f"{str(place).rpartition('/')[2]}: {choice}"
     if text not in notes.choices:
         notes.choices.append(text)
-        log.info("%s: %s", place, choice)
+        (log.warning if warn else log.info)("%s: %s", place, choice)
 
 
 def mark_read(path: Path) -> None:

@@ -7,8 +7,7 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphwright.graph_tools.graph.build import Column, counted
-from graphwright.graph_tools.graph.values import is_list
+from graphwright.graph_tools.graph.build import Column
 from graphwright.graph_tools.io.contents import Contents, find_name
 from graphwright.graph_tools.progress import log
 
@@ -18,8 +17,9 @@ _ROWS = 200_000
 
 def warn_of_slips(contents: Contents, origin: str) -> None:
     nodes, edges = contents.nodes, contents.edges
-    ids = [edges.sources, edges.targets, *([nodes.ids] if nodes else [])]
-    _warn_of_twins("ids", ids, origin, any_case=False)
+    _warn_of_twins(
+        "ids", [edges.sources, edges.targets, *([nodes.ids] if nodes else [])], origin, any_case=False
+    )
     kinds = {"relations": edges.relations}
     if nodes:
         kinds["types"] = nodes.types
@@ -28,20 +28,6 @@ def warn_of_slips(contents: Contents, origin: str) -> None:
     for what, column in kinds.items():
         if column is not None and column.type in (pa.string(), pa.large_string()):
             _warn_of_twins(what, [column], origin, any_case=True)
-    for column in (edges.sources, *ids[2:]):
-        if len(column) > 1 and (last := column[-1].as_py()).lower() in ("total", "totals", "grand total"):
-            log.warning("%s: the last row, %r, is read as data. If it is a sum, remove it.", origin, last)
-    if nodes and (labels := nodes.attributes.get("labels")) is not None and is_list(labels):
-        _warn_of_second_labels(labels, origin)
-
-
-def _warn_of_second_labels(labels: Column, origin: str) -> None:
-    if several := pc.sum(pc.greater(pc.list_value_length(labels), 1)).as_py():
-        log.warning(
-            "%s has %s with several labels. Each has one type, and counts under no other; "
-            "the attribute 'labels' lists them all.",
-            *(origin, counted(several, "node")),
-        )
 
 
 def _warn_of_twins(what: str, columns: list[Column], origin: str, any_case: bool) -> None:
@@ -52,7 +38,7 @@ def _warn_of_twins(what: str, columns: list[Column], origin: str, any_case: bool
     for text in dict.fromkeys(text for top in tops for text in pc.unique(top).drop_null().to_pylist()):
         look = " ".join(unicodedata.normalize("NFKC", text).split())
         first = seen.setdefault(look.casefold() if any_case else look, text)
-        if first != text:
+        if first != text and (any_case or len({unicodedata.normalize("NFC", t) for t in (first, text)}) > 1):
             joined = any_case and first.casefold() == text.casefold()
             fate = "and questions take them as one" if joined else "but are kept apart"
             log.warning("%s: the %s %a and %a look alike, %s.", origin, what, first, text, fate)

@@ -31,5 +31,9 @@ def with_stray_commas_quoted(data: bytes, layout: Layout, path: Path) -> tuple[b
     if not mended:
         return data, layout
     rows = counted(len(mended), "row")
-    note(path, f"in {rows}, from line {mended[0]} on, a comma with a space after it is part of the text.")
+    note(
+        path,
+        f"in {rows}, from line {mended[0]} on, a comma with a space after it is part of the text.",
+        warn=True,
+    )
     return data[:start] + out.getvalue().encode(), replace(layout, quoted=True)

@@ -141,7 +141,11 @@ def parse_table(
         data = without_comments(data, layout)
     if titles := [record for record in layout.above if not record.is_comment]:
         lines, top_line = counted(len(titles), "line"), " ".join(titles[0].cells).strip()[:60]
-        note(path, f"skipped {lines} above line {layout.first.line} as a title ({top_line}).")
+        note(
+            path,
+            f"skipped {lines} above line {layout.first.line} as a title ({top_line}).",
+            warn=not layout.recognised,
+        )
 
     columns = _parse(data, layout, path, may_be_short=has_header and layout.separator != " ")
     header = layout.first.cells if has_header else [""] * len(columns)
@@ -259,6 +263,6 @@ def _without_headers(columns: list[pa.ChunkedArray], header: list[str], path: Pa
     same = (pc.equal(c, name) if name else c.is_null() for c, name in zip(columns, header, strict=True))
     copies = reduce(pc.and_, same).fill_null(False)
     if count := pc.sum(copies).as_py():
-        note(path, f"skipped {counted(count, 'row')} that repeated the header.")
+        note(path, f"skipped {counted(count, 'row')} that repeated the header.", warn=True)
         return [column.filter(pc.invert(copies)) for column in columns]
     return columns

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -10,56 +9,126 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.amounts import usable_amounts
-from graphwright.graph_tools.graph.build import counted
+from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.build import Column, counted
 from graphwright.graph_tools.io.inference import infer_type
+from graphwright.graph_tools.io.notes import note
+from graphwright.graph_tools.io.options import assumed
 from graphwright.graph_tools.io.text_table import TextTable
-from graphwright.graph_tools.progress import log
+
+Marks = NDArray[np.bool_]
 
 _SHEET_ROWS = 1_048_576
-_LABEL = r"(?i)^((grand |sub[- ]?)?totals?|sum)\b.{0,60}$|^.{1,60} (sub-?)?total:?$"
+_WORD = r"((grand |sub[- ]?)?totals?|sum)"
 _LABEL_COLUMNS = 4
 
 
 def without_totals(table: TextTable) -> TextTable:
-    """A row is left out only if it looks like a total and a number in it is the sum of those above."""
-    if not table.has_header or not 2 < len(table) <= _SHEET_ROWS or len(table.columns) < 2:
+    """Leaves out rows that add up the others and cannot be data. One that may be either stops the load."""
+    answer = assumed("totals", "no-totals")
+    if answer is False or not table.has_header or not 1 < len(table) <= _SHEET_ROWS or len(table.columns) < 2:
         return table
-    columns = list(table.columns.values())
-    marks = (pc.match_substring_regex(column, _LABEL).fill_null(False) for column in columns[:_LABEL_COLUMNS])
-    labelled = np.flatnonzero(reduce(pc.or_, marks).to_numpy())
-    unlabelled = [len(table) - 1] * (not columns[0][-1].is_valid)
-    if not len(labelled) and not unlabelled:
+    rows, labels = _candidates(list(table.columns.values()))
+    if not len(rows):
         return table
-    rows = np.union1d(labelled, unlabelled).astype(np.int64)
-    numbers = list(_numbers(table))
-    # A total has its label and its sums, and a thing called "Total" has its other cells too.
-    filled = sum(column.take(rows).is_valid().to_numpy().astype(int) for column in columns)
-    texts = filled - sum(np.isfinite(column[rows]).astype(int) for column in numbers)
-    rows = rows[texts <= np.isin(rows, labelled)]
-    totals = rows[reduce(np.logical_or, (_are_sums(c, rows) for c in numbers), np.zeros(len(rows), bool))]
-    if numbers and len(rows) and rows[-1] == len(table) - 1 and rows[-1] in np.setdiff1d(labelled, totals):
-        log.warning("%s: this is read as data. If it is a sum, remove it.", table.where(int(rows[-1])))
-    if not len(totals):
+    sure, possible = _judged(table, rows, labels)
+    if len(doubtful := rows[possible & ~sure]) and not answer:
+        row = int(doubtful[0])
+        shown = ", ".join((column[row].as_py() or "")[:40] for column in list(table.columns.values())[:8])
+        raise InputError(
+            f"{table.where(row)}: this row ({shown}) may be a total of the others, or data. "
+            "Pass --assume totals to leave such rows out, or --assume no-totals to keep them."
+        )
+    if not len(totals := rows[possible]):
         return table
-    place = table.where(int(totals[0]))
-    log.warning("%s: skipped %s of totals, starting here.", place, counted(len(totals), "row"))
+    note(
+        table.where(int(totals[0])),
+        f"skipped {counted(len(totals), 'row')} of totals, starting here.",
+        warn=True,
+    )
     return table.only(np.delete(np.arange(len(table)), totals))
 
 
-def _numbers(table: TextTable) -> Iterator[NDArray[np.float64]]:
-    for name, text in table.columns.items():
-        cells = table.values.get(name) or infer_type(name, text, decimal_comma=table.decimal_comma)[0]
-        if pa.types.is_string(cells.type):
-            cells = usable_amounts(cells.combine_chunks())
-        if cells is not None and (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
-            yield np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+def _candidates(columns: list[Column]) -> tuple[Indices, Indices]:
+    """The rows with a label such as "Total", and its column. A last row with a lone gap or word has -1."""
+    labels = np.full(len(columns[0]), -1)
+    for at, column in reversed(list(enumerate(columns[:_LABEL_COLUMNS]))):
+        found = np.flatnonzero(_matches(column, rf"{_WORD}\b.{{0,60}}|.{{1,60}} (sub-?)?total:?"))
+        # To its left a total has nothing, or the name of its group. A row of data has its own id there.
+        for left in columns[:at] if len(found) else ():
+            same = pc.equal(left.take(found), left.take(np.maximum(found - 1, 0)))
+            found = found[np.asarray(pc.or_kleene(same, left.take(found).is_null()).fill_null(False))]
+        labels[found] = at
+    rows = np.flatnonzero(labels >= 0)
+    last = np.array([len(labels) - 1])
+    if any(c.null_count == 1 and not c[-1].is_valid for c in columns) or _among_numbers(columns[0], last)[0]:
+        rows = np.union1d(rows, last)
+    return rows, labels[rows]
 
 
-def _are_sums(column: NDArray[np.float64], rows: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Whether each row's cell adds up all the data above it, or that since the last such row."""
-    data = np.nan_to_num(column)
-    data[rows] = 0
-    whole, stated = np.cumsum(data)[rows], column[rows]
-    sums = (np.isclose(stated, found, rtol=1e-3, atol=0.02) for found in (whole, np.diff(whole, prepend=0)))
-    return np.asarray(np.logical_or(*sums) & (stated != 0))
+def _judged(table: TextTable, rows: Indices, labels: Indices) -> tuple[Marks, Marks]:
+    """Which of the rows are surely totals, and which may be."""
+    plain, stray, gap, adds, off = np.zeros((5, len(rows)), bool)
+    words = np.zeros(len(rows), int)
+    data = np.ones(len(table), bool)
+    data[rows] = False
+    for at, (name, column) in enumerate(table.columns.items()):
+        cells = column.take(rows)
+        empty = np.asarray(cells.is_null())
+        plain |= (labels == at) & _matches(cells, rf"{_WORD}\W*")
+        gap |= empty & (column.null_count == empty.sum())
+        stray |= (np.maximum(labels, 0) == at) & _among_numbers(column, rows)
+        numbers = _numbers(table, name)
+        counts = np.isfinite(numbers[rows])
+        sums = counts & (at > labels) & _are_sums(numbers, rows, data)
+        adds, off = adds | sums, off | (counts & ~sums & (at > labels))
+        words += ~empty & ~counts & (at > labels)
+    named, last = labels >= 0, rows == len(table) - 1
+    # A thing called "Total" recurs with any number, so one row of it that adds up is chance.
+    inner = named & ~last & ~stray & ~gap
+    adds &= ~inner | adds[inner].all()
+    sure = adds & np.where(named, stray | (plain & (words == 0)), ~off & (stray | (words == 0)))
+    if (sure & plain & last).any():
+        # The grand total adds up only without the others, which proves them.
+        sure |= adds
+    stale = named & (stray & (plain | gap | last) | (words == 0) & np.where(plain, gap | last, gap & last))
+    return sure, (adds & (named | ~off) | stale) & data.any()
+
+
+def _matches(cells: Column, pattern: str) -> Marks:
+    return np.asarray(pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$").fill_null(False))
+
+
+def _among_numbers(column: Column, rows: Indices) -> Marks:
+    """Whether each row has a word where all the other rows have numbers or dates."""
+    own = _matches(column.take(rows), r".*\pL.*")
+    top = column.take(np.setdiff1d(np.arange(min(len(column), 1000)), rows)).drop_null()
+    return own & (len(top) > 0 and bool(_matches(top, r"[\d\W]+").all()))
+
+
+def _numbers(table: TextTable, name: str) -> NDArray[np.float64]:
+    """NaN for what is no amount."""
+    cells = (
+        table.values.get(name) or infer_type(name, table.columns[name], decimal_comma=table.decimal_comma)[0]
+    )
+    if pa.types.is_string(cells.type):
+        cells = usable_amounts(pa.chunked_array(cells).combine_chunks())
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    if cells is None or not any(is_kind(cells.type) for is_kind in kinds):
+        return np.full(len(table), np.nan)
+    return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def _are_sums(column: NDArray[np.float64], rows: Indices, data: Marks) -> Marks:
+    """Whether each row's cell adds up all the data, that above it, or that since the last such row."""
+    if len(column) > 2 and (np.diff(column) == 1).all():
+        return np.zeros(len(rows), bool)  # 1, 2, 3 counts the rows.
+    amounts, stated = np.where(data, np.nan_to_num(column), 0), column[rows]
+    above = np.cumsum(amounts)[rows]
+    sums = (amounts.sum(), above, np.diff(above, prepend=0))
+    close = reduce(np.logical_or, (np.isclose(stated, found, rtol=1e-3, atol=0.02) for found in sums))
+    # One row that equals the only one above it shows nothing.
+    alone = (rows == 1) & (len(rows) == 1) & (len(column) > 2)
+    return np.asarray(close & (stated != 0) & ~alone)
