@@ -1,4 +1,4 @@
-"""Where caches and default stores live."""
+"""Where caches live, and what users taught."""
 
 import os
 import sqlite3
@@ -15,6 +15,15 @@ def home_path(*parts: str) -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "graphwright")
     # Unlike Path's, this does not raise for a user who has no home, as in some containers.
     return Path(os.path.expanduser(os.environ.get("GRAPHWRIGHT_HOME") or default), *parts)  # noqa: PTH111
+
+
+def data_path(*parts: str) -> Path:
+    """For what cannot be made again, and so must outlive a cache that is emptied."""
+    if os.environ.get("GRAPHWRIGHT_HOME"):
+        return home_path(*parts)
+    from platformdirs import user_data_dir
+
+    return Path(user_data_dir("graphwright", appauthor=False), *parts)
 
 
 def home_folder(*parts: str) -> Path:

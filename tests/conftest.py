@@ -11,6 +11,8 @@ def _isolated_environment(tmp_path_factory):
             if name.startswith(("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
                 patch.delenv(name)
         patch.setenv("GRAPHWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
+        for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("user")))
         yield
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from graphwright.agents.sqlite_format import SqliteFormat
 from graphwright.graph_tools.errors import GraphwrightError, InputError
-from graphwright.graph_tools.home import home_path
+from graphwright.graph_tools.home import data_path
 
 FILE = "memory.sqlite"
 WAIT_SECONDS = 60
@@ -78,7 +78,7 @@ class Database:
                 raise self.damaged("it is too short")
         except (FileNotFoundError, NotADirectoryError) as error:
             # A home that cannot exist holds no memory. A folder that the user named is a mistake.
-            if isinstance(error, NotADirectoryError) and not self.path.is_relative_to(home_path()):
+            if isinstance(error, NotADirectoryError) and not self.path.is_relative_to(data_path()):
                 raise
             if not create:
                 yield None

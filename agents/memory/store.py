@@ -1,11 +1,9 @@
-"""A graph's memory: where it lives, and adding, reading, searching and forgetting."""
+"""A graph's memory: adding, reading, searching and forgetting."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
-import re
 import secrets
 import sqlite3
 import threading
@@ -18,9 +16,9 @@ import numpy as np
 
 from graphwright.agents.memory.database import Database
 from graphwright.agents.memory.experience import MAX_BONUS, Experience, new_experience
+from graphwright.agents.memory.places import folder_for, record
 from graphwright.graph_tools import embeddings
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.home import home_path
 
 if TYPE_CHECKING:
     from graphwright.agents.memory.index import Index
@@ -36,27 +34,25 @@ def open_memory(graph: Graph, where: str | os.PathLike[str] | bool | None = None
 
     An unnamed graph has no folder of its own. Nothing is created until something is added.
     """
-    if where is None or where is True:
-        return Memory(default_folder(graph.name) if graph.name else None)
-    return Memory(None if where is False else where)
-
-
-def default_folder(name: str) -> Path:
-    """A readable stem, and a digest that tells apart names which share it."""
-    stem = re.sub(r"[^A-Za-z0-9_]+", "-", re.split(r"[/\\]", name)[-1]).strip("-")[:40] or "graph"
-    digest = hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=8).hexdigest()
-    return home_path("memory", f"{stem}-{digest}")
+    if where is not None and where is not True:
+        return Memory(None if where is False else where)
+    if not graph.name:
+        return Memory()
+    folder = folder_for(graph, graph.name)
+    return Memory(folder, lambda: record(graph, folder))
 
 
 class Memory:
     """Experiences by task and key. Threads may share one, and processes its folder."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, added: Callable[[], None] | None = None
+    ) -> None:
         if folder is not None and not (isinstance(folder, str | os.PathLike) and os.fspath(folder)):
             raise InputError(f"A memory is the path of a folder, and {folder!r} is not one.")
         # Absolute, so that it stays put if the working folder changes.
         self.folder = None if folder is None else Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111
-        self._database = Database(self.folder)
+        self._database, self._added = Database(self.folder), added
         self._indexes: dict[str, tuple[int, Index | None]] = {}
         self._indexing = threading.Lock()
         # A file that cannot be used is reported now, before any work is spent.
@@ -99,6 +95,8 @@ class Memory:
         with self._database.writing() as db:
             db.executemany("INSERT OR REPLACE INTO experiences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             _revise(db, {entry.task for entry in entries})
+        if self._added:
+            self._added()
 
     def get(self, task: str, key: str) -> Experience | None:
         return next(iter(self._select("WHERE task = ? AND key = ?", task, key)), None)

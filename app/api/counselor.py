@@ -13,6 +13,7 @@ from graphwright.api.settings import FORMER_DEFAULT, Mode, ModelSettings, is_slo
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
+from graphwright.graph_tools.query.allowance import in_turn
 from graphwright.graph_tools.query.grading import rows_in
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.program import call, parse
@@ -94,7 +95,7 @@ def counselor_context(graph: Graph, settings: ModelSettings) -> CounselorContext
 def run(graph: Any, program: str) -> dict[str, Any]:
     """Replay an answer's `program`, with no model. The result has `answer` and `evidence` as answers do."""
     parsed, graph = parse(program), load(graph)
-    return {"program": parsed.versioned, **prove(graph, Interpreter(graph).run(parsed))}
+    return {"program": parsed.versioned, **in_turn(lambda: prove(graph, Interpreter(graph).run(parsed)))}
 
 
 def sql(graph: Any, query: str) -> dict[str, Any]:
@@ -106,6 +107,11 @@ def to_frame(result: Mapping[str, Any]) -> Any:
     """A result's rows as a pandas data frame. A plain list is one column, "answer"."""
     if result.get("status", "answered") != "answered":
         raise InputError(f"This result has no rows. {result['text']}")
+    if (table := result["table"]) and table["total"] > len(table["rows"]):
+        raise InputError(
+            f"This result holds {len(table['rows']):,} of its {table['total']:,} rows. "
+            "Narrow its query, or write them all with `graphwright run GRAPH PROGRAM --out FILE`."
+        )
     try:
         pandas = import_module("pandas")
     except ImportError:

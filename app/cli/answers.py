@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TextIO
 
 from graphwright.cli.terminal import json_line, one_line, show, tell
 from graphwright.graph_tools.text import printable
 
 if TYPE_CHECKING:
+    from graphwright.graph_tools.graph.store import Graph
     from graphwright.workflows.bound import Workflow
 
 _LINES = 30
@@ -92,23 +94,46 @@ def table_lines(table: Mapping[str, Any]) -> list[str]:
     return lines + [f"and {more:,} more rows (see --out or --json)"] * (more > 0)
 
 
-def save_answer(answer: Mapping[str, Any], path: str) -> None:
-    """The rows as CSV or, by the file's ending, the whole result as JSON."""
-    from graphwright.graph_tools.query.grading import rows_in
+def save_answer(graph: Graph, answer: Mapping[str, Any], path: str) -> None:
+    """Every row as CSV or, by the file's ending, the whole result as JSON."""
+    from graphwright.graph_tools.query.all_rows import all_rows
     from graphwright.graph_tools.query.results import cell_text
     from graphwright.jobs.outputs import write_csv, writing
 
-    table = answer["table"]
     if path.lower().endswith((".json", ".jsonl")):
         with writing(path) as out:
-            out.write(f"{json_line(answer)}\n")
+            write_answer(graph, answer, out)
     else:
-        rows = (
-            [cell_text(cell) if isinstance(cell, list) else cell for cell in row] for row in rows_in(answer)
-        )
-        write_csv(path, table["columns"] if table else ["answer"], rows)
-    if table and table["total"] > len(table["rows"]):
-        tell(f"{path} has the first {len(table['rows']):,} of {table['total']:,} rows, which is the limit.")
+        rows = ([cell_text(c) if isinstance(c, list) else c for c in row] for row in all_rows(graph, answer))
+        write_csv(path, answer["table"]["columns"] if answer["table"] else ["answer"], rows)
+
+
+def write_answer(graph: Graph, answer: Mapping[str, Any], out: TextIO) -> None:
+    """One line of JSON, with the rows that the answer had no room for."""
+    from graphwright.graph_tools.query.all_rows import all_items, all_rows, may_be_cut
+
+    if may_be_cut(answer):
+        table = answer["table"] and answer["table"] | {"rows": all_rows(graph, answer)}
+        out.writelines(_json_parts({**answer, "answer": all_items(graph, answer), "table": table}))
+    else:
+        out.write(json_line(answer))
+    out.write("\n")
+
+
+def _json_parts(value: Any) -> Iterator[str]:
+    """An iterator is written as a list, without being held whole."""
+    if isinstance(value, dict) and value:
+        for at, (key, item) in enumerate(value.items()):
+            yield f"{', ' if at else '{'}{json_line(key)}: "
+            yield from _json_parts(item)
+        yield "}"
+    elif isinstance(value, Iterator):
+        yield "["
+        for at, items in enumerate(iter(lambda: list(islice(value, 4096)), [])):
+            yield ", " * bool(at) + json_line(items)[1:-1]
+        yield "]"
+    else:
+        yield json_line(value)
 
 
 def evidence_lines(answer: Mapping[str, Any]) -> tuple[list[str], list[str]]:

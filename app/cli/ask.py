@@ -25,6 +25,9 @@ def register(commands: options.Commands) -> None:
         "--out", metavar="FILE", help="where to write the answers (.jsonl or .csv), or one answer's rows"
     )
     parser.add_argument("--report", metavar="FILE", help="also write one question's answer as an HTML page")
+    parser.add_argument(
+        "--report-attributes", default="", metavar="A,B", help="attributes to add to the report, or all"
+    )
     options.add_json(parser)
     options.add_counselor(parser)
     batches.add_batch(parser)
@@ -59,9 +62,9 @@ def _ask_one(arguments: argparse.Namespace) -> int:
     if arguments.report:
         from graphwright.views.report import report_answer
 
-        report_answer(graph, answer).save(arguments.report)
+        report_answer(graph, answer, arguments.report_attributes).save(arguments.report)
     if arguments.out and answer["status"] == "answered":
-        save_answer(answer, arguments.out)
+        save_answer(graph, answer, arguments.out)
     elif arguments.out:
         tell(f"There is no answer, so {arguments.out} was not written.")
     if arguments.json:

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 
 from graphwright.api.conversations import History, in_waves
 from graphwright.cli import batches, options
-from graphwright.cli.answers import evidence_lines
-from graphwright.cli.terminal import json_line, tell
+from graphwright.cli.answers import evidence_lines, write_answer
+from graphwright.cli.terminal import tell
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io.questions import Asked, read_questions
-from graphwright.graph_tools.query.grading import rows_in
+from graphwright.graph_tools.query.all_rows import all_rows
 from graphwright.graph_tools.query.results import row_text
 from graphwright.jobs.batch import Result
 from graphwright.jobs.outputs import check_ours, check_output, write_csv, writing
@@ -49,10 +50,11 @@ def ask_many(arguments: argparse.Namespace) -> int:
         )
         answers = _counting(results, statuses)
         if (arguments.out or "").lower().endswith(".csv"):
-            write_csv(arguments.out, _COLUMNS, map(_cells, answers))
+            write_csv(arguments.out, _COLUMNS, (_cells(job.source.graph, answer) for answer in answers))
         else:
             with writing(arguments.out) as out:
-                out.writelines(f"{json_line(answer)}\n" for answer in answers)
+                for answer in answers:
+                    write_answer(job.source.graph, answer, out)
     tell(", ".join(f"{count:,} {status}" for status, count in statuses.most_common()) + ".")
     return batches.exit_status(statuses["error"])
 
@@ -67,13 +69,13 @@ def _counting(answers: Iterable[Result], statuses: Counter[str]) -> Iterator[Res
         yield answer
 
 
-def _cells(answer: Result) -> list[object]:
+def _cells(graph: Graph, answer: Result) -> list[object]:
     edges, values = evidence_lines(answer)
     lines = [*edges[:_EDGES], *values[:_EDGES]]
     if more := answer["evidence_total"] + len(values) - len(lines):
         lines.append(f"and {more:,} more")
     readable = {
-        "answer": "; ".join(map(row_text, rows_in(answer))) or answer["text"],
+        "answer": "; ".join(map(row_text, all_rows(graph, answer))) or answer["text"],
         "evidence": "; ".join(lines) or answer["evidence_note"] or "",
         "assumptions": " ".join(answer["assumptions"]),
     }

@@ -47,7 +47,7 @@ def add_batch(parser: argparse.ArgumentParser) -> None:
 
 def settled(arguments: argparse.Namespace, settings: ModelSettings) -> ModelSettings:
     """Spells out what came from this process's environment, which a later run or a worker may not share."""
-    from graphwright.agents.memory.store import default_folder
+    from graphwright.agents.memory.places import default_folder
     from graphwright.agents.models import resolve_spec
 
     memory = settings.memory

@@ -6,12 +6,15 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import options
 from graphwright.cli.answers import follow, save_answer, show_answer, show_evidence
 from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
+
+if TYPE_CHECKING:
+    from graphwright.graph_tools.graph.store import Graph
 
 _HELP = (
     "Ask a question, then follow it up. /evidence shows the last answer's, /save FILE writes its rows, "
@@ -29,7 +32,8 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from graphwright.api.counselor import graph_counselor
 
-    counselor = graph_counselor(options.open_graph(arguments), **vars(options.model_settings(arguments)))
+    graph = options.open_graph(arguments)
+    counselor = graph_counselor(graph, **vars(options.model_settings(arguments)))
     history: list[dict[str, Any]] = []
     failed = False
     tell(_HELP)
@@ -37,7 +41,7 @@ def _run(arguments: argparse.Namespace) -> int:
         if line in ("/quit", "/exit", "quit", "exit"):
             break
         if line.startswith("/"):
-            _command(line, history, arguments.graph)
+            _command(line, history, graph, arguments.graph)
             continue
         answer = follow(counselor, {"question": line, "history": history})
         if arguments.json:
@@ -60,7 +64,7 @@ def _lines() -> Iterator[str]:
                 yield line
 
 
-def _command(line: str, history: list[dict[str, Any]], graph: str) -> None:
+def _command(line: str, history: list[dict[str, Any]], graph: Graph, source: str) -> None:
     from graphwright.jobs.outputs import check_ours, check_output
 
     name, _, path = map(str.strip, line.partition(" "))
@@ -74,9 +78,9 @@ def _command(line: str, history: list[dict[str, Any]], graph: str) -> None:
         show_evidence(history[-1])
     else:
         try:
-            check_output(path, graph)
+            check_output(path, source)
             check_ours(path, overwrite=False)
-            save_answer(history[-1], path)
+            save_answer(graph, history[-1], path)
             tell(f"Wrote {path}.")
         except InputError as error:
             tell(str(error).replace(", or pass --overwrite", ""))

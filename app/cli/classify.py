@@ -34,6 +34,9 @@ def register(commands: options.Commands) -> None:
     )
     instead.add_argument("--suspects", type=count, metavar="N", help="list the given labels that look wrong")
     parser.add_argument("--report", metavar="FILE", help="with --explain, also write an HTML page")
+    parser.add_argument(
+        "--report-attributes", default="", metavar="A,B", help="attributes to add to the report, or all"
+    )
     options.add_json(parser)
     add_labeller(parser)
     batches.add_batch(parser)
@@ -60,7 +63,9 @@ def _run(arguments: argparse.Namespace) -> int:
         if arguments.report:
             from graphwright.views.report import report_label
 
-            report_label(job.source.graph, labeller.trainer.context, result).save(arguments.report)
+            report_label(
+                job.source.graph, labeller.trainer.context, result, arguments.report_attributes
+            ).save(arguments.report)
     else:
         _review(labeller, arguments)
     return 0

@@ -49,6 +49,9 @@ def register(commands: options.Commands) -> None:
         one.add_argument("--steps", type=options.at_least(1), default=1, metavar="N", help="how far to go")
         one.add_argument("--plot", metavar="FILE", help="draw the forecast as PNG, SVG or PDF")
         one.add_argument("--report", metavar="FILE", help="write an HTML page that steps through it")
+        one.add_argument(
+            "--report-attributes", default="", metavar="A,B", help="attributes to add to the report, or all"
+        )
         options.add_json(parser)
         options.add_model(parser)
         options.add_memory(parser)
@@ -87,7 +90,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.report:
         from graphwright.views.report import report_forecast
 
-        report_forecast(graph, workflow, snapshot, result).save(arguments.report)
+        report_forecast(graph, workflow, snapshot, result, arguments.report_attributes).save(arguments.report)
     return 0
 
 

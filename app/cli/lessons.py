@@ -77,6 +77,7 @@ def _agreed() -> bool:
 
 
 def _lessons(arguments: argparse.Namespace) -> None:
+    from graphwright.agents.memory.places import namesakes
     from graphwright.api.lessons import lessons, undo_lesson
 
     graph, undo = options.open_graph(arguments), arguments.undo
@@ -88,4 +89,9 @@ def _lessons(arguments: argparse.Namespace) -> None:
         line = "{id:.8}  {created:.10}  {kind}: {subject}  ->  {lesson}".format(**each)
         show(json_line(each) if arguments.json else one_line("Forgot " * (undo is not None) + line))
     if not found:
-        tell("Nothing has been taught.")
+        elsewhere = namesakes(graph.name) if graph.name and arguments.memory is None else []
+        tell(
+            "\n".join(["This graph has no lessons of its own.", *elsewhere])
+            if elsewhere
+            else "Nothing has been taught."
+        )

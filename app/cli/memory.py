@@ -42,11 +42,18 @@ def register(commands: options.Commands) -> None:
     exporting = action("export", _export, "write entries as JSON Lines", "--out saved.jsonl")
     exporting.add_argument("--out", metavar="FILE", help="where to write (default: stdout)")
     importing = action("import", _import, "add the entries of an export", "--from saved.jsonl")
-    importing.add_argument("--from", dest="file", metavar="FILE", required=True, help="the exported file")
+    importing.add_argument(
+        "--from",
+        dest="file",
+        metavar="FILE",
+        required=True,
+        help="an exported file, or another memory's folder",
+    )
 
 
 def _open(arguments: argparse.Namespace, *, may_be_new: bool = False) -> Memory:
-    from graphwright.agents.memory.store import Memory, default_folder
+    from graphwright.agents.memory.places import default_folder
+    from graphwright.agents.memory.store import Memory
     from graphwright.graph_tools.addresses import is_address
     from graphwright.graph_tools.io import path_name
 
@@ -141,10 +148,19 @@ def _export(arguments: argparse.Namespace) -> None:
 
 
 def _import(arguments: argparse.Namespace) -> None:
+    from graphwright.agents.memory.database import FILE
     from graphwright.agents.memory.exchange import read_export
+    from graphwright.agents.memory.store import Memory
 
     memory = _open(arguments, may_be_new=True)
-    entries = _chosen(read_export(Path(arguments.file)), arguments.task)
+    source = Path(arguments.file)
+    if (source / FILE).is_file():
+        other = Memory(source)
+        places = {entry_id: place for place, entry_id in enumerate(other.ids_as_added())}
+        entries = sorted(other.all(), key=lambda entry: places.get(entry.id, 0))
+    else:
+        entries = read_export(source)
+    entries = _chosen(entries, arguments.task)
     replaced = len({entry.id for entry in entries} & {entry.id for entry in memory.all(arguments.task)})
     memory.restore(entries)
     if arguments.json:

@@ -39,7 +39,7 @@ def _run(arguments: argparse.Namespace) -> None:
     graph = options.open_graph(arguments)
     result = sql(graph, arguments.query) if "query" in arguments else run(graph, arguments.program)
     if arguments.out:
-        save_answer(result, arguments.out)
+        save_answer(graph, result, arguments.out)
         tell(f"Wrote {arguments.out}.")
     if arguments.json:
         show(json_line(result))

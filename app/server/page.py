@@ -6,11 +6,13 @@ from pathlib import PurePath
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from graphwright.api.counselor import run, sql
 from graphwright.api.services import Services
 from graphwright.api.spread import find_sources
+from graphwright.graph_tools.query.allowance import in_turn
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import MAX_LENGTH
 from graphwright.views import scenes, searching
@@ -109,8 +111,8 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
 
     @router.post("/view/details")
     def details(asked: SomeNodes) -> list[scenes.Details]:
-        """The attributes of each id that is in the graph."""
-        return [scenes.details_of(graph, row) for row in scenes.known_rows(graph, asked.ids).tolist()]
+        """For a report: each id that is in the graph, without its attributes."""
+        return [scenes.details_of(graph, row, ()) for row in scenes.known_rows(graph, asked.ids).tolist()]
 
     @router.post("/view/search")
     def search(asked: Search) -> searching.Matches:
@@ -150,13 +152,13 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         return dict(zip(("before", "after"), report_frame(), strict=True))
 
     @router.post("/sql")
-    def query(asked: SqlRequest) -> dict[str, Any]:
+    def query(asked: SqlRequest) -> Response:
         """Run one SELECT over the graph's tables, with no model."""
-        return sql(services.graph, asked.query)
+        return in_turn(lambda: JSONResponse(sql(services.graph, asked.query)))
 
     @router.post("/run")
-    def replay(asked: RunRequest) -> dict[str, Any]:
+    def replay(asked: RunRequest) -> Response:
         """Replay an answer's program, with no model."""
-        return run(services.graph, asked.program)
+        return in_turn(lambda: JSONResponse(run(services.graph, asked.program)))
 
     return router

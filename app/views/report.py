@@ -40,6 +40,9 @@ FRAMES = 12
 
 _STYLES = ("theme.css", "page.css", "drawing.css", "rows.css")
 
+Attributes = str | Sequence[str]
+"""Names, as a list or joined by commas, or "all"."""
+
 
 @dataclass(frozen=True)
 class Report:
@@ -60,11 +63,18 @@ class Report:
         return f'<iframe {frame} srcdoc="{escape(self.html)}"></iframe>'
 
 
-def show(workflow: Workflow, inputs: Mapping[str, Any], result: Mapping[str, Any] | None = None) -> Report:
+def show(
+    workflow: Workflow,
+    inputs: Mapping[str, Any],
+    result: Mapping[str, Any] | None = None,
+    *,
+    attributes: Attributes = (),
+) -> Report:
     """Runs one of the three workflows on `inputs`, and draws the result beside its evidence.
 
     The report displays itself in a notebook, and `save` writes it as a file. Give a `result` that you
-    already have for these inputs to draw that one.
+    already have for these inputs to draw that one. It holds only the values that an answer read, unless
+    `attributes` names more of the nodes' attributes, or is "all".
     """
     context = getattr(workflow, "context", None)
     if not isinstance(context, CounselorContext | Trainer | PredictorContext):
@@ -74,30 +84,42 @@ def show(workflow: Workflow, inputs: Mapping[str, Any], result: Mapping[str, Any
         )
     done = workflow.invoke(dict(inputs)) if result is None else result
     if isinstance(context, CounselorContext):
-        return report_answer(context.graph, done)
+        return report_answer(context.graph, done, attributes)
     if isinstance(context, Trainer):
-        return report_label(context.context.task.graph, context.context, done)
+        return report_label(context.context.task.graph, context.context, done, attributes)
     if done["reason"] == "bad_input":
         raise InputError(done["text"])
     snapshot = {"direction": done["direction"]} | {name: int(inputs[name]) for name in ("interval", "steps")}
     snapshot |= {name: inputs[name] for name in ("protect", "close") if name in inputs}
-    return report_forecast(context.graph, workflow, snapshot | {"nodes": list(inputs["nodes"])}, done)
+    return report_forecast(
+        context.graph, workflow, snapshot | {"nodes": list(inputs["nodes"])}, done, attributes
+    )
 
 
-def report_answer(graph: Graph, answer: Mapping[str, Any]) -> Report:
+def report_answer(graph: Graph, answer: Mapping[str, Any], attributes: Attributes = ()) -> Report:
     ids = [*answer["names"], *(suggestion["id"] for suggestion in answer["suggestions"])]
-    return Report(answer, _page(graph, ids, {"kind": "answer", "result": answer}))
+    # A model's steps hold the rows that it looked at, and what it said of them, on its way to the answer.
+    held = {**answer, "steps": []} if answer["usage"]["calls"] and attributes != "all" else answer
+    return Report(answer, _page(graph, ids, {"kind": "answer", "result": held}, attributes))
 
 
-def report_label(graph: Graph, context: LabellerContext, result: Mapping[str, Any]) -> Report:
+def report_label(
+    graph: Graph, context: LabellerContext, result: Mapping[str, Any], attributes: Attributes = ()
+) -> Report:
     graph = without_hidden_labels(graph, context.task)
     grounds = grounds_of(graph, context, result["node"])
     ids = [*(node["id"] for node in grounds["scene"]["nodes"]), *(node["id"] for node in grounds["similar"])]
-    return Report(result, _page(graph, ids, {"kind": "label", "result": result, "grounds": grounds}))
+    return Report(
+        result, _page(graph, ids, {"kind": "label", "result": result, "grounds": grounds}, attributes)
+    )
 
 
 def report_forecast(
-    graph: Graph, workflow: Workflow, snapshot: Mapping[str, Any], result: Mapping[str, Any]
+    graph: Graph,
+    workflow: Workflow,
+    snapshot: Mapping[str, Any],
+    result: Mapping[str, Any],
+    attributes: Attributes = (),
 ) -> Report:
     """Runs the workflow again for each frame before the last."""
     known, shares = [str(node).strip() for node in snapshot["nodes"]], shares_of(result)
@@ -115,13 +137,27 @@ def report_forecast(
         for steps in progress(stops[1:-1] if result["status"] == "answered" else [], "Forecasting each frame")
     }
     view = {"kind": "forecast", "result": drawn_part(result), "snapshot": {**snapshot, "nodes": known}}
-    return Report(result, _page(graph, ids, view | {"scene": scene, "stops": stops, "frames": frames}))
+    return Report(
+        result, _page(graph, ids, view | {"scene": scene, "stops": stops, "frames": frames}, attributes)
+    )
 
 
-def _page(graph: Graph, ids: Sequence[str], view: dict[str, Any]) -> str:
+def chosen_attributes(graph: Graph, attributes: Attributes) -> list[str]:
+    if attributes == "all":
+        return list(graph.node_attributes)
+    names = attributes.split(",") if isinstance(attributes, str) else attributes
+    names = [name.strip() for name in names if name.strip()]
+    if unknown := [name for name in names if name not in graph.node_attributes]:
+        known = ", ".join(list(graph.node_attributes)[:60]) or "none"
+        raise InputError(f"The nodes have no attribute {unknown[0]!r} for the report. They have: {known}.")
+    return list(dict.fromkeys(names))
+
+
+def _page(graph: Graph, ids: Sequence[str], view: dict[str, Any], attributes: Attributes) -> str:
+    chosen = chosen_attributes(graph, attributes)
     about = {"title": title_of(graph), "nodes": graph.node_count, "edges": graph.edge_count}
     view["graph"] = about | {"directed": graph.directed}
-    view["details"] = [details_of(graph, row) for row in known_rows(graph, ids).tolist()]
+    view["details"] = [details_of(graph, row, chosen) for row in known_rows(graph, ids).tolist()]
     # Without a "<", no text in the data can end its element or open a comment.
     return json.dumps(view, separators=(",", ":")).replace("<", "\\u003c").join(report_frame())
 

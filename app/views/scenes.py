@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -69,10 +69,10 @@ def nodes_at(graph: Graph, rows: Indices) -> list[Node]:
     return [Node(id=node, name=_cut(name), type=graph.type_names[code]) for node, name, code in columns]
 
 
-def details_of(graph: Graph, row: int) -> Details:
+def details_of(graph: Graph, row: int, only: Collection[str] | None = None) -> Details:
     attributes = []
-    for name, column in graph.node_attributes.items():
-        values = present(column.slice(row, 1))[1]
+    for name in graph.node_attributes if only is None else only:
+        values = present(graph.node_attributes[name].slice(row, 1))[1]
         more = f" and {len(values) - _ITEMS:,} more" if len(values) > _ITEMS else ""
         if len(values):
             attributes.append((name, _cut(", ".join(map(spell, values[:_ITEMS].to_pylist()))) + more))

@@ -14,6 +14,7 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION, DEFAULT_TYPE
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import present
+from graphwright.graph_tools.query.allowance import ask_for_more, in_turn, share
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.tables import whole
 from graphwright.graph_tools.query.program import Program, call
@@ -49,7 +50,7 @@ class Interpreter:
 
     def run(self, program: Program) -> Result:
         """Every step's result is kept as evidence, so there is a limit on them all together."""
-        return self._run(program, {})[0]
+        return in_turn(lambda: self._run(program, {})[0])
 
     def _run(self, program: Program, so_far: Held) -> tuple[Result, Held]:
         if (known := self._recent.get(program)) is None:
@@ -64,7 +65,8 @@ class Interpreter:
             held |= {id(array): array for array in _arrays(result) if array.nbytes > _NEGLIGIBLE}
             self._recent.add(program, known := (result, held))
         so_far |= known[1]
-        if sum(array.nbytes for array in so_far.values()) > self._most:
+        if sum(array.nbytes for array in so_far.values()) > self._most * share():
+            ask_for_more()
             raise ProgramError(
                 f"The program's steps would hold more than {self._most // 1_000_000:,} MB together, "
                 "which is the limit. Narrow its sets sooner, or use reachable to go many steps."

@@ -84,7 +84,8 @@ export function conversation(panel, graph, changed) {
     const share = answered && sharing({
       name: result.question, link: linkTo("ask", wantedFor(result)),
       table: result.table ?? { columns: ["answer"], rows: result.answer.map((item) => [item]) },
-      report: async () => ({ kind: "answer", result, graph: graph.about, details: await request("view/details", { ids }) }),
+      // As in views/report.py, a model's steps stay out: they hold whatever it looked at.
+      report: async () => ({ kind: "answer", result: result.usage?.calls ? { ...result, steps: [] } : result, graph: graph.about, details: await request("view/details", { ids }) }),
     });
     return answerView({
       result, nodes, graph, source: { node: (id) => request("view/node", { id }) },

@@ -7,6 +7,10 @@ import { showGraph } from "./parts.js";
 
 const stored = JSON.parse(document.getElementById("view").textContent);
 const storedNodes = new Map(stored.details.map((node) => [node.id, node]));
+for (const { node, attribute, value } of stored.kind === "answer" ? stored.result.values : []) {
+  const held = storedNodes.get(node)?.attributes;
+  if (held && !held.some(([name, text]) => name === attribute && text.includes(value))) held.push([attribute, value]);
+}
 const storedSource = { node: async (id) => storedNodes.get(id), frame: async (steps) => stored.frames[steps] };
 const REPORTS = {
   answer: ({ result }) => [result.question, answerView],

@@ -1,7 +1,9 @@
 // Taking a result away: as text, as CSV, as a report or as a link.
-import { fill, html } from "./dom.js";
+import { fill, html, number } from "./dom.js";
 import { cellText } from "./rows.js";
 import { request } from "./server.js";
+
+const ANSWER_LIMIT = 100_000;
 
 /** As graph_tools/io/cells.py, so that a spreadsheet runs no cell as a formula. */
 const guarded = (text) => (/^'*[=+\-@\t\r\n]/.test(text) && !/^[-+]?\d+(\.\d+)?([eE][-+]?\d+)?$/.test(text) ? `'${text}` : text);
@@ -25,6 +27,11 @@ export function sharing({ name, table, link, report }) {
   const said = html("span", { class: "quiet", role: "status" });
   const file = name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 60) || "result";
 
+  // A plain list has no total, so one that is at the limit may have been cut.
+  const kept = table.rows.length;
+  const cut = table.total ? table.total > kept : kept === ANSWER_LIMIT;
+  const first = cut ? ` (first ${number(kept)}${table.total ? ` of ${number(table.total)}` : ""} rows)` : "";
+
   // Browsers offer the clipboard only on localhost and over HTTPS.
   const copy = (text, what) => (navigator.clipboard?.writeText(text) ?? Promise.reject()).then(
     () => fill(said, `${what} copied.`),
@@ -39,8 +46,9 @@ export function sharing({ name, table, link, report }) {
     try { fill(said); await act(); } catch (error) { fill(said, error.message); }
   } }, text);
   return html("div", { class: "sharing", role: "group", "aria-label": "Share" },
-    action("Copy", () => copy(delimited(table, "\t"), "Rows")),
+    action(`Copy${first}`, () => copy(delimited(table, "\t"), "Rows")),
     // The mark at the start tells Excel that the file is UTF-8.
-    action("CSV", () => download(`${file}.csv`, "text/csv", "\ufeff", delimited(table, ","))),
-    action("Report", save), action("Link", () => copy(link, "Link")), said);
+    action(`CSV${first}`, () => download(`${file}${cut ? `-first-${kept}-rows` : ""}.csv`, "text/csv", "\ufeff", delimited(table, ","))),
+    action("Report", save), action("Link", () => copy(link, "Link")), said,
+    cut && html("span", { class: "quiet" }, "graphwright run with --out writes every row."));
 }
