@@ -30,8 +30,8 @@ def retrieve(graph: Graph, question: str) -> list[int]:
 
 
 def node_text(graph: Graph, node: int) -> str:
-    kind = graph.type_names[graph.node_types[node]]
-    head = f"{_name(graph, node)} (type {quoted(kind)}, id {quoted(clip(graph.ids[node].as_py(), 200))})"
+    kind = ", ".join(map(quoted, graph.types_at(node)))
+    head = f"{_name(graph, node)} (type {kind}, id {quoted(clip(graph.ids[node].as_py(), 200))})"
     return "; ".join([head, *_attributes(dict(graph.node_attributes), node)])
 
 

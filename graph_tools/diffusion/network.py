@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.diffusion.timing import Schedule, Timing, slots_of, warn_of_unused_times
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.edge_rows import is_listed_both_ways
 from graphwright.graph_tools.graph.store import Graph
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -120,14 +121,17 @@ def network_of(
 ) -> Network:
     """The graph's contacts, weighted by the named edge attribute, or by "weight" if there is one.
 
-    Self-loops and edges of weight 0 do nothing. A pair that is listed more than once is one contact,
-    with the largest of its weights; but with `timing`, its meetings in an interval add up. `kept` marks the
-    edges to use, in making a variant of a network that has been made before.
+    Self-loops and edges of weight 0 do nothing. A pair's meetings add up to one contact, or with `timing`
+    to one for each interval. `kept` marks the edges to use, in making a variant of a network that has been
+    made before.
     """
     weights = _weights(graph, weight)
     if timing is None and kept is None:
         warn_of_unused_times(graph, weight)
     useful = graph.sources != graph.targets
+    edges = graph.sources, graph.relations, graph.targets, graph.edge_attributes
+    if graph.directed is None and is_listed_both_ways(*edges):
+        useful = graph.sources < graph.targets
     if kept is not None:
         useful &= kept
     if weights is not None:
@@ -159,8 +163,8 @@ def network_of(
         pairs, weights = pairs[order], weights[order]
     first = np.ones(len(pairs), bool)
     first[1:] = pairs[1:] != pairs[:-1]
-    if weights is not None and len(pairs):
-        weights = np.maximum.reduceat(weights, np.flatnonzero(first))
+    if not first.all():
+        weights = np.add.reduceat(np.ones(len(pairs)) if weights is None else weights, np.flatnonzero(first))
     return _network(graph, pairs[first], weights, None)
 
 

@@ -85,7 +85,7 @@ def _column(graph: Graph, name: str, value: str) -> tuple[str, pa.Array]:
         ("node", own): cells for own, cells in graph.node_attributes.items()
     }
     columns |= {("edge", own): cells for own, cells in graph.edge_attributes.items()}
-    columns.setdefault(("node", "type"), pa.array(graph.type_names, pa.string()).take(graph.node_types))
+    columns.setdefault(("node", "type"), graph.type_lists(np.arange(graph.node_count)))
     columns.setdefault(
         ("edge", "relation"), pa.array(graph.relation_names, pa.string()).take(graph.relations)
     )

@@ -92,6 +92,11 @@ class GraphArrays:
         others = np.unique(self.typings(nodes)[1][len(nodes) :])
         return list(dict.fromkeys([*self.types_of(nodes), *(self.type_names[code] for code in others)]))
 
+    def types_at(self, node: int) -> list[str]:
+        """One node's types, the main one first."""
+        codes = self.typings(np.array([node]))[1] if len(self.other_types) else [self.node_types[node]]
+        return [self.type_names[code] for code in codes]
+
     def typings(self, nodes: Indices) -> tuple[Indices, Indices]:
         """Each type of each node, as a position in `nodes` and a type's code. The main types come first."""
         places = np.arange(len(nodes))

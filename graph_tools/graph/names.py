@@ -294,7 +294,7 @@ class NameIndex:
     def _of_type(self, nodes: Indices, node_type: str | None) -> Indices:
         if node_type is None:
             return nodes
-        return np.asarray(nodes[self._graph.node_types[nodes] == self._graph.type_names.index(node_type)])
+        return np.asarray(nodes[self._graph.has_type(nodes, node_type)])
 
 
 def _marks(key: str) -> list[str]:

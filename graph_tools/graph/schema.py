@@ -60,8 +60,7 @@ class Schema:
     relations: tuple[Relation, ...]
 
     def ways_from(self, types: Collection[str]) -> list[tuple[str, str, str]]:
-        """Each (relation, direction, type reached) that leads away from nodes of these types."""
-        types = self.with_overlaps(types)
+        """Each (relation, direction, type reached) that leads away from nodes of these main types."""
         ways = [(r.name, "out", r.target) for r in self.relations if r.source in types]
         ways += [(r.name, "in", r.source) for r in self.relations if r.target in types]
         if self.directed is False:

@@ -198,14 +198,15 @@ def make_task(
 
 def of_type(graph: Graph, name: str | None) -> NDArray[np.bool_]:
     """The nodes of a type, in any letter case. None stands for every type."""
-    codes = [
-        code for code, known in enumerate(graph.type_names) if name is None or folded(known) == folded(name)
-    ]
-    if not codes:
+    if name is None:
+        return np.ones(graph.node_count, bool)
+    if not (alike := [known for known in graph.type_names if folded(known) == folded(name)]):
         raise InputError(
-            f"There is no node of the type {quoted(str(name))}. The types are {listed(graph.type_names)}."
+            f"There is no node of the type {quoted(name)}. The types are {listed(graph.type_names)}."
         )
-    return np.isin(graph.node_types, codes)
+    return np.isin(
+        np.arange(graph.node_count), np.concatenate([graph.nodes_of_type(known) for known in alike])
+    )
 
 
 def label_lists(
@@ -382,6 +383,7 @@ def _with_text_alone(graph: Graph, columns: list[pa.Array]) -> Graph:
         names=titles,
         node_types=np.zeros(graph.node_count, dtype=np.int8),
         type_names=("node",),
+        other_types=graph.other_types[:0],
         node_attributes={"text": text},
         edge_attributes={},
     )

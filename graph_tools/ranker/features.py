@@ -238,9 +238,7 @@ class Matcher:
         words, graph = self._words, self._vocabulary.graph
         types = [slot.reached for slot in draft.slots if slot.reached is not None]
         if self._typed:
-            types += [
-                self._vocabulary.row["type", graph.type_names[graph.node_types[a]]] for a in draft.anchors
-            ]
+            types += [self._vocabulary.row["type", name] for a in draft.anchors for name in graph.types_at(a)]
         labels = [slot.label for slot in draft.slots]
         for n in free:
             if words[n].implied:

@@ -150,7 +150,10 @@ class Moves:
             wanted = self.fit[self.row("relation", relation)] >= CALLED_FOR and (
                 self.typed or not live.isdisjoint(self.vocabulary.companions.get((relation, direction), ()))
             )
-            wanted = wanted or (self.typed and any(self.fit[self.row("type", t)] >= 0.6 for t in types))
+            wanted = wanted or (
+                self.typed
+                and any(self.fit[self.row("type", t)] >= 0.6 for t in graph.schema.with_overlaps(types))
+            )
             if (relation, direction) in live or wanted:
                 options.append((relation, direction, types))
             leads = wanted or (relation, "out") in live or (relation, "in") in live
@@ -209,6 +212,10 @@ class Moves:
                     replace(slot, reached=row, rarity=rarities[reached]),
                     traits,
                 )
+        for other in sorted(self.graph.schema.with_overlaps(types) - set(types)):
+            if self.fit[row := self.row("type", other)] >= 0.3:
+                reaching = replace(slot, reached=row, rarity=min(rarities.values()))
+                yield Way(relation, direction, other, reaching, ("narrowed",))
 
     def _by_value(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         """Keeps the nodes that have a value that the question quotes, or a flag that it names."""

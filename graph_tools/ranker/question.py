@@ -171,11 +171,13 @@ def _titled(
         for at in (mention.start - 1, mention.end) if mention.strength >= SURE else ():
             if not 0 <= at < len(tokens) or (at and tokens[at - 1].key in ("which", "what", "many")):
                 continue
-            rows = [vocabulary.row["type", graph.type_names[graph.node_types[n]]] for n in mention.nodes]
             fitting = tuple(
                 node
-                for node, row in zip(mention.nodes, rows, strict=True)
-                if vocabulary.labels[row].words[-1] == tokens[at].key
+                for node in mention.nodes
+                if any(
+                    vocabulary.labels[vocabulary.row["type", name]].words[-1] == tokens[at].key
+                    for name in graph.types_at(node)
+                )
             )
             if fitting:
                 mention = replace(mention, nodes=fitting, values=())

@@ -183,8 +183,8 @@ class Vocabulary:
     def _people(self) -> list[int]:
         """The rows of the types whose nodes have names like people's."""
         graph, rows = self.graph, []
-        for code, name in enumerate(graph.type_names[:_MAX_PORTRAYED] if len(graph.type_names) > 1 else ()):
-            nodes = np.flatnonzero(graph.node_types == code)
+        for name in graph.type_names[:_MAX_PORTRAYED] if len(graph.type_names) > 1 else ():
+            nodes = graph.nodes_of_type(name)
             names = graph.names_of(nodes[:: max(1, len(nodes) // _EXAMPLES)][:_EXAMPLES])
             if names and _portrait(names) @ _portrait(_SPECIMENS["person"]) > 0.62:
                 rows.append(self.row["type", name])

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphwright.graph_tools.embeddings import EMBEDDER
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import NO_INDICES
 from graphwright.graph_tools.graph.disk.files import Arrays, as_batch, map_arrays, write_arrays
 from graphwright.graph_tools.graph.disk.folders import Manifest, damaged, publish, read_manifest
+from graphwright.graph_tools.graph.labels import coded_types
 from graphwright.graph_tools.graph.names import NameIndex
 from graphwright.graph_tools.graph.schema import schema_from
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import is_list, kind_of
 
 _NODE_ARRAYS = ("ids", "names", "node_types")
 _EDGE_ARRAYS = ("sources", "targets", "relations", "in_edges")
@@ -113,6 +117,26 @@ def _graph_of(manifest: Manifest, arrays: Arrays, name: str) -> Graph:
         schema=schema_from(manifest["schema"]),
         name_index=NameIndex.restored(graph, index),
     )
+    return _with_all_labels(graph) if manifest["version"] < 2 else graph
+
+
+def _with_all_labels(graph: Graph) -> Graph:
+    """Version 1 took a node's first label as its type, and listed them all in an attribute if it had more."""
+    main = pa.array(graph.type_names, pa.large_string())
+    for column in map(graph.node_attributes.get, ("labels", "types")):
+        if column is None or not is_list(column) or kind_of(column) != "text":
+            continue
+        nodes = np.flatnonzero(np.asarray(column.is_valid()))
+        lists = column.take(nodes).cast(pa.large_list(main.type))
+        if not len(nodes) or pc.min(pc.list_value_length(lists)).as_py() < 2:
+            continue
+        if pc.list_element(lists, 0).equals(main.take(graph.node_types[nodes])):
+            everyone = np.arange(graph.node_count)
+            types = pc.coalesce(column.cast(lists.type), graph.type_lists(everyone).cast(lists.type))
+            codes, names, others = coded_types(types, graph.node_count)
+            changed = replace(graph, node_types=codes, type_names=names, other_types=others)
+            vars(changed)["name_index"] = graph.name_index.for_graph(changed)
+            return changed
     return graph
 
 

@@ -47,7 +47,7 @@ class Computed:
 
     def either_way(self, view: View) -> str:
         name = view.name.removesuffix(EITHER_WAY) + EITHER_WAY
-        is_mutual = view.holds == "edges" and view.label in self.mutual
+        is_mutual = view.holds == "edges" and self.direction(view.label) == "both"
         return name if is_mutual and name in self.guide.catalog.tables else view.name
 
     def direction(self, relation: str | None) -> Direction:

@@ -13,7 +13,7 @@ from graphwright.graph_tools.graph.values import is_list, present, spell
 from graphwright.graph_tools.query.guidance.chains import verb_of
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.previews import clip
-from graphwright.graph_tools.query.sql.catalog import Catalog
+from graphwright.graph_tools.query.sql.catalog import EITHER_WAY, Catalog
 from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.naming import snake, words_of
 from graphwright.graph_tools.query.sql.own_tables import OwnTables
@@ -107,6 +107,11 @@ def _remark(catalog: Catalog, view: View) -> str:
     if view.mirrored:
         return " -- mutual: each link is listed from both ends"
     verb, graph = verb_of(view.label), catalog.graph
+    if graph.directed is False and (twin := view.name + EITHER_WAY) in catalog.tables:
+        return (
+            " -- mutual: each link is listed once, from either end, so use it for totals. "
+            f"For a node's links use {twin}, which has these columns and lists each link from both ends"
+        )
     if len(graph.type_names) == 1 < len(graph.relation_names):
         # With no types, only an example shows what kind of thing stands at each end.
         ends = next(r.example for r in graph.schema.relations if r.name == view.label)

@@ -18,6 +18,7 @@ from graphwright.graph_tools.query.program import Program, call
 from graphwright.graph_tools.query.sql.checking import parse_query, stored_tables
 from graphwright.graph_tools.query.sql.naming import snake
 from graphwright.graph_tools.query.sql.provenance import sources_of
+from graphwright.graph_tools.query.sql.tables import View
 
 _TURNED = "SELECT target_name AS source_name, source_name AS target_name, hops FROM input1"
 
@@ -36,7 +37,7 @@ class Rewriter:
         for table in stored_tables(query):
             name = table.this.name.lower() if table.this else ""
             view = self.computed.guide.catalog.find(name) if isinstance(table.this, exp.Identifier) else None
-            if view and self.computed.either_way(view) != view.name:
+            if view and self.computed.either_way(view) != view.name and _starts_from_an_end(query, view):
                 _rename(table, name, self.computed.either_way(view))
             elif not view and (program := self._program(name, table)):
                 _rename(table, name, self._slot(program))
@@ -124,6 +125,19 @@ class Rewriter:
 
 def both_ways(relation: str) -> str:
     return f"{quoted(relation)} was taken to hold both ways. --directed says that it does not."
+
+
+def _starts_from_an_end(query: exp.Query, view: View) -> bool:
+    """Whether a mutual link has to be seen from both ends. A total or a list of the links takes each once."""
+    if len(list(query.find_all(exp.Table, exp.Select))) > 2:
+        return True
+    ends = {"source", "target", *(column.name.lower() for column in view.shown[:2])}
+    used = [column for column in query.find_all(exp.Column) if column.name.lower() in ends]
+    listed = [each.unalias() for each in query.selects]
+    are_listed = all(any(column is each for each in listed) for column in used)
+    return bool(used) and not (
+        len(used) == 2 and are_listed and not any(query.find_all(exp.Group, exp.Where))
+    )
 
 
 def _rename(table: exp.Table, old: str, new: str) -> None:

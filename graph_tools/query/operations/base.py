@@ -52,12 +52,16 @@ def need_nodes(result: Result) -> Nodes:
     return result
 
 
-def type_code(graph: Graph, name: str) -> int:
+def known_type(graph: Graph, name: str) -> str:
     if name not in graph.type_names:
         raise ProgramError(
             f"There is no type {quoted(name)}. The types are {listed(graph.type_names, name)}."
         )
-    return graph.type_names.index(name)
+    return name
+
+
+def type_code(graph: Graph, name: str) -> int:
+    return graph.type_names.index(known_type(graph, name))
 
 
 def quoted(text: str) -> str:

@@ -15,10 +15,10 @@ from graphwright.graph_tools.query.operations.base import (
     TYPE,
     Operation,
     Parameter,
+    known_type,
     listed,
     need_nodes,
     quoted,
-    type_code,
 )
 from graphwright.graph_tools.query.results import Links, Nodes, Result, Trails, Values
 from graphwright.graph_tools.stopping import check_stop
@@ -90,7 +90,7 @@ def reachable(
     )
     row_of = np.full(graph.node_count, -1, dtype=np.int32)
     row_of[nodes] = np.arange(len(nodes))
-    members = nodes if node_type is None else nodes[graph.node_types[nodes] == type_code(graph, node_type)]
+    members = nodes if node_type is None else nodes[graph.has_type(nodes, known_type(graph, node_type))]
     return Nodes(members, grounds=(Trails(Links(edges, origins, nodes, start), row_of[origins], members),))
 
 
@@ -175,7 +175,7 @@ def _links(
             origins = members.repeat(offsets.take(members + 1) - offsets.take(members))
         nodes = far.take(edges)
         if node_type is not None:
-            kept = graph.node_types.take(nodes) == type_code(graph, node_type)
+            kept = graph.has_type(nodes, known_type(graph, node_type))
             edges, origins, nodes = edges[kept], origins[kept], nodes[kept]
         # A self-loop has been met on the way out.
         if parts and not (kept := nodes != origins).all():
@@ -199,7 +199,7 @@ def _checked_links(
     for name, way, reached in graph.schema.ways_from(types):
         if (
             name == relation
-            and node_type in (None, reached)
+            and node_type in (None, *graph.schema.with_overlaps([reached]))
             and (way == direction or "both" in (way, direction))
         ):
             return links

@@ -11,9 +11,9 @@ from graphwright.graph_tools.query.operations.base import (
     TYPE,
     Operation,
     Parameter,
+    known_type,
     listed,
     quoted,
-    type_code,
 )
 from graphwright.graph_tools.query.results import Nodes
 from graphwright.graph_tools.text import bare
@@ -46,7 +46,7 @@ class Unresolved(ProgramError):
 
 def _introduce(graph: Graph, node: int) -> str:
     """A node with enough about it to tell it from its namesakes."""
-    facts = [bare(graph.type_names[graph.node_types[node]]), f"id {quoted(graph.ids[node].as_py())}"]
+    facts = [*map(bare, graph.types_at(node)), f"id {quoted(graph.ids[node].as_py())}"]
     filled = [(name, column[node].as_py()) for name, column in graph.node_attributes.items()]
     facts += [f"{bare(name)} {quoted(str(value)[:40])}" for name, value in filled if value is not None][:2]
     return f"{quoted(graph.names[node].as_py()[:100])} ({', '.join(facts)}, {graph.degrees[node]:,} edges)"
@@ -54,7 +54,7 @@ def _introduce(graph: Graph, node: int) -> str:
 
 def retrieve(graph: Graph, text: str, node_type: str | None) -> Nodes:
     if node_type is not None:
-        type_code(graph, node_type)
+        known_type(graph, node_type)
     nodes = graph.name_index.find(text, node_type).nodes
     if len(nodes) > 1:
         raise Unresolved(graph, text, nodes, ambiguous=True)
@@ -69,13 +69,15 @@ def _other_types(graph: Graph, text: str) -> str:
     match = graph.name_index.find(text)
     if not match.exact or not len(match.nodes):
         return ""
-    return f" Only one type was searched; the name exists with type {listed(graph.types_of(match.nodes))}."
+    return (
+        f" Only one type was searched; the name exists with type {listed(graph.all_types_of(match.nodes))}."
+    )
 
 
 def all_nodes(graph: Graph, node_type: str | None) -> Nodes:
     if node_type is None:
         return Nodes(np.arange(graph.node_count))
-    return Nodes(np.flatnonzero(graph.node_types == type_code(graph, node_type)))
+    return Nodes(graph.nodes_of_type(known_type(graph, node_type)))
 
 
 OPERATIONS = (

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.labels import is_marker
 from graphwright.graph_tools.graph.schema import Relation
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.query.sql.catalog import Catalog, Fold
+from graphwright.graph_tools.query.sql.catalog import Catalog
 from graphwright.graph_tools.query.sql.naming import unused
 from graphwright.graph_tools.query.sql.tables import Column, View, counting
 
@@ -27,7 +28,11 @@ def is_of_one_kind(graph: Graph) -> bool:
     for relation in graph.schema.relations:
         ends[relation.name][0].add(relation.source)
         ends[relation.name][1].add(relation.target)
-    mixed = any(min(len(a), len(b)) > 1 and len(a | b) == len(graph.type_names) for a, b in ends.values())
+    # One `type` column cannot show a node that has several.
+    kinds = [kind for kind in graph.schema.types if not (kind.overlaps and is_marker(kind.name))]
+    if any(not is_marker(other) for kind in kinds for other in kind.overlaps):
+        return False
+    mixed = any(min(len(a), len(b)) > 1 and len(a | b) >= len(kinds) for a, b in ends.values())
     small = len(graph.node_attributes) <= _MOST_ATTRIBUTES and graph.node_count <= _MOST_NODES
     return mixed and small and pc.count_distinct(graph.names).as_py() == graph.node_count
 
@@ -51,8 +56,8 @@ class OneTable(Catalog):
     def _key(self, kind: str) -> Column:
         return Column("name", self.graph.names.take)
 
-    def _find_fold(self, relation: Relation) -> Fold | None:
-        return None
+    def stays_whole(self, label: str) -> bool:
+        return True
 
     def _all_columns(self) -> list[Column]:
         alike: dict[tuple[str | None, bool], list[Column]] = defaultdict(list)
@@ -60,7 +65,7 @@ class OneTable(Catalog):
             for column in self._attribute_columns(kind):
                 alike[column.attribute, column.extra].append(column)
         taken = {"id", "name", "type"}
-        id_column, *columns = self.tables["nodes"].columns.values()
+        id_column, *columns = (self.tables["nodes"].columns[name] for name in ("id", "name", "type"))
         for same in alike.values():
             read = partial(_first_filled, [column for column in same if column.type == same[0].type])
             columns.append(replace(same[0], name=unused(taken, same[0].name), read=read))

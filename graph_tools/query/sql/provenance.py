@@ -16,9 +16,9 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.results import Links, Nodes, Read, Traced
-from graphwright.graph_tools.query.sql.catalog import unsigned
 from graphwright.graph_tools.query.sql.checking import definition_of, parse_query, written
 from graphwright.graph_tools.query.sql.engine import OverLimit, execute, is_large
+from graphwright.graph_tools.query.sql.rows import unsigned
 from graphwright.graph_tools.query.sql.tables import Column, View
 
 _ROW, _BEHIND = "_row", "_behind"

@@ -95,7 +95,7 @@ def fillings(graph: Graph, lesson: Lesson, question: ParsedQuestion) -> Iterator
             (mention, node)
             for mention in question.mentions
             for node in mention.nodes[:3]
-            if graph.type_names[graph.node_types[node]] == kind
+            if kind in graph.types_at(node)
         ]
         for kind in lesson.kinds
     ]
