@@ -163,6 +163,7 @@ def _by_capable_model(
         operations=[OPERATIONS[name] for name in _OPERATIONS if name in context.operations],
         relations=sorted(relations),
         types=graph.type_names[:_RELATIONS],
+        several_types=len(graph.other_types) > 0,
         examples=[(asked, shown_as(program)) for asked, program in state["demonstrations"]],
         attempts=state["attempts"],
         lessons=state["lessons"],

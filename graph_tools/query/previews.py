@@ -60,6 +60,8 @@ def describe_type(node_type: NodeType) -> str:
     examples = ", ".join(quoted(clip(name, 50)) for name in node_type.examples[:2])
     size = f"{node_type.count:,} node{'s' * (node_type.count != 1)}"
     head = f"{quoted(node_type.name)}: {size}, such as {examples}"
+    if node_type.overlaps:
+        head += f", some also of type {', '.join(quoted(clip(name, 50)) for name in node_type.overlaps[:5])}"
     return head + _attributes(node_type.attributes, "")
 
 

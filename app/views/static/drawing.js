@@ -24,9 +24,10 @@ export class Drawing {
     for (const [source, relation, target] of edges) {
       const pair = [numbers.get(source), numbers.get(target)];
       const key = String(pair.toSorted());
-      if (!joined.has(key)) joined.set(key, { pair, relations: new Set(), heads: new Set() });
-      joined.get(key).relations.add(relation);
-      joined.get(key).heads.add(pair[1]);
+      if (!joined.has(key)) joined.set(key, { pair, relations: new Map(), heads: new Set() });
+      const { relations, heads } = joined.get(key);
+      relations.set(relation, (relations.get(relation) ?? 0) + 1);
+      heads.add(pair[1]);
     }
     const pairs = [...joined.values()].map((link) => link.pair);
     const narrow = innerWidth < 600;
@@ -34,7 +35,7 @@ export class Drawing {
     this.marks = nodes.map((node) => this.mark(node));
     // One relation throughout is the legend's to name, not every edge's.
     this.relations = [...new Set(edges.map((edge) => edge[1]))];
-    this.worded = joined.size <= (this.relations.length > 1 || !ends.length ? WORDED_EDGES : 3);
+    this.worded = joined.size <= (this.relations.length > 1 || joined.size < edges.length || !ends.length ? WORDED_EDGES : 3);
     this.links = [...joined.values()].map((link) => this.link(link, !plain));
     this.canvas = svg("svg", { role: "group", "aria-label": `${name}. Arrow keys move between nodes, and Enter shows one.` },
       this.links.map((link) => link.element), this.marks.map((mark) => mark.element),
@@ -68,7 +69,7 @@ export class Drawing {
   }
 
   link({ pair, relations, heads }, worded) {
-    const words = clip([...relations].join(", "), 26);
+    const words = clip([...relations].map(([relation, count]) => (count > 1 ? `${count} × ${relation}` : relation)).join(", "), 26);
     const [line, head, text] = [svg("path"), svg("path", { class: "head" }), worded && svg("text", {}, words)];
     const [from, to] = pair.map((at) => this.marks[at]);
     const link = { from, to, line, head, text, width: worded && widthOf(words, "11.5px"), mutual: heads.size > 1 };

@@ -158,12 +158,20 @@ def test_simultaneous_infectors_share_the_credit():
     assert len(outcome.infections) == 2000 and 900 < (outcome.infections[:, 2] == 0).sum() < 1100
 
 
-def test_a_plain_table_is_undirected_and_a_pair_is_one_contact(tmp_path):
+def test_a_plain_table_is_undirected_and_a_pairs_meetings_add_up(tmp_path):
     (path := tmp_path / "net.csv").write_text("source,target,weight,w\na,b,2,1\nb,a,3,1\nb,b,9,1\nb,c,0,4\n")
-    assert network_of(gw.load(path)).matrix.toarray().tolist() == [[0, 3, 0], [3, 0, 0], [0, 0, 0]]
+    assert network_of(gw.load(path)).matrix.toarray().tolist() == [[0, 5, 0], [5, 0, 0], [0, 0, 0]]
     directed = network_of(gw.load(path, directed=True), "w")
     assert directed.matrix.toarray().tolist() == [[0, 1, 0], [1, 0, 4], [0, 0, 0]]
     assert (directed.reverse.matrix.toarray() == directed.matrix.toarray().T).all()
+
+
+@pytest.mark.parametrize("directed", [None, False])
+@pytest.mark.parametrize(("rows", "ab"), [("a,b a,b b,a b,c", 3), ("a,b b,a b,c c,b", 1)])
+def test_meetings_add_up_unless_all_are_listed_from_both_sides(rows, ab, directed, tmp_path):
+    (path := tmp_path / "net.csv").write_text("\n".join(["source,target", *rows.split()]))
+    found = network_of(gw.load(path, directed=directed)).matrix.toarray().tolist()
+    assert found == [[0, ab, 0], [ab, 0, 1], [0, 1, 0]]
 
 
 @pytest.mark.parametrize(("cell", "cause"), [("-1", "-1"), ("", "missing"), ("high", "only numbers")])

@@ -3,6 +3,7 @@ import datetime as dt
 
 import networkx as nx
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import graphwright as gw
@@ -30,7 +31,7 @@ def content():
             return {key: plain(item) for key, item in value.items()}
         if isinstance(value, np.ndarray):
             return value.tolist()
-        return (str(value.type), value.to_pylist()) if hasattr(value, "to_pylist") else value
+        return (str(value.type), value.to_pylist()) if isinstance(value, pa.Array) else value
 
     def derived(graph):
         return graph.fingerprint, graph.schema, plain(graph.degrees), plain(graph.name_index.arrays())

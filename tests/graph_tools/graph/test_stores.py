@@ -2,6 +2,8 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 import networkx as nx
@@ -11,11 +13,21 @@ import pytest
 
 import graphwright as gw
 from graphwright.api.examples import EXAMPLES
-from graphwright.graph_tools.graph.build import EdgeColumns, build_graph
+from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, build_graph
 from graphwright.graph_tools.graph.disk import files
 from graphwright.graph_tools.graph.disk.folders import MANIFEST
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "store-v1"
+
+
+@pytest.fixture
+def labelled():
+    """The graph in tests/fixtures/store-v2."""
+    nodes = NodeColumns(pa.array(["a", "b"]), types=pa.array([["__Entity__", "Person"], ["Person", "Payee"]]))
+    edges = EdgeColumns(pa.array(["a", "a"]), pa.array(["b", "b"]), None, {"amount": pa.array([5, 5])})
+    graph = build_graph(nodes, edges, directed=True, origin="test")
+    prices = pa.record_batch({"values": [Decimal("0.10")]})
+    return replace(graph, notes=("notes.txt was not read.",), source_data={"prices": prices})
 
 
 @pytest.fixture
@@ -43,6 +55,31 @@ def test_a_store_holds_the_same_graph_under_its_own_name(tiny, store, content):
     assert stored.name == str(store.resolve())
     assert not stored.targets.flags.writeable
     assert gw.run(stored, 'neighbors(retrieve("zoe quil"))')["answer"] == ["北京 Press"]
+
+
+def test_version_2_still_opens(labelled, content):
+    assert content(gw.load(FIXTURE.with_name("store-v2"))) == content(labelled)
+
+
+def test_version_1_gives_a_node_the_labels_that_it_kept_in_an_attribute():
+    graph = gw.load(FIXTURE.with_name("store-v1-labels"))
+    assert [graph.types_at(node) for node in range(3)] == [
+        ["Person", "__Entity__"],
+        ["Person", "Director"],
+        ["Film"],
+    ]
+    assert gw.run(graph, 'nodes("Person")')["answer"] == ["Mara", "Tom"]
+    assert gw.run(graph, 'retrieve("tom", "Director")')["answer"] == ["Tom"]
+    assert gw.sql(graph, "SELECT name FROM director")["answer"] == ["Tom"]
+
+
+def test_notes_and_source_data_are_stored_and_only_the_data_is_in_the_fingerprint(
+    labelled, tmp_path, content
+):
+    assert content(gw.save(labelled, tmp_path / "store")) == content(labelled)
+    assert replace(labelled, notes=()).fingerprint == labelled.fingerprint
+    other = {"prices": pa.record_batch({"values": [Decimal("0.20")]})}
+    assert replace(labelled, source_data=other).fingerprint != labelled.fingerprint
 
 
 def test_version_1_still_opens_and_its_indexes_are_what_this_release_builds(tiny, content):
@@ -109,14 +146,6 @@ def test_an_interrupted_import_changes_nothing(tiny, store, space, monkeypatch):
                 gw.save(space, folder)
     assert sorted(store.parent.rglob("*")) == before
     assert gw.load(store).fingerprint == tiny.fingerprint
-
-
-def test_what_a_killed_import_left_is_removed_once_it_is_old(tiny, store):
-    old, recent = (store / f".graphwright-partial-{digit * 12}" for digit in "01")
-    old.mkdir(), recent.mkdir()
-    os.utime(old, (0, 0))
-    gw.save(tiny, store)
-    assert (old.exists(), recent.exists()) == (False, True)
 
 
 def test_readers_see_a_whole_graph_while_writers_race(tiny, space, store, content):

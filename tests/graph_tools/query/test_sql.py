@@ -21,6 +21,10 @@ def rows(graph, query):
     return gw.sql(graph, query)["table"]["rows"]
 
 
+def from_each_node(world, table):
+    return table if world.nx.is_directed() else f"{table}_either_way"
+
+
 def test_the_tables_hold_what_networkx_does(world):
     graph, oracle = world.graph, world.nx
     assert sorted(rows(graph, "SELECT id, type FROM nodes")) == sorted(map(list, oracle.nodes(data="type")))
@@ -35,11 +39,13 @@ def test_the_tables_hold_what_networkx_does(world):
     owed = Counter()
     for near, _, data in world.hops(oracle, "owes", "out"):
         owed[near] += data.get("weight", 0)
-    assert dict(rows(graph, "SELECT source, coalesce(sum(weight), 0) FROM owes GROUP BY 1")) == dict(owed)
+    query = f"SELECT source, coalesce(sum(weight), 0) FROM {from_each_node(world, 'owes')} GROUP BY 1"
+    assert dict(rows(graph, query)) == dict(owed)
 
 
 def test_evidence_is_the_edges_behind_the_rows_that_are_kept(world):
-    result = gw.sql(world.graph, "SELECT source, count(*) FROM likes GROUP BY 1 ORDER BY 2 DESC LIMIT 2")
+    likes = from_each_node(world, "likes")
+    result = gw.sql(world.graph, f"SELECT source, count(*) FROM {likes} GROUP BY 1 ORDER BY 2 DESC LIMIT 2")
     kept = [node for node, _ in result["table"]["rows"]]
     expected = {frozenset((near, far)) for near, far, _ in world.hops(kept, "likes", "out")}
     assert {frozenset((a, b)) for a, _, b in result["evidence"]} == expected and result[
