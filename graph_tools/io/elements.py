@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,10 @@ from graphwright.graph_tools.io.contents import (
     describe_nodes,
     find_name,
 )
+from graphwright.graph_tools.io.labels import captioned, labelled, with_labels
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text, as_typed, columns_of_rows
-from graphwright.graph_tools.progress import log
 
 Row = Mapping[Any, Any]
 
@@ -32,11 +32,14 @@ class Elements:
     origin: Path | str
     loose: bool = False
     """Whether numbers may have been written as text."""
+    listed_as: str = "labels"
+    """The attribute that lists a node's labels, if it has several."""
+    notes: list[str] = field(default_factory=list)
     nodes: list[tuple[str, Row, Any]] = field(default_factory=list)
     edges: list[tuple[str, str, Row, Any, bool | None]] = field(default_factory=list)
 
     def node(self, node: Any, attributes: Row, kind: Any = None) -> None:
-        """`kind` is the type, where the format has a place for it apart from the attributes."""
+        """`kind` is the label or labels, where the format has a place for them apart from the attributes."""
         if (text := id_text(node)) is None:
             raise InputError(f"{self.origin}: node number {len(self.nodes) + 1} has no id.")
         self.nodes.append((text, attributes, kind))
@@ -50,28 +53,41 @@ class Elements:
             raise InputError(f"{self.origin}: edge number {len(self.edges) + 1} has no {end}.")
         self.edges.append((first, second, attributes, relation, directed))
 
+    def fill_weights(self, default: Any) -> None:
+        """For formats whose writers leave out a weight of 1."""
+        if any("weight" in edge[2] for edge in self.edges):
+            self.edges = [(a, b, {"weight": default, **row}, *rest) for a, b, row, *rest in self.edges]  # type: ignore[misc]
+
     def contents(self, options: ReadOptions, directed: bool | None) -> Contents:
         """`directed` holds for each edge that does not say otherwise."""
         if not self.nodes and not self.edges:
             raise InputError(f"{self.origin}: there are no nodes and no edges in it.")
-        edges = self.edges
+        edges, notes = self.edges, list(self.notes)
         ways = {directed if edge[4] is None else edge[4] for edge in edges} or {directed}
         if len(ways) > 1:
             both = [e for e in edges if (directed if e[4] is None else e[4]) is False and e[0] != e[1]]
-            log.warning("%s: among directed edges, %s go both ways.", self.origin, counted(len(both), "edge"))
-            edges = edges + [(target, source, *rest) for source, target, *rest in both]  # type: ignore[misc]
+            edges = edges + [(b, a, {**row, "reverse_copy": True}, *rest) for a, b, row, *rest in both]  # type: ignore[misc]
+            notes.append(
+                f"Among directed edges, {counted(len(both), 'undirected edge')} can be followed both ways. "
+                "The way back is an edge marked reverse_copy."
+            )
         nodes = None
         if self.nodes:
             ids, rows, kinds = map(list, zip(*self.nodes, strict=True))
-            nodes = nodes_of(as_text(ids), columns_of_rows(rows), as_text(kinds), options, self.loose)
-        return Contents(nodes, _edges(edges, options, self.loose), True if len(ways) > 1 else ways.pop())
+            nodes = nodes_of(as_text(ids), columns_of_rows(rows), kinds, options, self.loose, self.listed_as)
+        way = True if len(ways) > 1 else ways.pop()
+        return Contents(nodes, _edges(edges, options, self.loose), way, notes=tuple(notes))
 
 
 def nodes_of(
-    ids: Column, columns: Mapping[str, Any], kinds: Column, options: ReadOptions, loose: bool = False
+    ids: Column,
+    columns: Mapping[str, Any],
+    kinds: Sequence[Any],
+    options: ReadOptions,
+    loose: bool = False,
+    listed_as: str = "labels",
 ) -> NodeColumns:
-    """Where `kinds` has the types, a column named `type` is an attribute like any other."""
-    stated = options.type is None and kinds.null_count < len(kinds)
+    """Where `kinds` has the labels, a column named `type` is an attribute like any other."""
     nodes = describe_nodes(
         ids,
         columns,
@@ -79,11 +95,15 @@ def nodes_of(
         lambda name: as_typed(name, columns[name], loose),
         options,
     )
-    if not stated:
-        return nodes
-    own = chosen_name(columns, None, TYPE, "node's type")
-    kept = {own: as_typed(own, columns[own])} if own else {}
-    return replace(nodes, types=kinds, attributes={**nodes.attributes, **kept})
+    nodes = captioned(nodes, columns, options)
+    if all(kind in (None, "", []) for kind in kinds):
+        return labelled(nodes, columns, options)
+    if options.type:
+        kept = {listed_as: as_typed(listed_as, list(kinds))}
+        return labelled(replace(nodes, attributes={**kept, **nodes.attributes}), columns, options)
+    if own := chosen_name(columns, None, TYPE, "node's type"):
+        nodes = replace(nodes, attributes={**nodes.attributes, own: as_typed(own, columns[own], loose)})
+    return with_labels(nodes, kinds, listed_as)
 
 
 def _edges(
@@ -91,23 +111,30 @@ def _edges(
 ) -> EdgeColumns:
     sources, targets, relations = (as_text([edge[at] for edge in edges]) for at in (0, 1, 3))
     columns = columns_of_rows([edge[2] for edge in edges])
-    if options.relation or relations.null_count == len(relations):
-        name = chosen_name(columns, options.relation, RELATION, "edge's relation")
-        # A label of numbers is a class or a score to predict.
-        if name and (options.relation or not find_name([name], ["label"]) or _has_words(columns[name])):
-            # As `labelV` among nodes.
-            relations = as_text(columns[name] if name == "labelE" else columns.pop(name))
+    stated = relations.null_count < len(relations)
+    if (options.relation or not stated) and (name := relation_name(columns, options)):
+        kept = {"stated_relation": relations} if stated else {}
+        # As `labelV` among nodes.
+        relations = as_text(columns[name] if name == "labelE" else columns.pop(name))
+        columns = kept | columns
     return EdgeColumns(
         sources, targets, relations, {name: as_typed(name, c, loose) for name, c in columns.items()}
     )
 
 
-def _has_words(cells: list[Any]) -> bool:
-    return not pc.all(pc.match_substring_regex(as_text(cells), r"^[-\d.,]+$")).as_py()
+def relation_name(columns: Mapping[str, Any], options: ReadOptions) -> str | None:
+    """The attribute that holds the relations. A label of numbers is a class, or a score to predict."""
+    name = chosen_name(columns, options.relation, RELATION, "edge's relation")
+    if name and not options.relation and find_name([name], ["label"]):
+        return (
+            None if pc.all(pc.match_substring_regex(as_text(columns[name]), r"^[-\d.,]+$")).as_py() else name
+        )
+    return name
 
 
-def with_labels(attributes: Row, labels: Sequence[Any]) -> tuple[Row, Any]:
-    """A node has one type: the first of its labels. If it has several, all are kept as `labels`."""
-    return ({"labels": list(labels), **attributes} if len(labels) > 1 else attributes), next(
-        iter(labels), None
-    )
+def unread_files(folder: Path, read: Iterable[Path]) -> tuple[str, ...]:
+    """The note that names what else a folder holds."""
+    used = {part for file in read for part in (file, *file.parents)}
+    names = [f.name for f in sorted(folder.iterdir()) if f not in used and not f.name.startswith(".")]
+    more = f" and {len(names) - 20:,} more" if names[20:] else ""
+    return (f"Not read: {', '.join(names[:20])}{more}.",) if names else ()

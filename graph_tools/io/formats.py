@@ -20,7 +20,9 @@ from graphwright.graph_tools.io import (
     linqs,
     neo4j,
     networkx,
+    obo,
     ogb,
+    pajek,
     python_sources,
     rdf,
     small_formats,
@@ -40,6 +42,7 @@ from graphwright.graph_tools.io.related.reading import (
     read_hierarchy,
 )
 from graphwright.graph_tools.io.slips import warn_of_slips
+from graphwright.graph_tools.io.unread import refuse_unread
 
 _DESCRIBING = ("relation", "name", "type")
 _DATABASE = (*ROLES, "mapping")
@@ -122,7 +125,8 @@ FORMATS = (
     Format("rdfxml", _file(".rdf", ".owl", root=b"<rdf:RDF"), rdf.read_rdf_xml, ("name", "type")),
     Format("jsonld", _is_json_ld, rdf.read_json_ld, ("name", "type")),
     Format("matrix-market", _file(".mtx", starts=(b"%%MatrixMarket",)), small_formats.read_matrix_market, ()),
-    Format("pajek", _file(".paj", starts=_PAJEK), small_formats.read_pajek, ()),
+    Format("pajek", _file(".paj", starts=_PAJEK), pajek.read_pajek, ()),
+    Format("obo", _file(".obo", starts=(b"format-version:",)), obo.read_obo, ("name", "type")),
     Format("sif", _file(".sif"), small_formats.read_sif, ()),
     Format("json", _file(".json", ".jsonl", ".ndjson"), json_graphs.read_json_graph, ROLES),
     Format("excel", is_workbook, _read_workbook, (*ROLES, "sheet", "header", "mapping")),
@@ -133,13 +137,14 @@ FORMATS = (
 )
 _OTHER_NAMES = {
     **{"tsv": "csv", "txt": "csv", "edgelist": "csv", "xlsx": "excel", "nt": "ntriples", "ttl": "turtle"},
-    **{"jsonl": "json", "node-link": "json", "apoc": "json"},
+    **{"jsonl": "json", "node-link": "json", "apoc": "json", "cyclonedx": "json"},
     **{"rdf": "rdfxml", "owl": "rdfxml", "json-ld": "jsonld", "mtx": "matrix-market", "net": "pajek"},
 }
 
 
 def format_of(path: Path, options: ReadOptions) -> Format:
     if options.format is None:
+        refuse_unread(path)
         return next(found for found in FORMATS if found.fits(path))
     name = options.format.lower().lstrip(".")
     for found in FORMATS:

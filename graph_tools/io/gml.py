@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.io.contents import Contents
+from graphwright.graph_tools.io.contents import RELATION, Contents, find_name
 from graphwright.graph_tools.io.decoding import read_text
 from graphwright.graph_tools.io.elements import Elements
 from graphwright.graph_tools.io.limits import check_brackets
@@ -39,10 +39,12 @@ def read_gml(path: Path, options: ReadOptions) -> Contents:
         if by_label:
             del node["label"]
         found.node(ids.get(str(number), number), node)
+    has_relations = find_name({name for edge in edges for name in edge}, RELATION)
     for edge in edges:
         ends = [edge.pop(end, None) for end in ("source", "target")]
-        if isinstance(edge.get("key"), int):
-            del edge["key"]
+        # As in NetworkX: a numbered key means nothing, and one that is text is the relation.
+        if isinstance(key := edge.pop("key", None), str):
+            edge["key" if has_relations else "relation"] = key
         source, target = (ids.get(str(end), end) for end in ends)
         found.edge(source, target, edge)
     return found.contents(options, str(graph.get("directed", 0)) == "1")
@@ -78,4 +80,8 @@ def _blocks(graph: dict[str, Any], key: str, path: Path) -> list[dict[str, Any]]
     blocks = blocks if isinstance(blocks, list) else [blocks]
     if not all(isinstance(block, dict) for block in blocks):
         raise InputError(f"{path}: each {key} must be followed by [ ... ].")
+    for block in blocks:
+        # yEd may keep a label only in its drawing.
+        if isinstance(drawn := block.get("LabelGraphics"), dict) and drawn.get("text"):
+            block["label"] = block.get("label") or drawn["text"]
     return [{k: v for k, v in block.items() if k not in ("graphics", "LabelGraphics")} for block in blocks]

@@ -80,7 +80,7 @@ def _read(path: Path, options: ReadOptions, mend: bool) -> Contents:
         raise InputError(f"{path}: there are no nodes in it.")
     for cells in columns.values():
         cells += [None] * (len(listed) - len(cells))
-    nodes = nodes_of(as_text(list(listed)), columns, as_text(list(listed.values())), options, loose=True)
+    nodes = nodes_of(as_text(list(listed)), columns, list(listed.values()), options, loose=True)
     first, kinds, second = (np.frombuffer(column, np.int32) for column in (sources, relations, targets))
     once = _one_of_each_pair(first, kinds, second)
     if once is not None:
@@ -96,9 +96,12 @@ def _one_of_each_pair(sources: Any, relations: Any, targets: Any) -> Any:
         rows = np.flatnonzero(relations == relation)
         first, second = sources[rows].astype(np.int64), targets[rows].astype(np.int64)
         forth, back = first << 32 | second, second << 32 | first
-        if not np.array_equal(np.unique(forth), np.unique(back)):
+        pairs, pair_of, counts = np.unique(forth, return_inverse=True, return_counts=True)
+        if not np.array_equal(pairs, np.unique(back)):
             return None
-        kept.append(rows[np.unique(np.minimum(forth, back), return_index=True)[1]])
+        # A repeated edge is repeated at both its ends. If they disagree, the longer list is kept.
+        here, there = counts[pair_of], counts[np.searchsorted(pairs, back)]
+        kept.append(rows[(here > there) | ((here == there) & (first <= second))])
     return np.concatenate(kept) if kept else None
 
 

@@ -16,13 +16,13 @@ from graphwright.graph_tools.io.contents import (
     chosen_name,
     find_name,
 )
-from graphwright.graph_tools.io.elements import Elements, with_labels
+from graphwright.graph_tools.io.cyclonedx import read_cyclonedx
+from graphwright.graph_tools.io.elements import Elements
 from graphwright.graph_tools.io.graph_tables import contents_of_tables, edge_names
 from graphwright.graph_tools.io.json_text import as_rows, read_json
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import columns_of_rows, table_of_rows
-from graphwright.graph_tools.progress import log
 
 _NODES = ("nodes", "vertices")
 _EDGES = ("links", "edges", "relationships", "rels")
@@ -33,6 +33,8 @@ def read_json_graph(path: Path, options: ReadOptions) -> Contents:
     found = read_json(path)
     document = found.rows[0]
     if len(found.rows) == 1 and isinstance(document, dict):
+        if document.get("bomFormat") == "CycloneDX":
+            return read_cyclonedx(document, path, options)
         if "graph_dict" in document or document.keys() >= {"nodes", "relations", "triplets"}:
             return _llama_index(document, path, options)
         # Cytoscape and the JSON Graph Format keep the lists one level down.
@@ -45,6 +47,12 @@ def read_json_graph(path: Path, options: ReadOptions) -> Contents:
             ):
                 return _node_link(part, path, options, document)
     found = as_rows(found, edge_names(options))
+    if found.rows and all(isinstance(row, dict) and isinstance(row.get("data"), dict) for row in found.rows):
+        # Cytoscape's nodes and edges may share one list.
+        edges = [row for row in found.rows if row["data"].keys() >= {"source", "target"}]
+        nodes = [row for row in found.rows if not row["data"].keys() >= {"source", "target"}]
+        if edges:
+            return _node_link({"nodes": nodes, "edges": edges}, path, options, {})
     if found.rows and _is_apoc(found.rows[0]):
         return _apoc(found.rows, path, options)
     return contents_of_tables(None, table_of_rows(path, found), options)
@@ -75,8 +83,9 @@ def _node_link(part: dict[str, Any], path: Path, options: ReadOptions, document:
         [end.get(key or named) if isinstance(end, dict) else end for end in ends]
         for ends in (sources, targets)
     )
+    found = Elements(path, loose=True)
     if _are_positions([*sources, *targets], ids, path):
-        log.info("%s: the edges refer to nodes by their position in the list.", path)
+        found.notes.append("The edges refer to nodes by their position in the list.")
         ids = ids if key or len(set(map(id_text, ids))) == len(ids) else list(range(len(ids)))
         sources, targets = ([ids[end] for end in ends] for ends in (sources, targets))
     if part.get("multigraph") and "key" in columns:
@@ -84,13 +93,15 @@ def _node_link(part: dict[str, Any], path: Path, options: ReadOptions, document:
         keys = [key if isinstance(key, str) else None for key in columns.pop("key")]
         if any(keys):
             columns["key" if find_name(columns, RELATION) else "relation"] = keys
-    ways = columns.pop("undirected", [None] * len(edges))
-    found = Elements(path, loose=True)
+    ways: list[bool | None] = [None] * len(edges)
+    for name in ("undirected", "directed"):
+        if name in columns and all(isinstance(cell, bool | None) for cell in columns[name]):
+            ways = [None if cell is None else cell == (name == "directed") for cell in columns.pop(name)]
     for at, node in enumerate(ids):
         found.node(node, {name: cells[at] for name, cells in node_columns.items()})
     for at, (source, target) in enumerate(zip(sources, targets, strict=True)):
         row = {name: cells[at] for name, cells in columns.items()}
-        found.edge(source, target, row, directed=False if ways[at] is True else None)
+        found.edge(source, target, row, directed=ways[at])
     return found.contents(options, _direction(document | part, path))
 
 
@@ -150,7 +161,9 @@ def _llama_index(store: dict[str, Any], path: Path, options: ReadOptions) -> Con
     found = Elements(path)
     for key, node in _keyed(store.get("nodes", {}), path):
         own = {name: node[name] for name in ("name", "text") if node.get(name)}
-        plain = {name: value for name, value in _properties(node, path).items() if not name.startswith("_")}
+        plain = {
+            name: value for name, value in _properties(node, path).items() if not name.startswith("_node_")
+        }
         found.node(key, plain | own, node.get("label"))
     for _, edge in _keyed(store.get("relations", {}), path):
         found.edge(edge.get("source_id"), edge.get("target_id"), _properties(edge, path), edge.get("label"))
@@ -175,7 +188,7 @@ def _is_apoc(row: Any) -> bool:
     if not isinstance(row, dict):
         return False
     if row.get("type") == "relationship":
-        return isinstance(row.get("start"), dict)
+        return isinstance(row.get("start"), dict) or row.keys() >= {"start", "end", "label", "properties"}
     return row.get("type") == "node" and "id" in row and set(row) <= {"type", "id", "labels", "properties"}
 
 
@@ -184,20 +197,27 @@ def _apoc(rows: Iterable[Any], path: Path, options: ReadOptions) -> Contents:
     # An export of relationships alone describes its nodes at their ends.
     ends: dict[str | None, dict[str, Any]] = {}
 
+    seen: set[str] = set()
+
     def add_node(row: dict[str, Any]) -> None:
-        labels = row.get("labels") or []
-        attributes, kind = with_labels(
-            _properties(row, path), labels if isinstance(labels, list) else [labels]
-        )
-        found.node(row.get("id"), attributes, kind)
+        found.node(row.get("id"), _properties(row, path), row.get("labels"))
 
     for number, row in enumerate(rows, 1):
         kind = row.get("type") if isinstance(row, dict) else None
         if kind == "node":
             add_node(row)
-        elif kind == "relationship" and all(isinstance(row.get(end), dict) for end in ("start", "end")):
-            found.edge(row["start"].get("id"), row["end"].get("id"), _properties(row, path), row.get("label"))
-            ends |= {id_text(row[end].get("id")): row[end] for end in ("start", "end")}
+        elif kind == "relationship" and "start" in row and "end" in row:
+            # Memgraph gives the ends as bare ids.
+            start, end = (
+                row[at] if isinstance(row[at], dict) else {"id": row[at]} for at in ("start", "end")
+            )
+            edge = start.get("id"), end.get("id"), _properties(row, path), row.get("label")
+            # An export of paths has a relationship, with its id, once for each path that it lies on.
+            if row.get("id") is None or repr((row["id"], edge)) not in seen:
+                seen.add(repr((row.get("id"), edge)))
+                found.edge(*edge)
+            for node in (start, end):
+                ends[id_text(node.get("id"))] = ends.get(id_text(node.get("id")), {}) | node
         else:
             raise InputError(f"{path}: record {number} is neither a node nor a relationship with two ends.")
     listed = {node[0] for node in found.nodes}

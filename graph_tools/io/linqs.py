@@ -10,11 +10,11 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.decoding import read_text
+from graphwright.graph_tools.io.elements import unread_files
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.limits import check_field
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text
-from graphwright.graph_tools.progress import log
 
 _SPLITS = ("train", "train", "train", "valid", "test")
 
@@ -32,9 +32,10 @@ def read_linqs(path: Path, options: ReadOptions) -> Contents:
     pairs = [cells for _, cells in _rows(cites[0], 2)]
     cited, citing = (as_text([pair[end] for pair in pairs]) for end in (0, 1))
     edges = EdgeColumns(citing, cited, as_text(["cites"] * len(pairs)))
+    notes = unread_files(path, [*cites, *content]) if path.is_dir() else ()
     if not content:
-        log.warning("%s: there is no .content file beside it, so the nodes have no words or labels.", path)
-        return Contents(None, edges, True)
+        lacking = "There is no .content file, so the nodes have no words or labels."
+        return Contents(None, edges, True, notes=(*notes, lacking))
     ids, texts, labels = [], [], []
     for number, cells in _rows(content[0], None):
         flags = cells[1:-1]
@@ -47,7 +48,7 @@ def read_linqs(path: Path, options: ReadOptions) -> Contents:
     # These sets come with no split. One drawn from the ids is the same on every machine and in any order.
     splits = [_SPLITS[zlib.crc32(node.encode()) % len(_SPLITS)] for node in ids]
     columns = {"text": as_text(texts), "label": as_text(labels), "split": as_text(splits)}
-    return Contents(NodeColumns(as_text(ids), attributes=columns), edges, True)
+    return Contents(NodeColumns(as_text(ids), attributes=columns), edges, True, notes=notes)
 
 
 def _files(path: Path, suffix: str) -> list[Path]:

@@ -13,18 +13,19 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns
-from graphwright.graph_tools.io.contents import Contents, chosen_name
+from graphwright.graph_tools.io.contents import TYPE, Contents, find_name
 from graphwright.graph_tools.io.decoding import read_text, text_head
-from graphwright.graph_tools.io.elements import nodes_of
+from graphwright.graph_tools.io.elements import nodes_of, relation_name, unread_files
 from graphwright.graph_tools.io.files import suffix_of
+from graphwright.graph_tools.io.labels import labels_in
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.tables import TextTable, parse_table
-from graphwright.graph_tools.io.typed_tables import as_typed
-from graphwright.graph_tools.progress import log
+from graphwright.graph_tools.io.typed_tables import as_text, as_typed
 
 _MARK = re.compile(rb':(START_ID|ID)(\([^)]*\))?(\{[^}]*\})?["\s]*?([,;\t|\r\n]|\Z)', re.IGNORECASE)
 _FIELD = re.compile(r"(?P<name>.*?):(?P<kind>\w+(\[\])?)(\((?P<space>.*?)\))?(\{(?P<settings>.*)\})?")
 _HEADER_FILE = re.compile(r"[-_.]?headers?[-_.]?", re.IGNORECASE)
+_FILLER = re.compile(r"(?i)nodes?|vertices|edges?|rels?|relationships?|links?|headers?|(part)?\d*")
 _ROLES = ("id", "start_id", "end_id", "label", "type", "ignore")
 _TYPES = {
     **dict.fromkeys(("int", "long", "short", "byte"), pa.int64()),
@@ -36,10 +37,12 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class _Part:
-    """One file. `ends` has the ids, and the id space, of `id` or of `start_id` and `end_id`."""
+    """One file. `ends` has the id columns, and the id space, of `id` or of `start_id` and `end_id`."""
 
-    ends: dict[str, tuple[Column, str]]
-    kinds: Column
+    path: Path | str
+    ends: dict[str, tuple[list[Column], str]]
+    kinds: list[Any]
+    """Each node's labels, or each relationship's type."""
     columns: dict[str, Column]
 
 
@@ -49,32 +52,56 @@ def fits(path: Path) -> bool:
 
 
 def read_neo4j(path: Path, options: ReadOptions) -> Contents:
-    parts = [_part(table) for table in _tables(path)]
+    read: list[Path] = []
+    parts = [_part(table) for table in _tables(path, read)]
     nodes, edges = ([part for part in parts if role in part.ends] for role in ("id", "start_id"))
     if not edges:
         raise InputError(f"{path}: no file has the columns :START_ID and :END_ID.")
+    notes = unread_files(path, read) if path.is_dir() else ()
+    ends = {(id(part), role): _ids(part, role, nodes) for part in parts for role in part.ends}
     spaces: dict[str, list[Any]] = {}
-    for ids, space in (end for part in parts for end in part.ends.values()):
+    for ids, space in ends.values():
         spaces.setdefault(space, []).extend(ids.chunks)
     distinct = [pc.unique(pa.chunked_array(chunks, pa.string())) for chunks in spaces.values()]
     clash = len(pc.unique(pa.chunked_array(distinct))) < sum(map(len, distinct))
     if clash:
-        log.info("%s: id spaces share ids, so each id starts with its space, as in Person:1.", path)
+        notes += ("Id spaces share ids, so each id starts with its space, as in Person:1.",)
 
     def ids_of(group: list[_Part], role: str) -> Column:
-        ends = (part.ends[role] for part in group)
-        return _chain([pc.binary_join_element_wise(s, ids, ":") if clash and s else ids for ids, s in ends])
+        found = (ends[id(part), role] for part in group)
+        return _chain([pc.binary_join_element_wise(s, ids, ":") if clash and s else ids for ids, s in found])
 
     listed = None
     if nodes:
-        listed = nodes_of(ids_of(nodes, "id"), _joined(nodes), _chain([p.kinds for p in nodes]), options)
-    columns, relations = _joined(edges), _chain([part.kinds for part in edges])
-    if name := chosen_name(columns, options.relation, (), "edge's relation"):
-        relations = columns.pop(name).cast(pa.string())
+        listed = nodes_of(ids_of(nodes, "id"), _joined(nodes), [k for p in nodes for k in p.kinds], options)
+    columns, relations = _joined(edges), as_text([kind for part in edges for kind in part.kinds])
+    if (options.relation or relations.null_count == len(relations)) and (
+        name := relation_name(columns, options)
+    ):
+        relations = as_text(columns.pop(name))
     attributes = {name: as_typed(name, column) for name, column in columns.items()}
-    return Contents(
-        listed, EdgeColumns(ids_of(edges, "start_id"), ids_of(edges, "end_id"), relations, attributes), True
+    links = EdgeColumns(ids_of(edges, "start_id"), ids_of(edges, "end_id"), relations, attributes)
+    return Contents(listed, links, True, notes=notes)
+
+
+def _ids(part: _Part, role: str, nodes: list[_Part]) -> tuple[Column, str]:
+    """An id of several columns is `a|1`. A relationship gives those columns, or runs them together: `a1`."""
+    cells, space = part.ends[role]
+    keys = [node.ends["id"][0] for node in nodes if node.ends["id"][1] == space]
+    if cells[1:] or role == "id" or not any(key[1:] for key in keys):
+        return pc.binary_join_element_wise(*cells, "|") if cells[1:] else cells[0], space
+    ids, run_together = (
+        _chain([pc.binary_join_element_wise(*key, gap) for key in keys]) for gap in ("|", "")
     )
+    places = pc.index_in(cells[0], run_together)
+    last = pc.index_in(cells[0], run_together[::-1])
+    unclear = pc.not_equal(ids.take(places), ids[::-1].take(last))
+    if pc.any(unclear).as_py():
+        raise InputError(
+            f"{part.path}: {cells[0].filter(unclear)[0].as_py()!r} could be the id of several nodes. "
+            f"Give one :{role.upper()} column for each part of the id."
+        )
+    return pc.coalesce(ids.take(places), cells[0]), space
 
 
 def _files(path: Path) -> list[Path]:
@@ -91,8 +118,8 @@ def _mark(file: Path) -> bytes | None:
     return max(marks, default=None)
 
 
-def _tables(path: Path) -> Iterator[TextTable]:
-    """`people_header.csv` heads `people.csv`, `people-part1.csv` and so on."""
+def _tables(path: Path, read: list[Path]) -> Iterator[TextTable]:
+    """`people_header.csv` heads `people.csv`, `people-part1.csv` and so on. Each file is added to `read`."""
     files = _files(path) if path.is_dir() else [path]
     headed = [file for file in files if _mark(file)]
     headers = {
@@ -103,6 +130,7 @@ def _tables(path: Path) -> Iterator[TextTable]:
     expected = [[":ID", ":START_ID"]]
     for file in files:
         stems = [stem for stem in headers if file.name.startswith(stem)]
+        read += [file] * bool(file in headed or stems)
         if file in headed:
             table = parse_table(read_text(file), file, expected)
             if len(table) or file not in headers.values():
@@ -110,52 +138,79 @@ def _tables(path: Path) -> Iterator[TextTable]:
         elif stems:
             top = read_text(headers[max(stems, key=len)]).strip() + b"\n"
             yield parse_table(read_text(file), file, expected, top=top)
-        else:
-            log.warning("%s is skipped: it has no :ID or :START_ID column, and no header file.", file)
 
 
 def _part(table: TextTable) -> _Part:
-    ends, columns = {}, {}
-    kinds = pa.chunked_array([pa.nulls(len(table), pa.string())])
-    labels: list[Column] = []
+    ends: dict[str, tuple[list[Column], str]] = {}
+    columns: dict[str, Column] = {}
+    labels: list[list[str | None]] = []
+    kinds: list[Any] = [None] * len(table)
     for heading, cells in table.columns.items():
         field = _FIELD.fullmatch(heading)
         name, kind = (field["name"], field["kind"].lower()) if field else (heading, "")
         if field and kind in _ROLES[:3]:
-            if kind in ends:
-                raise InputError(f"{table.path}: it has two :{kind.upper()} columns. Join them into one.")
-            ends[kind] = table.filled(heading), field["space"] or ""
+            ends.setdefault(kind, ([], field["space"] or ""))[0].append(table.filled(heading))
             if name and kind == "id" and name.lower() != "id":
                 columns[name] = cells
             if label := re.search(r"label\s*:\s*['\"]?(\w+)", field["settings"] or ""):
-                kinds = pc.coalesce(kinds, label[1])
+                labels.append([label[1]] * len(table))
         elif kind == "label":
-            labels.append(cells)
+            labels.insert(0, pc.replace_substring(cells, "|", ";").to_pylist())
         elif kind == "type":
-            kinds = cells
+            kinds = cells.to_pylist()
         elif kind.removesuffix("[]") in _TYPES:
             columns[name] = _declared(table, heading, kind)
+        elif re.fullmatch(r"(date|(local)?datetime)(\[\])?", kind):
+            columns[name] = _times(cells, kind.endswith("[]"))
         elif kind != "ignore":
-            known = re.fullmatch(r"(local)?(date|time|datetime)(\[\])?|duration|point", kind)
-            columns[name if known else heading] = table.typed(heading)
-    if labels:
-        lists = pc.split_pattern(pc.binary_join_element_wise(*(c.fill_null("") for c in labels), ";"), ";")
-        names = [[label.strip() for label in row if label.strip()] for row in lists.to_pylist()]
-        kinds = pc.coalesce(
-            pa.chunked_array([[row[0] if row else None for row in names]], pa.string()), kinds
-        )
-        if any(row[1:] for row in names):
-            columns.setdefault("labels", pa.chunked_array([[row if row[1:] else None for row in names]]))
+            known = re.fullmatch(r"((local)?time|duration|point)(\[\])?", kind)
+            is_list = known and kind.endswith("[]")
+            columns[name if known else heading] = _split(cells) if is_list else table.typed(heading)
     if set(ends) not in ({"id"}, {"start_id", "end_id"}):
         raise InputError(f"{table.path}: the header needs either :ID, or both :START_ID and :END_ID.")
-    return _Part(ends, kinds, columns)
+    if labels and "id" in ends:
+        spelt = {row: [n for cell in row for n in labels_in(cell)] for row in set(zip(*labels, strict=True))}
+        kinds = [spelt[row] for row in zip(*labels, strict=True)]
+    elif not any(kinds) and not ("id" in ends and find_name(columns, TYPE)):
+        # The importer is then told on its command line, and files are named to match.
+        kinds = [_stem(Path(table.path)) or ends.get("id", ([], None))[1] or None] * len(table)
+    return _Part(table.path, ends, kinds, columns)
+
+
+def _stem(file: Path) -> str:
+    """`acted_in` for `rels_acted_in-part2.csv.gz`."""
+    words = re.split(r"[-_. ]+", re.sub(r"(?i)\.[ct]sv(\.gz)?$", "", file.name))
+    return "_".join(word for word in words if not _FILLER.fullmatch(word))
+
+
+def _split(cells: Column) -> Column:
+    return pc.split_pattern_regex(cells, r"\s*;\s*")
+
+
+def _times(cells: Column, is_list: bool) -> Column:
+    """Dates and times on the clock that they were written by, so without `+01:00[Europe/Oslo]`."""
+    lists = _split(cells).combine_chunks()
+    text = pa.chunked_array([lists.values]) if is_list else cells
+    for pattern, plain in (
+        (r"(T[\d:]+(?:\.\d{1,6})?)\d*(?:Z|[-+][\d:]+)?(?:\[.*\])?$", r"\1"),
+        (r"^(\d{4})(\d\d)(\d\d)($|T)", r"\1-\2-\3\4"),
+    ):
+        text = pc.replace_substring_regex(text, pattern, plain)
+    typed = as_typed("time", text)
+    if not pa.types.is_temporal(typed.type):
+        return _split(cells) if is_list else cells
+    if not is_list:
+        return typed
+    return pa.chunked_array(
+        [pa.ListArray.from_arrays(lists.offsets, typed.combine_chunks(), mask=lists.is_null())]
+    )
 
 
 def _declared(table: TextTable, heading: str, kind: str) -> Column:
     cells, wanted = table.columns[heading], _TYPES[kind.removesuffix("[]")]
     try:
         if kind.endswith("[]"):
-            return pc.split_pattern_regex(cells, r"\s*;\s*").cast(pa.list_(wanted))
+            return _split(cells).cast(pa.list_(wanted))
         if table.decimal_comma and wanted == pa.float64():
             cells = pc.replace_substring(cells, ",", ".")
         return cells.cast(wanted)

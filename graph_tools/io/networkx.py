@@ -11,7 +11,9 @@ import pyarrow as pa
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, counted
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.io.contents import RELATION, Contents, chosen_name, describe_nodes
+from graphwright.graph_tools.io.contents import Contents, describe_nodes
+from graphwright.graph_tools.io.elements import relation_name
+from graphwright.graph_tools.io.labels import captioned, labelled
 from graphwright.graph_tools.io.objects import column_of, text_column, valid_text
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.progress import log
@@ -34,6 +36,7 @@ def read_networkx(graph: Any, options: ReadOptions) -> Contents:
         typed=lambda name: column_of(columns[name]),
         options=options,
     )
+    nodes = labelled(captioned(nodes, columns, options), columns, options)
     return Contents(nodes, _edges(graph, ids, options), graph.is_directed())
 
 
@@ -45,16 +48,24 @@ def to_networkx(graph: Graph) -> Any:
     ids = graph.ids.to_pylist()
     nodes = _rows(graph.node_attributes, graph.node_count)
     for data, name, code in zip(nodes, graph.names.to_pylist(), graph.node_types, strict=True):
-        data.update(name=name, type=graph.type_names[code])
+        _put(data, name=name, type=graph.type_names[code])
     result.add_nodes_from(zip(ids, nodes, strict=True))
     edges = _rows(graph.edge_attributes, graph.edge_count)
     for data, code in zip(edges, graph.relations, strict=True):
-        data.update(relation=graph.relation_names[code])
+        _put(data, relation=graph.relation_names[code])
     result.add_edges_from(
         (ids[source], ids[target], data)
         for source, target, data in zip(graph.sources, graph.targets, edges, strict=True)
     )
     return result
+
+
+def _put(data: dict[str, Any], **roles: str) -> None:
+    """An attribute that is already called `type`, say, is kept as `own_type`."""
+    for key, value in roles.items():
+        if data.get(key, value) != value:
+            data[f"own_{key}"] = data[key]
+        data[key] = value
 
 
 def _ids(nodes: list[Hashable]) -> dict[Hashable, str]:
@@ -81,7 +92,7 @@ def _ids(nodes: list[Hashable]) -> dict[Hashable, str]:
 def _edges(graph: Any, ids: Mapping[Hashable, str], options: ReadOptions) -> EdgeColumns:
     edges = list(graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True))
     columns = _columns([edge[-1] for edge in edges])
-    relation = chosen_name(columns, options.relation, RELATION, "edge's relation")
+    relation = relation_name(columns, options)
     relations = columns.pop(relation) if relation else [None] * len(edges)
     if graph.is_multigraph():
         # NetworkX numbers parallel edges itself, so a key that is text was chosen to mean something.

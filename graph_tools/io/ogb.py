@@ -26,6 +26,7 @@ from graphwright.graph_tools.io.typed_tables import as_text
 from graphwright.graph_tools.progress import log
 
 _MAX_NODES = 200_000_000
+_RAW = ("edge", "num-node-list", "num-edge-list", "node-label", "node_year")
 
 
 def fits(path: Path) -> bool:
@@ -47,10 +48,8 @@ def read_ogb(folder: Path, options: ReadOptions) -> Contents:
         columns["label"] = _labels(folder, _per_node(file, size))
     if file := _file(folder, "raw/node_year"):
         columns["year"] = _per_node(file, size)
-    if splits := sorted(path for path in folder.glob("split/*") if path.is_dir()):
-        if splits[1:]:
-            log.warning("%s: it has several splits, and %s is used.", folder, splits[0].name)
-        columns["split"] = _split(splits[0], size)
+    for at, split in enumerate(sorted(path for path in folder.glob("split/*") if path.is_dir())):
+        columns[f"split_{split.name}" if at else "split"] = _split(split, size)
     relation, directed = None, None
     if file := _file(folder, "mapping/nodeidx2paperid"):
         relation, directed, keys = "cites", True, _mapping(file)
@@ -62,7 +61,11 @@ def read_ogb(folder: Path, options: ReadOptions) -> Contents:
     sources, targets = (ids.take(column) for column in _numbers(edge_file, 2, size))
     relations = pa.repeat(pa.scalar(relation, pa.large_string()), len(sources)) if relation else None
     nodes = NodeColumns(ids, columns.get("title"), None, columns)
-    return Contents(nodes, EdgeColumns(sources, targets, relations), directed)
+    unread = [
+        f"raw/{file.name}" for file in sorted(folder.glob("raw/*")) if file.name.split(".")[0] not in _RAW
+    ]
+    notes = (f"Not read: {', '.join(unread)}.",) if unread else ()
+    return Contents(nodes, EdgeColumns(sources, targets, relations), directed, notes=notes)
 
 
 def _file(folder: Path, stem: str) -> Path | None:

@@ -59,7 +59,10 @@ def _cells(series: Any) -> Any:
 
 
 def read_documents(documents: Sequence[Any], options: ReadOptions) -> Contents:
-    """Documents mention one entity many times, so its mentions are merged, and the first value wins."""
+    """Documents mention one entity many times, so its mentions are merged.
+
+    The first value of a property wins, and any that differ are listed beside it, as in `other_age`.
+    """
     links = [link for document in documents for link in document.relationships]
     mentions = [node for document in documents for node in document.nodes]
     mentions += [end for link in links for end in (link.source, link.target)]
@@ -77,7 +80,11 @@ def read_documents(documents: Sequence[Any], options: ReadOptions) -> Contents:
     merged: dict[tuple[str | None, str | None], dict[str, Any]] = {}
     for node in mentions:
         row = merged.setdefault(identity(node), {})
-        row |= {key: value for key, value in node.properties.items() if row.get(key) is None}
+        for key, value in node.properties.items():
+            if row.get(key) is None:
+                row[key] = value
+            elif value not in (None, row[key], *row.get(f"other_{key}", ())):
+                row[f"other_{key}"] = [*row.get(f"other_{key}", ()), value]
         if len(kinds[id_text(node.id)]) > 1:
             row.setdefault("name", id_text(node.id))
     found = Elements("The GraphDocuments")

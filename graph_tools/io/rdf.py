@@ -27,6 +27,8 @@ _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _NAMES = ("prefLabel", "name", "title")
 _KEPT = (*_NAMES, "label", "type")
+_STANDARD = "http://www.w3.org/"
+_MOST_LANGUAGES = 16
 # Without a base, relative ids would depend on the working folder.
 _BASE = "http://relative.invalid/"
 _TEXT = re.compile(
@@ -142,7 +144,7 @@ def _contents(triples: dict[Triple, None], path: Path, options: ReadOptions) -> 
             facts[ids[term]] = {}
         return ids[term]
 
-    found = Elements(path)
+    found = Elements(path, listed_as="types")
     given = [(str(s), value) for s, p, value in triples if str(p) == _LABEL and isinstance(value, Literal)]
     titles = {
         iri: str(value).strip() for iri, value in sorted(given, key=lambda pair: _foreignness(pair[1]))[::-1]
@@ -156,22 +158,46 @@ def _contents(triples: dict[Triple, None], path: Path, options: ReadOptions) -> 
         else:
             found.edge(source, node(value), {}, words[predicate])
     naming = [_LABEL, *(iri for name in _NAMES for iri in words if _local(iri) == name)]
+    languages = _languages(triples)
     for key, own in facts.items():
         kinds = [classes[str(kind)] for kind in own.pop(_TYPE, [])]
-        named = next((iri for iri in naming if iri in own), None)
-        labels = sorted(own[named], key=_foreignness) if named else []
+        named = next((iri for iri in naming if any(map(str.strip, own.get(iri, ())))), None)
+        labels = sorted(filter(str.strip, own[named]), key=_foreignness) if named else []
         row: dict[str, Any] = {words[iri]: _values(own[iri]) for iri in own if iri not in (named, _LABEL)}
         if named and _local(named) == "title":
             row[words[named]] = str(labels[0])
         if labels[1:]:
             row["other_names"] = [str(label) for label in labels[1:]]
-        if kinds[1:]:
-            row["types"] = kinds
+        for iri, literals in own.items():
+            row = _qualified("name" if iri == named else words[iri], literals, languages.get(iri, [])) | row
         if "name" in row:
             row["also_named"] = row.pop("name")
         row["name"] = str(labels[0]) if labels else key if key.startswith("_:") else _local(key)
-        found.node(key, row, next(iter(kinds), None))
+        found.node(key, row, kinds)
+    if alone := sorted({tags[0] for tags in languages.values() if not tags[1:]}):
+        found.notes.append(f"Text that the file gives in one language only is in: {', '.join(alone)}.")
     return found.contents(replace(options, name=options.name or "name"), True)
+
+
+def _languages(triples: Iterable[Triple]) -> dict[str, list[str]]:
+    """Each predicate's most used languages."""
+    uses: dict[str, Counter[str]] = {}
+    for _, predicate, value in triples:
+        if language := getattr(value, "language", None):
+            uses.setdefault(str(predicate), Counter())[language] += 1
+    return {iri: [tag for tag, _ in tags.most_common(_MOST_LANGUAGES)] for iri, tags in uses.items()}
+
+
+def _qualified(word: str, literals: list[Any], languages: list[str]) -> dict[str, Any]:
+    """The attributes that keep the literals' languages, and datatypes such as units: `name_fr`."""
+    found: dict[str, list[str]] = {}
+    for literal in literals:
+        if (tag := literal.language) and languages[1:]:
+            column, text = (tag, literal) if tag in languages else ("other_languages", f"{literal}@{tag}")
+            found.setdefault(column.replace("-", "_"), []).append(str(text))
+    if any(literal.datatype and not str(literal.datatype).startswith(_STANDARD) for literal in literals):
+        found["datatype"] = [_local(str(literal.datatype or "string")) for literal in literals]
+    return {f"{word}_{column}": cells if cells[1:] else cells[0] for column, cells in found.items()}
 
 
 def _local(iri: str) -> str:

@@ -1,10 +1,9 @@
-"""Matrix Market, Pajek, SIF and APOC's CSV."""
+"""Matrix Market, SIF and APOC's CSV."""
 
 from __future__ import annotations
 
 import io
 import re
-import shlex
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,7 +12,8 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.decoding import read_text, text_head
-from graphwright.graph_tools.io.elements import Elements, with_labels
+from graphwright.graph_tools.io.elements import Elements
+from graphwright.graph_tools.io.labels import labels_in
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.tables import parse_table
 
@@ -46,37 +46,6 @@ def read_matrix_market(path: Path, options: ReadOptions) -> Contents:
     )
 
 
-def read_pajek(path: Path, options: ReadOptions) -> Contents:
-    """NetworkX reads the vertices and one section of lines at a time."""
-    import networkx as nx
-
-    text = re.sub(r"(?m)^[ \t]*(%.*)?\n", "", read_text(path).decode() + "\n")
-    head, *sections = re.split(r"(?im)^(?=\*(?:arcs|edges|matrix))", text)
-    found, stated = (
-        Elements(path, loose=True),
-        re.search(r"(?im)^\*vertices[ \t]+(\d{1,7})\b.*\n((?s:.*))", head),
-    )
-    if stated is None or any(re.match(r"(?i)\*\w+list", section) for section in sections):
-        raise InputError(
-            f"{path}: a Pajek file needs *Vertices N, and then *Arcs, *Edges or *Matrix, not lists."
-        )
-    try:
-        listed = {line.split()[0]: line for line in stated[2].splitlines()}
-        labels = {key: shlex.split(line)[1:2] for key, line in listed.items()}
-        keys = [*listed, *(str(n) for n in range(1, int(stated[1]) + 1) if str(n) not in listed)]
-        vertices = [f"*vertices {len(keys)}", *(f"{key} {key}" for key in keys)]
-        for key in keys:
-            found.node(key, {"name": next(iter(labels.get(key, ())), None)})
-        for title, *lines in map(str.splitlines, sections):
-            graph, relation = nx.parse_pajek([*vertices, title, *lines]), re.search('"(.+)"', title)
-            for source, target, data in graph.edges(data=True):
-                row = {"weight": data["weight"]} if "weight" in data else {}
-                found.edge(source, target, row, relation and relation[1], graph.is_directed())
-    except (ValueError, IndexError, StopIteration, nx.NetworkXError) as error:
-        raise InputError(f"{path}: this cannot be read as Pajek ({error}).") from None
-    return found.contents(options, None)
-
-
 def read_sif(path: Path, options: ReadOptions) -> Contents:
     """A node, and perhaps a relation and its targets. If the file has a tab, names may have spaces."""
     text, found = read_text(path).decode(), Elements(path)
@@ -104,7 +73,8 @@ def read_apoc_csv(path: Path, options: ReadOptions) -> Contents:
     """Nodes and relationships are rows of one table, whose columns may share names."""
     data, found = read_text(path), Elements(path, loose=True)
     top, _, rest = data.partition(b"\n")
-    before, mark, after = top.partition(b"_type")
+    top = re.sub(rb':(id|label|long|int|double|float|boolean|string)(?=["\s,;]|\Z)', b"", top)
+    before, mark, after = [*re.split(rb"(?<![^\",;\t])(_type)\b", top, maxsplit=1), b"", b""][:3]
     # A property of both nodes and relationships has two columns.
     table = parse_table(
         before + mark + re.sub(rb'([,;\t]"?)(?=[^,;\t"])', rb"\1edge:", after) + b"\n" + rest, path
@@ -115,5 +85,5 @@ def read_apoc_csv(path: Path, options: ReadOptions) -> Contents:
         if row["_start"] or row["_end"]:
             found.edge(row["_start"], row["_end"], own, row["_type"])
         else:
-            found.node(row["_id"], *with_labels(own, (row["_labels"] or "").split(":")[1:]))
+            found.node(row["_id"], own, labels_in(":" + (row["_labels"] or "")))
     return found.contents(options, True)
