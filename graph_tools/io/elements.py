@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -130,11 +130,3 @@ def relation_name(columns: Mapping[str, Any], options: ReadOptions) -> str | Non
             None if pc.all(pc.match_substring_regex(as_text(columns[name]), r"^[-\d.,]+$")).as_py() else name
         )
     return name
-
-
-def unread_files(folder: Path, read: Iterable[Path]) -> tuple[str, ...]:
-    """The note that names what else a folder holds."""
-    used = {part for file in read for part in (file, *file.parents)}
-    names = [f.name for f in sorted(folder.iterdir()) if f not in used and not f.name.startswith(".")]
-    more = f" and {len(names) - 20:,} more" if names[20:] else ""
-    return (f"Not read: {', '.join(names[:20])}{more}.",) if names else ()

@@ -10,7 +10,6 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.decoding import read_text
-from graphwright.graph_tools.io.elements import unread_files
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.limits import check_field
 from graphwright.graph_tools.io.options import ReadOptions
@@ -32,10 +31,9 @@ def read_linqs(path: Path, options: ReadOptions) -> Contents:
     pairs = [cells for _, cells in _rows(cites[0], 2)]
     cited, citing = (as_text([pair[end] for pair in pairs]) for end in (0, 1))
     edges = EdgeColumns(citing, cited, as_text(["cites"] * len(pairs)))
-    notes = unread_files(path, [*cites, *content]) if path.is_dir() else ()
     if not content:
         lacking = "There is no .content file, so the nodes have no words or labels."
-        return Contents(None, edges, True, notes=(*notes, lacking))
+        return Contents(None, edges, True, notes=(lacking,))
     ids, texts, labels = [], [], []
     for number, cells in _rows(content[0], None):
         flags = cells[1:-1]
@@ -48,7 +46,7 @@ def read_linqs(path: Path, options: ReadOptions) -> Contents:
     # These sets come with no split. One drawn from the ids is the same on every machine and in any order.
     splits = [_SPLITS[zlib.crc32(node.encode()) % len(_SPLITS)] for node in ids]
     columns = {"text": as_text(texts), "label": as_text(labels), "split": as_text(splits)}
-    return Contents(NodeColumns(as_text(ids), attributes=columns), edges, True, notes=notes)
+    return Contents(NodeColumns(as_text(ids), attributes=columns), edges, True)
 
 
 def _files(path: Path, suffix: str) -> list[Path]:

@@ -15,7 +15,7 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns
 from graphwright.graph_tools.io.contents import TYPE, Contents, find_name
 from graphwright.graph_tools.io.decoding import read_text, text_head
-from graphwright.graph_tools.io.elements import nodes_of, relation_name, unread_files
+from graphwright.graph_tools.io.elements import nodes_of, relation_name
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.labels import labels_in
 from graphwright.graph_tools.io.options import ReadOptions
@@ -52,20 +52,17 @@ def fits(path: Path) -> bool:
 
 
 def read_neo4j(path: Path, options: ReadOptions) -> Contents:
-    read: list[Path] = []
-    parts = [_part(table) for table in _tables(path, read)]
+    parts = [_part(table) for table in _tables(path)]
     nodes, edges = ([part for part in parts if role in part.ends] for role in ("id", "start_id"))
     if not edges:
         raise InputError(f"{path}: no file has the columns :START_ID and :END_ID.")
-    notes = unread_files(path, read) if path.is_dir() else ()
     ends = {(id(part), role): _ids(part, role, nodes) for part in parts for role in part.ends}
     spaces: dict[str, list[Any]] = {}
     for ids, space in ends.values():
         spaces.setdefault(space, []).extend(ids.chunks)
     distinct = [pc.unique(pa.chunked_array(chunks, pa.string())) for chunks in spaces.values()]
     clash = len(pc.unique(pa.chunked_array(distinct))) < sum(map(len, distinct))
-    if clash:
-        notes += ("Id spaces share ids, so each id starts with its space, as in Person:1.",)
+    notes = ("Id spaces share ids, so each id starts with its space, as in Person:1.",) * clash
 
     def ids_of(group: list[_Part], role: str) -> Column:
         found = (ends[id(part), role] for part in group)
@@ -118,8 +115,8 @@ def _mark(file: Path) -> bytes | None:
     return max(marks, default=None)
 
 
-def _tables(path: Path, read: list[Path]) -> Iterator[TextTable]:
-    """`people_header.csv` heads `people.csv`, `people-part1.csv` and so on. Each file is added to `read`."""
+def _tables(path: Path) -> Iterator[TextTable]:
+    """`people_header.csv` heads `people.csv`, `people-part1.csv` and so on."""
     files = _files(path) if path.is_dir() else [path]
     headed = [file for file in files if _mark(file)]
     headers = {
@@ -130,7 +127,6 @@ def _tables(path: Path, read: list[Path]) -> Iterator[TextTable]:
     expected = [[":ID", ":START_ID"]]
     for file in files:
         stems = [stem for stem in headers if file.name.startswith(stem)]
-        read += [file] * bool(file in headed or stems)
         if file in headed:
             table = parse_table(read_text(file), file, expected)
             if len(table) or file not in headers.values():
@@ -146,7 +142,8 @@ def _part(table: TextTable) -> _Part:
     labels: list[list[str | None]] = []
     kinds: list[Any] = [None] * len(table)
     for heading, cells in table.columns.items():
-        field = _FIELD.fullmatch(heading)
+        # The table numbers a heading that is repeated, as those of a composite id may be.
+        field = _FIELD.fullmatch(re.sub(r" \d+$", "", heading))
         name, kind = (field["name"], field["kind"].lower()) if field else (heading, "")
         if field and kind in _ROLES[:3]:
             ends.setdefault(kind, ([], field["space"] or ""))[0].append(table.filled(heading))

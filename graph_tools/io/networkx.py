@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from graphwright.graph_tools.errors import InputError
@@ -16,7 +17,6 @@ from graphwright.graph_tools.io.elements import relation_name
 from graphwright.graph_tools.io.labels import captioned, labelled
 from graphwright.graph_tools.io.objects import column_of, text_column, valid_text
 from graphwright.graph_tools.io.options import ReadOptions
-from graphwright.graph_tools.progress import log
 
 
 def read_networkx(graph: Any, options: ReadOptions) -> Contents:
@@ -37,11 +37,19 @@ def read_networkx(graph: Any, options: ReadOptions) -> Contents:
         options=options,
     )
     nodes = labelled(captioned(nodes, columns, options), columns, options)
-    return Contents(nodes, _edges(graph, ids, options), graph.is_directed())
+    longer = [text for node, text in ids.items() if text != valid_text(str(node))]
+    notes = tuple(
+        f"A longer id, such as {text!r}, went to {counted(len(longer), 'node')} whose text is another's."
+        for text in longer[:1]
+    )
+    return Contents(nodes, _edges(graph, ids, options), graph.is_directed(), notes=notes)
 
 
 def to_networkx(graph: Graph) -> Any:
-    """A MultiDiGraph, or a MultiGraph if undirected. Nodes have `name` and `type`, and edges `relation`."""
+    """A MultiDiGraph, or a MultiGraph if undirected. Nodes have `name` and `type`, and edges `relation`.
+
+    A node with several types lists them in `labels`, or in `types` if it came from RDF.
+    """
     import networkx as nx
 
     result = nx.MultiGraph() if graph.directed is False else nx.MultiDiGraph()
@@ -49,6 +57,10 @@ def to_networkx(graph: Graph) -> Any:
     nodes = _rows(graph.node_attributes, graph.node_count)
     for data, name, code in zip(nodes, graph.names.to_pylist(), graph.node_types, strict=True):
         _put(data, name=name, type=graph.type_names[code])
+    if len(graph.other_types):
+        for data, labels in zip(nodes, graph.type_lists(np.arange(len(ids))).to_pylist(), strict=True):
+            if labels[1:] and not any(_lists(data.get(key), labels) for key in ("labels", "types")):
+                _put(data, labels=labels)
     result.add_nodes_from(zip(ids, nodes, strict=True))
     edges = _rows(graph.edge_attributes, graph.edge_count)
     for data, code in zip(edges, graph.relations, strict=True):
@@ -60,7 +72,11 @@ def to_networkx(graph: Graph) -> Any:
     return result
 
 
-def _put(data: dict[str, Any], **roles: str) -> None:
+def _lists(cell: Any, labels: list[str]) -> bool:
+    return isinstance(cell, list) and set(labels) <= set(cell)
+
+
+def _put(data: dict[str, Any], **roles: Any) -> None:
     """An attribute that is already called `type`, say, is kept as `own_type`."""
     for key, value in roles.items():
         if data.get(key, value) != value:
@@ -80,12 +96,6 @@ def _ids(nodes: list[Hashable]) -> dict[Hashable, str]:
             taken[stem] += 1
             ids[node] = f"{stem} {taken[stem]}"
         taken[ids[node]] += 1
-    if clashing:
-        log.warning(
-            "The NetworkX graph: gave a longer id, such as %r, to %s whose text is the same as another's.",
-            ids[clashing[0]],
-            counted(len(clashing), "node"),
-        )
     return ids
 
 

@@ -221,14 +221,15 @@ def test_d3_links_by_position(save):
     assert triples(graph) == ["b linked_to a"]
 
 
-def test_graphml_defaults_and_mixed_directions(save, caplog):
+def test_graphml_defaults_and_mixed_directions(save):
     text = """<graphml><key id="k" for="node" attr.name="size" attr.type="int"><default>5</default></key>
     <graph edgedefault="directed"><node id="a"/><node id="b"><data key="k">6</data></node><node id="a"/>
     <edge source="a" target="b"/><edge source="b" target="c" directed="false"/></graph></graphml>"""
     graph = load(save("g.graphml", text))
     assert graph.node_attributes["size"].to_pylist() == [5, 6, None]
     assert triples(graph) == ["a linked_to b", "b linked_to c", "c linked_to b"]
-    assert all(words in caplog.text for words in ("1 edge go", "duplicate id", "added 1 node"))
+    assert graph.edge_attributes["reverse_copy"].to_pylist() == [None, None, True]
+    assert "1 undirected edge" in graph.notes[0]
 
 
 def test_gml_as_other_programs_write_it(save):
@@ -252,6 +253,7 @@ def test_rdf(save, suffix):
     graph = load(save(f"g.{suffix}", text))
     nodes = {node.pop("id").removeprefix("http://x.test/"): node for node in nodes_of(graph)}
     facts = {"born": dt.date(1815, 12, 10), "papers": 1, "code": "007", "other_names": ["Adà"]}
+    facts |= {"name_en": "Ada", "name_fr": "Adà"}
     assert nodes["ada"] == {"name": "Ada", "type": "Person"} | facts
     assert nodes["Charles_B"] == {"name": "Charles_B", "type": "node"}
     assert graph.relation_names == ("home", "http://x.test/knows", "http://y.test/knows")

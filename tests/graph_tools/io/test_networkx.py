@@ -2,6 +2,7 @@ import csv
 import datetime as dt
 import json
 import random
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -46,8 +47,7 @@ def assert_same(graph, original):
 
     back = to_networkx(graph)
     assert list(back.nodes(data=True)) == list(original.nodes(data=True))
-    assert set(edges(back)) == set(edges(original))
-    assert graph.edge_count == len(set(edges(original)))
+    assert Counter(edges(back)) == Counter(edges(original))
 
 
 def write(path, columns, rows):
@@ -86,7 +86,7 @@ def test_the_arrays_are_sorted_narrow_and_agree_with_networkx(relations):
             assert sorted(graph.triples(graph.edges_at(np.array([node]), way))) == expected
 
 
-def test_nodes_with_the_same_text_stay_apart(caplog):
+def test_nodes_with_the_same_text_stay_apart():
     class Same:
         def __str__(self):
             return "1"
@@ -95,7 +95,7 @@ def test_nodes_with_the_same_text_stay_apart(caplog):
     ids = graph.ids.to_pylist()
     assert (len(set(ids)), graph.edge_count) == (7, 6)
     assert ids[1:4] == ["1", "1 (int)", "(0, 1)"]
-    assert "to 4 nodes" in caplog.text
+    assert "4 nodes" in graph.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import networkx as nx
 import pytest
 
 import graphwright as gw
+from graphwright.graph_tools.io.networkx import to_networkx
 
 LABELS = ["Person", "Actor", "Director", "Firm"]
 
@@ -28,11 +29,11 @@ def read(tmp_path):
 
 
 def nodes(graph):
-    return dict(gw.to_networkx(graph).nodes(data=True))
+    return dict(to_networkx(graph).nodes(data=True))
 
 
 def edges(graph):
-    return sorted((a, d["relation"], b) for a, b, d in gw.to_networkx(graph).edges(data=True))
+    return sorted((a, d["relation"], b) for a, b, d in to_networkx(graph).edges(data=True))
 
 
 def labels(graph):
@@ -124,7 +125,7 @@ WRITERS = {
     "gml": lambda g: {"g.gml": "\n".join(nx.generate_gml(g))},
     "node-link": lambda g: {"g.json": nx.node_link_data(g, edges="links")},
     "networkx": lambda g: g,
-    "and back": lambda g: gw.to_networkx(gw.load(g)),
+    "and back": lambda g: to_networkx(gw.load(g)),
     "pajek": lambda g: {"g.net": "\n".join(nx.generate_pajek(unlabelled(g)))},
 }
 DIRECTED = {
@@ -153,7 +154,7 @@ def test_a_multigraph_comes_back_as_networkx_counts_it(tmp_path, name, kind):
         made = multigraph(kind, seed)
         saved = (WRITERS | DIRECTED)[name](made)
         graph = gw.load(write(tmp_path, saved) if isinstance(saved, dict) else saved)
-        assert counts(gw.to_networkx(graph)) == counts(made)
+        assert counts(to_networkx(graph)) == counts(made)
         assert sum(graph.edge_attributes["weight"].to_pylist()) == made.size("weight")
         if name not in ("pajek", "documents", "edge-dicts"):
             expected = {k: {d["name"] for d in made.nodes.values() if k in d["labels"]} for k in LABELS}
