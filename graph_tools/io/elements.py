@@ -12,12 +12,14 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.io.contents import (
+    NAME,
     RELATION,
     TYPE,
     Contents,
     chosen_name,
     describe_nodes,
     find_name,
+    personal_name,
 )
 from graphwright.graph_tools.io.labels import captioned, labelled, with_labels
 from graphwright.graph_tools.io.objects import id_text
@@ -57,6 +59,14 @@ class Elements:
         """For formats whose writers leave out a weight of 1."""
         if any("weight" in edge[2] for edge in self.edges):
             self.edges = [(a, b, {"weight": default, **row}, *rest) for a, b, row, *rest in self.edges]  # type: ignore[misc]
+
+    def named_by_label(self, options: ReadOptions) -> ReadOptions:
+        """For a drawing tool's file, where a label is what the node is called even if others share it."""
+        keys = {str(key) for node in self.nodes for key, cell in node[1].items() if cell not in (None, "")}
+        shown = any(id_text(row.get("label")) not in (None, key) for key, row, _ in self.nodes)
+        if options.name or not shown or find_name(keys, (*NAME, "split")) or personal_name(keys):
+            return options
+        return replace(options, name="label")
 
     def contents(self, options: ReadOptions, directed: bool | None) -> Contents:
         """`directed` holds for each edge that does not say otherwise."""

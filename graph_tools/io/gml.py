@@ -24,7 +24,8 @@ _AWKWARD = re.compile(
 
 
 def read_gml(path: Path, options: ReadOptions) -> Contents:
-    graph = _parse(path).get("graph")
+    whole = _parse(path)
+    graph = whole.get("graph")
     if not isinstance(graph, dict):
         raise InputError(f"{path}: a GML file must hold exactly one graph [ ... ].")
     nodes, edges = (_blocks(graph, key, path) for key in ("node", "edge"))
@@ -47,6 +48,8 @@ def read_gml(path: Path, options: ReadOptions) -> Contents:
             edge["key" if has_relations else "relation"] = key
         source, target = (ids.get(str(end), end) for end in ends)
         found.edge(source, target, edge)
+    if re.search(r"(?i)yfiles|gephi|cytoscape", str(whole.get("Creator") or graph.get("Creator"))):
+        options = found.named_by_label(options)
     return found.contents(options, str(graph.get("directed", 0)) == "1")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from graphwright.graph_tools.io.contents import (
     find_name,
 )
 from graphwright.graph_tools.io.cyclonedx import read_cyclonedx
+from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.elements import Elements
 from graphwright.graph_tools.io.graph_tables import contents_of_tables, edge_names
 from graphwright.graph_tools.io.json_text import as_rows, read_json
@@ -26,7 +28,16 @@ from graphwright.graph_tools.io.typed_tables import columns_of_rows, table_of_ro
 
 _NODES = ("nodes", "vertices")
 _EDGES = ("links", "edges", "relationships", "rels")
+_GRAPH = re.compile(
+    rb'(?s)[\s\[]*\{\s*"type"\s*:\s*"(node|relationship)"'
+    rb'|\s*\{.*"(nodes|links|edges)"\s*:\s*[\[{]|.*"bomFormat"'
+)
 _NESTED = ("data", "attributes", "properties", "metadata")
+
+
+def is_graph(path: Path) -> bool:
+    """Whether the file starts like a whole graph, and not like the rows of a table."""
+    return _GRAPH.match(text_head(path)) is not None
 
 
 def read_json_graph(path: Path, options: ReadOptions) -> Contents:
@@ -75,9 +86,12 @@ def _node_link(part: dict[str, Any], path: Path, options: ReadOptions, document:
         [_flat(e) if isinstance(e, dict) else {"source": e[0], "target": e[1]} for e in edges]
     )
     key = chosen_name(node_columns, options.id, ID, "node's id")
+    is_vis = columns.keys() >= {"from", "to"} and bool(node_columns.keys() & {"title", "shape", "color"})
     sources, targets = _ends(columns, path, options) if edges else ([], [])
     named = find_name(node_columns, [*filter(None, [options.name]), *NAME, "label"])
     ids = node_columns.pop(key) if key else node_columns[named] if named else list(range(len(nodes)))
+    for text in {str(node) for node in ids if type(node) is int} & {n for n in ids if isinstance(n, str)}:
+        raise InputError(f'{path}: one node has the id {text} and another "{text}". Give each its own.')
     # D3 replaces the ends with the nodes themselves.
     sources, targets = (
         [end.get(key or named) if isinstance(end, dict) else end for end in ends]
@@ -102,7 +116,9 @@ def _node_link(part: dict[str, Any], path: Path, options: ReadOptions, document:
     for at, (source, target) in enumerate(zip(sources, targets, strict=True)):
         row = {name: cells[at] for name, cells in columns.items()}
         found.edge(source, target, row, directed=ways[at])
-    return found.contents(options, _direction(document | part, path))
+    return found.contents(
+        found.named_by_label(options) if is_vis else options, _direction(document | part, path)
+    )
 
 
 def _items(part: dict[str, Any], key: str | None, path: Path) -> list[Any]:

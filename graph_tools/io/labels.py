@@ -98,7 +98,7 @@ def _tells_apart(captions: Column, nodes: NodeColumns) -> bool:
     given = captions.drop_null()
     if 3 * len(pc.unique(given)) <= 2 * len(given) or _all(given, r"^[-\d.,]+$"):
         return False
-    return 2 * len(given) > len(captions) or _all(nodes.ids, _SERIAL)
+    return 2 * len(given) >= len(captions) or _all(nodes.ids, _SERIAL)
 
 
 def _all(cells: Column, pattern: str) -> bool:

@@ -41,7 +41,7 @@ def read_obo(path: Path, options: ReadOptions) -> Contents:
     for (kind, key), tags in stanzas.items():
         if kind == "typedef":
             continue
-        links = {}
+        links: dict[tuple[str, str], None] = {}
         for tag in ("is_a", "instance_of", "relationship"):
             for value, comment in tags.pop(tag, []):
                 words = value.split() if tag == "relationship" else [tag, *value.split()]

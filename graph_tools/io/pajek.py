@@ -81,7 +81,8 @@ def _known(key: str, nodes: dict[str, Any]) -> str:
 
 def _vertex(words: list[str]) -> dict[str, Any]:
     """A label, up to three coordinates, a shape, and then pairs of a name and a value."""
-    label, rest, place = next(iter(words), None), words[1:], []
+    label, rest = next(iter(words), None), words[1:]
+    place: list[str] = []
     while rest and len(place) < 3 and _NUMBER.fullmatch(rest[0]):
         place.append(rest.pop(0))
     row = _pairs(rest[1:] if rest and (rest[0] in _SHAPES or len(rest) % 2) else rest)

@@ -114,7 +114,7 @@ def _joins(key: str, source: str, target: str) -> bool:
 
 
 def read_gexf(path: Path, options: ReadOptions) -> Contents:
-    found, directed = Elements(path), False
+    found, directed, drawn = Elements(path), False, False
     edge_keys: list[str | None] = []
     keys: dict[str, Declared] = {"node": {}, "edge": {}}
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
@@ -124,6 +124,9 @@ def read_gexf(path: Path, options: ReadOptions) -> Contents:
             name, kind = keys[scope][get("id")] = get("title") or get("id") or "", get("type", "string")
             if text := element.findtext("default"):
                 defaults[scope][name] = _value(text, name, kind, path)
+        elif tag == "creator":
+            # NetworkX may put a node's class where Gephi puts its name.
+            drawn = "gephi" in (element.text or "").lower()
         elif tag == "graph":
             directed = _WAYS.get(get("defaultedgetype", ""), False)
         elif tag in keys:
@@ -153,6 +156,7 @@ def read_gexf(path: Path, options: ReadOptions) -> Contents:
                 found.edge(get("source"), get("target"), row, directed=_WAYS.get(get("type", "")))
             element.clear()
     found.fill_weights(1.0)
+    options = found.named_by_label(options) if drawn else options
     return _keyed(found, edge_keys).contents(options, directed)
 
 

@@ -208,7 +208,8 @@ def test_rdf_keeps_types_languages_and_units(read):
 
 
 YED = """<graphml xmlns:y="http://y"><key id="d" for="node" yfiles.type="nodegraphics"/><graph>
-<node id="n0"><data key="d"><y:S><y:NodeLabel hasText="false"/><y:NodeLabel>Ann</y:NodeLabel></y:S></data></node>
+<node id="n0"><data key="d"><y:S><y:NodeLabel hasText="false"/>
+<y:NodeLabel>Ann</y:NodeLabel></y:S></data></node>
 <node id="n1"><data key="d"><y:Label><y:Label.Text>Bo</y:Label.Text></y:Label></data></node>
 <node id="n2"/></graph></graphml>"""
 GEPHI = """<gexf><graph><attributes><attribute id="t" title="title"/></attributes><nodes>
@@ -239,13 +240,30 @@ def test_nodes_go_by_their_captions(read, files):
     assert read(files).names.to_pylist() == ["Ann", "Bo", "n2"]
 
 
+def test_a_drawing_tools_labels_are_names_even_where_they_repeat(read):
+    listed = [{"id": n, "label": "Ann", "title": f"Age {n}"} for n in (1, 2)]
+    vis = read({"g.json": {"nodes": listed, "edges": [{"from": 1, "to": 2}]}})
+    text = '<gexf><creator>Gephi</creator><node id="1" label="Ann"/><node id="2" label="Ann"/></gexf>'
+    assert vis.names.to_pylist() == read({"g.gexf": text}).names.to_pylist() == ["Ann", "Ann"]
+
+
+def test_ids_that_differ_only_in_quotes_are_not_merged(read):
+    with pytest.raises(gw.InputError, match='the id 1 and another "1"'):
+        read({"g.json": {"nodes": [{"id": 1}, {"id": "1"}], "links": []}})
+
+
+def test_a_folder_of_one_graph_opens(tmp_path):
+    assert gw.load(write(tmp_path, apoc_json(multigraph(nx.MultiDiGraph, 0))).parent).edge_count == 25
+
+
 def test_classes_are_no_captions(read):
     listed = [{"id": n, "label": label} for n, label in enumerate(["x", "y", "x", "y", None])]
     assert read({"g.json": {"nodes": listed, "edges": []}}).names.to_pylist() == list("01234")
 
 
 def test_gexf_keeps_default_weights_times_and_networkx_types(read):
-    text = """<gexf><graph defaultedgetype="directed"><edges><edge source="a" target="b" type="OWES" weight="3"/>
+    text = """<gexf><graph defaultedgetype="directed"><edges>
+    <edge source="a" target="b" type="OWES" weight="3"/>
     <edge source="b" target="a" type="PAYS"><spells><spell start="2001"/><spell start="2005"/></spells></edge>
     </edges></graph></gexf>"""
     graph = read({"g.gexf": text})
