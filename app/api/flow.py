@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from graphwright.agents.budget import Limits
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec, resolve_spec
 from graphwright.agents.predictor.context import PredictorContext
-from graphwright.api.outbreaks import Spread
+from graphwright.api.outbreaks import UNTIMED, Spread
 from graphwright.api.settings import Mode, ModelSettings, is_slow, is_small_default
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
@@ -64,6 +65,9 @@ def predictor_context(
     graph: Graph, settings: ModelSettings, spread: Spread, predictor: str | None = None
 ) -> PredictorContext:
     spec = resolve_spec(settings.model)
+    # A remembered fit was made with a history, and so without times that nobody asked for.
+    if spread.time is None and (settings.paper or not (spread.rates or spread.diffusion)):
+        spread = replace(spread, time=UNTIMED)
     return PredictorContext(
         spread.contacts(graph),
         spread.history,

@@ -23,7 +23,7 @@ def add_dynamics(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group.add_argument(
         "--weight", metavar="COLUMN", help="the edge attribute with a contact's strength (default: weight)"
     )
-    group.add_argument("--time", metavar="COLUMN", help="the edge attribute with a contact's time")
+    group.add_argument("--time", metavar="COLUMN", help="the edge attribute with a contact's time, or none")
     group.add_argument(
         "--interval-length",
         type=amount,

@@ -12,7 +12,6 @@ from graphwright.graph_tools.labelling.task import Task
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.query.operations.base import quoted
 
-_BLANKS = ("n/a", "#n/a", "na", "nan", "null", "?", "-", "tbd")
 _LISTED = 12
 
 
@@ -30,8 +29,6 @@ def _classes(task: Task) -> None:
         log.warning(
             f"These count as different classes: {'; '.join(alike[:5])}. Spell them alike to merge them."
         )
-    for names in (spellings[blank] for blank in _BLANKS if blank in spellings):
-        log.warning(f"{names[0]} counts as a class. To have those nodes labelled, leave their labels empty.")
     mark = separator_of(task.classes) or "|"
     lists = [
         name for name in task.classes if (is_bracketed(name) or mark in name) and items_of(name, mark)[1:]
@@ -44,14 +41,9 @@ def _classes(task: Task) -> None:
 
 
 def _types(graph: Graph, task: Task) -> None:
-    if strangers := len(task.unlabelled) - len(task.peers):
-        having = graph.types_of(task.labelled)
-        others = _listed([quoted(name) for name in graph.types_of(np.setdiff1d(task.unlabelled, task.peers))])
-        log.warning(
-            f"Only nodes of the type {_listed(list(map(quoted, having)))} have labels, but "
-            f"{strangers:,} nodes of the type {others} will get one too. To leave them out, "
-            f"give --type {quoted(having[0])} (node_type in Python)."
-        )
+    if len(others := np.flatnonzero(~task.wanted)):
+        types = _listed([quoted(name) for name in graph.types_of(others)])
+        log.info(f"Nodes of the type {types} count as links, and are not labelled.")
 
 
 def _evidence(task: Task) -> None:

@@ -33,7 +33,8 @@ def stamps_of(source: Path, most: int | None = None) -> list[Stamp]:
                 continue
             status = path.stat()
             if stat.S_ISREG(status.st_mode):
-                times = status.st_mtime_ns, status.st_ctime_ns
+                # SQLite's readers may set the owner of its log, which counts as a change of status.
+                times = status.st_mtime_ns, 0 if path.name.endswith("-wal") else status.st_ctime_ns
                 found.append(Stamp(str(path), status.st_size, status.st_ino, *times))
             elif path == source and not stat.S_ISDIR(status.st_mode):
                 return []

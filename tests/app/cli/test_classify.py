@@ -74,5 +74,10 @@ def test_json_lines_and_one_warning_for_each_slip(cli):
     Path("g/nodes.csv").write_text(f"id,title,label\n{rows}")
     Path("g/edges.csv").write_text("source,target\nt0,t5\nt2,stranger\n")
     status, out, err = cli("classify", "g", "--json", *NONE)
-    assert status == 0 and [json.loads(line)["id"] for line in out.splitlines()] == ["t5", "t6", "stranger"]
-    assert [err.count(words) for words in ('"Bug" and "bug"', '"N/A" counts', "stranger")] == [1, 1, 1]
+    assert status == 0 and [json.loads(line)["id"] for line in out.splitlines()] == [
+        "t4",
+        "t5",
+        "t6",
+        "stranger",
+    ]
+    assert [err.count(words) for words in ('"Bug" and "bug"', "stranger")] == [1, 1]

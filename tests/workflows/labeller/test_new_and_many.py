@@ -47,7 +47,7 @@ def agent():
 
 def test_one_type_is_labelled_and_is_offered(cli, folder, agent):
     _, out, err = cli("classify", folder, *NONE)
-    assert '--type "film"' in err and "\nd0," in out
+    assert '"person" count as links' in err and "\nd0," not in out
     _, out, err = cli("classify", folder, "--type", "film", *NONE)
     assert [row["id"] for row in csv.DictReader(io.StringIO(out))] == [f"f{n}" for n in range(80, 120)]
     assert "--type" not in err and agent.invoke({"node": "d0"})["status"] == "not_found"
