@@ -17,9 +17,11 @@ from graphwright.graph_tools.io.related.words import (
     NAMES,
     PREPOSITIONS,
     is_anyone,
+    is_doer,
     is_like_id,
     is_measure,
     is_plainly_id,
+    is_plural,
     is_superior,
     name_same_people,
     names_table,
@@ -29,6 +31,7 @@ from graphwright.graph_tools.io.related.words import (
 )
 
 _SAMPLE = 2000
+_CODE = r"^[A-Z\d-]{0,8}[A-Z][A-Z\d-]{0,8}$"
 
 _Place = tuple[RelatedTable, str]
 """A table and one of its columns."""
@@ -78,10 +81,8 @@ def foreign_keys(tables: Sequence[RelatedTable]) -> dict[str, list[Reference]]:
     starts = [(t, c) for t in unknown for c in t.data.columns if _may_be_key(t, c) and not is_measure(c)]
     guesses = {start: list(_guesses(*start, targets)) for start in starts}
     chosen = _best([guess for own in guesses.values() for guess in own])
-    fitting = {
-        start: _rivals(guesses[start], chosen) if start in chosen else _by_role(*start, tables, chosen)
-        for start in starts
-    }
+    fitting = {start: _rivals(guesses[start], chosen) for start in chosen}
+    fitting |= {start: _by_role(*start, tables, chosen) for start in starts if start not in chosen}
     for (table, column), ends in fitting.items():
         names = " or to ".join(repr(other.table) for other, _ in ends)
         if ends[1:]:
@@ -90,7 +91,7 @@ def foreign_keys(tables: Sequence[RelatedTable]) -> dict[str, list[Reference]]:
             note(table.data.path, doubt)
         elif ends and (table, column) not in chosen:
             chosen[table, column] = ends[0]
-            note(table.data.path, f"{column} is taken to refer to {names}, the one table of such people.")
+            note(table.data.path, f"{column} is taken to refer to {names}, the one table that fits.")
     found = {
         table.table: [
             Reference(columns=[column], table=end[0].table, to=[end[1]])
@@ -112,11 +113,11 @@ def foreign_keys(tables: Sequence[RelatedTable]) -> dict[str, list[Reference]]:
 def _best(guesses: Sequence[_Guess]) -> dict[_Place, _Place]:
     """One end for each column, with no ring of references."""
     chosen: dict[_Place, _Place] = {}
-    for _, _, start, end in sorted(guesses, key=lambda guess: -guess.score - 0.1 * guess.covered):
+    for _, _, start, end in sorted(guesses, key=_worth, reverse=True):
         # An order keeps a copy of its customer's name, beside the customer's id.
-        copy = [end[1]] != end[0].key and (start[0], end[0]) in {
-            (a[0], b[0]) for a, b in chosen.items() if [b[1]] == end[0].key
-        }
+        copy = [end[1]] != end[0].key and any(
+            {a[0], b[0]} == {start[0], end[0]} and [b[1]] == b[0].key for a, b in chosen.items()
+        )
         if start not in chosen and _last(end, chosen) != start and not copy:
             chosen[start] = end
     for start, end in chosen.items():
@@ -124,6 +125,12 @@ def _best(guesses: Sequence[_Guess]) -> dict[_Place, _Place]:
         while end in chosen and names_table(start[1], end[0].table) < 0.8:
             end = chosen[start] = chosen[end]
     return chosen
+
+
+def _worth(guess: _Guess) -> tuple[float, bool]:
+    """Of two tables with the same ids, the one with the names is the one to refer to."""
+    named = any(NAMES.intersection(words(column)) for column in guess.end[0].data.columns)
+    return guess.score + 0.1 * guess.covered, named
 
 
 def _last(place: _Place, chosen: dict[_Place, _Place]) -> _Place:
@@ -142,20 +149,39 @@ def _rivals(guesses: Sequence[_Guess], chosen: dict[_Place, _Place]) -> list[_Pl
 def _by_role(
     table: RelatedTable, column: str, tables: Sequence[RelatedTable], chosen: dict[_Place, _Place]
 ) -> list[_Place]:
-    """The keys that fit an id such as `user_id`, which is named after a kind of person and after no table."""
-    is_id = is_plainly_id(column) or words(column)[-1:] == ("by",)
-    if not is_id or [column] == table.key or any(names_table(column, t.table) == 1 for t in tables):
+    """The keys that fit a column that is named after no table: a `user_id`, or a `source` with a `target`."""
+    if [column] == table.key or any(names_table(column, other.table) == 1 for other in tables):
         return []
     # Beside its `customer_id`, an order's `user_id` is somebody else.
     taken = {end for start, end in chosen.items() if start[0] is table and not is_anyone(end[0].table)}
-    keys = [(t, t.key[0]) for t in tables if t.key and not t.key[1:] and name_same_people(column, t.table)]
+    keys = [(t, t.key[0]) for t in tables if t is not table and t.key and not t.key[1:]]
+    keys = [key for key in keys if key not in taken]
+    pair = next((pair for pair in paired_ends(table.data.columns) if column in pair), ())
+    if known := [chosen[table, name] for name in pair if (table, name) in chosen]:
+        keys = known
+    elif pair and all(is_doer(name) and (is_plainly_id(name) or not words(name)[1:]) for name in pair):
+        keys = [key for key in keys if name_same_people("user", key[0].table)]
+    elif (is_plainly_id(column) and not _are_ends(table, pair)) or words(column)[-1:] == ("by",):
+        keys = [key for key in keys if name_same_people(column, key[0].table)]
+    elif not _are_ends(table, pair):
+        return []
     return [
         (other, to)
         for other, to in keys
-        if other is not table and (other, to) not in (*taken, *chosen)
-        if _share(table.distinct(column), other.distinct(to)) >= 0.9
-        if _reach(table.distinct(column), other.distinct(to)) > 0.01
+        if (other, to) not in chosen
+        and all(_share(table.distinct(name), other.distinct(to)) >= 0.9 for name in pair or [column])
+        and any(_reach(table.distinct(name), other.distinct(to)) > 0.01 for name in pair or [column])
     ]
+
+
+def _are_ends(table: RelatedTable, pair: Sequence[str]) -> bool:
+    """Whether a table starts with two columns that say no more than `from` and `to`, and are no range."""
+    leading = [name for name in table.data.columns if [name] != table.key or name in pair][:2]
+    if set(pair) != set(leading) or len({*map(stem, pair)}) < 2 or any(stem(name)[1:] for name in pair):
+        return False
+    lows, highs = (pc.utf8_lpad(table.codes(name)[:_SAMPLE], 20, "0") for name in pair)
+    rising = table.is_unique(pair[0]) and pc.all(pc.less_equal(lows, highs)).as_py()
+    return not (rising and "to" in words(pair[1]))
 
 
 def _composite(table: RelatedTable, other: RelatedTable, chosen: dict[_Place, _Place]) -> Reference | None:
@@ -193,6 +219,7 @@ def _targets(table: RelatedTable) -> Iterator[str]:
             place == 0 or is_like_id(column) or NAMES & set(words(column)) or names_table(column, table.table)
         )
         is_key = [column] == table.key or column == own_id(table)
+        likely = likely or pc.all(pc.match_substring_regex(table.text(column)[:200], _CODE)).as_py()
         if is_key or (likely and table.is_unique(column) and _may_be_key(table, column)):
             yield column
 
@@ -201,7 +228,8 @@ def _guesses(table: RelatedTable, column: str, targets: Sequence[_Place]) -> Ite
     sample = pc.unique(table.text(column).drop_null()[:_SAMPLE])
     numeric = pc.all(pc.match_substring_regex(sample, r"^-?[\d.]+$")).as_py()
     for other, to in targets:
-        if other is table and to == column:
+        # Tables with the same columns, such as each year's sales, stand side by side.
+        if to == column and list(other.data.columns) == list(table.data.columns):
             continue
         is_key = [to] == other.key or to == own_id(other)
         named = _by_name(table, column, other, to, is_key)
@@ -219,7 +247,9 @@ def _guesses(table: RelatedTable, column: str, targets: Sequence[_Place]) -> Ite
             score = named + share / 2 if share >= (0.2 if named >= 0.9 else 0.5) else 0.0
         else:
             telling = _by_values(own, theirs, numeric) * (is_key or not numeric)
-            score = named + telling if share >= 0.9 and named + telling >= 0.5 else 0.0
+            # Of two keys with the same values, the one with more is the whole.
+            within = [column] != table.key or len(table.data) <= len(theirs)
+            score = named + telling if within and share >= 0.9 and named + telling >= 0.5 else 0.0
         if score:
             # Of `shop_items` and `shop_order_items`, an `item_id` means the first.
             score += 0.2 * is_key - 0.001 * len(subject(other.table)) * (named >= 0.7)
@@ -239,10 +269,10 @@ def _is_numbered_key(table: RelatedTable, column: str, other: RelatedTable, to: 
     """
     if words(column) == words(to):
         return True
-    if any(words(column) == words(name) for name in other.data.columns) and not is_plainly_id(column):
-        return False
     if is_plainly_id(column):
         return True
+    if is_plural(column) or any(words(column) == words(name) for name in other.data.columns):
+        return False
     last = next((word for word in reversed(stem(column)) if word not in PREPOSITIONS), "")
     bound = stem(column)[-1:] != (last,)
     ends_so = last in (*subject(other.table), *stem(to)) or names_table(column, other.table) >= 0.8
@@ -300,7 +330,7 @@ def _by_name(table: RelatedTable, column: str, other: RelatedTable, to: str, is_
         to
     ):
         return called * 0.7 * (called == 1)
-    if column.endswith("s") and not column.lower().endswith(words(column)[-1]):
+    if is_plural(column):
         return 0.4 * (called == 1)
     if is_like_id(column) or called >= 0.8:
         return called * (1.0 if is_key else 0.8)

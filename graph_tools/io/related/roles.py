@@ -198,6 +198,9 @@ def _name_relations(tables: Sequence[RelatedTable]) -> None:
             about = subject(reference["table"]) if len("".join(about)) < 3 else about
             verbal = len(about) > 1 and about[-1] in PREPOSITIONS
             name = _spelt(column, about) if verbal else "_".join(("has", *about))
+            # `words` makes `movy` of both `movie` and `movies`.
+            if name.endswith("y") and re.search(f"{about[-1][:-1]}ie(?!s)", column.lower()):
+                name = f"{name[:-1]}ie"
             if stated := reference.get("relation"):
                 if stated in taken:
                     raise InputError(

@@ -62,6 +62,15 @@ def is_plainly_id(column: str) -> bool:
     return is_like_id(column) and _NUMBERS.isdisjoint(words(column))
 
 
+def is_plural(column: str) -> bool:
+    return column.lower().endswith("s") and not column.lower().endswith(words(column)[-1:])
+
+
+def is_doer(column: str) -> bool:
+    """Such as a `sender`, a `payee` or a `recipient`."""
+    return "".join(stem(column)).endswith(("er", "ee", "ed", "ent"))
+
+
 def is_measure(column: str) -> bool:
     return bool(_MEASURE.search(" ".join(words(column))))
 
