@@ -175,7 +175,6 @@ def _read_file(name: str, options: ReadOptions) -> Contents:
         if not name or not path.exists():
             raise InputError(f"{name or 'The empty path'}: no such file or folder.")
         with stating(options):
-            path = _lone_graph(path) if options == ReadOptions() else path
             found = format_of(path, options)
         options = replace(options, format=found.name if options.format else None)
         if path.is_dir() and found.name in ("json", "excel", "parquet"):
@@ -186,16 +185,6 @@ def _read_file(name: str, options: ReadOptions) -> Contents:
             return found.read(path, options)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
-
-
-def _lone_graph(path: Path) -> Path:
-    """A folder that holds one file, and that not a table, stands for the file."""
-    files = [file for file in path.iterdir() if file.name[0] != "."] if path.is_dir() else []
-    if len(files) != 1 or not files[0].is_file():
-        return path
-    name = next(found.name for found in FORMATS if found.fits(files[0]))
-    is_table = name in ("csv", "excel", "parquet") or (name == "json" and not json_graphs.is_graph(files[0]))
-    return path if is_table else files[0]
 
 
 def read_object(source: Any, options: ReadOptions) -> tuple[str, Contents, str | None]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ from graphwright.graph_tools.io.contents import (
     find_name,
 )
 from graphwright.graph_tools.io.cyclonedx import read_cyclonedx
-from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.elements import Elements
 from graphwright.graph_tools.io.graph_tables import contents_of_tables, edge_names
 from graphwright.graph_tools.io.json_text import as_rows, read_json
@@ -28,16 +26,7 @@ from graphwright.graph_tools.io.typed_tables import columns_of_rows, table_of_ro
 
 _NODES = ("nodes", "vertices")
 _EDGES = ("links", "edges", "relationships", "rels")
-_GRAPH = re.compile(
-    rb'(?s)[\s\[]*\{\s*"type"\s*:\s*"(node|relationship)"'
-    rb'|\s*\{.*"(nodes|links|edges)"\s*:\s*[\[{]|.*"bomFormat"'
-)
 _NESTED = ("data", "attributes", "properties", "metadata")
-
-
-def is_graph(path: Path) -> bool:
-    """Whether the file starts like a whole graph, and not like the rows of a table."""
-    return _GRAPH.match(text_head(path)) is not None
 
 
 def read_json_graph(path: Path, options: ReadOptions) -> Contents:

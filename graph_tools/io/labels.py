@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.build import Column, NodeColumns
-from graphwright.graph_tools.io.contents import NAME, TYPE, chosen_name, find_name, personal_name
+from graphwright.graph_tools.io.contents import NAME, TYPE, chosen_name, find_name, matches_all, personal_name
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text
@@ -88,7 +88,8 @@ def captioned(nodes: NodeColumns, columns: Mapping[str, Any], options: ReadOptio
         names = pc.if_else(pc.match_substring_regex(names, _TOOLTIP), None, names)
     for usual in _CAPTIONS:
         if (found := find_name(columns, [usual])) and _tells_apart(shown := as_text(columns[found]), nodes):
-            order = [names, shown] if is_named else [shown, names]
+            repeats = len(pc.unique(shown.drop_null())) < len(shown) - shown.null_count
+            order = [names, shown] if is_named or repeats else [shown, names]
             return replace(nodes, names=pc.coalesce(*(column for column in order if column is not None)))
     return replace(nodes, names=names)
 
@@ -96,10 +97,6 @@ def captioned(nodes: NodeColumns, columns: Mapping[str, Any], options: ReadOptio
 def _tells_apart(captions: Column, nodes: NodeColumns) -> bool:
     """A label may also be a class, which must not leak into names. Classes repeat, and names seldom do."""
     given = captions.drop_null()
-    if 3 * len(pc.unique(given)) <= 2 * len(given) or _all(given, r"^[-\d.,]+$"):
+    if 3 * len(pc.unique(given)) <= 2 * len(given) or matches_all(given, r"^[-\d.,]+$"):
         return False
-    return 2 * len(given) >= len(captions) or _all(nodes.ids, _SERIAL)
-
-
-def _all(cells: Column, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
+    return 2 * len(given) >= len(captions) or matches_all(nodes.ids, _SERIAL)

@@ -114,7 +114,7 @@ def _joins(key: str, source: str, target: str) -> bool:
 
 
 def read_gexf(path: Path, options: ReadOptions) -> Contents:
-    found, directed, drawn = Elements(path), False, False
+    found, directed, drawn = Elements(path), False, True
     edge_keys: list[str | None] = []
     keys: dict[str, Declared] = {"node": {}, "edge": {}}
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
@@ -125,8 +125,8 @@ def read_gexf(path: Path, options: ReadOptions) -> Contents:
             if text := element.findtext("default"):
                 defaults[scope][name] = _value(text, name, kind, path)
         elif tag == "creator":
-            # NetworkX may put a node's class where Gephi puts its name.
-            drawn = "gephi" in (element.text or "").lower()
+            # NetworkX may put a node's class where the format has its name.
+            drawn = "networkx" not in (element.text or "").lower()
         elif tag == "graph":
             directed = _WAYS.get(get("defaultedgetype", ""), False)
         elif tag in keys:

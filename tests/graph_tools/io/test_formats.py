@@ -144,7 +144,8 @@ def test_every_table_format_gives_the_same_graph(save, kind, packed):
     save(f"g/nodes.{kind}{packed}", TABLES[kind](NODES))
     edges = save(f"g/edges.{kind}{packed}", TABLES[kind](EDGES))
     graph = load(edges.parent)
-    assert (repr(nodes_of(graph)), edges_of(graph), edges_of(load(edges))) == (repr(NODES), EDGES, EDGES)
+    alone = load(edges, assume="no-unknown-ends")
+    assert (repr(nodes_of(graph)), edges_of(graph), edges_of(alone)) == (repr(NODES), EDGES, EDGES)
 
 
 @pytest.mark.parametrize("name", ["g.graphml", "g.gexf", "g.gml", "links.json", "g.xlsx"])
@@ -168,7 +169,7 @@ def test_columns_and_formats_can_be_named(save):
     assert (graph.names.to_pylist(), graph.type_names) == (["Ann", "Bank"], ("firm", "person"))
     assert edges_of(load(save("g.dat", FILES["g.gml"]()), format="gml")) == EDGES
     book = save("g.xlsx", workbook(old=grid(EDGES[:1]), new=grid(EDGES)))
-    assert edges_of(load(book, sheet="new")) == EDGES
+    assert edges_of(load(book, sheet="new", assume="no-unknown-ends")) == EDGES
     for source, options, message in [
         (path, {"columns": roles | {"name": "nope"}}, "no column named nope"),
         (path, {"columns": {"colour": "x"}}, "no role 'colour'"),
@@ -343,8 +344,8 @@ def test_data_frames():
     assert triples(load(pd.DataFrame({"a": [1.0], "b": [2]}), columns={"source": "b", "target": "a"})) == [
         "2 linked_to 1"
     ]
-    with pytest.raises(InputError, match="The edge frame, row 2: the 'to' cell is empty"):
-        load(pd.DataFrame({"from": ["a", "b"], "to": ["b", None]}))
+    graph = load(pd.DataFrame({"from": ["a", "c"], "to": ["b", None]}))
+    assert (graph.node_count, triples(graph)) == (3, ["a linked_to b"])
 
 
 def test_graph_documents():
@@ -358,6 +359,8 @@ def test_graph_documents():
     ann, city = Node(id="Ann", type="Person", properties={"age": 3}), Node(id="Paris", type="City")
     first = document([ann], (Node(id="Ann"), "IN", city))
     second = document([], (ann, "KNOWS", Node(id="Paris", type="Person")))
+    older = document([Node(id="Ann", type="Person", properties={"age": 4})])
+    assert nodes_of(load([first, older]))[0]["other_age"] == [4]
     assert triples(load(first)) == ["Ann IN Paris"]
     graph = load([first, second])
     assert triples(graph) == ["Ann IN Paris (City)", "Ann KNOWS Paris (Person)"]

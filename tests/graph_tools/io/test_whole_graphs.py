@@ -252,13 +252,11 @@ def test_ids_that_differ_only_in_quotes_are_not_merged(read):
         read({"g.json": {"nodes": [{"id": 1}, {"id": "1"}], "links": []}})
 
 
-def test_a_folder_of_one_graph_opens(tmp_path):
-    assert gw.load(write(tmp_path, apoc_json(multigraph(nx.MultiDiGraph, 0))).parent).edge_count == 25
-
-
 def test_classes_are_no_captions(read):
     listed = [{"id": n, "label": label} for n, label in enumerate(["x", "y", "x", "y", None])]
     assert read({"g.json": {"nodes": listed, "edges": []}}).names.to_pylist() == list("01234")
+    papers = [{"id": n, "title": f"Paper {n}", "label": label} for n, label in enumerate("xyzx")]
+    assert read({"g.json": {"nodes": papers, "edges": []}}).names[0].as_py() == "Paper 0"
 
 
 def test_gexf_keeps_default_weights_times_and_networkx_types(read):
