@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
 from graphwright.graph_tools.graph.source_tables import SourceTable
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import ReadOptions
 
 # Each list is in order of preference.
@@ -130,6 +131,8 @@ def _stand_ins(ids: Column, names: list[str], text: Callable[[str], Column], has
     title, label = (find_name(names, [usual]) for usual in ("title", "label"))
     shown = [joined(map(text, parts))] if (parts := personal_name(names)) else []
     titles = [_filled(text(title))] if title else []
+    if parts and title and not has_name:
+        note("The nodes", "named by {!r} and {!r}, not {!r}. --name-column chooses.".format(*parts, title))
     if find_name(names, ["split"]):
         # Any other column could give away the class that is to be predicted.
         return shown + titles
@@ -141,8 +144,13 @@ def _stand_ins(ids: Column, names: list[str], text: Callable[[str], Column], has
         return shown
     others = [name for name in names if words_of(name)[-1:] == ("name",) or name in ("username", "hostname")]
     others += [name for usual in _OTHER_NAMES if (name := find_name(names, [usual])) and not has_name]
-    columns = (_filled(text(name)) for name in others)
-    return [c for c in columns if _names_each_node(c) and matches_all(c, f"^.{{1,{_NAME_LENGTH}}}$")][:3]
+    for name in others:
+        if _names_each_node(cells := _filled(text(name))) and matches_all(cells, f"^.{{1,{_NAME_LENGTH}}}$"):
+            note("The nodes", f"named by {name!r}. --name-column chooses another.")
+            shown.append(cells)
+            if not cells.null_count:
+                break
+    return shown
 
 
 def _are_tooltips(titles: Column, labels: Column) -> bool:
@@ -151,7 +159,7 @@ def _are_tooltips(titles: Column, labels: Column) -> bool:
         (t, n) for t, n in zip(titles[:100].to_pylist(), labels[:100].to_pylist(), strict=True) if t and n
     ]
     wordy = all(re.search(r"<\w|\n", title) or title.startswith(label) for title, label in pairs)
-    return wordy or not _names_each_node(titles)
+    return wordy or len(pc.unique(titles)) < len(titles.drop_null()) * _NEARLY_ALL
 
 
 def _filled(cells: Column) -> Column:

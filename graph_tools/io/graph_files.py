@@ -129,8 +129,8 @@ def _with_usual_names(table: TextTable, kind: str, label: str) -> TextTable:
         )
         roles = {source: "source", target: "target", table.find(*RELATION): kind}
     columns = {roles.get(name, name): cells for name, cells in table.columns.items()}
-    for role in {"id", "source", "target"} & set(roles.values()) & set(columns):
-        replace(table, columns=columns).filled(role)
+    if kind == "type":
+        replace(table, columns=columns).filled("id")
     if label:
         columns.setdefault(kind, pa.chunked_array([pa.repeat(label, len(table))]))
     return replace(table, columns=columns)

@@ -31,8 +31,9 @@ from graphwright.graph_tools.io.end_kinds import beside, kind_of, nodes_of_ends,
 from graphwright.graph_tools.io.ends import Pair, are_usual, end_columns, infection_ends
 from graphwright.graph_tools.io.excel import Workbook
 from graphwright.graph_tools.io.files import suffix_of
-from graphwright.graph_tools.io.graph_files import is_edge_file, is_node_file, parts_in, stacked
+from graphwright.graph_tools.io.graph_files import is_edge_file, is_node_file, parts_in, stacked, tables_in
 from graphwright.graph_tools.io.headerless import EndsNotFound, name_columns
+from graphwright.graph_tools.io.node_lists import node_list
 from graphwright.graph_tools.io.node_tables import count_in, id_column, nodes_of, together
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED, ReadOptions
@@ -55,6 +56,10 @@ def read_folder(folder: Path, options: ReadOptions) -> Contents:
         if node_files or (edge_files and edge_file is None):
             tables = {path: _edge_table(path, options) for path in ([edge_file] if edge_file else edge_files)}
             listed = {path: read_table(path, expected=node_names(options)) for path in node_files}
+            if not listed:
+                others = (partial(read_table, path) for path in tables_in(folder) if path not in tables)
+                if found := node_list(others, next(iter(tables.values()))):
+                    listed = {Path(found.path): found}
             note(folder, f"the edges are in {', '.join(path.name for path in tables)}.")
             note(folder, f"the nodes are in {', '.join(path.name for path in listed) or 'no file'}.")
             return contents_of_tables(
@@ -89,14 +94,21 @@ def read_workbook(path: Path, options: ReadOptions) -> Contents:
     node_sheet = find_name(book.sheets, NODE_SHEETS)
     sheet = options.sheet or find_name(book.sheets, EDGE_SHEETS)
     edges = _with_header(partial(book.table, sheet, besides=node_sheet), options)
-    used = (node_sheet, *(name for name in book.sheets if str(edges.path).endswith(f"sheet {name!r}")))
-    if unread := [name for name in book.sheets if name not in used]:
-        hint = " If one lists the nodes, name it nodes." * (not node_sheet)
+    others = [name for name in book.filled_sheets() if not _is_sheet(edges, name)] if book.sheets[1:] else []
+    if node_sheet:
+        nodes: TextTable | None = book.table(node_sheet, node_names(options))
+    else:
+        nodes = node_list((partial(book.table, name) for name in others), edges)
+    if unread := [name for name in others if nodes is None or not _is_sheet(nodes, name)]:
+        hint = " If one lists the nodes, name it nodes." * (nodes is None)
         note(path, f"sheets not read: {', '.join(unread)}.{hint}")
-    if not node_sheet and (options.source, options.target) == (None, None) and (matrix := as_matrix(edges)):
+    if nodes is None and (options.source, options.target) == (None, None) and (matrix := as_matrix(edges)):
         return matrix
-    nodes = book.table(node_sheet, node_names(options)) if node_sheet else None
     return contents_of_tables(nodes, edges, options)
+
+
+def _is_sheet(table: TextTable, sheet: str) -> bool:
+    return str(table.path).endswith(f"sheet {sheet!r}")
 
 
 def contents_of_tables(nodes: TextTable | None, edges: TextTable, options: ReadOptions) -> Contents:
@@ -148,14 +160,16 @@ def _with_lone_nodes(
     """A row with one end is a node. If every row is about one node, the other columns are the nodes'."""
     whole, own = table.only(np.delete(np.arange(len(table)), lone)), table.only(lone)
     filled = [name for name in table.columns if name not in ends and own.columns[name].null_count < len(own)]
+    bare = NodeColumns(
+        pc.coalesce(*(own.columns[end] for end in ends)),
+        attributes={
+            name + " (no edge)" * bool(listed and name in listed.attributes): table.typed(name).take(lone)
+            for name in ([] if subject else filled)
+        },
+        place=own.where,
+    )
     if listed is not None:
-        ids = pc.coalesce(*(own.columns[end] for end in ends))
-        if filled or count_in(ids, listed.ids) < len(ids):
-            raise InputError(
-                f"{own.where(0)}: rows with one end hold what the node table lacks. Give them both ends, "
-                "or move them to the node table."
-            )
-        return Contents(listed, *_edges_of(whole, ends, options))
+        return Contents(together(listed, bare), *_edges_of(whole, ends, options))
     if subject:
         note(table.path, f"each row is one {subject!r}, so its other columns describe that node.")
         columns = {name: table.columns[name] for name in table.columns if name != options.relation}
@@ -169,9 +183,7 @@ def _with_lone_nodes(
     typed, links = nodes_of_ends(whole, ends, links)
     if links.sources is not whole.columns[ends[0]] and typed is not None:
         raise InputError(f"{own.where(0)}: this row has one end. Fill in the other, or remove the row.")
-    if listed is None:
-        ids = pc.coalesce(*(own.columns[end] for end in ends))
-        listed = NodeColumns(ids, attributes={name: own.typed(name) for name in filled}, place=own.where)
+    listed = listed or bare
     # The nodes that only the edges name are no surprise here.
     named = pc.unique(pa.chunked_array([*links.sources.chunks, *links.targets.chunks], pa.string()))
     rest = typed or NodeColumns(named.filter(pc.invert(pc.is_in(named, listed.ids))))

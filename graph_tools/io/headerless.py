@@ -43,7 +43,7 @@ def name_columns(table: TextTable) -> TextTable:
             f"{counted(len(top), 'cell')} ({shown}). {_ADVICE}"
         )
     if alone and not _looks_like_the_rest(top, columns):
-        raise EndsNotFound(
+        raise InputError(
             f"{table.where(0)}: the first row ({shown}) may be a header or an edge. "
             "Pass --header or --no-header."
         )

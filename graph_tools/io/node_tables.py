@@ -54,7 +54,7 @@ def _labels(table: TextTable, nodes: NodeColumns, options: ReadOptions) -> Colum
         earlier = first[row].as_py()
         raise InputError(
             f"{table.where(row)}: the id {nodes.ids[row].as_py()!r} is a {nodes.types[row].as_py()!r} "
-            f"here, and {nodes.types[earlier].as_py()!r} at {table.where(earlier)}, so an edge cannot say "
+            f"here, and a {nodes.types[earlier].as_py()!r} at {table.where(earlier)}, so an edge cannot say "
             "which it means. Make the ids differ, or give the edges the columns source_type and target_type."
             + " If it is one node with both types, pass --assume same-ids."
             * (nodes.names is None)
@@ -63,7 +63,7 @@ def _labels(table: TextTable, nodes: NodeColumns, options: ReadOptions) -> Colum
 
 
 def together(nodes: NodeColumns, more: NodeColumns) -> NodeColumns:
-    """The rows of both, of which only the first has attributes. The build merges those of one id."""
+    """The rows of both. The build merges those of one id."""
 
     def stacked(one: Column | None, other: Column | None) -> Column | None:
         if (given := other if one is None else one) is None:
@@ -76,12 +76,18 @@ def together(nodes: NodeColumns, more: NodeColumns) -> NodeColumns:
             [chunk for part in parts for chunk in pa.chunked_array(part).chunks], given.type
         )
 
+    def place(row: int) -> str:
+        part, at = (nodes, row) if row < len(nodes.ids) else (more, row - len(nodes.ids))
+        return part.place(at) if part.place else "an edge"
+
+    attributes = {**nodes.attributes, **more.attributes}
     return replace(
         nodes,
         ids=stacked(nodes.ids, more.ids),
         names=stacked(nodes.names, more.names if nodes.names is None else None),
         types=stacked(nodes.types if more.types is None else None, more.types),
-        attributes={name: stacked(cells, None) for name, cells in nodes.attributes.items()},
+        attributes={n: stacked(nodes.attributes.get(n), more.attributes.get(n)) for n in attributes},
+        place=place,
     )
 
 

@@ -53,9 +53,15 @@ def _means_nobody(table: TextTable, end: str, other: str, word: str) -> bool:
     if word == "NA" and matches_all(rest, "^[A-Z]{2}$"):
         note(table.path, "'NA' is a code like the others. --assume unknown-ends makes it nobody.")
         return False
-    count, at_both = pc.sum(marked).as_py(), pc.index(others, word).as_py() >= 0
-    starts_chain = pc.any(pc.is_in(others.filter(marked), cells)).as_py()
-    if count < 2 and (at_both or not starts_chain) and not matches_all(rest, r"^[1-9]\d*$"):
+    partners, at_both = others.filter(marked), pc.index(others, word).as_py() >= 0
+    if at_both:
+        # It starts and ends edges as a node does. "Unknown" would be all that its partners have.
+        doubtful = (
+            len(partners) > 2 and not pc.any(pc.is_in(partners, others.filter(pc.invert(marked)))).as_py()
+        )
+    else:
+        doubtful = len(pc.unique(partners)) > 1 or pc.any(pc.is_in(partners, cells)).as_py()
+    if not doubtful and not matches_all(rest, r"^[1-9]\d*$"):
         note(table.path, f"{word!r} is a node. --assume unknown-ends makes it nobody.")
         return False
     raise InputError(

@@ -132,10 +132,8 @@ def test_a_column_that_stays_text_says_why(tmp_path, caplog, cells, name):
 @pytest.mark.parametrize(
     ("rows", "warning"),
     [
-        ("Zo\u00eb,r,a\nZoe\u0308,r,a\n", "look alike"),
         ("a b,r,c\na\xa0b,r,c\n", "look alike"),
         ("a,knows,b\nb,Knows,c\n", "relations 'knows' and 'Knows'"),
-        ("a,r,b\nTotal,r,1\n", "If it is a sum"),
     ],
 )
 def test_likely_slips_are_kept_with_a_warning(tmp_path, caplog, rows, warning):

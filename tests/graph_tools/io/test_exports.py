@@ -199,8 +199,7 @@ def test_a_header_can_be_stated(cli):
     folder = CASES / "header-read-as-edge"
     assert "--header" in cli("info", folder / "two.csv")[2]
     assert cli("info", folder / "two.csv", "--header")[1].startswith("3 nodes, 2 edges")
-    status, _, message = cli("info", folder / "three.csv", "--header")
-    assert status == 2 and "--source-column" in message
+    assert "the columns are read as source" in cli("info", folder / "three.csv", "--header")[1]
 
 
 def test_a_separator_and_an_encoding_can_be_stated(tmp_path, caplog):

@@ -44,13 +44,16 @@ def test_a_folder_of_tables(folder, caplog):
     assert not caplog.text
 
 
-def test_duplicates_repeats_and_unlisted_nodes_are_counted(folder, caplog):
+def test_repeats_are_kept_and_unlisted_nodes_are_counted(folder, caplog):
     edges = "source,target,w\na,b,1\na,b,2\na,b,1\nb,a,1\na,z,\na,z,\n"
-    graph = load(folder(edges, "id,name\nb,first\na,A\nb,second\n"))
+    path = folder(edges, "id,name\nb,first\na,A\nb,second\n")
+    with pytest.raises(InputError, match=r"line 2.*line 4.*--assume first-row"):
+        load(path)
+    assert load(path, assume="last-row").names.to_pylist() == ["A", "second", "z"]
+    graph = load(path, assume="first-row")
     assert graph.names.to_pylist() == ["first", "A", "z"]
-    assert values(graph.edge_attributes) == {"w": [1, 1, 2, None]}
-    for message in ("1 node row with a duplicate id", "added 1 node that", "dropped 2 edges"):
-        assert message in caplog.text
+    assert values(graph.edge_attributes) == {"w": [1, 1, 2, 1, None, None]}
+    assert "added 1 node that" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -102,9 +105,11 @@ def test_edge_lists(folder, text, expected):
     assert triples(load(folder(text))) == expected
 
 
-def test_a_first_row_that_may_be_a_header_is_pointed_out(folder, caplog):
-    assert load(folder("person,friend\nann,bob\n")).edge_count == 2
-    assert "line 1: (person, friend) is read as an edge" in caplog.text
+@pytest.mark.parametrize("text", ["person,friend\nann,bob\n", "doctor,role,clinic\nAnn,doctor,North\n"])
+def test_a_first_row_that_may_be_a_header_stops_the_load(folder, text):
+    with pytest.raises(InputError, match=r"line 1: the first row .* --header or --no-header"):
+        load(folder(text))
+    assert load(folder(text), header=True).edge_count == 1
 
 
 @pytest.mark.parametrize(
@@ -116,7 +121,7 @@ def test_a_first_row_that_may_be_a_header_is_pointed_out(folder, caplog):
         ("1 2 3\n2 3 4\n", None, "relations or targets"),
         ("a,b,likes\nb,c,likes\n", None, "relations or targets"),
         ("a,b\nsource,target\nb,c\n", None, "line 2: this looks like the header"),
-        ("source,target\na,b\n\nc,\n", None, "line 4: the 'target' cell is empty"),
+        ("source,target\na,b\n\n,c\n", None, "line 4: the 'source' cell is empty"),
         ("a\tis\tb\nb\tis\nc\tis\td\n", None, "line 2: this row has 2 cells"),
         ("a\tis\nb\tis\tc\nc\tis\td\n", None, "line 2: this row has 3 cells"),
         ("source,target\n", None, "no rows"),
@@ -165,12 +170,14 @@ def test_gephi_states_the_direction(folder):
         load(path, directed=True)
 
 
-@pytest.mark.parametrize(("last", "edges"), [("t0", 9), ("unlisted", 10)])
-def test_the_node_table_tells_an_unusual_header_from_an_edge(tmp_path, last, edges):
+def test_the_node_table_tells_an_unusual_header_from_an_edge(tmp_path):
     (tmp_path / "nodes.csv").write_text("id\n" + "".join(f"t{n}\n" for n in range(9)))
     rows = "".join(f"t{n},t{n + 1}\n" for n in range(8))
-    (tmp_path / "edges.csv").write_text(f"Ticket,Related ticket\n{rows}t8,{last}\n")
-    assert load(tmp_path).edge_count == edges
+    (tmp_path / "edges.csv").write_text(f"Ticket,Related ticket\n{rows}t8,t0\n")
+    assert load(tmp_path).edge_count == 9
+    (tmp_path / "edges.csv").write_text(f"Ticket,Related ticket\n{rows}t8,unlisted\n")
+    with pytest.raises(InputError, match="--header"):
+        load(tmp_path)
 
 
 @pytest.mark.parametrize(
