@@ -41,7 +41,7 @@ class _Part:
 
     path: Path | str
     ends: dict[str, tuple[list[Column], str]]
-    kinds: list[Any]
+    kinds: Column
     """Each node's labels, or each relationship's type."""
     columns: dict[str, Column]
 
@@ -70,8 +70,9 @@ def read_neo4j(path: Path, options: ReadOptions) -> Contents:
 
     listed = None
     if nodes:
-        listed = nodes_of(ids_of(nodes, "id"), _joined(nodes), [k for p in nodes for k in p.kinds], options)
-    columns, relations = _joined(edges), as_text([kind for part in edges for kind in part.kinds])
+        kinds = [kind for part in nodes for kind in part.kinds.to_pylist()]
+        listed = nodes_of(ids_of(nodes, "id"), _joined(nodes), kinds, options)
+    columns, relations = _joined(edges), _chain([part.kinds for part in edges])
     if (options.relation or relations.null_count == len(relations)) and (
         name := relation_name(columns, options)
     ):
@@ -140,7 +141,7 @@ def _part(table: TextTable) -> _Part:
     ends: dict[str, tuple[list[Column], str]] = {}
     columns: dict[str, Column] = {}
     labels: list[list[str | None]] = []
-    kinds: list[Any] = [None] * len(table)
+    kinds = pa.chunked_array([pa.nulls(len(table), pa.string())])
     for heading, cells in table.columns.items():
         # The table numbers a heading that is repeated, as those of a composite id may be.
         field = _FIELD.fullmatch(re.sub(r" \d+$", "", heading))
@@ -154,7 +155,7 @@ def _part(table: TextTable) -> _Part:
         elif kind == "label":
             labels.insert(0, pc.replace_substring(cells, "|", ";").to_pylist())
         elif kind == "type":
-            kinds = cells.to_pylist()
+            kinds = cells
         elif kind.removesuffix("[]") in _TYPES:
             columns[name] = _declared(table, heading, kind)
         elif re.fullmatch(r"(date|(local)?datetime)(\[\])?", kind):
@@ -167,10 +168,11 @@ def _part(table: TextTable) -> _Part:
         raise InputError(f"{table.path}: the header needs either :ID, or both :START_ID and :END_ID.")
     if labels and "id" in ends:
         spelt = {row: [n for cell in row for n in labels_in(cell)] for row in set(zip(*labels, strict=True))}
-        kinds = [spelt[row] for row in zip(*labels, strict=True)]
-    elif not any(kinds) and not ("id" in ends and find_name(columns, TYPE)):
+        kinds = pa.array([spelt[row] for row in zip(*labels, strict=True)], pa.list_(pa.string()))
+    elif kinds.null_count == len(kinds) and not ("id" in ends and find_name(columns, TYPE)):
         # The importer is then told on its command line, and files are named to match.
-        kinds = [_stem(Path(table.path)) or ends.get("id", ([], None))[1] or None] * len(table)
+        stem = _stem(Path(table.path)) or ends.get("id", ([], ""))[1]
+        kinds = kinds.fill_null(stem) if stem else kinds
     return _Part(table.path, ends, kinds, columns)
 
 
