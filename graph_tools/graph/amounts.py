@@ -14,7 +14,8 @@ _AMOUNT = (
     rf"^(?P<sign>[-\x{{2212}}(]?)\s*(?P<before>(?:{_CURRENCY})?)\s*(?P<minus>[-(]?)\s*"
     r"(?P<digits>\d[\d.,\x{a0}\x{202f}]*|\.\d+)\s*(?P<after>[\pL\p{Sc}%°][\pL/²³°]{0,9}|)\)?$"
 )
-_NO_VALUE = r"(?i)^(#[A-Z/0]+[!?]?|n/?a|null|none|nan|-+|)$"
+ERROR_CELL = r"#(?:N/?[AVD]|[A-Z\x{a1}\x{bf}][\pL/0_]+[!?]|#+|GETTING_DATA)|Err:5\d\d"
+_NO_VALUE = rf"^({ERROR_CELL}|(?i:n[/.]?a\.?|null|none|nan)|NaT|\\N|\p{{Pd}}+|0000-00-00[ 0:]*|)$"
 _STYLES = (
     (r"^(\d+|\d{1,3}(,\d{3})+)?(\.\d+)?$", ",", "."),
     (r"^(\d+|\d{1,3}(\.\d{3})+)(,\d+)?$", ".", ","),
@@ -28,10 +29,10 @@ def amounts_in(texts: pa.Array) -> pa.Array | None:
 
     Raises ProgramError if it is, but cannot be put in order without a guess.
     """
-    top = _filled(texts.drop_null()[:_SAMPLE]).drop_null()
+    top = filled(texts.drop_null()[:_SAMPLE]).drop_null()
     if not len(top) or pc.sum(pc.match_substring_regex(top, _AMOUNT)).as_py() <= _most_of(len(top)):
         return None
-    cells = _filled(texts)
+    cells = filled(texts)
     parts = pc.extract_regex(cells, _AMOUNT)
     if len(odd := cells.filter(pc.and_(cells.is_valid(), parts.is_null()))):
         raise _refusal(f"{_shown(odd)} is not a number, as most of them are")
@@ -74,7 +75,8 @@ def _most_of(size: int) -> float:
     return min(0.75 * size, max(1, size - 2))
 
 
-def _filled(texts: pa.Array) -> pa.Array:
+def filled(texts: pa.Array) -> pa.Array:
+    """The texts, with null for a spreadsheet's errors and the other ways to write that there is no value."""
     texts = pc.utf8_trim_whitespace(texts)
     if pc.any(pc.ends_with(texts, "-")).as_py():  # An accountant's zero.
         texts = pc.replace_substring_regex(texts, r"^(\p{Sc})\s*-$", r"\1 0")

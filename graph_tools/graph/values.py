@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import datetime as dt
 import math
+import re
+from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +14,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.amounts import amounts_in, usable_amounts
+from graphwright.graph_tools.graph.amounts import amounts_in, filled, usable_amounts
+from graphwright.graph_tools.graph.readings import (
+    CLOCK,
+    MOMENT,
+    NUMBER,
+    WHOLE,
+    as_written,
+    in_utc,
+    keys_of,
+    reading_of,
+)
 
 Kind = Literal["text", "number", "date", "boolean"]
 
@@ -33,7 +45,7 @@ def is_list(values: pa.Array) -> bool:
 
 def kind_of(values: pa.Array) -> Kind:
     element = values.type.value_type if is_list(values) else values.type
-    if pa.types.is_integer(element) or pa.types.is_floating(element):
+    if pa.types.is_integer(element) or pa.types.is_floating(element) or pa.types.is_decimal(element):
         return "number"
     if pa.types.is_temporal(element):
         return "date"
@@ -43,9 +55,15 @@ def kind_of(values: pa.Array) -> Kind:
 def spell(value: Any) -> str:
     """A value as it stands in an answer."""
     if isinstance(value, float):
-        # Fifteen digits hide the noise of binary arithmetic: 0.1 + 0.2 is 0.3.
-        return np.format_float_positional(value, precision=15, fractional=False, trim="-")
+        return np.format_float_positional(rounded(value), trim="-")
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     return value.isoformat() if isinstance(value, dt.date) else str(value)
+
+
+def rounded(value: float) -> float:
+    """Fifteen digits hide the noise of binary arithmetic: 0.1 + 0.2 is 0.3. A large sum keeps its cents."""
+    return float(f"{value:.15g}") if abs(value) < 1e12 else round(value, 3)
 
 
 def present(column: pa.Array) -> tuple[NDArray[np.int64], pa.Array]:
@@ -66,10 +84,35 @@ def numbers_if_possible(values: pa.Array) -> pa.Array:
 
 
 def for_ordering(values: pa.Array) -> pa.Array:
-    """What to rank or add values by. `$980` is a number, and a spreadsheet's error is null."""
-    values = numbers_if_possible(values)
-    amounts = amounts_in(values) if kind_of(values) == "text" else None
-    return values if amounts is None else amounts
+    """What to rank values by. `$980` is a number, `9:20` a time, and a spreadsheet's error is null."""
+    reading = reading_of(values) if _is_text(values) else None
+    if reading is None:
+        return values
+    if reading is WHOLE:
+        digits = pc.utf8_ltrim(filled(values), "+")
+        return digits.cast(pa.int64() if pc.max(pc.utf8_length(digits)).as_py() < 19 else pa.decimal128(38))
+    if reading.kind == "number":
+        return _numbers_in(values) if reading is NUMBER else amounts_in(values)
+    if reading is MOMENT:
+        return in_utc(values)
+    return _durations(keys_of(values, reading))
+
+
+def moment_in(number: int) -> dt.datetime | None:
+    """The time that a number such as 20240131 or a Unix time stands for, where times are compared with it."""
+    days = compact_dates(pa.array([str(number)]))
+    if days is not None:
+        return dt.datetime.combine(days[0].as_py(), dt.time())
+    unit = next((unit for unit in (1, 10**3, 10**6, 10**9) if 10**8 <= number / unit < 10**10), None)
+    return dt.datetime(1970, 1, 1) + dt.timedelta(microseconds=number * 10**6 // unit) if unit else None
+
+
+def _durations(seconds: pa.Array) -> pa.Array:
+    return pc.round(pc.multiply(seconds.cast(pa.float64()), 1e6)).cast(pa.int64()).cast(pa.duration("us"))
+
+
+def _is_text(values: pa.Array) -> bool:
+    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
 
 
 def compare(values: pa.Array, comparison: str, wanted: Any) -> NDArray[np.bool_]:
@@ -97,37 +140,74 @@ def _alike(values: pa.Array, comparison: str, wanted: Any) -> tuple[pa.Array, An
     # A float is taken as it is, because its spelling is rounded.
     number = wanted if isinstance(wanted, float) else _number(text)
     if kind == "text":
-        if comparison != "=" and (limit := _amount(text, number)) is not None and _are_amounts(values):
-            return for_ordering(values), limit
-        if (
-            number is not None
-            and not isinstance(wanted, str)
-            and (amounts := usable_amounts(values)) is not None
-        ):
-            return amounts, float(number)
-        if number is not None and (comparison != "=" or not isinstance(wanted, str)):
-            return _numbers_in(values), float(number)
-        return pc.utf8_lower(values), pc.utf8_lower(text).as_py()
+        return _text_alike(values, comparison, wanted, text, number)
     if kind == "number":
         if number is None:
             raise ProgramError(f'These values are numbers, and "{text}" is not one.')
         if isinstance(number, int) and pa.types.is_integer(values.type):
             return values, number
-        return values.cast(pa.float64(), safe=False), float(number)
+        if pa.types.is_decimal(values.type) and len(exact := f"{Decimal(text):f}") < 38:
+            return values.cast(pa.decimal256(values.type.precision, values.type.scale)), Decimal(exact)
+        return _floats(values), float(number)
+    if pa.types.is_time(values.type) or pa.types.is_duration(values.type):
+        if pa.types.is_time(values.type):
+            values = values.cast(pa.time64("us"), safe=False).cast(pa.int64()).cast(pa.duration("us"))
+        if isinstance(wanted, dt.timedelta):
+            return values, wanted
+        if not CLOCK.fits(text):
+            raise ProgramError(f'These values are times, and "{text}" is not one. Write it as H:MM:SS.')
+        return values, for_ordering(pa.array([text]))[0].as_py()
     if kind == "boolean":
         if text.lower() not in ("true", "false"):
             raise ProgramError(f'These values are true or false, and "{text}" is neither.')
         return values, text.lower() == "true"
-    return (pc.year(values), number) if isinstance(number, int) else _dates_alike(values, text)
+    if isinstance(number, int):
+        moment = moment_in(number)
+        if moment is None:
+            return pc.year(values), number
+        text = str(moment.date() if number < 10**8 else moment)
+    return _dates_alike(values, text)
+
+
+def _text_alike(
+    values: pa.Array, comparison: str, wanted: Any, text: str, number: float | None
+) -> tuple[pa.Array, Any]:
+    try:
+        reading = (
+            reading_of(values)
+            if _is_text(values) and (comparison != "=" or text[:1].isdigit() or number is not None)
+            else None
+        )
+    except ProgramError:
+        if comparison != "=":
+            raise
+        reading = None
+    if reading is MOMENT:
+        zoned = re.search(r":\d\d(\.\d+)?(Z|[-+][\d:]+)$", text)
+        return _alike(in_utc(values) if zoned else as_written(values), comparison, wanted)
+    if reading is not None and reading.kind != "number":
+        if reading.fits(text):
+            return for_ordering(values), _durations(keys_of(pa.array([text]), reading))[0].as_py()
+        if comparison != "=":
+            raise ProgramError(f'"{text}" is not {reading.noun}, as these values are.')
+    elif comparison != "=" or not isinstance(wanted, str):
+        limit = _amount(text, number)
+        if reading is not None and limit is not None:
+            return _alike(for_ordering(values), comparison, limit if number is None else wanted)
+        if number is not None:
+            return _numbers_in(values), float(number)
+    return pc.utf8_lower(values), pc.utf8_lower(text).as_py()
+
+
+def _floats(numbers: pa.Array) -> pa.Array:
+    # By way of text, a decimal becomes the float that is nearest to it.
+    numbers = numbers.cast(pa.string()) if pa.types.is_decimal(numbers.type) else numbers
+    return numbers.cast(pa.float64(), safe=False)
 
 
 def _amount(text: str, number: float | None) -> float | None:
     found = usable_amounts(pa.array([text])) if number is None else pa.array([float(number)])
     return None if found is None else found[0].as_py()
-
-
-def _are_amounts(values: pa.Array) -> bool:
-    return kind_of(for_ordering(values)) == "number"
 
 
 def _dates_alike(values: pa.Array, text: str) -> tuple[pa.Array, Any]:
@@ -169,4 +249,7 @@ def compact_dates(cells: pa.Array) -> pa.Array | None:
     pattern = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
     if not all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (texts[:50], texts)):
         return None
-    return pc.strptime(texts, "%Y%m%d", "s").cast(pa.date32())
+    try:
+        return pc.replace_substring_regex(texts, r"(....)(..)(..)", r"\1-\2-\3").cast(pa.date32())
+    except ValueError:
+        return None

@@ -1,39 +1,189 @@
-"""Dates as people write them, made ISO where the column leaves only one way to read them."""
+"""Dates and times as people write them, read where the column leaves only one way to read them."""
 
 from __future__ import annotations
 
 import datetime as dt
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august", "september", "october"),
-    *("november", "december"),
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphwright.graph_tools.graph.build import Column
+from graphwright.graph_tools.graph.readings import MONTH_NAME
+from graphwright.graph_tools.graph.values import compact_dates
+
+_MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
+_ISO_DAY = r"\d{4}-\d\d-\d\d"
+_ISO_TIME = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+_WRITTEN = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+    rf"(?P<a>\d{{1,4}}|{MONTH_NAME})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?"
+    rf"(?P<b>\d\d?|{MONTH_NAME})(?:st|nd|rd|th)?[-/., ]{{1,3}}(?P<c>\d{{1,4}})"
+    r"(?:(?:T|,? +| at )(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d|)(?P<part>\.\d{1,6}|)\d*"
+    r"(?:[ \x{202f}]?(?P<half>[ap])\.?m\.?)?"
+    r" ?(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d|))?(?:\[[\w/+-]+\])?)?$"
 )
-_TIME = r"(?:[T ](\d\d?)(:\d\d(?::\d\d)?))?"
-WRITTEN = rf"(\d{{1,4}}|[A-Za-z]{{3,9}})[-/. ] ?(\d\d?|[A-Za-z]{{3,9}})[-/., ] ?(\d{{1,4}}){_TIME}"
-_WRITTEN = re.compile(WRITTEN, re.ASCII)
-# Where the year, the month and the day stand.
-_ORDERS = ((0, 1, 2), (2, 1, 0), (2, 0, 1))
+_NAMES_A_DAY = re.compile(r"(date|birth|birthday|dob|born|\b(at|on))$|^date\b")
+_NAMES_A_TIME = re.compile(
+    r"(time|stamp|\b(ts|dt|epoch|unix|created|updated|modified|deleted|opened|closed|posted|published|joined"
+    r"|since|until|expires|expiry|deadline|login|seen))$"
+)
+_NAMES_A_SPAN = re.compile(
+    r"elapsed|duration|total|cpu|\b(run|up|down|life|wait|response|exec\w*|wall) ?time"
+)
+_BIRTH = re.compile(r"(?i)birth|born|dob")
+_LAST_YEAR = 2049
+"""The latest that a year of two digits can be, as in a spreadsheet."""
+
+
+def times_in(cells: Column, name: str = "") -> Column | None:
+    """None unless exactly one reading fits every cell: 22/01/2024 settles what 03/11/2023 means.
+
+    Times with an offset other than zero are ISO text, which keeps both their day and their order.
+    """
+    top = cells[:100].drop_null() or cells.drop_null()[:100]
+    if not _all(top, _WRITTEN):
+        return None
+    for pattern, kind in (
+        (_ISO_DAY, pa.date32()),
+        (f"{_ISO_DAY}({_ISO_TIME})?", pa.timestamp("us")),
+        (rf"{_ISO_DAY}{_ISO_TIME}(Z|\+00(:?00)?)", pa.timestamp("us", "UTC")),
+        (rf"{_ISO_DAY}T\d\d:\d\d:\d\d(\.\d{{1,6}})?[-+]\d\d:\d\d", None),
+    ):
+        if _all(top, f"^{pattern}$") and _all(cells, f"^{pattern}$"):
+            try:
+                times = cells.cast(kind or pa.timestamp("us", "UTC"))
+            except ValueError:
+                return None
+            return cells if kind is None else times if kind == pa.date32() else times.cast(pa.timestamp("us"))
+    distinct = pc.unique(cells).drop_null()
+    times = _written_times(distinct.cast(pa.string()), name)
+    return None if times is None else times.take(pc.index_in(cells, distinct))
 
 
 def iso_dates(cells: Sequence[str]) -> list[str] | None:
-    """None unless exactly one reading fits every cell: 22/01/2024 settles what 03/11/2023 means."""
-    matches = [match for cell in cells if (match := _WRITTEN.fullmatch(cell))]
+    times = times_in(pa.array(cells, pa.string()))
+    return None if times is None else list(map(str, times.to_pylist()))
+
+
+def with_offsets(times: Column) -> Column:
+    """Timestamps of a time zone, in the form that `times_in` gives."""
+    times = times.cast(pa.timestamp("us", times.type.tz), safe=False)
+    utc = times.cast(pa.timestamp("us"))
+    if (
+        times.type.tz is None
+        or pc.all(pc.equal(local := pc.local_timestamp(times), utc), min_count=0).as_py()
+    ):
+        return utc
+    minutes = pc.minutes_between(utc, local)
+    distinct = pc.unique(minutes).drop_null()
+    zones = pa.array(
+        [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in distinct.to_pylist()]
+    )
+    text = pc.replace_substring(pc.replace_substring(local.cast(pa.string()), ".000000", ""), " ", "T")
+    return _joined(text, zones.take(pc.index_in(minutes, distinct)))
+
+
+def counted_times(name: str, numbers: Column) -> Column:
+    """Unix times, and days such as 20240131, in a column that is named as a time. Others stay numbers."""
+    words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).lower().strip()
+    words = re.sub(r"( (utc|gmt|ms|millis|s|secs?|seconds|us|ns))+$", "", words)
+    is_day = _NAMES_A_DAY.search(words)
+    if not (is_day or _NAMES_A_TIME.search(words)) or _NAMES_A_SPAN.search(words):
+        return numbers
+    top = (numbers[:1000].drop_null() or numbers.drop_null()[:1000]).cast(pa.float64(), safe=False)
+    sizes = np.abs(np.asarray(top))
+    if not sizes.any():
+        return numbers
+    digits = pa.array([f"{size:.0f}" for size in sizes[:100]])
+    if _all(digits, r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d([0-5]\d){0,2})?$"):
+        days = compact_dates(numbers)
+        return numbers if days is None else days
+    usual = float(np.median(sizes[sizes > 0]))
+    # Nine digits may be a count of something, unless the name says that they are a day.
+    least, most = 1e8 if is_day else 6e8, 4.2e9
+    unit = next((unit for unit in (1, 10**3, 10**6, 10**9) if least <= usual / unit < most), None)
+    ends = pc.min_max(numbers).as_py()
+    if unit is None or not -1e10 < ends["min"] / unit <= ends["max"] / unit < 253402300800:
+        return numbers
+    # The unit tells these from times that were written as dates, so a spread can still count in seconds.
+    with suppress(ValueError):
+        if unit <= 1000:
+            return numbers.cast(pa.int64()).cast(pa.timestamp("s" if unit == 1 else "ms"))
+    with suppress(ValueError):
+        if pa.types.is_floating(numbers.type):
+            numbers, unit = pc.round(pc.multiply(numbers, 1e6 / unit)).cast(pa.int64()), 10**6
+        return pc.multiply_checked(numbers, 10**9 // unit).cast(pa.timestamp("ns"))
+    return numbers
+
+
+def _written_times(cells: pa.Array, name: str) -> pa.Array | None:
+    found = pc.extract_regex(cells, _WRITTEN)
+    if found.null_count:
+        return None
+    a, mark, b, c, hour, minute, second, part, half, zone, zone_minute = found.flatten()
+    if (days := _days(a, b, c, mark, name)) is None or _all(hour, "^$"):
+        return days
+    hours = _or(hour, "0").cast(pa.int64())
+    after_noon = pc.multiply(pc.equal(pc.utf8_lower(half), "p").cast(pa.int64()), 12)
+    of_twelve = pc.add(pc.if_else(pc.less(hours, 12), hours, pc.subtract(hours, 12)), after_noon)
+    hours = pc.if_else(pc.equal(half, ""), hours, of_twelve)
+    text = _joined(days.cast(pa.string()), "T", _padded(hours), _or(minute, ":00"), _or(second, ":00"), part)
+    zones = _joined(_or(zone, "+00"), ":", _or(zone_minute, "00"))
+    try:
+        if _all(zones, "^.00:00$"):
+            return text.cast(pa.timestamp("us"))
+        _joined(text, zones).cast(pa.timestamp("us", "UTC"))
+    except ValueError:
+        return None
+    return _joined(text, zones)
+
+
+def _days(a: pa.Array, b: pa.Array, c: pa.Array, mark: pa.Array, name: str) -> pa.Array | None:
+    """Each cell's own form settles what it can, and the column must settle the rest."""
+    long_first = pc.equal(pc.utf8_length(a), 4)
+    named_first, named_second = pc.utf8_is_alpha(a), pc.utf8_is_alpha(b)
+    dotted = pc.and_not(pc.equal(mark, "."), pc.or_(named_first, named_second))
+    short = pc.and_not(pc.less(pc.utf8_length(c), 4), long_first)
+    # 2024.1.2 and 1.2.10 are more often versions of a program than dates.
+    unpadded = pc.less(pc.utf8_length(_joined(a, b, c)), pc.if_else(long_first, 8, 6))
+    if (
+        pc.any(pc.and_(dotted, unpadded)).as_py()
+        or pc.any(pc.and_(short, pc.not_equal(pc.utf8_length(c), 2))).as_py()
+    ):
+        return None
+    # Two digits stand last for the year, but 24-01-22 may be an ISO date cut short.
+    may_lead = pc.and_not(pc.and_(short, pc.equal(mark, "-")), pc.or_(named_first, named_second))
+    last = dt.date.today().year if _BIRTH.search(name) else _LAST_YEAR
     readings = []
-    for order in _ORDERS if len(matches) == len(cells) else ():
-        try:
-            readings.append([_iso(match, order) for match in matches])
-        except ValueError:
-            continue
+    for order in ("dmy", "mdy", "ymd") if pc.all(may_lead).as_py() else ("dmy", "mdy"):
+        leads = pc.or_(long_first, order == "ymd")
+        month_first = pc.or_(named_first, pc.and_not(pc.and_not(order == "mdy", named_second), leads))
+        with suppress(ValueError):
+            year = pc.if_else(leads, a, c).cast(pa.int64()).to_numpy()
+            year = np.where(np.asarray(short), last - (last - year) % 100, year)
+            month, day = pc.if_else(month_first, a, b), pc.if_else(leads, c, pc.if_else(month_first, b, a))
+            named = pc.add(pc.index_in(pc.utf8_lower(pc.utf8_slice_codeunits(month, 0, 3)), _MONTHS), 1)
+            month = pc.coalesce(named.cast(pa.string()), month)
+            text = _joined(pa.array(year).cast(pa.string()), "-", _padded(month), "-", _padded(day))
+            readings.append(text.cast(pa.date32()))
     return readings[0] if readings and all(reading == readings[0] for reading in readings) else None
 
 
-def _iso(match: re.Match[str], order: tuple[int, int, int]) -> str:
-    year, month, day = (match[at + 1] for at in order)
-    # 2024.1.2 is more often the version of a program than a date.
-    if len(year) != 4 or (not order[0] and "." in match[0] and len(month + day) < 4):
-        raise ValueError("not a year")
-    named = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(month.lower())]
-    date = dt.date(int(year), named[0] if named else int(month), int(day))
-    return f"{date} {int(match[4]):02}{match[5]}" if match[4] else str(date)
+def _all(cells: Column, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def _or(cells: pa.Array, default: str) -> pa.Array:
+    return pc.if_else(pc.equal(cells, ""), default, cells)
+
+
+def _padded(cells: pa.Array) -> pa.Array:
+    return pc.utf8_lpad(cells.cast(pa.string()), 2, "0")
+
+
+def _joined(*parts: Column | str) -> Column:
+    return pc.binary_join_element_wise(*parts, "")

@@ -18,6 +18,7 @@ from graphwright.graph_tools.io.layout import Record, locate_header
 from graphwright.graph_tools.io.limits import MAX_SHEET_CELLS, MAX_WORKBOOK, check_field, check_unpacked
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.options import STATED
+from graphwright.graph_tools.io.sheet_cells import restore_cells
 from graphwright.graph_tools.io.text_table import TextTable, named_columns
 from graphwright.graph_tools.io.totals import without_totals
 from graphwright.graph_tools.io.typed_tables import as_text, as_typed
@@ -26,7 +27,6 @@ from graphwright.graph_tools.progress import log
 MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
-_NO_VALUE = re.compile(rb't="e"|</f>(?:<v ?/>|<v></v>)?</c>')
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
 _SAMPLE = 60
 
@@ -42,7 +42,8 @@ class Workbook:
         from python_calamine import CalamineError, CalamineWorkbook
 
         self.path = path
-        data = read_bytes(path)
+        data = self._data = read_bytes(path)
+        self._read: dict[str, list[tuple[int, list[Any]]]] = {}
         try:
             if not data.startswith(MARKS[1]):
                 _check_archive(data, path)
@@ -87,11 +88,17 @@ class Workbook:
     def _rows(self, sheet: str) -> list[tuple[int, list[Any]]]:
         from python_calamine import CalamineError
 
-        try:
-            grid = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-        except CalamineError as error:
-            raise InputError(f"{self.path}, sheet {sheet!r}: cannot be read ({error}).") from None
-        return [(n, row) for n, row in enumerate(grid, 1) if any(str(cell).strip() for cell in row)]
+        if sheet not in self._read:
+            try:
+                grid = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+                if self._data.startswith(MARKS[0]):
+                    restore_cells(self._data, sheet, grid)
+            except (CalamineError, SyntaxError, ValueError) as error:
+                raise InputError(f"{self.path}, sheet {sheet!r}: cannot be read ({error}).") from None
+            self._read[sheet] = [
+                (n, row) for n, row in enumerate(grid, 1) if any(str(c).strip() for c in row)
+            ]
+        return self._read[sheet]
 
     def _header(
         self, sheet: str, rows: list[tuple[int, list[Any]]], expected: Sequence[Sequence[str]]
@@ -142,7 +149,7 @@ def _check_archive(data: bytes, path: Path) -> None:
     if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
         raise InputError(f"{path}: this is a zip archive, and not an .xlsx workbook. Unpack it.")
     for part in archive.infolist():
-        letters, height, tail, lost = set(), 0, b"", False
+        letters, height, tail = set(), 0, b""
         with archive.open(part) as stream:
             while block := stream.read(1 << 22):
                 block, tail = tail + block, block[-500:]
@@ -151,12 +158,9 @@ def _check_archive(data: bytes, path: Path) -> None:
                 cells = _FILLED_CELL.findall(block)
                 letters |= {column.upper() for column, _ in cells}
                 height = max(height, max((int(row) for _, row in cells), default=0))
-                lost = lost or bool(cells and _NO_VALUE.search(block))
         width = max((sum((c - 64) * 26**i for i, c in enumerate(name[::-1])) for name in letters), default=0)
         if width * height > MAX_SHEET_CELLS:
             raise InputError(
                 f"{path}: a sheet spans {height:,} rows and {width:,} columns, and the limit is "
                 f"{MAX_SHEET_CELLS:,} cells. Delete stray cells far from the table."
             )
-        if lost:
-            log.warning("%s: cells with an error, or with a formula and no saved value, are empty.", path)

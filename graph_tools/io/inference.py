@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import json
-import re
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.graph.amounts import ERROR_CELL
 from graphwright.graph_tools.graph.build import Column
-from graphwright.graph_tools.io.dates import WRITTEN, iso_dates
+from graphwright.graph_tools.graph.readings import ID_NAME
+from graphwright.graph_tools.io.dates import counted_times, times_in
 from graphwright.graph_tools.io.objects import column_of
 
 # These mean "missing" among numbers, dates and booleans. In a column of text they are text.
-_MISSING = pa.array(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N", "-"])
-_ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
+_MISSING = pa.array(
+    [
+        *("NA", "N/A", "n/a", "n.a.", "NaN", "nan", "NaT", "<NA>", "null", "NULL", "None", "\\N", "-", "--"),
+        *("\u2013", "\u2014", "0000-00-00", "0000-00-00 00:00:00"),
+    ]
+)
 
 _WHOLE = r"(0|[1-9]\d*)"
 _EXPONENT = r"([eE][-+]?\d+)?"
@@ -26,9 +32,9 @@ _NUMBER = f"{_POINT_STYLE}|{_COMMA_STYLE}"
 # An ordinary space is left out: it also parts phone numbers and codes.
 _GROUP_MARK = "[\u00a0\u202f\u2009]"
 _GROUPED = rf"[-+]?[1-9]\d{{0,2}}({_GROUP_MARK}\d{{3}})+([.,]\d+)?"
+# More digits than a float holds. A program that prints a float writes up to 17, which lose nothing.
+_TOO_LONG = r"-?(\d{16,}.*|[1-9]\d{11}[\d.]{4,}[1-9]0*|[0.]*[1-9](\.?\d){16,}\.?[1-9]0*)"
 _PHONE = r"\+\d{7,}"
-_DATE = r"\d{4}-\d\d-\d\d"
-_TIME = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
 _LOCAL_DATE = r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})( \d\d?:\d\d.*)?"
 
 
@@ -38,34 +44,28 @@ def infer_type(name: str, text: Column, *, decimal_comma: bool) -> tuple[Column,
         return text, None
     cells = text
     missing = pc.is_in(text, _MISSING)
+    if pc.any(pc.or_(pc.starts_with(text, "#"), pc.starts_with(text, "Err:"))).as_py():
+        missing = pc.or_(missing, _matches(text, ERROR_CELL))
     if pc.any(missing).as_py():
         cells = pc.if_else(missing, None, text)
     try:
         if _all(cells, r"(?s)\[.*\]"):
             return _lists(cells), None
-        if _ID_NAME.search(name):
+        if ID_NAME.search(name):
             return text, None
         if _all(cells, f"{_NUMBER}|{_GROUPED}") and not _any(cells, _PHONE):
             if not pc.all(pc.string_is_ascii(cells)).as_py():
                 cells = pc.replace_substring_regex(cells, _GROUP_MARK, "")
             if doubt := _doubt_about_numbers(cells, decimal_comma):
                 return text, doubt
-            return _numbers(cells, decimal_comma), None
+            numbers = _numbers(cells, decimal_comma)
+            return numbers if pa.types.is_decimal(numbers.type) else counted_times(name, numbers), None
         if _all(cells, "(?i)true|false"):
             return pc.equal(pc.utf8_lower(cells), "true"), None
-        if _all(cells, _DATE):
-            return cells.cast(pa.date32()), None
-        if _all(cells, f"{_DATE}({_TIME})?"):
-            return cells.cast(pa.timestamp("us")), None
-        if _all(cells, rf"{_DATE}{_TIME}(Z|[-+]\d\d(:?\d\d)?)"):
-            return cells.cast(pa.timestamp("us", "UTC")).cast(pa.timestamp("us")), None
-        if _all(cells, WRITTEN) and (
-            dates := iso_dates((distinct := pc.unique(cells).drop_null()).to_pylist())
-        ):
-            kind = pa.timestamp("us") if any(" " in date for date in dates) else pa.date32()
-            return pa.array(dates).cast(kind).take(pc.index_in(cells, distinct)), None
+        if (times := times_in(cells, name)) is not None:
+            return times, None
     except (ValueError, RecursionError):
-        # The shape fits and the value does not: 30 February, or an integer beyond 64 bits.
+        # The shape fits and the value does not: a number of more than 38 digits.
         return text, None
     if _all(cells, _LOCAL_DATE):
         return text, f"{_example(cells, '.+')!r} is not an ISO date; write dates as YYYY-MM-DD"
@@ -126,10 +126,18 @@ def _numbers(cells: Column, decimal_comma: bool) -> Column:
         cells = pc.replace_substring(cells, ",", ".")
     cells = pc.utf8_ltrim(cells, "+")
     if _all(cells, _INTEGER):
-        return cells.cast(pa.int64())
+        try:
+            return cells.cast(pa.int64())
+        except ValueError:
+            return cells.cast(pa.decimal128(38))
     numbers = cells.cast(pa.float64())
-    if _any(cells, r"-?\d{17,}") or pc.any(pc.is_inf(numbers)).as_py():
+    if pc.any(pc.is_inf(numbers)).as_py():
         raise ValueError("too large for a float")
+    long = cells.filter(pc.greater(pc.binary_length(cells), 15))
+    if len(long) and _any(long, _TOO_LONG) and not _any(cells, ".*[eE].*"):
+        scale = pc.max(pc.binary_length(pc.replace_substring_regex(cells, r"^[^.]*\.?", ""))).as_py()
+        with suppress(ValueError):
+            return cells.cast(pa.decimal128(38, scale))
     return numbers
 
 

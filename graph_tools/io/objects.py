@@ -6,6 +6,7 @@ import datetime as dt
 import json
 import numbers
 from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -21,6 +22,10 @@ _TYPES = {
     frozenset({dt.date}): pa.date32(),
     frozenset({dt.datetime}): pa.timestamp("us"),
 }
+
+
+class _Zoned(str):
+    """A time with an offset, which is kept as ISO text."""
 
 
 def column_of(values: Sequence[Any]) -> pa.Array:
@@ -60,11 +65,18 @@ def _scalars(values: list[Any]) -> pa.Array:
     kinds = frozenset(type(value) for value in values if value is not None)
     if kinds == {dt.date, dt.datetime}:
         return _scalars([dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values])
+    if kinds == {_Zoned, dt.datetime}:
+        values = [f"{v.isoformat()}+00:00" if type(v) is dt.datetime else v for v in values]
     if kinds in _TYPES:
         try:
             return pa.array(values, _TYPES[kinds])
         except (OverflowError, pa.ArrowInvalid):
-            pass  # An integer too large for the type keeps its digits as text.
+            kinds |= {Decimal}
+    if Decimal in kinds and kinds <= {Decimal, int, float}:
+        # A number too long even for a decimal keeps its digits as text.
+        with suppress(TypeError, ValueError):
+            exact = pa.array([None if value is None else Decimal(str(value)) for value in values])
+            return exact.cast(pa.decimal128(38, exact.type.scale))
     return pa.array(map(_text, values), pa.large_string())
 
 
@@ -82,6 +94,10 @@ def _plain(value: Any, depth: int = 0) -> Any:
         return valid_text(str(value)) or None
     if isinstance(value, numbers.Integral):
         return int(value)
+    if isinstance(value, Decimal) and value.is_finite() and Decimal(f"{float(value):.15g}") != value:
+        return value
+    if isinstance(value, dt.timedelta):
+        return _clock(value)
     if isinstance(value, numbers.Real | Decimal):
         return float(value) if value == value else None
     if isinstance(value, dt.date):
@@ -96,11 +112,17 @@ def _plain(value: Any, depth: int = 0) -> Any:
     return valid_text(str(value))
 
 
-def _moment(value: dt.date) -> dt.date:
+def _moment(value: dt.date) -> dt.date | _Zoned:
     if not isinstance(value, dt.datetime):
         return dt.date(value.year, value.month, value.day)
-    value = value.astimezone(dt.UTC) if value.tzinfo else value
-    return dt.datetime.combine(value.date(), value.time())
+    local = dt.datetime.combine(value.date(), value.time())
+    offset = value.utcoffset()
+    return _Zoned(local.replace(tzinfo=dt.timezone(offset)).isoformat()) if offset else local
+
+
+def _clock(span: dt.timedelta) -> str:
+    hours, rest = divmod(abs(span), dt.timedelta(hours=1))
+    return f"{'-' if span < dt.timedelta() else ''}{hours}{str(rest)[1:]}"
 
 
 def _ordered(items: Set[Any]) -> list[Any]:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column
+from graphwright.graph_tools.io.dates import counted_times, with_offsets
 from graphwright.graph_tools.io.files import read_bytes
 from graphwright.graph_tools.io.inference import infer_type
 from graphwright.graph_tools.io.json_text import JsonRows
@@ -155,12 +156,15 @@ def as_typed(name: str, cells: Any, loose: bool = False) -> Column:
         mixed = any(not isinstance(cell, str | None) for cell in cells)
     else:
         column, mixed = _stored(cells), False
+    if column.type in (pa.int64(), pa.float64()):
+        return counted_times(name, column)
     if not _is_text(column.type):
         return column
     inferred, doubt = infer_type(name, column, decimal_comma=False)
     if doubt and (loose or mixed):
         log.warning("Column %r is kept as text because %s.", name, doubt)
-    return inferred if loose or mixed or pa.types.is_temporal(inferred.type) else column
+    is_time = pa.types.is_temporal(inferred.type) or _is_text(inferred.type)
+    return inferred if loose or mixed or is_time else column
 
 
 def _stored(cells: Column) -> Column:
@@ -177,7 +181,7 @@ def _stored(cells: Column) -> Column:
         cells = (cells.cast(pa.string()) if kind == pa.float32() else cells).cast(pa.float64())
         return pc.if_else(pc.is_nan(cells), None, cells)
     if pa.types.is_timestamp(kind):
-        return cells.cast(pa.timestamp("us"), safe=False)
+        return with_offsets(cells)
     return column_of(_python_values(cells))
 
 
@@ -187,8 +191,12 @@ def _decoded(cells: Column) -> Column:
 
 def _python_values(cells: Column) -> list[Any]:
     if pa.types.is_timestamp(cells.type):
-        cells = cells.cast(pa.timestamp("us"), safe=False)
-    return list(cells.to_pylist())
+        cells = with_offsets(cells)
+    try:
+        return list(cells.to_pylist())
+    except (OverflowError, ValueError):
+        # A date beyond the year 9999, which Python does not have.
+        return list(cells.cast(pa.string()).to_pylist())
 
 
 def _is_text(kind: pa.DataType) -> bool:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.readings import ID_NAME
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.values import COMPARISONS, among, compare, for_ordering, present
+from graphwright.graph_tools.graph.values import COMPARISONS, among, compare, for_ordering, kind_of, present
 from graphwright.graph_tools.query.operations.base import OF, Operation, Parameter, listed, need_nodes, quoted
 from graphwright.graph_tools.query.results import Nodes, Read, Result, Values
 
@@ -69,6 +70,13 @@ def filter_nodes(
     if (value is None) == (value_of is None):
         raise ProgramError("Give exactly one of value and value_of.")
     keys, owners = _keys(graph, of, attribute)
+    if (
+        comparison in ("=", "!=")
+        and type(value) is int
+        and kind_of(keys.values) == "text"
+        and ID_NAME.search(keys.name)
+    ):
+        value = str(value)  # The id 007 is not 7.
     passing = _passing(graph, keys.values, "=" if comparison == "!=" else comparison, value, value_of)
     nodes = keys.of
     if keys.edges is not None:
@@ -105,10 +113,15 @@ def sort(graph: Graph, of: Nodes | Values, attribute: str | None, order: str, li
 def top(graph: Graph, of: Nodes | Values, attribute: str | None, order: str) -> Nodes:
     keys, owners = _keys(graph, of, attribute)
     values = for_ordering(keys.values)
-    best = pc.max(values) if order == "descending" else pc.min(values)
+    best = extreme(values, order == "descending")
     return keys.of.only(
         _distinct(owners[pc.equal(values, best).fill_null(False).to_numpy(zero_copy_only=False).astype(bool)])
     )
+
+
+def extreme(values: pa.Array, largest: bool) -> pa.Scalar:
+    ranked = values.cast(pa.int64()) if pa.types.is_duration(values.type) else values
+    return (pc.max(ranked) if largest else pc.min(ranked)).cast(values.type)
 
 
 def _keys(graph: Graph, of: Nodes | Values, attribute: str | None) -> tuple[Values, Indices]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import math
+import re
+from decimal import Decimal, localcontext
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +15,8 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Indices, distinct
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.values import for_ordering, kind_of
-from graphwright.graph_tools.query.operations.attributes import feature, sort, top
+from graphwright.graph_tools.graph.values import for_ordering, kind_of, spell
+from graphwright.graph_tools.query.operations.attributes import extreme, feature, sort, top
 from graphwright.graph_tools.query.operations.base import OF, Operation, Parameter, need_nodes
 from graphwright.graph_tools.query.operations.edges import distinct_origins
 from graphwright.graph_tools.query.results import Nodes, Result, Values, nodes_behind
@@ -79,16 +82,30 @@ def aggregate(graph: Graph, of: Nodes | Values, function: str) -> Values:
     if not len(values):
         return Values(values, source.of)
     if function in ("min", "max"):
-        best = pc.min(values) if function == "min" else pc.max(values)
-        return _summary(source, pa.array([best.as_py()], values.type), values)
+        best = extreme(values, function == "max")
+        holds = pc.equal(values, best).fill_null(False)
+        # A time or a code such as 007 is given as it was written, and an amount as its number.
+        written = source.values.filter(holds)[:1]
+        is_amount = kind_of(values) == "number" and not re.match(r"0\d", spell(written[0].as_py()))
+        return (
+            _summary(source, values.filter(holds)[:1], values)
+            if is_amount
+            else _summary(source, written, source.values)
+        )
+    numbers = values.drop_null().to_pylist()
+    if pa.types.is_duration(source.values.type):
+        span = sum(numbers, dt.timedelta())
+        return Values(pa.array([span / len(numbers) if function == "mean" else span]), source.of)
     if kind_of(values) != "number":
         raise ProgramError(
             f"{function} needs numbers, but got {kind_of(values)}. Read a number with feature first."
         )
-    numbers = values.drop_null().to_pylist()
-    total = sum(numbers) if pa.types.is_integer(values.type) else math.fsum(numbers)
-    result = total / len(numbers) if function == "mean" else total
-    return Values(pa.array([result if abs(result) < 2**63 else float(result)]), source.of)
+    with localcontext(prec=76):
+        total = math.fsum(numbers) if pa.types.is_floating(values.type) else sum(numbers)
+    if function == "mean":
+        total = float(total / len(numbers))
+    wide = isinstance(total, int) and abs(total) >= 2**63
+    return Values(pa.array([Decimal(total) if wide else total]), source.of)
 
 
 def _summary(source: Values, chosen: pa.Array, values: pa.Array) -> Values:

@@ -6,60 +6,40 @@ from collections.abc import Mapping
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from sqlglot import exp
 
-from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.amounts import amounts_in
+from graphwright.graph_tools.graph.amounts import usable_amounts
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.results import Result, Table
 from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.checking import checked, parse_query
 from graphwright.graph_tools.query.sql.engine import execute
+from graphwright.graph_tools.query.sql.meanings import by_meaning
 from graphwright.graph_tools.query.sql.provenance import trace
-from graphwright.graph_tools.query.sql.tables import View, view_of
+from graphwright.graph_tools.query.sql.tables import view_of
 
 
 def run_query(graph: Graph, text: str, inputs: Mapping[str, tuple[Result, pa.Table]]) -> Table:
     query = parse_query(text)
     views = checked(
-        query, catalog_of(graph), {name: view_of(name, data) for name, (_, data) in inputs.items()}
+        query,
+        catalog_of(graph),
+        {name: view_of(name, _with_amounts(data)) for name, (_, data) in inputs.items()},
     )
-    _refuse_text_as_numbers(query, views)
+    query = by_meaning(query, views)
     _settle_order(query)
     data, total = execute(query, views)
     used = tuple(result for name, (result, _) in inputs.items() if name in views)
     return Table(data, total, partial(trace, graph, query, views), used)
 
 
-def _refuse_text_as_numbers(query: exp.Query, views: Mapping[str, View]) -> None:
-    """Text that looks like amounts, but has mixed units or a stray cell, would be ranked by its letters."""
-    ranking = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-    names = {
-        column.name.lower() for column in query.find_all(exp.Column) if isinstance(column.parent, ranking)
-    }
-    for order in query.find_all(exp.Ordered):
-        place = int(order.this.name) if order.this.is_int else 0
-        names |= {
-            part.unalias().name.lower()
-            for at, part in enumerate(query.selects, 1)
-            if isinstance(part.unalias(), exp.Column) and (at == place or part.alias.lower() in names)
-        }
-    for view in views.values():
-        for column in (view.columns[name] for name in names & view.columns.keys()):
-            if column.attribute and not column.extra and pa.types.is_large_string(column.type):
-                _check_amounts(column.name, view.cells(column))
-
-
-def _check_amounts(name: str, cells: pa.Array) -> None:
-    try:
-        # Codes of one length have the same order either way.
-        if len(pc.unique(pc.utf8_length(cells)).drop_null()) > 1:
-            amounts_in(cells)
-    except ProgramError as error:
-        raise ProgramError(
-            f"Column {name}: {error} Or rank by its letters, with CAST({name} AS TEXT)."
-        ) from None
+def _with_amounts(data: pa.Table) -> pa.Table:
+    """Amounts such as `$980` are numbers in an input, as they are in the graph's own tables."""
+    for at, name in enumerate(data.column_names):
+        cells = data.column(at).combine_chunks()
+        if name == "value" and pa.types.is_large_string(cells.type) and (found := usable_amounts(cells)):
+            data = data.set_column(at, name, found)
+    return data
 
 
 def _settle_order(query: exp.Query) -> None:
