@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.readings import are_moments, in_utc
 from graphwright.graph_tools.graph.values import compact_dates
 from graphwright.graph_tools.progress import log
 
@@ -132,7 +134,13 @@ def _times(graph: Graph, name: str) -> tuple[NDArray[np.float64], bool]:
     column = graph.edge_attributes[name]
     if not len(column):
         raise InputError(f"There are no edges, so there is no {name!r} to use as a time.")
-    if pa.types.is_integer(column.type) and (days := compact_dates(column)) is not None:
+    if are_moments(column):
+        column = in_utc(column)
+    elif pa.types.is_timestamp(column.type) and column.type.unit != "us":
+        # These were written as Unix times, and lengths of time are given in the same numbers.
+        counts = column.cast(pa.int64()).cast(pa.float64(), safe=False)
+        column = pc.divide(counts, 1e9) if column.type.unit == "ns" else counts
+    elif pa.types.is_integer(column.type) and (days := compact_dates(column)) is not None:
         column = days
     if dated := bool(pa.types.is_temporal(column.type)):
         column = column.cast(pa.timestamp("us", getattr(column.type, "tz", None))).cast(pa.int64())

@@ -173,11 +173,8 @@ def _text_alike(
     values: pa.Array, comparison: str, wanted: Any, text: str, number: float | None
 ) -> tuple[pa.Array, Any]:
     try:
-        reading = (
-            reading_of(values)
-            if _is_text(values) and (comparison != "=" or text[:1].isdigit() or number is not None)
-            else None
-        )
+        by_letters = comparison == "=" and number is None and not text[:1].isdigit()
+        reading = reading_of(values) if _is_text(values) and not by_letters else None
     except ProgramError:
         if comparison != "=":
             raise

@@ -144,7 +144,7 @@ def _written_times(cells: pa.Array, name: str) -> pa.Array | None:
 
 def _days(a: pa.Array, b: pa.Array, c: pa.Array, mark: pa.Array, name: str) -> pa.Array | None:
     """Each cell's own form settles what it can, and the column must settle the rest."""
-    long_first = pc.equal(pc.utf8_length(a), 4)
+    long_first = pc.match_substring_regex(a, r"\d{4}")
     named_first, named_second = pc.utf8_is_alpha(a), pc.utf8_is_alpha(b)
     dotted = pc.and_not(pc.equal(mark, "."), pc.or_(named_first, named_second))
     short = pc.and_not(pc.less(pc.utf8_length(c), 4), long_first)

@@ -28,6 +28,7 @@ _TAKES_TEXT = (
     *(exp.StartsWith, exp.EndsWith, exp.Contains, exp.RegexpLike, exp.RegexpExtract, exp.RegexpReplace),
     *(exp.StrToTime, exp.AggFunc),
 )
+_LABELS = ("id", "name", "source", "target")
 _BY_THE_CALENDAR = ("DAY", "WEEK", "MONTH", "QUARTER", "YEAR")
 
 _known: WeakKeyDictionary[Column, Reading | str | None] = WeakKeyDictionary()
@@ -221,11 +222,7 @@ def _read(view: View, column: Column) -> Reading | str | None:
         return reading_of(pa.concat_arrays(parts))
     except ProgramError as error:
         # Ids and names such as 12A and 3B are labels, whatever they look like.
-        return (
-            None
-            if column.attribute is None and view.holds != "result" and "units" in str(error)
-            else str(error)
-        )
+        return None if column.name in _LABELS and "different units" in str(error) else str(error)
 
 
 def _is_text(column: Column) -> bool:
@@ -234,4 +231,4 @@ def _is_text(column: Column) -> bool:
 
 
 def _is_id(column: Column) -> bool:
-    return column.attribute is None or bool(ID_NAME.search(column.name))
+    return column.name in _LABELS or bool(ID_NAME.search(column.name))

@@ -13,7 +13,7 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.results import Result, Table
 from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.checking import checked, parse_query
-from graphwright.graph_tools.query.sql.engine import execute
+from graphwright.graph_tools.query.sql.engine import every_row, execute
 from graphwright.graph_tools.query.sql.meanings import by_meaning
 from graphwright.graph_tools.query.sql.provenance import trace
 from graphwright.graph_tools.query.sql.tables import view_of
@@ -30,7 +30,7 @@ def run_query(graph: Graph, text: str, inputs: Mapping[str, tuple[Result, pa.Tab
     _settle_order(query)
     data, total = execute(query, views)
     used = tuple(result for name, (result, _) in inputs.items() if name in views)
-    return Table(data, total, partial(trace, graph, query, views), used)
+    return Table(data, total, partial(trace, graph, query, views), used, partial(every_row, query, views))
 
 
 def _with_amounts(data: pa.Table) -> pa.Table:
