@@ -26,6 +26,7 @@ _WRITTEN = (
     r"(?:[ \x{202f}]?(?P<half>[ap])\.?m\.?)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d|))?(?:\[[\w/+-]+\])?)?$"
 )
+_ZONED = r"(?i):\d\d.*(Z|UTC|GMT|[-+]\d\d)"
 _NAMES_A_DAY = re.compile(r"(date|birth|birthday|dob|born|\b(at|on))$|^date\b")
 _NAMES_A_TIME = re.compile(
     r"(time|stamp|\b(ts|dt|epoch|unix|created|updated|modified|deleted|opened|closed|posted|published|joined"
@@ -124,6 +125,8 @@ def _written_times(cells: pa.Array, name: str) -> pa.Array | None:
     found = pc.extract_regex(cells, _WRITTEN)
     if found.null_count:
         return None
+    if len(pc.unique(pc.match_substring_regex(cells, _ZONED))) > 1:
+        return None  # Nothing says where the times without an offset were taken.
     a, mark, b, c, hour, minute, second, part, half, zone, zone_minute = found.flatten()
     if (days := _days(a, b, c, mark, name)) is None or _all(hour, "^$"):
         return days

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 import math
-import re
 from decimal import Decimal, localcontext
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.amounts import usable_amounts
 from graphwright.graph_tools.graph.arrays import Indices, distinct
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import for_ordering, kind_of, spell
@@ -84,14 +84,13 @@ def aggregate(graph: Graph, of: Nodes | Values, function: str) -> Values:
     if function in ("min", "max"):
         best = extreme(values, function == "max")
         holds = pc.equal(values, best).fill_null(False)
-        # A time or a code such as 007 is given as it was written, and an amount as its number.
+        # Text is given as it was written, as SQL gives it, but an amount such as $980 as its number.
         written = source.values.filter(holds)[:1]
-        is_amount = kind_of(values) == "number" and not re.match(r"0\d", spell(written[0].as_py()))
-        return (
-            _summary(source, values.filter(holds)[:1], values)
-            if is_amount
-            else _summary(source, written, source.values)
-        )
+        if kind_of(written) != "text" or (
+            spell(written[0].as_py()) != spell(best.as_py()) and usable_amounts(source.values) is None
+        ):
+            return _summary(source, written, source.values)
+        return _summary(source, values.filter(holds)[:1], values)
     numbers = values.drop_null().to_pylist()
     if pa.types.is_duration(source.values.type):
         span = sum(numbers, dt.timedelta())
