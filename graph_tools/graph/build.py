@@ -18,6 +18,7 @@ from graphwright.graph_tools.graph.node_rows import (
     Column,
     NodeColumns,
     first_rows,
+    in_one_form,
     is_ascii,
     one_row_each,
     plain,
@@ -135,11 +136,12 @@ def _by_id(listed: NodeColumns, edges: EdgeColumns, origin: str) -> EdgeColumns:
     if any(pc.any(pc.is_in(ids, plain(end[:1000], TEXT))).as_py() for end in ends):
         return edges
     ends = [plain(end, TEXT) for end in ends]
-    places = [pc.index_in(end, names) for end in ends]
+    names = in_one_form(names)
+    places = [pc.index_in(in_one_form(end), names) for end in ends]
     distinct = len(pc.unique(names.drop_null())) == len(names) - names.null_count
     if not distinct or sum(found.null_count for found in places) > len(ends[0]):
         return edges
-    log.warning("%s: the edges refer to nodes by name, and not by id.", origin)
+    log.info("%s: the edges refer to nodes by name, and not by id.", origin)
     sources, targets = (pc.coalesce(ids.take(found), end) for found, end in zip(places, ends, strict=True))
     return replace(edges, sources=sources, targets=targets)
 
@@ -163,15 +165,30 @@ def _number_ends(ids: pa.Array, edges: EdgeColumns, *, exact: bool) -> tuple[pa.
 
 
 def _report_unlisted(listed: NodeColumns, added: pa.Array, origin: str) -> None:
-    example = added[0].as_py()
-    if listed.names is not None and pc.all(pc.is_in(added, plain(listed.names, TEXT))).as_py():
+    """An end that the nodes do not list is a node of its own, unless it may well mean one that they do."""
+    if listed.names is not None:
+        named = added.filter(pc.is_in(in_one_form(added), in_one_form(plain(listed.names, TEXT))))
+        if len(named):
+            raise InputError(
+                f"{origin}: the edges refer to nodes by name, such as {named[0].as_py()!r}, and not by id. "
+                "Some nodes share a name or are given by id, so put ids in the edge table."
+            )
+    ids = plain(listed.ids, TEXT)
+    alike = pc.index_in(_loosely(added), _loosely(ids))
+    if alike.null_count < len(alike) and not listed.exact_ids:
+        at = pc.index(alike.is_valid(), True).as_py()
         raise InputError(
-            f"{origin}: the edges refer to nodes by name, such as {example!r}, and not by id. "
-            "Some nodes share a name or are given by id, so put ids in the edge table."
+            f"{origin}: an edge has the end {added[at].as_py()[:80]!r}, which is no node's id, but there is "
+            f"a node {ids[alike[at].as_py()].as_py()[:80]!r}. Spell them alike, or list both as nodes."
         )
     log.warning(
         "%s: added %s that the edges mention and the node table does not list, such as %r.",
         origin,
         counted(len(added), "node"),
-        example,
+        added[0].as_py(),
     )
+
+
+def _loosely(ids: pa.Array) -> pa.Array:
+    """Without what typing and spreadsheets change: letter case, spaces around, and a number's idle zeros."""
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_trim_whitespace(ids)), r"^0*(\d+)(\.0+)?$", r"\1")

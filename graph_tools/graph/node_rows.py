@@ -51,8 +51,13 @@ def value_codes(column: Column) -> Indices:
 
 def first_rows(ids: pa.Array, *, exact: bool) -> Indices:
     """For each id, the first row that has it, in any Unicode form unless `exact`."""
-    keys = ids if exact or is_ascii(ids) else pc.utf8_normalize(ids, "NFD")
+    keys = ids if exact else in_one_form(ids)
     return np.asarray(pc.index_in(keys, keys))
+
+
+def in_one_form(texts: pa.Array) -> pa.Array:
+    """For comparing texts, whichever way their accents are encoded."""
+    return texts if is_ascii(texts) else pc.utf8_normalize(texts, "NFD")
 
 
 def is_ascii(texts: pa.Array) -> bool:

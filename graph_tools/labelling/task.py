@@ -17,10 +17,13 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.build import DEFAULT_TYPE
+from graphwright.graph_tools.graph.families import kinds_of
 from graphwright.graph_tools.graph.store import Graph, folded
 from graphwright.graph_tools.graph.values import is_list, kind_of
 from graphwright.graph_tools.labelling.embedders import embedder_named
 from graphwright.graph_tools.labelling.lists import SEPARATORS, is_bracketed, items_of, separator_of
+from graphwright.graph_tools.labelling.placeholders import placeholders
 from graphwright.graph_tools.labelling.screening import Selection, select
 from graphwright.graph_tools.query.operations.base import listed, quoted
 
@@ -165,6 +168,12 @@ def make_task(
     wanted = of_type(graph, options.node_type)
     shown = _visible(graph, label, visible, required=not described) & wanted
     given = label_lists(graph, label, np.flatnonzero(shown), several=options.multi_label, known=described)
+    kinds = kinds_of(graph)
+    if given and options.node_type is None and label.lower() != "type":
+        # Nothing says that the classes apply to a type with no example. A node of no type may be of any.
+        untyped = (np.array(graph.type_names) == DEFAULT_TYPE)[graph.node_types]
+        hidden = np.flatnonzero(~shown & np.asarray(pc.is_valid(column_as_text(graph, label))))
+        wanted = untyped | np.isin(kinds, kinds[np.append(hidden, list(given))])
     names = [*described, *sorted({name for names in given.values() for name in names} - set(described))]
     _check_classes(names, label, several=options.multi_label)
     places = {name: place for place, name in enumerate(names)}
@@ -184,7 +193,7 @@ def make_task(
         sets,
         Selection(),
         wanted,
-        graph.node_types * (label.lower() != "type"),
+        kinds * (label.lower() != "type"),
         _edge_weights(graph),
         embedder_named(options.embedder),
         tuple(texts),
@@ -236,7 +245,9 @@ def label_lists(
             )
         if items:
             found[node] = items
-    return found
+    blank = placeholders({item for items in found.values() for item in items}, label, known)
+    kept = {node: [item for item in items if item not in blank] for node, items in found.items()}
+    return {node: items for node, items in kept.items() if items}
 
 
 def _check_classes(names: Sequence[str], label: str, *, several: bool) -> None:

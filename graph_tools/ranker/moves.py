@@ -85,6 +85,7 @@ class Moves:
             yield from peers(self.question, draft, ways, self.free_cues(draft, "same", "peer", "other"))
             yield from self._reaches(draft, ways)
         yield from self._by_value(draft, nodes)
+        yield from self._by_type(draft, nodes)
         yield from self._by_sex(draft, nodes)
         yield from self._without_anchor(draft, nodes)
         if cues:
@@ -240,6 +241,19 @@ class Moves:
             ):
                 for cue in negations:
                     program = call("filter", draft.program, attribute.name, "=", cue is None)
+                    yield draft.then(
+                        program, "by_flag", slot=Slot("test", row, origin=cue.start if cue else -1), cue=cue
+                    )
+
+    def _by_type(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
+        """Where a node can have several types, keeps those that have a named one, or that lack it."""
+        if not len(self.graph.other_types):
+            return
+        used = {row for slot in draft.slots for row in (slot.label, slot.reached)}
+        for name in sorted(self.graph.schema.with_overlaps(self.graph.types_of(nodes.members))):
+            if self.fit[row := self.row("type", name)] >= 0.6 and row not in used:
+                for cue in (None, *self.free_cues(draft, "not")):
+                    program = call("difference" if cue else "intersect", draft.program, call("nodes", name))
                     yield draft.then(
                         program, "by_flag", slot=Slot("test", row, origin=cue.start if cue else -1), cue=cue
                     )

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 
 from graphwright.graph_tools.embeddings import Vectors, embed
 from graphwright.graph_tools.graph.arrays import Indices, distinct
+from graphwright.graph_tools.graph.families import kinds_of
 from graphwright.graph_tools.graph.names import normalise
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.store import Graph
@@ -279,13 +280,11 @@ class Vocabulary:
         graph = self.graph
         plain = embed([" ".join(label.words) for label in self.labels[: len(graph.relation_names)]])
         mutual = (plain @ embed(_MUTUAL).T).max(axis=1) > 0.55
-        shapes = {}
+        shapes, kinds = {}, kinds_of(graph)
         for name, edges in self._samples.items():
             sources, targets = distinct(graph.sources[edges]), distinct(graph.targets[edges])
             if len(graph.type_names) > 1:
-                recursive = bool(
-                    (graph.node_types[graph.sources[edges]] == graph.node_types[graph.targets[edges]]).any()
-                )
+                recursive = bool((kinds[graph.sources[edges]] == kinds[graph.targets[edges]]).any())
             else:
                 recursive = int(np.isin(sources, targets).sum()) > 0.02 * min(len(sources), len(targets))
             numeric = (

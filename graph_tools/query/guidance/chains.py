@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
+from graphwright.graph_tools.graph.families import families_of
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.operations.networks import is_weight
 from graphwright.graph_tools.query.sql.naming import snake, words_of
@@ -58,7 +59,8 @@ def _chain(graph: Graph, relation: str, edges: Indices) -> Chain | None:
         return None
     returns = np.isin(targets * graph.node_count + sources, sources * graph.node_count + targets)
     is_unstated = relation == DEFAULT_RELATION and graph.directed is None and not returns.any()
-    types = {end for part in parts for end in (part.source, part.target)}
+    families = families_of(graph)
+    types = {kind for part in parts for end in (part.source, part.target) for kind in families[end].covering}
     numbers = (a.name for part in parts for a in part.attributes if is_weight(graph.edge_attributes[a.name]))
     return Chain(
         relation,

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Direction, Indices
+from graphwright.graph_tools.graph.families import kinds_of
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of
@@ -80,7 +81,8 @@ def subgraph(
     if relation is not None:
         edges = np.flatnonzero(graph.relations == graph.relation_names.index(relation))
         types = {graph.type_names.index(end) for part in parts for end in (part.source, part.target)}
-        inside = np.isin(graph.node_types, list(types))
+        kinds = kinds_of(graph)
+        inside = np.isin(kinds, kinds[np.isin(graph.node_types, list(types))])
         inside[including] = True
     weights = np.ones(len(edges)) if weight is None else _weights(graph, weight, edges)
     edges, weights = edges[np.isfinite(weights)], weights[np.isfinite(weights)]

@@ -18,10 +18,10 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.amounts import usable_amounts
 from graphwright.graph_tools.graph.arrays import Indices, distinct
+from graphwright.graph_tools.graph.families import families_of, head_codes, relations_between
 from graphwright.graph_tools.graph.schema import NodeType, Relation
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of
-from graphwright.graph_tools.query.sql.families import families_of, head_codes, relations_between
 from graphwright.graph_tools.query.sql.folds import LIKE_AN_ID, Folds
 from graphwright.graph_tools.query.sql.naming import column_name, snake, unused
 from graphwright.graph_tools.query.sql.rows import edge_rows, end_of, take_unsigned
@@ -181,7 +181,7 @@ class Catalog:
 
     def _goes_by_name(self, kind: str) -> bool:
         family = self.families[kind]
-        names = self.graph.names.take(distinct(np.concatenate([self.members(k) for k in family.tables])))
+        names = self.graph.names.take(distinct(np.concatenate([self.members(k) for k in family.covering])))
         return not (family.is_nested and self._own_key(kind)) and self.has_names(kind) and _is_unique(names)
 
     def _attribute_columns(self, kind: str) -> list[Column]:
@@ -264,7 +264,7 @@ class Catalog:
             Column("name", self.graph.names.take, shown=self.has_names(kind)),
             *attributes,
         ]
-        if wider := tuple(self.of_type[k].name for k in self.families[kind].tables if k != kind):
+        if wider := tuple(self.of_type[k].name for k in self.families[kind].covering if k != kind):
             columns = [replace(c, refers=wider) if c.name == key.name else c for c in columns]
         return self._folds.added_to(kind, columns)
 
@@ -286,7 +286,7 @@ class Catalog:
                 name = self.reference(kind, key)
                 if len({self.reference(k, self.key(k)).lower() for k in ends.values()}) == 1:
                     name = f"{end}_name" if key.name == "name" else f"{end}_id"
-            kinds = dict.fromkeys(k for part in parts for k in self.families[getattr(part, end)].tables)
+            kinds = dict.fromkeys(k for part in parts for k in self.families[getattr(part, end)].covering)
             refers = tuple(self.of_type[k].name for k in kinds if self.key(k).name == key.name)
             columns.append(Column(unused(taken, name), self._at_end(end == "target", key.read), refers))
         for attribute in parts[0].attributes:

@@ -179,3 +179,29 @@ def test_ids_that_differ_only_in_unicode_form_are_one_node(listed):
     graph = build_graph(nodes, edges, directed=None, origin="test")
     assert graph.node_count == 3
     assert sorted(gw.run(graph, f'neighbors(retrieve("{forms["NFC"]}"))')["answer"]) == ["Bob", "Cy"]
+
+
+@pytest.mark.parametrize(
+    ("end", "meant"), [("7", "'007'"), ("12.0", "'12'"), ("ann ", "'Ann'"), ("Bo Ek", "by name")]
+)
+def test_an_end_that_nearly_names_a_listed_node_stops_the_load(end, meant):
+    nodes = NodeColumns(pa.array(["007", "12", "Ann"]), pa.array([None, "Bo Ek", None]))
+    edges = EdgeColumns(pa.array(["007", "12"]), pa.array(["stranger", end]))
+    with pytest.raises(gw.InputError, match=meant):
+        build_graph(nodes, edges, directed=None, origin="test")
+
+
+def test_questions_see_every_label():
+    labels = {
+        "Ada": ["Person", "Actor"],
+        "Ben": ["Actor", "Director", "Person"],
+        "Cleo": ["Person", "Director"],
+    }
+    edges = [("Ada", "Tides", "acted_in"), ("Ben", "Tides", "acted_in"), ("Cleo", "Tides", "directed")]
+    counselor = gw.graph_counselor(built(labels | {"Tides": ["Movie"]}, edges), "none")
+    expected = {
+        "How many directors are there?": ["2"],
+        "Which directors acted in Tides?": ["Ben"],
+        "Which actors are directors?": ["Ben"],
+    }
+    assert {asked: counselor.invoke({"question": asked})["answer"] for asked in expected} == expected

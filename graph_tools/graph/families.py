@@ -1,4 +1,4 @@
-"""Groups the types that share nodes, as Person, Actor and Director do, so that SQL can join their tables."""
+"""Groups the types that share nodes, as Person, Actor and Director do."""
 
 from __future__ import annotations
 
@@ -30,8 +30,8 @@ class Family:
         return self.head if self.is_nested else " or ".join(self.types[:3])
 
     @property
-    def tables(self) -> tuple[str, ...]:
-        """The types whose tables hold all its nodes between them."""
+    def covering(self) -> tuple[str, ...]:
+        """The fewest types that have all its nodes between them."""
         return self.types[:1] if self.is_nested else self.types
 
 
@@ -57,6 +57,13 @@ def head_codes(graph: Graph, families: dict[str, Family]) -> Indices:
     """For each type's code, that of its family's head."""
     codes = {name: code for code, name in enumerate(graph.type_names)}
     return np.array([codes[families[name].head if name in families else name] for name in codes], np.int64)
+
+
+def kinds_of(graph: Graph) -> Indices:
+    """For each node, a code that it shares with the others of its family."""
+    if not len(graph.other_types):
+        return graph.node_types
+    return head_codes(graph, families_of(graph))[graph.node_types]
 
 
 def relations_between(graph: Graph, families: dict[str, Family]) -> list[Relation]:
