@@ -190,17 +190,37 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else spell(cell)
 
 
+def fits_float(value: Decimal) -> bool:
+    return Decimal(f"{float(value):.15g}") == value
+
+
 def _values(column: pa.ChunkedArray) -> list[Any]:
     try:
         return list(column.to_pylist())
     except (OverflowError, ValueError):
-        raise ProgramError("The result holds a date outside the years 1 to 9999.") from None
+        if not pa.types.is_temporal(column.type):
+            raise ProgramError("The result holds a date outside the years 1 to 9999.") from None
+        return [_moment(cell) for cell in column]
+
+
+def _moment(cell: pa.Scalar) -> Any:
+    """Python's dates have the years 1 to 9999, and a database's go on to infinity."""
+    try:
+        return cell.as_py()
+    except (OverflowError, ValueError):
+        if abs(cell.value) == 2 ** (cell.type.bit_width - 1) - 1:
+            return "infinity" if cell.value > 0 else "-infinity"
+        return str(np.datetime64(cell.value, getattr(cell.type, "unit", "D")))
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, Decimal | float):
-        # Fifteen digits hide the noise of binary arithmetic.
-        return float(f"{value:.15g}") if math.isfinite(value) else None
+    if isinstance(value, Decimal):
+        # Readers of JSON would round a longer fraction, so that is text.
+        return int(value) if value == int(value) else float(value) if fits_float(value) else f"{value:f}"
+    if isinstance(value, float):
+        return float(spell(value)) if math.isfinite(value) else None
+    if isinstance(value, bytes):
+        return f"\\x{value.hex()}"
     if isinstance(value, list | tuple):
         return [_cell(item) for item in value]
     return value if value is None or isinstance(value, str | int) else spell(value)

@@ -1,12 +1,13 @@
-"""The tables and declared keys of a SQLite or DuckDB file, and what all databases share.
+"""The tables, views and declared keys of a SQLite or DuckDB file, and what all databases share.
 
 They are only read.
 """
 
 from __future__ import annotations
 
+import re
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -15,17 +16,23 @@ from typing import Any
 import pyarrow as pa
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.source_tables import Reference
+from graphwright.graph_tools.graph.source_tables import Origin, OriginColumn, Reference
 from graphwright.graph_tools.io.files import head_of
+from graphwright.graph_tools.io.related.exact import Cells, cast_cells, database_table, plain_cells, whole
 from graphwright.graph_tools.io.related.table import RelatedTable
-from graphwright.graph_tools.io.text_table import TextTable
-from graphwright.graph_tools.io.typed_tables import distinct_names, table_of_columns
 from graphwright.graph_tools.progress import log
 
 Wanted = Callable[[str], bool]
 
+CLOSED: dict[str, Any] = {"enable_external_access": False, "autoinstall_known_extensions": False}
+VIEW_ROWS = 1_000_000
+"""A view is kept as its rows, and may have no end."""
+
 _BATCH = 50_000
-_PLAIN = frozenset({int, float, str, bool})
+_AS_ARROW = re.compile(
+    r"U?(TINY|SMALL|BIG)INT|U?INTEGER|DOUBLE|BOOLEAN|VARCHAR|BLOB|DATE|TIMESTAMP|DECIMAL\([\d, ]+\)"
+)
+"""DuckDB's other types are read as text, from which it gets them back whole."""
 
 
 def is_sqlite(path: Path) -> bool:
@@ -47,99 +54,178 @@ def table_names(tables: Sequence[tuple[str, str]]) -> list[str]:
 
 
 def read_sqlite(path: Path, wanted: Wanted) -> list[RelatedTable]:
-    listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND rootpage"
+    listing = """SELECT m.name, l.type FROM sqlite_master m JOIN pragma_table_list l USING (name)
+        WHERE m.type IN ('table', 'view') AND l.type != 'shadow' AND m.name NOT GLOB 'sqlite_*'
+        ORDER BY m.rowid"""
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-            database.text_factory = lambda data: data.decode(errors="replace")
+            database.text_factory = lambda data: data.decode(errors="backslashreplace")
             database.execute("BEGIN")
-            names = [name for (name,) in database.execute(listing) if wanted(name)]
-            return [_sqlite_table(database, name, path) for name in names]
+            tables = []
+            for name, kind in (row for row in database.execute(listing).fetchall() if wanted(row[0])):
+                try:
+                    tables.append(_sqlite_table(database, name, path, is_view=kind != "table"))
+                except sqlite3.OperationalError as error:
+                    if kind == "table":
+                        raise
+                    skip_view(path, name, error)
+            return without_long_views(tables)
     except sqlite3.Error as error:
         raise InputError(f"{path}: cannot be read as SQLite ({error}).") from None
 
 
-def _sqlite_table(database: sqlite3.Connection, name: str, path: Path) -> RelatedTable:
-    key = database.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [name]).fetchall()
+def _sqlite_table(database: sqlite3.Connection, name: str, path: Path, *, is_view: bool) -> RelatedTable:
+    listing = "SELECT name, type, pk FROM pragma_table_xinfo(?) WHERE hidden != 1"
+    listed = database.execute(listing, [name]).fetchall()
+    columns, cells = {}, {}
+    rows = fetched(database.execute(f"SELECT * FROM {identifier(name)}{limit(is_view)}"))
+    for (own, kind, _), values in zip(listed, rows, strict=True):
+        column = columns[own] = OriginColumn(name=own, type=kind)
+        if isinstance(values, list) and (numbers := _as_reals(values, kind)) is not None:
+            values = numbers
+        cells[own] = plain_cells(own, values)
+        if not isinstance(values, list) and values.type == pa.large_string():
+            column["is_text"] = True
+        # A compound query takes its first column's collation, of which SQLite tells in no other way.
+        probe = (
+            f"SELECT x = 'A', x = 'a ' FROM (SELECT {identifier(own)} AS x FROM {identifier(name)} WHERE 0"
+        )
+        nocase, rtrim = database.execute(f"{probe} UNION ALL SELECT 'a' LIMIT 1)").fetchone()
+        if nocase or rtrim:
+            column["collation"] = "nocase" if nocase else "rtrim"
+    origin = Origin(engine="sqlite", schema="main", name=name, rank=0, zone=None, columns=columns)
+    table = database_table(name, str(path), origin, cells)
+    table.key = [own for own, _, place in sorted(listed, key=lambda row: row[2]) if place] or None
+    if table.key and [columns[own]["type"].upper() for own in table.key] == ["INTEGER"]:  # type: ignore[union-attr]
+        key = cells[table.key[0]]
+        if key.exact is None and pa.types.is_integer(key.attribute.type) and not key.attribute.null_count:
+            origin["row_id"] = table.key[0]
     declared = 'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq'
-    references = []
-    for (_, other), rows in groupby(database.execute(declared, [name]), lambda row: row[:2]):
-        _, _, columns, to = zip(*rows, strict=True)
-        references.append(Reference(columns=list(columns), table=other, to=list(filter(None, to))))
-    data = fetched(database.execute(f"SELECT * FROM {identifier(name)}"), f"{path}, table {name!r}")
-    return RelatedTable(name, data, [column for (column,) in key] or None, references)
+    table.references, table.is_view = [], is_view
+    for (_, other), parts in groupby(database.execute(declared, [name]), lambda row: row[:2]):
+        _, _, own, to = zip(*parts, strict=True)
+        table.references.append(Reference(columns=list(own), table=other, to=list(filter(None, to))))
+    return table
+
+
+def _as_reals(values: list[Any], declared: str) -> pa.Array | None:
+    """A numeric column stores 2.0 as 2, and will do so again when SQLite is given it back."""
+    if not declared or re.search("BLOB|ANY", declared, re.I) or set(map(type, values)) & {str, bytes}:
+        return None
+    try:
+        return pa.array(values, pa.float64())
+    except pa.ArrowInvalid:  # An integer that no float equals.
+        return None
 
 
 def read_duckdb(path: Path, wanted: Wanted) -> list[RelatedTable]:
     import duckdb
 
-    closed: dict[str, Any] = {"enable_external_access": False, "autoinstall_known_extensions": False}
-    declared = """SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
-        FROM duckdb_constraints() WHERE schema_name = ? AND table_name = ?"""
+    listing = """SELECT schema_name, table_name, false, sql FROM duckdb_tables() UNION ALL
+        SELECT schema_name, view_name, true, '' FROM duckdb_views() WHERE NOT internal ORDER BY ALL"""
     try:
-        with duckdb.connect(str(path.absolute()), read_only=True, config=closed) as database:
-            listed = database.execute(
-                "SELECT schema_name, table_name FROM duckdb_tables() ORDER BY ALL"
-            ).fetchall()
-            tables = []
-            for place, name in zip(listed, table_names(listed), strict=True):
-                if wanted(name):
-                    constraints = database.execute(declared, list(place)).fetchall()
-                    rows: Any = database.sql(f"SELECT * FROM {identifier(*place)}").to_arrow_table()
-                    data = _table(f"{path}, table {name!r}", rows.column_names, rows.columns)
-                    tables.append(with_constraints(name, data, constraints))
-            return tables
+        with duckdb.connect(str(path.absolute()), read_only=True, config=CLOSED) as database:
+            listed, tables = database.execute(listing).fetchall(), []
+            names = dict(zip((row[:2] for row in listed), table_names([r[:2] for r in listed]), strict=True))
+            for row in (row for row in listed if wanted(names[row[:2]])):
+                try:
+                    tables.append(_duckdb_table(database, path, names, *row))
+                except duckdb.Error as error:
+                    if not row[2]:
+                        raise
+                    skip_view(path, names[row[:2]], error)
+            return without_long_views(tables)
     except duckdb.Error as error:
         raise InputError(f"{path}: cannot be read as DuckDB ({str(error).splitlines()[0][:300]}).") from None
 
 
-def with_constraints(name: str, data: TextTable, constraints: Sequence[Sequence[Any]]) -> RelatedTable:
+def _duckdb_table(
+    database: Any, path: Path, names: dict[Any, str], schema: str, name: str, is_view: bool, script: str
+) -> RelatedTable:
+    rows = database.sql(f"SELECT * FROM {identifier(schema, name)}{limit(is_view)}")
+    kinds = dict(zip(rows.columns, map(str, rows.types), strict=True))
+    wanted = (identifier(own) + "::VARCHAR" * (not _AS_ARROW.fullmatch(kind)) for own, kind in kinds.items())
+    data = rows.project(", ".join(wanted)).to_arrow_table().columns
+    columns, cells = {}, {}
+    for own, kind in kinds.items():
+        columns[own], cells[own] = typed_column(database, own, kind, whole(data.pop(0)))
+        if kind == "VARCHAR" and (is_view or "COLLATE" in script.upper()):
+            probe = (
+                f"(SELECT {identifier(own)} FROM {identifier(schema, name)} WHERE false UNION ALL SELECT 'a')"
+            )
+            found = database.execute(f"SELECT x = 'A', x = 'á' FROM {probe} t(x)").fetchone()
+            if collation := ".".join(
+                c for c, holds in zip(("nocase", "noaccent"), found, strict=True) if holds
+            ):
+                columns[own]["collation"] = collation
+    (zone,) = database.execute("SELECT current_setting('TimeZone')").fetchone()
+    rank = 0 if schema == "main" else None
+    origin = Origin(engine="duckdb", schema=schema, name=name, rank=rank, zone=zone, columns=columns)
+    declared = """SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
+        FROM duckdb_constraints() WHERE schema_name = ? AND table_name = ?"""
+    constraints = [
+        (kind, own, names.get((schema, other), other), to)
+        for kind, own, other, to in database.execute(declared, [schema, name]).fetchall()
+    ]
+    return with_constraints(
+        database_table(names[schema, name], str(path), origin, cells), constraints, is_view
+    )
+
+
+def typed_column(database: Any, name: str, kind: str, values: Any) -> tuple[OriginColumn, Cells]:
+    """A column of one of DuckDB's types. If a value does not fit that, the column is kept as text."""
+    if kind not in ("VARCHAR", "BLOB") and (cells := cast_cells(database, values, kind)):
+        return OriginColumn(name=name, type=kind), cells
+    if kind == "BLOB":
+        return OriginColumn(name=name, type=kind), plain_cells(name, values.cast(pa.large_binary()))
+    return OriginColumn(name=name, type=None, is_text=True), plain_cells(name, values.cast(pa.large_string()))
+
+
+def with_constraints(
+    table: RelatedTable, constraints: Sequence[Sequence[Any]], is_view: bool
+) -> RelatedTable:
     """Each constraint is its kind, its columns, and the table and columns that they refer to."""
-    key = next((list(columns) for kind, columns, *_ in constraints if kind == "PRIMARY KEY"), None)
-    references = [
+    table.key = next((list(columns) for kind, columns, *_ in constraints if kind == "PRIMARY KEY"), None)
+    table.references = [
         Reference(columns=list(columns), table=other, to=list(to))
         for kind, columns, other, to in constraints
         if kind == "FOREIGN KEY"
     ]
-    return RelatedTable(name, data, key, references)
+    table.is_view = is_view
+    return table
 
 
-def fetched(cursor: Any, origin: str) -> TextTable:
-    """A cursor's rows. Plain columns turn into Arrow a batch at a time, which takes a tenth of the memory."""
-    names = [column[0] for column in cursor.description]
-    pieces: list[list[Any]] = [[] for _ in names]
+def limit(is_view: bool) -> str:
+    return f" LIMIT {VIEW_ROWS + 1}" * is_view
+
+
+def skip_view(place: object, name: str, cause: object) -> None:
+    log.warning("%s: the view %r is left out: %s.", place, name, str(cause).splitlines()[0][:200].rstrip("."))
+
+
+def without_long_views(tables: list[RelatedTable]) -> list[RelatedTable]:
+    long = [table for table in tables if table.is_view and len(table.data) > VIEW_ROWS]
+    for table in long:
+        log.warning("%s is a view of over %s rows, and is left out.", table.data.path, f"{VIEW_ROWS:,}")
+    return [table for table in tables if table not in long]
+
+
+def fetched(cursor: Any) -> Iterator[Any]:
+    """A cursor's columns, as Arrow where they have one type: a batch at a time, that takes little memory."""
+    pieces: list[list[Any]] = [[] for _ in cursor.description]
     while rows := cursor.fetchmany(_BATCH):
         for column, cells in zip(pieces, zip(*rows, strict=True), strict=True):
-            column.append(_piece(cells))
-    return _table(origin, names, map(_joined, pieces))
-
-
-def _piece(cells: Sequence[Any]) -> Any:
-    kinds = set(map(type, cells)) - {type(None)}
-    if bytes in kinds:
-        return pa.array([], pa.binary())
-    try:
-        # Decimals, dates and times are known to Arrow, and other objects are spelt out later.
-        plain = len(kinds) <= 1 and all(k in _PLAIN or k.__module__ in ("decimal", "datetime") for k in kinds)
-        return pa.array(cells) if plain else list(cells)
-    except (pa.ArrowException, OverflowError, TypeError):
-        return list(cells)
+            column.append(list(cells) if len(set(map(type, cells)) - {type(None)}) > 1 else pa.array(cells))
+    while pieces:
+        yield _joined(pieces.pop(0))
 
 
 def _joined(pieces: list[Any]) -> Any:
     kinds = {None if isinstance(piece, list) else piece.type for piece in pieces} - {pa.null()}
-    if pa.binary() in kinds:
-        return pa.array([], pa.binary())
     if None in kinds or len(kinds) > 1:
         return [
             cell for piece in pieces for cell in (piece if isinstance(piece, list) else piece.to_pylist())
         ]
     kind = next(iter(kinds), pa.string())
-    return pa.chunked_array([piece.cast(kind) for piece in pieces], kind)
-
-
-def _table(origin: str, names: Sequence[str], cells: Iterable[Any]) -> TextTable:
-    columns = dict(zip(distinct_names(names, origin), cells, strict=True))
-    for name in [name for name, column in columns.items() if getattr(column, "type", None) == pa.binary()]:
-        log.warning("%s: column %r holds binary data, and is left out.", origin, name)
-        del columns[name]
-    return table_of_columns(origin, columns)
+    kind = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}.get(kind, kind)
+    return pa.chunked_array([piece.cast(kind) for piece in pieces], kind).combine_chunks()

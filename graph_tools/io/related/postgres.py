@@ -1,33 +1,71 @@
-"""The tables and declared keys of a PostgreSQL database, read in one read-only transaction."""
+"""The tables, views and declared keys of a PostgreSQL database, read in one read-only transaction."""
 
 from __future__ import annotations
 
+import re
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphwright.graph_tools.addresses import secrets_for
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.extras import install_command
+from graphwright.graph_tools.graph.source_tables import Origin
 from graphwright.graph_tools.io.related.databases import (
+    CLOSED,
     Wanted,
     fetched,
     identifier,
+    limit,
+    skip_view,
     table_names,
+    typed_column,
     with_constraints,
+    without_long_views,
 )
+from graphwright.graph_tools.io.related.exact import database_table
 from graphwright.graph_tools.io.related.table import RelatedTable
 from graphwright.graph_tools.progress import log
 
+_SETTINGS = """SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;
+SET LOCAL extra_float_digits = 3"""
 _TABLES = """
-SELECT c.oid, n.nspname, c.relname, has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid,
-'SELECT')
+SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'm'),
+    array_position(current_schemas(false), n.nspname),
+    has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$)'
+WHERE c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$)'
+    AND NOT (c.relkind = 'v' AND EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e'))
 ORDER BY 2, 3"""
+_READABLE = """
+WITH RECURSIVE own(number, name, type, is_list, collated) AS (
+    SELECT attnum, attname, atttypid, false, attcollation FROM pg_attribute
+    WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped
+        AND has_column_privilege(attrelid, attnum, 'SELECT')
+    UNION ALL
+    SELECT number, name, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END,
+        is_list OR typtype != 'd', collated
+    FROM own JOIN pg_type t ON t.oid = type WHERE typtype = 'd' OR typcategory = 'A')
+SELECT name, typname, is_list,
+    ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
+    CASE collname WHEN 'default' THEN (SELECT datcollate FROM pg_database WHERE datname = current_database())
+        ELSE collname::text END
+FROM own JOIN pg_type t ON t.oid = type LEFT JOIN pg_collation l ON l.oid = collated
+WHERE typtype != 'd' AND typcategory != 'A' ORDER BY number"""
 _COLUMNS = """ARRAY(SELECT attname::text FROM unnest({}) WITH ORDINALITY AS k(number, place)
 JOIN pg_attribute ON attrelid = {} AND attnum = number ORDER BY place)"""
 _CONSTRAINTS = f"""
 SELECT CASE contype WHEN 'p' THEN 'PRIMARY KEY' ELSE 'FOREIGN KEY' END,
     {_COLUMNS.format("conkey", "conrelid")}, confrelid, {_COLUMNS.format("confkey", "confrelid")}
 FROM pg_constraint WHERE conrelid = %s AND contype IN ('p', 'f') AND conparentid = 0 ORDER BY conkey"""
+
+_PLAIN = {"int2": "SMALLINT", "int4": "INTEGER", "int8": "BIGINT", "float8": "DOUBLE", "bool": "BOOLEAN"}
+_PLAIN |= {"bytea": "BLOB"}
+_FROM_TEXT = {"float4": "FLOAT", "timestamptz": "TIMESTAMP WITH TIME ZONE", "jsonb": "JSON"}
+_FROM_TEXT |= {name: name.upper() for name in ("date", "time", "timestamp", "interval", "json", "uuid")}
+_NUMBERS = ("numeric", "money")
+_ITEM = re.compile(r'("(?:[^"\\]|\\.)*")|[{}]|[^{},"]+', re.S)
 
 
 def read_postgres(address: str, wanted: Wanted) -> list[RelatedTable]:
@@ -40,7 +78,7 @@ def read_postgres(address: str, wanted: Wanted) -> list[RelatedTable]:
     try:
         import psycopg
     except ImportError:
-        raise InputError("Reading PostgreSQL needs its client: pip install 'graphwright[postgres]'") from None
+        raise InputError(f"Reading PostgreSQL needs its client: {install_command('postgres')}") from None
     settings: dict[str, Any] = {} if "connect_timeout=" in address else {"connect_timeout": 10}
     settings |= secrets_for(address)
     try:
@@ -54,16 +92,96 @@ def read_postgres(address: str, wanted: Wanted) -> list[RelatedTable]:
 
 
 def _tables(database: Any, address: str, wanted: Wanted) -> list[RelatedTable]:
+    import duckdb
+    import psycopg
+
+    database.execute(_SETTINGS)
     listed, tables = database.execute(_TABLES).fetchall(), []
     names = dict(zip((row[0] for row in listed), table_names([row[1:3] for row in listed]), strict=True))
-    for number, schema, name, readable in (row for row in listed if wanted(names[row[0]])):
-        origin = f"{address}, table {names[number]!r}"
-        if not readable:
-            log.warning("%s: this user may not read it, so it is left out.", origin)
-            continue
-        declared = database.execute(_CONSTRAINTS, [number]).fetchall()
-        constraints = [(kind, own, names.get(other, ""), to) for kind, own, other, to in declared]
-        with database.cursor("rows") as cursor:
-            data = fetched(cursor.execute(f"SELECT * FROM {identifier(schema, name)}"), origin)
-        tables.append(with_constraints(names[number], data, constraints))
-    return tables
+    (zone,) = database.execute("SHOW TimeZone").fetchone()
+    with duckdb.connect(config=CLOSED) as caster:
+        known = caster.execute("SELECT 1 FROM pg_timezone_names() WHERE name = ?", [zone]).fetchone()
+        caster.execute("SET TimeZone = ?", [zone := zone if known else "UTC"])
+        for number, schema, name, is_view, rank, readable in (row for row in listed if wanted(names[row[0]])):
+            if not readable:
+                log.warning(
+                    "%s, table %r: this user may not read it, so it is left out.", address, names[number]
+                )
+                continue
+            origin = Origin(engine="postgres", schema=schema, name=name, rank=rank, zone=zone, columns={})
+            try:
+                with database.transaction():
+                    cells = _cells(database, caster, number, origin, is_view)
+            except psycopg.Error as error:
+                if not is_view or database.broken:
+                    raise
+                skip_view(address, names[number], error)
+                continue
+            declared = database.execute(_CONSTRAINTS, [number]).fetchall()
+            constraints = [
+                (kind, own, names.get(other, ""), to)
+                for kind, own, other, to in declared
+                if set(own) <= set(cells)
+            ]
+            table = database_table(names[number], address, origin, cells)
+            tables.append(with_constraints(table, constraints, is_view))
+    return without_long_views(tables)
+
+
+def _cells(database: Any, caster: Any, number: int, origin: Origin, is_view: bool) -> dict[str, Any]:
+    """The columns that this user may read. Each is added to `origin`."""
+    listed, cells = database.execute(_READABLE, [number]).fetchall(), {}
+    wanted = ", ".join(_selected(name, kind, is_list) for name, kind, is_list, *_ in listed)
+    with database.cursor("rows") as cursor:
+        cursor.execute(f"SELECT {wanted} FROM {identifier(origin['schema'], origin['name'])}{limit(is_view)}")
+        for (name, kind, is_list, labels, order), values in zip(listed, fetched(cursor), strict=True):
+            values, own = _as_duckdb(values, kind, labels, is_list)
+            column, cells[name] = typed_column(caster, name, own, values)
+            if kind in ("citext", "bpchar") and not is_list:
+                column["collation"] = "nocase" if kind == "citext" else "rtrim"
+            if language := re.match(r"[a-z]{2}(?=[-_]|$)", order or ""):
+                column["order"] = language[0]
+            origin["columns"][name] = column
+    return cells
+
+
+def _selected(name: str, kind: str, is_list: bool) -> str:
+    """Text holds every value, where Python's own types do not."""
+    column = identifier(name) + ("::numeric" + "[]" * is_list) * (kind == "money")
+    return column if kind in _PLAIN and not is_list else f"{column}::text"
+
+
+def _as_duckdb(values: Any, kind: str, labels: list[str], is_list: bool) -> tuple[Any, str]:
+    """The cells as DuckDB reads them, and its type for them."""
+    own = _PLAIN.get(kind) or _FROM_TEXT.get(kind, "VARCHAR")
+    if labels:
+        own = "ENUM({})".format(", ".join("'" + label.replace("'", "''") + "'" for label in labels))
+    if kind == "interval":
+        values = pc.replace_substring(values, "+", "")
+    if kind in ("date", "timestamp"):
+        values = pc.replace_substring_regex(values, r"(\d+-\d\d-\d\d)([ \d:.]*) BC", r"\1 (BC)\2")
+    if is_list:
+        # DuckDB reads the same list in square brackets, and text in it may have either.
+        depth = pc.max(pc.utf8_length(pc.replace_substring_regex(values, r"(?s)[^{].*", ""))).as_py() or 1
+        if depth > 1 and own == "VARCHAR":
+            return values, own
+        lists = [None if cell is None else _ITEM.sub(_bracketed, cell) for cell in values.to_pylist()]
+        return pa.array(lists, pa.large_string()), ("DOUBLE" if kind in _NUMBERS else own) + "[]" * depth
+    return values, _decimal(values) if kind in _NUMBERS else own
+
+
+def _bracketed(found: re.Match[str]) -> str:
+    return {"{": "[", "}": "]", "NULL": "NULL"}.get(found[0]) or (found[0] if found[1] else f'"{found[0]}"')
+
+
+def _decimal(values: pa.Array) -> str:
+    """The narrowest scale that holds them all. DuckDB has 38 digits, and no NaN among them."""
+    if pc.any(pc.match_substring_regex(values, "[NI]")).as_py():
+        return "DOUBLE"
+    digits, scale = (
+        pc.max(pc.utf8_length(pc.replace_substring_regex(values, rest, ""))).as_py() or 0
+        for rest in (r"^-|\..*", r"^[^.]*\.?")
+    )
+    if digits + scale > 38:
+        return "DOUBLE" if scale else "BIGNUM"
+    return f"DECIMAL(38,{scale})"

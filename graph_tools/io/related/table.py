@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.build import Column
-from graphwright.graph_tools.graph.source_tables import Reference
+from graphwright.graph_tools.graph.source_tables import Origin, Reference
 from graphwright.graph_tools.io.inference import infer_type
 from graphwright.graph_tools.io.text_table import TextTable
 
+_TEXT = pa.large_string()
 _NULL = pa.array(["NULL", "\\N"])
 """How a database's dump spells an empty cell."""
 
@@ -29,6 +31,13 @@ class RelatedTable:
     is_relation: bool | None = None
     is_ordered: bool = False
     """Whether the user has put the references in order."""
+    origin: Origin | None = None
+    """How its database has it."""
+    is_view: bool = False
+    exact: dict[str, pa.Array] = field(default_factory=dict)
+    """A database's columns that `values` does not hold exactly."""
+    matched: dict[tuple[str, ...], pa.Array] = field(default_factory=dict)
+    """Foreign keys, spelt as the keys that their database takes them to equal."""
     _codes: dict[tuple[str, ...], pa.Array] = field(default_factory=dict)
     _distinct: dict[tuple[str, ...], pa.Array] = field(default_factory=dict)
 
@@ -52,12 +61,40 @@ class RelatedTable:
 
         A data frame saves 7 as 7.0 if its column has a gap.
         """
+        if columns in self.matched:
+            return self.matched[columns]
+        if columns not in self._codes and self.origin:
+            self._codes[columns] = self.codes_under(columns, [""] * len(columns))
         if columns not in self._codes:
             parts = [self.text(column) for column in columns]
             parts = [pc.replace_substring(p, ".0", "") if _is_whole(p, r"\.0") else p for p in parts]
             whole = pc.binary_join_element_wise(*parts, "/") if parts[1:] else parts[0]
             self._codes[columns] = pa.chunked_array(whole).cast(pa.large_string()).combine_chunks()
         return self._codes[columns]
+
+    def codes_under(self, columns: Sequence[str], collations: Sequence[str]) -> pa.Array:
+        """A database's keys, which are equal only where it says so."""
+        parts = []
+        for column, collation in zip(columns, collations, strict=True):
+            cells = self._spelt(column)
+            if "noaccent" in collation:
+                cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFD"), r"\pM", "")
+            if "nocase" in collation:
+                is_sqlite = self.origin and self.origin["engine"] == "sqlite"
+                cells = pc.ascii_lower(cells) if is_sqlite else pc.utf8_lower(cells)
+            if collation == "rtrim":
+                cells = pc.utf8_rtrim(cells, " ")
+            parts.append(pc.replace_substring_regex(cells, r"[/\\]", r"\\\0") if columns[1:] else cells)
+        return pc.binary_join_element_wise(*parts, pa.scalar("/", _TEXT)) if parts[1:] else parts[0]
+
+    def _spelt(self, column: str) -> pa.Array:
+        cells, exact = self.values(column), self.exact.get(column)
+        if exact is not None and pa.types.is_union(exact.type):
+            both = zip(exact.to_pylist(), self.text(column).to_pylist(), strict=True)
+            return pa.array([own if isinstance(own, str) else text for own, text in both], _TEXT)
+        if exact is not None and (exact.type == _TEXT or pa.types.is_decimal(exact.type)):
+            return exact.cast(_TEXT)
+        return cells if cells.type == _TEXT else self.text(column).cast(_TEXT).combine_chunks()
 
     def distinct(self, *columns: str) -> pa.Array:
         if columns not in self._distinct:
@@ -66,12 +103,10 @@ class RelatedTable:
 
     def is_unique(self, *columns: str) -> bool:
         """Whether the columns tell every row from the others."""
-        if len(self.data) > 2000 and any(
-            len(pc.unique(self.data.columns[column][:1000])) < 1000
-            for column in columns[:1]
-            if not columns[1:]
-        ):
-            return False
+        if len(self.data) > 2000 and not columns[1:] and columns[0] not in self.exact:
+            cells = (self.data.values if self.origin else self.data.columns)[columns[0]]
+            if not pa.types.is_nested(cells.type) and len(pc.unique(cells[:1000])) < 1000:
+                return False
         return len(self.distinct(*columns)) == len(self.data)
 
     def forget(self) -> None:

@@ -23,10 +23,14 @@ INPUTS = ("input1", "input2", "input3")
 
 
 def sql(graph: Graph, query: str, *inputs: Result | None) -> Table:
+    from graphwright.graph_tools.query.sql.as_source import run_as
+    from graphwright.graph_tools.query.sql.dialects import unmarked
     from graphwright.graph_tools.query.sql.running import run_query
 
     given = zip(INPUTS, inputs, strict=True)
-    return run_query(graph, query, {name: (of, as_input(graph, of)) for name, of in given if of is not None})
+    tables = {name: (of, as_input(graph, of)) for name, of in given if of is not None}
+    engine, text = unmarked(query)
+    return run_as(engine, graph, text, tables) if engine else run_query(graph, text, tables)
 
 
 def as_input(graph: Graph, result: Result) -> pa.Table:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.dialects.dialect import DialectType
 from sqlglot.errors import ErrorLevel, ParseError
 
 from graphwright.graph_tools.errors import ProgramError
@@ -20,22 +21,26 @@ from graphwright.graph_tools.query.sql.tables import View
 MAX_LENGTH = 20_000
 
 _FUNCTIONS = """
-abs acos age any_value approx_count_distinct arg_max arg_min argmax argmin array_agg array_contains
-array_length array_to_string ascii asin atan atan2 avg bool_and bool_or cbrt ceil ceiling char_length chr
-coalesce concat concat_ws contains corr cos count count_if covar_pop covar_samp cume_dist date date_add
-date_diff date_part date_sub date_trunc datediff datepart day dayname dayofmonth dayofweek dayofyear degrees
-dense_rank ends_with epoch exp extract first first_value flatten floor format greatest group_concat hour if
-ifnull instr isfinite isnan isodow jaccard jaro_winkler_similarity julian lag last last_day last_value lead
-least left len length levenshtein list list_aggregate list_append list_concat list_contains list_distinct
-list_extract list_filter list_has list_has_all list_has_any list_intersect list_max list_min list_position
-list_prepend list_reverse list_slice list_sort list_sum list_transform list_unique list_value ln log log10
-log2 lower ltrim make_date max max_by median min min_by minute mod mode month monthname nth_value ntile nullif
-percent_rank percentile_cont percentile_disc pi position pow power product quantile quantile_cont
-quantile_disc quarter radians rank regexp_extract regexp_extract_all regexp_full_match regexp_matches
-regexp_replace regr_intercept regr_slope replace reverse right round row_number rtrim second sign sin
-split_part sqrt starts_with stddev stddev_pop stddev_samp str_split str_split_regex strftime string_agg
-string_split strip_accents strpos strptime substr substring sum tan time_bucket to_days to_months to_years
-today trim trunc try_strptime typeof unnest upper var_pop var_samp variance week weekofyear year
+abs acos age any_value approx_count_distinct arg_max arg_min argmax argmin array_agg array_contained_by
+array_contains array_contains_all array_length array_overlaps array_position array_size array_to_string ascii
+asin at_time_zone atan atan2 avg bit_and bit_or bool_and bool_or cbrt ceil ceiling char_length chr coalesce
+concat concat_ws contains corr cos count count_if covar_pop covar_samp cume_dist date date_add date_diff
+date_part date_sub date_trunc datediff datepart day dayname dayofmonth dayofweek dayofyear degrees dense_rank
+encode ends_with enum_code epoch epoch_ms exp extract first first_value flatten floor format from_hex greatest
+group_concat hex hour if ifnull initcap instr isfinite isinf isnan isodow jaccard jaro_winkler_similarity json
+json_array json_array_length json_contains json_exists json_extract json_extract_scalar json_extract_string
+json_keys json_object json_type json_valid json_value julian lag last last_day last_value lead least left len
+length levenshtein list list_aggregate list_append list_concat list_contains list_distinct list_extract
+list_filter list_has list_has_all list_has_any list_intersect list_max list_min list_position list_prepend
+list_reverse list_slice list_sort list_sum list_transform list_unique list_value ln log log10 log2 lower ltrim
+make_date make_timestamp max max_by md5 median min min_by minute mod mode month monthname nth_value ntile
+nullif octet_length percent_rank percentile_cont percentile_disc pi position pow power product quantile
+quantile_cont quantile_disc quarter radians rank regexp_extract regexp_extract_all regexp_full_match
+regexp_i_like regexp_matches regexp_replace regr_intercept regr_slope replace reverse right round row_number
+rtrim second sign sin split_part sqrt starts_with stddev stddev_pop stddev_samp str_split str_split_regex
+strftime string_agg string_split strip_accents strpos strptime substr substring sum tan time_bucket timezone
+to_days to_hex to_json to_months to_timestamp to_years today translate trim trunc try_strptime typeof unhex
+unnest upper var_pop var_samp variance week weekofyear year
 """
 FUNCTIONS = frozenset(_FUNCTIONS.split())
 """None of these reads a file or a setting, is random, or makes data out of a number alone."""
@@ -57,7 +62,7 @@ _STATEMENTS = (exp.Pivot, exp.Describe, exp.Summarize, exp.Show, exp.Pragma)
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 
-def parse_query(text: str, dialect: str = "duckdb") -> exp.Query:
+def parse_query(text: str, dialect: DialectType = "duckdb") -> exp.Query:
     if len(text) > MAX_LENGTH:
         raise ProgramError(f"The query has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
     try:
@@ -84,12 +89,14 @@ def written(query: exp.Expr, *, quote: bool = False) -> str:
         raise ProgramError("The query is nested too deeply, or a function has the wrong arguments.") from None
 
 
-def checked(query: exp.Query, catalog: Catalog, inputs: Mapping[str, View]) -> dict[str, View]:
+def checked(
+    query: exp.Query, catalog: Catalog, inputs: Mapping[str, View], *, functions: bool = True
+) -> dict[str, View]:
     """The tables that the query reads. Where it uses the graph's own labels, it is given SQL's names."""
     for node in query.walk():
         if isinstance(node, (*_REFUSED, *_STATEMENTS)):
             raise ProgramError(f"{node.key.upper()} cannot be used: only a plain SELECT is run.")
-        if isinstance(node, exp.Func) and not isinstance(node, (*_SYNTAX, *_CLOCK)):
+        if functions and isinstance(node, exp.Func) and not isinstance(node, (*_SYNTAX, *_CLOCK)):
             _check_function(node)
     views = {}
     for table in stored_tables(query):

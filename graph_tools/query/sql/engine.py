@@ -12,19 +12,22 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 from sqlglot import exp
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.source_tables import mixed
 from graphwright.graph_tools.query.allowance import ask_for_more, in_turn, share
-from graphwright.graph_tools.query.results import ANSWER_LIMIT
+from graphwright.graph_tools.query.results import ANSWER_LIMIT, fits_float
 from graphwright.graph_tools.query.sql.checking import written
 from graphwright.graph_tools.query.sql.naming import unused
-from graphwright.graph_tools.query.sql.tables import CHUNK, Column, Stream, View
+from graphwright.graph_tools.query.sql.tables import CHUNK, Column, Exact, Stream, View
 from graphwright.graph_tools.stopping import STOP, check_stop
 
 SECONDS = 60.0
 MEGABYTES = 2000
 _RESULT_MEGABYTES = 250
+_AS_TEXT = r"(INTERVAL|TIMESTAMP_NS|TIME_NS|TIME WITH TIME ZONE|UHUGEINT|BIGNUM|BIT)$"
 
 _LOCKED: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -33,7 +36,6 @@ _LOCKED: dict[str, Any] = {
     "python_enable_replacements": False,
     "temp_directory": "",
     "enable_external_access": False,
-    "lock_configuration": True,
 }
 
 
@@ -46,21 +48,26 @@ def execute(
     views: Mapping[str, View],
     extra: Mapping[str, Column] | None = None,
     seconds: float | None = None,
+    *,
+    exactly: bool = False,
 ) -> tuple[pa.Table, int]:
-    """The first rows, and how many there are. `extra` gives tables one more column each."""
+    """The first rows, and how many there are. `extra` gives tables one more column each.
+
+    With `exactly`, values that the graph has no kind for are written as a database would write them.
+    """
 
     def fetch() -> tuple[pa.Table, int]:
         with _running(query, views, extra, seconds) as result:
-            return _fetched(result)
+            return _fetched(_as_written(result) if exactly else result, exactly)
 
     return in_turn(fetch)
 
 
-def every_row(query: exp.Query, views: Mapping[str, View]) -> Iterator[pa.Table]:
+def every_row(query: exp.Query, views: Mapping[str, View], *, exactly: bool = False) -> Iterator[pa.Table]:
     """All the rows, a part at a time, of a query that has already run within the limit on time."""
     with _running(query, views, None, math.inf) as result:
-        for batch in result.to_arrow_reader(8192):
-            yield _table(pa.Table.from_batches([batch]))
+        for batch in (_as_written(result) if exactly else result).to_arrow_reader(8192):
+            yield _table(pa.Table.from_batches([batch]), exactly)
 
 
 @contextmanager
@@ -70,12 +77,16 @@ def _running(
     # One thread keeps the order of sums, and so their last digits, the same in every run.
     threads = {} if is_large(views) else {"threads": 1}
     settings = {"memory_limit": f"{MEGABYTES * share():f}MB", **threads, **_LOCKED}
+    zones = {c.exact.zone for view in views.values() for c in view.columns.values() if c.exact} - {None}
     seconds = seconds or SECONDS
     with duckdb.connect(config=settings) as database, _interrupting(database, seconds) as interrupted:
         try:
+            for zone in zones:
+                database.execute("SET TimeZone = ?", [zone])
+            database.execute("SET lock_configuration = true")
             for name, view in views.items():
                 columns = [*_needed(query, view, views), *([extra[name]] if extra and name in extra else [])]
-                database.register(name, Stream(view, columns))
+                _register(database, name, Stream(view, columns))
             yield database.sql(written(query, quote=True))
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             check_stop()
@@ -87,6 +98,42 @@ def _running(
                     f"The query needs more than the limit of {MEGABYTES:,} MB of memory."
                 ) from None
             raise ProgramError(_explained(error, views)) from None
+
+
+def _register(database: Any, name: str, stream: Stream) -> None:
+    if not any(column.exact for column in stream.columns):
+        database.register(name, stream)
+        return
+    columns = []
+    for column in stream.columns:
+        cells = exp.column(column.name, quoted=True).sql("duckdb")
+        exact = column.exact or Exact(column.read)
+        # DuckDB has no collation that ignores spaces at the end.
+        typed = duckdb.SQLExpression(f"rtrim({cells})" if exact.collation == "rtrim" else cells)
+        if exact.type:
+            typed = typed.cast(database.sqltype(exact.type))
+        if exact.collation and exact.collation != "rtrim":
+            typed = typed.collate(exact.collation)
+        columns.append(typed.alias(column.name))
+    database.register(f"{name} as stored", stream)
+    database.view(f"{name} as stored").select(*columns).create_view(name)
+
+
+def _as_written(result: Any) -> Any:
+    """Arrow would round these, or has no such type."""
+    lossy = [bool(re.match(_AS_TEXT, str(kind))) for kind in result.types]
+    if not any(lossy):
+        return result
+    names = (exp.to_identifier(name, quoted=True).sql("duckdb") for name in headings(result.columns))
+    return result.project(
+        ", ".join(f"#{at + 1}{'::VARCHAR' * lossy[at]} AS {name}" for at, name in enumerate(names))
+    )
+
+
+def check_size(size: int) -> None:
+    if size > _RESULT_MEGABYTES * 1e6 * share():
+        ask_for_more()
+        raise OverLimit(f"The result is larger than the limit of {_RESULT_MEGABYTES} MB.")
 
 
 def is_large(views: Mapping[str, View]) -> bool:
@@ -114,40 +161,45 @@ def _is_asked_for(name: str, query: exp.Query, view: View, views: Mapping[str, V
     return any(c.name.lower() == name and c.table.lower() in aliases for c in query.find_all(exp.Column))
 
 
-def _fetched(result: Any) -> tuple[pa.Table, int]:
+def _fetched(result: Any, exactly: bool) -> tuple[pa.Table, int]:
     reader, batches, total, size = result.to_arrow_reader(2048), [], 0, 0
     for batch in reader:
         if total < ANSWER_LIMIT:
             batches.append(batch)
-            if (size := size + batch.nbytes) > _RESULT_MEGABYTES * 1e6 * share():
-                ask_for_more()
-                raise OverLimit(f"The result is larger than the limit of {_RESULT_MEGABYTES} MB.")
+            check_size(size := size + batch.nbytes)
         total += len(batch)
-    return _table(pa.Table.from_batches(batches, reader.schema).slice(0, ANSWER_LIMIT)), total
+    return _table(pa.Table.from_batches(batches, reader.schema).slice(0, ANSWER_LIMIT), exactly), total
 
 
-def _table(data: pa.Table) -> pa.Table:
+def _table(data: pa.Table, exactly: bool) -> pa.Table:
+    return pa.table([_plain(column, exactly) for column in data.columns], headings(data.column_names))
+
+
+def headings(wishes: Sequence[str]) -> list[str]:
     names: list[str] = []
-    for name in (heading.replace("count_star()", "count") for heading in data.column_names):
+    for name in (heading.replace("count_star()", "count") for heading in wishes):
         taken = set(map(str.lower, names))
         names.append(unused(taken, name) if name.lower() in taken else name)
-    return pa.table([_plain(column) for column in data.columns], names)
+    return names
 
 
-def _plain(column: pa.ChunkedArray) -> pa.Array:
-    """In the graph's own kinds of value. DuckDB's sums are decimals, and its intervals a triple."""
+def _plain(column: pa.ChunkedArray, exactly: bool) -> pa.Array:
+    """In the graph's own kinds of value, unless digits would be lost. DuckDB's sums are decimals."""
     cells, kind = column.combine_chunks(), column.type
     if pa.types.is_decimal(kind):
-        small = all(abs(value or 0) < 2**63 for value in cells.to_pylist())
-        if kind.scale == 0 and small:
-            return cells.cast(pa.int64())
-        return pa.array(
-            [None if value is None else float(value) for value in cells.to_pylist()], pa.float64()
-        )
+        values = cells.to_pylist()
+        if kind.scale == 0:
+            return cells.cast(pa.int64()) if all(abs(value or 0) < 2**63 for value in values) else cells
+        if all(value is None or fits_float(value) for value in values):
+            return pa.array([None if value is None else float(value) for value in values], pa.float64())
+    if pa.types.is_float32(kind):
+        cells = cells.cast(pa.string()).cast(pa.float64())  # So that 0.1 stays 0.1.
+    if exactly and pa.types.is_floating(kind) and not pc.all(pc.is_finite(cells), min_count=0).as_py():
+        return mixed([v if v is None or math.isfinite(v) else str(v) for v in cells.to_pylist()])
     if pa.types.is_interval(kind):
         days = [v and v.months * 30 + v.days + v.nanoseconds / 86_400e9 for v in cells.to_pylist()]
         return pa.array(days, pa.float64())
-    if pa.types.is_timestamp(kind) and kind.tz:
+    if pa.types.is_timestamp(kind) and kind.tz and not exactly:
         return cells.cast(pa.timestamp(kind.unit))
     return (
         cells.cast(pa.large_string()) if pa.types.is_string(kind) or pa.types.is_dictionary(kind) else cells

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -12,11 +13,13 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 from graphwright.graph_tools.graph.schema import Relation
-from graphwright.graph_tools.graph.source_tables import Reference, SourceTable
+from graphwright.graph_tools.graph.source_tables import Reference, SourceTable, origin_of
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.sql.catalog import Catalog
 from graphwright.graph_tools.query.sql.naming import column_name, snake, unused
-from graphwright.graph_tools.query.sql.tables import Column, View, view_of
+from graphwright.graph_tools.query.sql.tables import Column, Exact, View, view_of
+
+_EXACT_TYPES = r"(DECIMAL|ENUM)\(.*\)|U?HUGEINT|UBIGINT"
 
 
 class OwnTables(Catalog):
@@ -24,10 +27,13 @@ class OwnTables(Catalog):
         self._sources = {table["label"]: table for table in graph.tables}
         self._by_name = {table["table"]: table for table in graph.tables}
         self._edge_of_row = cache(self._find_edges)
+        self._edges_of = cache(lambda label: np.concatenate([NO_INDICES, *self._edges(label, None)]))
         super().__init__(graph)
+        self.own: dict[str, View] = {}
+        """By the user's names for them."""
         for label, table in self._sources.items():
             view = self.of_type.get(label) or self._wholes.get(label) or self._add_empty(table)
-            self._labelled[table["table"].lower()] = view
+            self._labelled[table["table"].lower()] = self.own[table["table"]] = view
 
     @cached_property
     def shown(self) -> list[View]:
@@ -38,6 +44,28 @@ class OwnTables(Catalog):
 
     def has_names(self, kind: str) -> bool:
         return bool(self._sources[kind]["name"])
+
+    def copy_of(self, table: str, column: str) -> Callable[[Indices], pa.Array] | None:
+        """Reads a database's column that the graph does not hold exactly."""
+        data, own = self.graph.source_data.get(table), self._by_name[table]
+        if data is None or column not in data.schema.names:
+            return None
+        cells, rows_of = data.column(column), self._edges_of if own["is_relation"] else self.members
+        return lambda rows: cells.take(np.searchsorted(rows_of(own["label"]), rows) if len(rows) else rows)
+
+    def _exact(self, table: str, own: str, column: Column) -> Column:
+        """With what a query that was written for the attribute's type cannot mind: digits, order and case."""
+        if (data := self.graph.source_data.get(table)) is None:
+            return column
+        origin, copy = origin_of(data), self.copy_of(table, own)
+        stated = origin["columns"][own]
+        if origin["engine"] != "sqlite" and re.fullmatch(_EXACT_TYPES, stated["type"] or "", re.S):
+            return replace(column, exact=Exact(copy or column.read, stated["type"]))
+        if copy and column.attribute is None and data.column(own).type == column.type:
+            column = replace(column, read=copy)
+        if pa.types.is_large_string(column.type) and "collation" in stated:
+            return replace(column, exact=Exact(column.read, collation=stated["collation"]))
+        return column
 
     def _table_name(self, label: str) -> str:
         name = self._sources[label]["table"] if label in self._sources else label
@@ -84,6 +112,7 @@ class OwnTables(Catalog):
                 first, *rest = self._stored(
                     attribute, own, table["label"], name, taken, of_edges=table["is_relation"]
                 )
+            first = self._exact(table["table"], own, first)
             columns += [replace(self._referring(first, table, reference), label=own), *rest]
         return columns
 

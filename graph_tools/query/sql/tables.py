@@ -15,6 +15,20 @@ from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 CHUNK = 1_000_000
 
 
+@dataclass(frozen=True)
+class Exact:
+    """A column as its database has it, where that is more than an attribute can say."""
+
+    read: Callable[[Indices], pa.Array]
+    type: str | None = None
+    """The DuckDB type that the cells are cast to."""
+    collation: str | None = None
+    zone: str | None = None
+    """The database's time zone."""
+    order: str | None = None
+    """The language in whose order text is sorted."""
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -34,6 +48,10 @@ class Column:
     """A query gets it by name, and not by `*`."""
     label: str | None = None
     """Its name in the user's own table."""
+    exact: Exact | None = None
+
+    def for_engine(self, rows: Indices) -> pa.Array:
+        return self.exact.read(rows) if self.exact else self.read(rows)
 
     @cached_property
     def type(self) -> pa.DataType:
@@ -104,7 +122,7 @@ class Stream:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         def batch(rows: Indices) -> pa.RecordBatch:
-            return pa.record_batch([c.read(rows) for c in self.columns], [c.name for c in self.columns])
+            return pa.record_batch([c.for_engine(rows) for c in self.columns], [c.name for c in self.columns])
 
         reader = pa.RecordBatchReader.from_batches(batch(NO_INDICES).schema, map(batch, self.view.chunks()))
         return reader.__arrow_c_stream__(requested_schema)

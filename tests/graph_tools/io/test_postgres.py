@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
+import engines
 import psycopg
 import pytest
 import shop
@@ -101,3 +102,96 @@ def test_the_password_is_neither_shown_nor_stored(server, cli, tmp_path, monkeyp
         assert gw.run(gw.refresh("store"), 'count(nodes("products"))')["answer"] == ["4"]
     finally:
         owner.execute("DELETE FROM products WHERE sku = 'X-1'")
+
+
+@pytest.fixture
+def database(server, tmp_path, request):
+    """Makes a database from a script, and gives the owner's connection and the reader's graph."""
+    owner, name = server[0], f"d{abs(hash(request.node.name))}"
+    owner.execute(f"CREATE DATABASE {name} TEMPLATE template0 LOCALE 'C'")
+    owner.execute(f"ALTER DATABASE {name} SET TimeZone = 'Asia/Tokyo'")
+    owner.execute(f"ALTER DATABASE {name} SET search_path = sales, public")
+    with psycopg.connect(owner.info.dsn, dbname=name, autocommit=True) as own:
+
+        def make(script, last="SELECT 1"):
+            own.execute(f"CREATE SCHEMA sales; {script}; GRANT USAGE ON SCHEMA sales TO reader")
+            own.execute(f"GRANT SELECT ON ALL TABLES IN SCHEMA sales, public TO reader; {last}")
+            address = f"postgresql://reader:{quote(PASSWORD, '')}@{server[1].removesuffix('postgres')}{name}"
+            return own, engines.stored(address, tmp_path)
+
+        yield make
+
+
+def same(own, graph, *queries):
+    for query in queries:
+        engines.check(graph, query, own.execute(query).fetchall())
+
+
+def test_a_random_database_gives_its_own_results(database):
+    columns = engines.COMMON | engines.TYPED
+    columns |= {
+        "free numeric": ["1", "2.50", "123456789012345678901.5"],
+        "tags text[]": ["'{a,b}'", "'{}'", r"""'{"x, y","",NULL,"NULL","q\"t","[z]",it''s}'"""],
+        "scan bytea": ["''", r"'\x00ff'"],
+    }
+    own, graph = database("CREATE TYPE level AS ENUM ('low', 'mid', 'high');" + engines.script(0, columns))
+    asked = [
+        query
+        for query in engines.queries(0, columns)
+        if "WHERE tags" not in query and "WHERE scan" not in query
+    ]
+    same(own, graph, *asked, "SELECT sum(amount), sum(vast), sum(free) FROM knows")
+
+
+def test_its_own_kinds_of_value_and_operators(database):
+    own, graph = database("""
+        CREATE EXTENSION citext; CREATE DOMAIN price AS numeric(6, 2);
+        CREATE TABLE users (mail citext PRIMARY KEY, name text COLLATE "en-x-icu", code char(4));
+        CREATE TABLE orders (id int PRIMARY KEY, mail citext REFERENCES users, body jsonb, took interval,
+            until date, seen timestamptz, cost price, grid int[], tags text[], ip inet, paid money, odd numeric,
+            twice int GENERATED ALWAYS AS (id * 2) STORED);
+        INSERT INTO users VALUES ('ann@x.org', 'ann', 'a'), ('bob@x.org', 'Bob', 'bb'), ('c_@x.org', 'Éva', 'c');
+        INSERT INTO orders VALUES
+            (1, 'ANN@x.org', '{"a": {"k": 1}, "t": ["x", "y"]}', '1 mon -2 days +3 hours', 'infinity',
+                '2023-12-31 20:00+00', 1.25, '{{1,2},{3,4}}', '{a,b}', '10.0.0.1', 5, 'NaN'),
+            (2, 'bob@x.org', '{"k": 1, "t": []}', '10 days', '0044-03-15 BC', '2023-12-31 10:00+00', 2, NULL,
+                '{b}', NULL, 7.5, 1),
+            (3, NULL, NULL, NULL, '2020-01-01', NULL, NULL, NULL, NULL, NULL, NULL, NULL)""")
+    assert graph.edge_count == 2
+    same(
+        own,
+        graph,
+        "SELECT id, name FROM orders JOIN users USING (mail) ORDER BY id",
+        "SELECT name FROM users ORDER BY name",
+        "SELECT name AS n FROM users ORDER BY 1 DESC",
+        "SELECT max(name), min(name) FROM users",
+        r"SELECT name FROM users WHERE mail LIKE '%\_@%' OR code = 'a' OR name ~ '^B' ORDER BY 1",
+        "SELECT id, body -> 'a' ->> 'k', body #>> '{t,1}', body ? 'k', jsonb_typeof(body) FROM orders ORDER BY id",
+        """SELECT id FROM orders WHERE body @> '{"k": 1}'""",
+        """SELECT id FROM orders WHERE body @> '{"t": ["y"]}'::jsonb""",
+        "SELECT jsonb_array_elements_text(body -> 't') AS item FROM orders ORDER BY 1",
+        "SELECT sum((body ->> 'k')::int), sum(jsonb_array_length(body -> 't')) FROM orders",
+        "SELECT id FROM orders ORDER BY took DESC",
+        "SELECT id FROM orders WHERE took > interval '11 days'",
+        "SELECT id FROM orders ORDER BY until",
+        "SELECT id, seen::date, extract(year FROM seen), to_char(seen, 'YYYY-MM') FROM orders ORDER BY id",
+        "SELECT id FROM orders WHERE seen >= '2024-01-01'",
+        "SELECT sum(cost), sum(paid::numeric), max(twice), round(avg(cost), 2), 1.23456::numeric FROM orders",
+        "SELECT id, grid[2][1], tags[1], 'a' = ANY(tags), array_length(tags, 1) FROM orders WHERE id < 3 ORDER BY 1",
+        "SELECT id FROM orders WHERE tags @> '{a}' OR tags && ARRAY['z']",
+        "SELECT string_agg(name, ',' ORDER BY code), count(*) FILTER (WHERE name ILIKE 'b%') FROM users",
+        "SELECT until - date '2019-12-01' FROM orders WHERE id = 3",
+    )
+    assert engines.rows(graph, "SELECT until, ip FROM orders WHERE id = 1") == [["infinity", "10.0.0.1"]]
+
+
+def test_schemas_the_search_path_and_grants_on_columns(database):
+    own, graph = database(
+        """CREATE TABLE public.orders (id int); INSERT INTO public.orders VALUES (1);
+        CREATE TABLE sales.orders (id int); INSERT INTO sales.orders VALUES (2), (3);
+        CREATE TABLE staff (id int PRIMARY KEY, pay int); INSERT INTO staff VALUES (1, 100);
+        CREATE MATERIALIZED VIEW later AS SELECT 1 AS x WITH NO DATA""",
+        "REVOKE SELECT ON staff FROM reader; GRANT SELECT (id) ON staff TO reader",
+    )
+    same(own, graph, *(f"SELECT sum(id) FROM {name}" for name in ("orders", "sales.orders", "public.orders")))
+    assert engines.rows(graph, "SELECT * FROM staff") == [[1]]
