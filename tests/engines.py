@@ -50,7 +50,7 @@ def queries(seed, columns):
     yield "SELECT * FROM people ORDER BY id"
     yield "SELECT id, n / 2, n % 3, n / 2.0 FROM orders ORDER BY id"
     yield "SELECT id FROM orders WHERE note LIKE 'x%' OR written LIKE '2023%' ORDER BY id"
-    yield "SELECT name, sum(n), sum(wide) FROM people p JOIN orders o ON person_id = p.id GROUP BY 1 ORDER BY 1"
+    yield "SELECT name, sum(n), sum(wide) FROM people p JOIN orders ON person_id = p.id GROUP BY 1 ORDER BY 1"
     for stated, values in columns.items():
         column, test = stated.split()[0], f"{chance.choice(['=', '<', '>=', '<>'])} {chance.choice(values)}"
         yield f"SELECT id, {column} FROM {chance.choice(['orders', 'large'])} ORDER BY id"

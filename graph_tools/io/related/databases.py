@@ -153,12 +153,12 @@ def _duckdb_table(
             probe = (
                 f"(SELECT {identifier(own)} FROM {identifier(schema, name)} WHERE false UNION ALL SELECT 'a')"
             )
-            found = database.execute(f"SELECT x = 'A', x = 'á' FROM {probe} t(x)").fetchone()
+            [found] = database.execute(f"SELECT x = 'A', x = 'á' FROM {probe} t(x)").fetchall()
             if collation := ".".join(
                 c for c, holds in zip(("nocase", "noaccent"), found, strict=True) if holds
             ):
                 columns[own]["collation"] = collation
-    (zone,) = database.execute("SELECT current_setting('TimeZone')").fetchone()
+    [(zone,)] = database.execute("SELECT current_setting('TimeZone')").fetchall()
     rank = 0 if schema == "main" else None
     origin = Origin(engine="duckdb", schema=schema, name=name, rank=rank, zone=zone, columns=columns)
     declared = """SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names

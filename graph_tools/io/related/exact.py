@@ -70,7 +70,7 @@ def cast_cells(database: Any, cells: pa.Array, kind: str) -> Cells | None:
         same = f"TRY_CAST({form} AS {kind}) IS NOT DISTINCT FROM v" if kind != "INTERVAL" else "false"
         try:
             attribute, holds = values.project(f"{form}, {same}").to_arrow_table().columns
-        except duckdb.Error:
+        except (duckdb.DataError, duckdb.InvalidInputException):
             continue
         if pa.types.is_list(attribute.type):
             attribute = attribute.cast(pa.list_(whole(pa.array([], attribute.type.value_type)).type))

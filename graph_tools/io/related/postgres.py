@@ -100,7 +100,7 @@ def _tables(database: Any, address: str, wanted: Wanted) -> list[RelatedTable]:
     names = dict(zip((row[0] for row in listed), table_names([row[1:3] for row in listed]), strict=True))
     (zone,) = database.execute("SHOW TimeZone").fetchone()
     with duckdb.connect(config=CLOSED) as caster:
-        known = caster.execute("SELECT 1 FROM pg_timezone_names() WHERE name = ?", [zone]).fetchone()
+        known = caster.execute("SELECT 1 FROM pg_timezone_names() WHERE name = ?", [zone]).fetchall()
         caster.execute("SET TimeZone = ?", [zone := zone if known else "UTC"])
         for number, schema, name, is_view, rank, readable in (row for row in listed if wanted(names[row[0]])):
             if not readable:
@@ -147,6 +147,8 @@ def _cells(database: Any, caster: Any, number: int, origin: Origin, is_view: boo
 
 def _selected(name: str, kind: str, is_list: bool) -> str:
     """Text holds every value, where Python's own types do not."""
+    if kind == "inet" and not is_list:
+        return f"abbrev({identifier(name)})"
     column = identifier(name) + ("::numeric" + "[]" * is_list) * (kind == "money")
     return column if kind in _PLAIN and not is_list else f"{column}::text"
 

@@ -13,9 +13,9 @@ from graphwright.graph_tools.query.operations.base import (
     TYPE,
     Operation,
     Parameter,
+    known_type,
     listed,
     quoted,
-    type_code,
 )
 from graphwright.graph_tools.query.results import Nodes, Result, Table, Values, nodes_behind
 
@@ -44,6 +44,8 @@ def as_input(graph: Graph, result: Result) -> pa.Table:
     if nodes is None:
         return pa.table(last)
     types = pa.array(graph.type_names, pa.large_string()).take(graph.node_types[nodes])
+    if len(graph.other_types):
+        last["types"] = graph.type_lists(nodes)
     return pa.table({"id": graph.ids.take(nodes), "name": graph.names.take(nodes), "type": types, **last})
 
 
@@ -69,7 +71,7 @@ def nodes_in(graph: Graph, of: Result, column: str | None, node_type: str | None
     if node_type is not None:
         from graphwright.graph_tools.query.sql.catalogs import catalog_of
 
-        among = np.flatnonzero(graph.node_types == type_code(graph, node_type))
+        among = graph.nodes_of_type(known_type(graph, node_type))
         own = catalog_of(graph).key(node_type).read(among).cast(pa.large_string())
         keys = [own, graph.ids.take(among), graph.names.take(among)]
     for key in keys:

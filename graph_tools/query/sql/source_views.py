@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.source_tables import Origin, as_iso_text, origin_of
-from graphwright.graph_tools.query.sql.catalog import Catalog, take_unsigned
+from graphwright.graph_tools.query.sql.catalog import Catalog
 from graphwright.graph_tools.query.sql.naming import snake, unused
 from graphwright.graph_tools.query.sql.own_tables import OwnTables
+from graphwright.graph_tools.query.sql.rows import take_unsigned
 from graphwright.graph_tools.query.sql.tables import Column, Exact, View, counting
 
 

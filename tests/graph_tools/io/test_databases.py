@@ -90,7 +90,8 @@ def test_sqlites_own_functions_and_ours_both_work(sqlite):
         graph,
         'SELECT * FROM main."order"',
         "SELECT * FROM search",
-        """SELECT strftime('%Y', day), date(day, '+1 day'), CAST(2.9 AS int), body ->> '$.a[1]', rowid FROM "order\"""",
+        """SELECT strftime('%Y', day), date(day, '+1 day'), CAST(2.9 AS int) FROM "order\"""",
+        """SELECT body ->> '$.a[1]', rowid FROM "order\"""",
         """SELECT sum(value) FROM "order", json_each(body, '$.a')""",
         """SELECT count(*) FROM people JOIN (SELECT person_id AS id FROM "order") USING (id)""",
     )
@@ -151,7 +152,7 @@ def test_foreign_keys_are_the_edges_that_a_join_gives(sqlite, kind, keys, cells)
         INSERT INTO orders (code) VALUES {", ".join(f"({cell})" for cell in cells)};""")
     join = "SELECT o.id, n FROM users u JOIN orders o ON u.code = o.code ORDER BY 1"
     same(database, graph, join, "SELECT * FROM orders")
-    walk = "SELECT o.id, n FROM edges JOIN orders o ON source = o.node_id JOIN users u ON target = u.id ORDER BY 1"
+    walk = "SELECT o.id, n FROM edges, orders o, users u WHERE source = node_id AND target = u.id ORDER BY 1"
     check(graph, walk, database.execute(join).fetchall())
 
 
@@ -184,8 +185,9 @@ def test_the_users_table_wins_over_ours(sqlite, more):
 def test_duckdbs_own_kinds_of_value(duck):
     database, graph = duck("""
         CREATE SCHEMA sales; CREATE TABLE sales.orders (id integer); INSERT INTO sales.orders VALUES (9);
-        CREATE TABLE orders (id integer PRIMARY KEY, amount decimal(18,2), took interval, until date, body json,
-            place struct(a int, b text), level enum('low', 'high'), f float, ns timestamp_ns, seen timestamptz);
+        CREATE TABLE orders (id integer PRIMARY KEY, amount decimal(18,2), took interval, until date,
+            body json, place struct(a int, b text), level enum('low', 'high'), f float,
+            ns timestamp_ns, seen timestamptz);
         INSERT INTO orders VALUES
             (1, 0.1, '10 days', 'infinity', '{"a": 1}', {a: 1, b: 'x, y'}, 'high', 0.1,
                 '2024-01-01 00:00:00.123456789', '2024-01-01 00:30+02'),

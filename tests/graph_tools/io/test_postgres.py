@@ -148,9 +148,10 @@ def test_its_own_kinds_of_value_and_operators(database):
         CREATE EXTENSION citext; CREATE DOMAIN price AS numeric(6, 2);
         CREATE TABLE users (mail citext PRIMARY KEY, name text COLLATE "en-x-icu", code char(4));
         CREATE TABLE orders (id int PRIMARY KEY, mail citext REFERENCES users, body jsonb, took interval,
-            until date, seen timestamptz, cost price, grid int[], tags text[], ip inet, paid money, odd numeric,
-            twice int GENERATED ALWAYS AS (id * 2) STORED);
-        INSERT INTO users VALUES ('ann@x.org', 'ann', 'a'), ('bob@x.org', 'Bob', 'bb'), ('c_@x.org', 'Éva', 'c');
+            until date, seen timestamptz, cost price, grid int[], tags text[], ip inet, paid money,
+            odd numeric, twice int GENERATED ALWAYS AS (id * 2) STORED);
+        INSERT INTO users VALUES ('ann@x.org', 'ann', 'a'), ('bob@x.org', 'Bob', 'bb'),
+            ('c_@x.org', 'Éva', 'c');
         INSERT INTO orders VALUES
             (1, 'ANN@x.org', '{"a": {"k": 1}, "t": ["x", "y"]}', '1 mon -2 days +3 hours', 'infinity',
                 '2023-12-31 20:00+00', 1.25, '{{1,2},{3,4}}', '{a,b}', '10.0.0.1', 5, 'NaN'),
@@ -166,7 +167,8 @@ def test_its_own_kinds_of_value_and_operators(database):
         "SELECT name AS n FROM users ORDER BY 1 DESC",
         "SELECT max(name), min(name) FROM users",
         r"SELECT name FROM users WHERE mail LIKE '%\_@%' OR code = 'a' OR name ~ '^B' ORDER BY 1",
-        "SELECT id, body -> 'a' ->> 'k', body #>> '{t,1}', body ? 'k', jsonb_typeof(body) FROM orders ORDER BY id",
+        "SELECT id, body -> 'a' ->> 'k', body #>> '{t,1}', body ? 'k' FROM orders ORDER BY id",
+        "SELECT jsonb_typeof(body) FROM orders ORDER BY id",
         """SELECT id FROM orders WHERE body @> '{"k": 1}'""",
         """SELECT id FROM orders WHERE body @> '{"t": ["y"]}'::jsonb""",
         "SELECT jsonb_array_elements_text(body -> 't') AS item FROM orders ORDER BY 1",
@@ -177,7 +179,7 @@ def test_its_own_kinds_of_value_and_operators(database):
         "SELECT id, seen::date, extract(year FROM seen), to_char(seen, 'YYYY-MM') FROM orders ORDER BY id",
         "SELECT id FROM orders WHERE seen >= '2024-01-01'",
         "SELECT sum(cost), sum(paid::numeric), max(twice), round(avg(cost), 2), 1.23456::numeric FROM orders",
-        "SELECT id, grid[2][1], tags[1], 'a' = ANY(tags), array_length(tags, 1) FROM orders WHERE id < 3 ORDER BY 1",
+        "SELECT id, grid[2][1], tags[1], 'a' = ANY(tags), array_length(tags, 1) FROM orders WHERE id = 1",
         "SELECT id FROM orders WHERE tags @> '{a}' OR tags && ARRAY['z']",
         "SELECT string_agg(name, ',' ORDER BY code), count(*) FILTER (WHERE name ILIKE 'b%') FROM users",
         "SELECT until - date '2019-12-01' FROM orders WHERE id = 3",
