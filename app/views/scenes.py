@@ -70,7 +70,8 @@ def nodes_at(graph: Graph, rows: Indices) -> list[Node]:
 
 
 def details_of(graph: Graph, row: int, only: Collection[str] | None = None) -> Details:
-    attributes = []
+    kinds = graph.types_at(row)
+    attributes = [("types", _cut(", ".join(kinds)))] if len(kinds) > 1 else []
     for name in graph.node_attributes if only is None else only:
         values = present(graph.node_attributes[name].slice(row, 1))[1]
         more = f" and {len(values) - _ITEMS:,} more" if len(values) > _ITEMS else ""
