@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -18,14 +20,14 @@ import pyarrow as pa
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.source_tables import Origin, OriginColumn, Reference
 from graphwright.graph_tools.io.files import head_of
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.related.exact import Cells, cast_cells, database_table, plain_cells, whole
 from graphwright.graph_tools.io.related.table import RelatedTable
-from graphwright.graph_tools.progress import log
 
 Wanted = Callable[[str], bool]
 
 CLOSED: dict[str, Any] = {"enable_external_access": False, "autoinstall_known_extensions": False}
-VIEW_ROWS = 1_000_000
+VIEW_ROWS, VIEW_SECONDS = 1_000_000, 60
 """A view is kept as its rows, and may have no end."""
 
 _BATCH = 50_000
@@ -61,15 +63,12 @@ def read_sqlite(path: Path, wanted: Wanted) -> list[RelatedTable]:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
             database.text_factory = lambda data: data.decode(errors="backslashreplace")
             database.execute("BEGIN")
-            tables = []
-            for name, kind in (row for row in database.execute(listing).fetchall() if wanted(row[0])):
-                try:
-                    tables.append(_sqlite_table(database, name, path, is_view=kind != "table"))
-                except sqlite3.OperationalError as error:
-                    if kind == "table":
-                        raise
-                    skip_view(path, name, error)
-            return without_long_views(tables)
+            listed = {name: kind != "table" for name, kind in database.execute(listing)}
+
+            def read(name: str) -> RelatedTable:
+                return _sqlite_table(database, name, path, is_view=listed[name])
+
+            return read_each(str(path), listed, wanted, read, database.interrupt, sqlite3.OperationalError)
     except sqlite3.Error as error:
         raise InputError(f"{path}: cannot be read as SQLite ({error}).") from None
 
@@ -96,12 +95,12 @@ def _sqlite_table(database: sqlite3.Connection, name: str, path: Path, *, is_vie
     origin = Origin(engine="sqlite", schema="main", name=name, rank=0, zone=None, columns=columns)
     table = database_table(name, str(path), origin, cells)
     table.key = [own for own, _, place in sorted(listed, key=lambda row: row[2]) if place] or None
-    if table.key and [columns[own]["type"].upper() for own in table.key] == ["INTEGER"]:  # type: ignore[union-attr]
+    if table.key and [kind.upper() for _, kind, place in listed if place] == ["INTEGER"]:
         key = cells[table.key[0]]
         if key.exact is None and pa.types.is_integer(key.attribute.type) and not key.attribute.null_count:
             origin["row_id"] = table.key[0]
     declared = 'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq'
-    table.references, table.is_view = [], is_view
+    table.references = []
     for (_, other), parts in groupby(database.execute(declared, [name]), lambda row: row[:2]):
         _, _, own, to = zip(*parts, strict=True)
         table.references.append(Reference(columns=list(own), table=other, to=list(filter(None, to))))
@@ -125,16 +124,15 @@ def read_duckdb(path: Path, wanted: Wanted) -> list[RelatedTable]:
         SELECT schema_name, view_name, true, '' FROM duckdb_views() WHERE NOT internal ORDER BY ALL"""
     try:
         with duckdb.connect(str(path.absolute()), read_only=True, config=CLOSED) as database:
-            listed, tables = database.execute(listing).fetchall(), []
-            names = dict(zip((row[:2] for row in listed), table_names([r[:2] for r in listed]), strict=True))
-            for row in (row for row in listed if wanted(names[row[:2]])):
-                try:
-                    tables.append(_duckdb_table(database, path, names, *row))
-                except duckdb.Error as error:
-                    if not row[2]:
-                        raise
-                    skip_view(path, names[row[:2]], error)
-            return without_long_views(tables)
+            found = database.execute(listing).fetchall()
+            rows = dict(zip(table_names([row[:2] for row in found]), found, strict=True))
+            names = {row[:2]: name for name, row in rows.items()}
+
+            def read(name: str) -> RelatedTable:
+                return _duckdb_table(database, path, names, *rows[name])
+
+            listed = {name: row[2] for name, row in rows.items()}
+            return read_each(str(path), listed, wanted, read, database.interrupt, duckdb.Error)
     except duckdb.Error as error:
         raise InputError(f"{path}: cannot be read as DuckDB ({str(error).splitlines()[0][:300]}).") from None
 
@@ -167,23 +165,21 @@ def _duckdb_table(
         (kind, own, names.get((schema, other), other), to)
         for kind, own, other, to in database.execute(declared, [schema, name]).fetchall()
     ]
-    return with_constraints(
-        database_table(names[schema, name], str(path), origin, cells), constraints, is_view
-    )
+    return with_constraints(database_table(names[schema, name], str(path), origin, cells), constraints)
 
 
 def typed_column(database: Any, name: str, kind: str, values: Any) -> tuple[OriginColumn, Cells]:
     """A column of one of DuckDB's types. If a value does not fit that, the column is kept as text."""
-    if kind not in ("VARCHAR", "BLOB") and (cells := cast_cells(database, values, kind)):
+    if kind not in ("VARCHAR", "BLOB") and (cells := cast_cells(database, name, values, kind)):
         return OriginColumn(name=name, type=kind), cells
+    if kind not in ("VARCHAR", "BLOB"):
+        note(f"Column {name!r}", f"a value does not fit {kind[:40]}, so the column is text.", warn=True)
     if kind == "BLOB":
         return OriginColumn(name=name, type=kind), plain_cells(name, values.cast(pa.large_binary()))
     return OriginColumn(name=name, type=None, is_text=True), plain_cells(name, values.cast(pa.large_string()))
 
 
-def with_constraints(
-    table: RelatedTable, constraints: Sequence[Sequence[Any]], is_view: bool
-) -> RelatedTable:
+def with_constraints(table: RelatedTable, constraints: Sequence[Sequence[Any]]) -> RelatedTable:
     """Each constraint is its kind, its columns, and the table and columns that they refer to."""
     table.key = next((list(columns) for kind, columns, *_ in constraints if kind == "PRIMARY KEY"), None)
     table.references = [
@@ -191,7 +187,6 @@ def with_constraints(
         for kind, columns, other, to in constraints
         if kind == "FOREIGN KEY"
     ]
-    table.is_view = is_view
     return table
 
 
@@ -199,15 +194,44 @@ def limit(is_view: bool) -> str:
     return f" LIMIT {VIEW_ROWS + 1}" * is_view
 
 
-def skip_view(place: object, name: str, cause: object) -> None:
-    log.warning("%s: the view %r is left out: %s.", place, name, str(cause).splitlines()[0][:200].rstrip("."))
+def read_each(
+    place: str,
+    listed: Mapping[str, bool],
+    wanted: Wanted,
+    read: Callable[[str], RelatedTable],
+    stop: Callable[[], None],
+    failure: type[Exception],
+) -> list[RelatedTable]:
+    """`listed` says of each name whether it is a view. One that cannot be read loses nothing else."""
+    names, tables = [name for name in listed if wanted(name)], []
+    hides = any(not is_view and name not in names for name, is_view in listed.items())
+    for name in names:
+        if not listed[name]:
+            tables.append(read(name))
+            continue
+        cause = "it may show a table that the mapping skips"
+        if not hides:
+            try:
+                with _stopping(stop):
+                    view = read(name)
+                if len(view.data) <= VIEW_ROWS:
+                    tables.append(replace(view, is_view=True))
+                    continue
+                cause = f"it has over {VIEW_ROWS:,} rows"
+            except failure as error:
+                cause = str(error).partition("\n")[0][:200].rstrip(".")
+        note(place, f"the view {name!r} is left out: {cause}.", warn=True)
+    return tables
 
 
-def without_long_views(tables: list[RelatedTable]) -> list[RelatedTable]:
-    long = [table for table in tables if table.is_view and len(table.data) > VIEW_ROWS]
-    for table in long:
-        log.warning("%s is a view of over %s rows, and is left out.", table.data.path, f"{VIEW_ROWS:,}")
-    return [table for table in tables if table not in long]
+@contextmanager
+def _stopping(stop: Callable[[], None]) -> Iterator[None]:
+    timer = threading.Timer(VIEW_SECONDS, stop)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def fetched(cursor: Any) -> Iterator[Any]:

@@ -53,15 +53,23 @@ def plain_cells(name: str, cells: pa.Array | list[Any]) -> Cells:
         return Cells(whole(as_typed(name, readable)), mixed(cells))
     if pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
         return Cells(pa.array([_spelt(cell) for cell in cells.to_pylist()], _TEXT), cells)
-    if cells.type != _TEXT or not pa.types.is_temporal(as_typed(name, cells.drop_null()[:100]).type):
+    if cells.type not in (_TEXT, pa.int64(), pa.float64()) or not _are_times(name, cells[:1000]):
         return Cells(cells)
-    dates = whole(as_typed(name, cells))
-    if not pa.types.is_temporal(dates.type):
+    times = whole(as_typed(name, cells))
+    if not pa.types.is_temporal(times.type):
         return Cells(cells)
-    return Cells(dates, None if as_iso_text(dates).equals(cells) else cells)
+    is_day = pa.types.is_date(times.type) or pa.types.is_timestamp(times.type)
+    return Cells(
+        times, None if is_day and cells.type == _TEXT and as_iso_text(times).equals(cells) else cells
+    )
 
 
-def cast_cells(database: Any, cells: pa.Array, kind: str) -> Cells | None:
+def _are_times(name: str, top: pa.Array) -> bool:
+    """Whether a column that starts so may be dates, which databases often hold as text or numbers."""
+    return top.null_count == len(top) or bool(pa.types.is_temporal(as_typed(name, top).type))
+
+
+def cast_cells(database: Any, name: str, cells: pa.Array, kind: str) -> Cells | None:
     """Of cells that a DuckDB connection casts to the type `kind`, or None if some do not fit it."""
     import duckdb
 
@@ -72,6 +80,8 @@ def cast_cells(database: Any, cells: pa.Array, kind: str) -> Cells | None:
             attribute, holds = values.project(f"{form}, {same}").to_arrow_table().columns
         except (duckdb.DataError, duckdb.InvalidInputException):
             continue
+        if kind in ("INTEGER", "BIGINT"):
+            return plain_cells(name, whole(attribute))
         if pa.types.is_list(attribute.type):
             attribute = attribute.cast(pa.list_(whole(pa.array([], attribute.type.value_type)).type))
         return Cells(whole(attribute), None if pc.all(holds, min_count=0).as_py() else cells)

@@ -12,21 +12,20 @@ from graphwright.graph_tools.addresses import secrets_for
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.extras import install_command
 from graphwright.graph_tools.graph.source_tables import Origin
+from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.related.databases import (
     CLOSED,
     Wanted,
     fetched,
     identifier,
     limit,
-    skip_view,
+    read_each,
     table_names,
     typed_column,
     with_constraints,
-    without_long_views,
 )
 from graphwright.graph_tools.io.related.exact import database_table
 from graphwright.graph_tools.io.related.table import RelatedTable
-from graphwright.graph_tools.progress import log
 
 _SETTINGS = """SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;
 SET LOCAL extra_float_digits = 3"""
@@ -96,36 +95,32 @@ def _tables(database: Any, address: str, wanted: Wanted) -> list[RelatedTable]:
     import psycopg
 
     database.execute(_SETTINGS)
-    listed, tables = database.execute(_TABLES).fetchall(), []
-    names = dict(zip((row[0] for row in listed), table_names([row[1:3] for row in listed]), strict=True))
+    found = database.execute(_TABLES).fetchall()
+    names = dict(zip((row[0] for row in found), table_names([row[1:3] for row in found]), strict=True))
+    rows = {names[row[0]]: row for row in found if row[-1]}
+    for name in (name for name in names.values() if name not in rows and wanted(name)):
+        note(address, f"table {name!r}: this user may not read it, so it is left out.", warn=True)
     (zone,) = database.execute("SHOW TimeZone").fetchone()
+
+    def read(own: str) -> RelatedTable:
+        number, schema, name, is_view, rank, _ = rows[own]
+        origin = Origin(engine="postgres", schema=schema, name=name, rank=rank, zone=zone, columns={})
+        with database.transaction():
+            cells = _cells(database, caster, number, origin, is_view)
+        constraints = [
+            (kind, columns, names.get(other, ""), to)
+            for kind, columns, other, to in database.execute(_CONSTRAINTS, [number]).fetchall()
+            if set(columns) <= set(cells)
+        ]
+        return with_constraints(database_table(own, address, origin, cells), constraints)
+
     with duckdb.connect(config=CLOSED) as caster:
-        known = caster.execute("SELECT 1 FROM pg_timezone_names() WHERE name = ?", [zone]).fetchall()
-        caster.execute("SET TimeZone = ?", [zone := zone if known else "UTC"])
-        for number, schema, name, is_view, rank, readable in (row for row in listed if wanted(names[row[0]])):
-            if not readable:
-                log.warning(
-                    "%s, table %r: this user may not read it, so it is left out.", address, names[number]
-                )
-                continue
-            origin = Origin(engine="postgres", schema=schema, name=name, rank=rank, zone=zone, columns={})
-            try:
-                with database.transaction():
-                    cells = _cells(database, caster, number, origin, is_view)
-            except psycopg.Error as error:
-                if not is_view or database.broken:
-                    raise
-                skip_view(address, names[number], error)
-                continue
-            declared = database.execute(_CONSTRAINTS, [number]).fetchall()
-            constraints = [
-                (kind, own, names.get(other, ""), to)
-                for kind, own, other, to in declared
-                if set(own) <= set(cells)
-            ]
-            table = database_table(names[number], address, origin, cells)
-            tables.append(with_constraints(table, constraints, is_view))
-    return without_long_views(tables)
+        if not caster.execute("SELECT 1 FROM pg_timezone_names() WHERE name = ?", [zone]).fetchall():
+            note(address, f"its time zone {zone!r} is not known, so times are in UTC.", warn=True)
+            zone = "UTC"
+        caster.execute("SET TimeZone = ?", [zone])
+        listed = {name: row[3] for name, row in rows.items()}
+        return read_each(address, listed, wanted, read, database.cancel, psycopg.Error)
 
 
 def _cells(database: Any, caster: Any, number: int, origin: Origin, is_view: bool) -> dict[str, Any]:

@@ -211,3 +211,22 @@ def test_duckdbs_own_kinds_of_value(duck):
         "False | high"
     ]
     assert gw.run(graph, 'top(nodes("main.orders"), "took")')["answer"] == ["main.orders 2"]
+
+
+def test_times_held_as_numbers_or_text_are_times_to_programs_alone(sqlite):
+    database, graph = sqlite("""
+        CREATE TABLE tickets (id integer PRIMARY KEY, created_at integer, opens text, paid text, day text);
+        CREATE TABLE unused (id integer PRIMARY KEY, "Ticket No" REFERENCES tickets, note text);
+        INSERT INTO tickets VALUES (1, 1700000000, '9:20', '2024-01-01T00:30:00+02:00', '01/31/2024'),
+            (2, 1720000000, '16:00', '2023-12-31T23:00:00Z', '12/01/2023');""")
+    same(database, graph, "SELECT * FROM tickets", "SELECT max(opens), max(day) FROM tickets")
+    same(database, graph, 'SELECT t.id, "Ticket No" FROM tickets t LEFT JOIN unused ON "Ticket No" = t.id')
+    assert gw.run(graph, 'filter(nodes("tickets"), "created_at", ">", 2023)')["answer"] == ["tickets 2"]
+
+
+def test_a_view_does_not_show_a_table_that_the_mapping_skips(sqlite, tmp_path):
+    sqlite("""CREATE TABLE staff (id integer PRIMARY KEY); CREATE TABLE pay (amount);
+        INSERT INTO staff VALUES (1); INSERT INTO pay VALUES (9); CREATE VIEW shown AS SELECT * FROM pay""")
+    (tmp_path / "m.toml").write_text("[tables.pay]\nskip = true\n")
+    with pytest.raises(ProgramError, match="no table"):
+        gw.sql(gw.load(tmp_path / "d.sqlite", mapping=tmp_path / "m.toml"), "SELECT * FROM shown")
