@@ -226,7 +226,8 @@ def _targets(table: RelatedTable) -> Iterator[str]:
 
 def _guesses(table: RelatedTable, column: str, targets: Sequence[_Place]) -> Iterator[_Guess]:
     sample = pc.unique(table.text(column).drop_null()[:_SAMPLE])
-    numeric = pc.all(pc.match_substring_regex(sample, r"^-?[\d.]+$")).as_py()
+    # An `NA` or an `unknown` among numbers does not make them telling.
+    numeric = len(_numbers(sample)) >= max(1, len(sample) / 2)
     for other, to in targets:
         # Tables with the same columns, such as each year's sales, stand side by side.
         if to == column and list(other.data.columns) == list(table.data.columns):
@@ -282,11 +283,13 @@ def _is_numbered_key(table: RelatedTable, column: str, other: RelatedTable, to: 
 
 def _reach(own: pa.Array, theirs: pa.Array) -> float:
     """The chance that rows picked at random would all be as low as these. For a rating, it is small."""
-    try:
-        high, keys = pc.max(own.cast(pa.float64())), theirs.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return 1.0
-    return float((pc.mean(pc.less_equal(keys, high).cast(pa.int8())).as_py() or 0) ** min(len(own), 10))
+    own, keys = _numbers(own), _numbers(theirs)
+    below = pc.mean(pc.less_equal(keys, pc.max(own)).cast(pa.int8())).as_py()
+    return float((below or 0) ** min(len(own), 10))
+
+
+def _numbers(cells: pa.Array) -> pa.Array:
+    return cells.filter(pc.match_substring_regex(cells, r"^-?\d+(\.\d+)?$")).cast(pa.float64())
 
 
 def _may_refer(table: RelatedTable, column: str, other: RelatedTable, to: str) -> bool:

@@ -164,7 +164,18 @@ def _naming(table: RelatedTable) -> list[str]:
     if (parts := personal_name(own)) and (best is None or ranks[best] > 0.5):
         return parts
     key = [column for column in table.key or () if column in own and not is_like_id(column)]
-    return [best] if best else key if len(key) == 1 and _is_text(table, key[0]) else []
+    if best or (len(key) == 1 and _is_text(table, key[0])):
+        return [best] if best else key
+    # In a list such as `airports(id, iata)`, what follows the id is what people call a row.
+    first = [column for column in own if not is_like_id(column) and [column] != table.key][:1]
+    is_list = not table.references and (len(own) == 2 or len(table.data) >= 10) and len(table.data) > 1
+    return first if is_list and first and _is_wording(table, first[0]) else []
+
+
+def _is_wording(table: RelatedTable, column: str) -> bool:
+    """Whether each row has its own few words there."""
+    starts = pc.all(pc.match_substring_regex(table.text(column)[:200], r"^\pL")).as_py()
+    return bool(starts) and _tells(table, column, 1) and table.is_unique(column)
 
 
 def _is_text(table: RelatedTable, column: str) -> bool:

@@ -116,6 +116,23 @@ def test_tables_that_share_their_ids_refer_to_the_one_with_the_names(tmp_path):
     assert gw.run(graph, 'retrieve("Name C")')["answer"] == ["Name C"]
 
 
+def test_ages_with_a_gap_are_no_key_and_a_list_is_named_by_its_wording(tmp_path):
+    tables = {
+        "guests": {"id": range(1, 22), "age": [*range(20, 40), "NA"], "port_id": [1, 2, 3] * 7},
+        "rooms": {"id": range(1, 41), "view": ["sea", "park"] * 20},
+        "ports": {"id": [1, 2, 3], "city": ["Oslo", "Lima", "Rome"]},
+    }
+    graph = gw.load(saved(tmp_path, tables))
+    assert references(graph) == {"guests.port_id>ports"}
+    assert {"Oslo", "rooms 1", "guests 1"} <= set(graph.names.to_pylist())
+
+
+def test_a_list_of_cases_beside_their_contacts_holds_the_nodes(tmp_path):
+    cases = {"id": ["K_1", "K_2", "K_3"], "age": [60, 70, 80]}
+    graph = gw.load(saved(tmp_path, {"linelist": cases, "contacts": {"from": ["K_1"], "to": ["K_2"]}}))
+    assert graph.ids.to_pylist() == cases["id"] and graph.edge_count == 1 and "age" in graph.node_attributes
+
+
 def test_a_repeated_id_keeps_its_rows_and_their_edges(tmp_path):
     tables = {
         "movies": named(5, id=[1, 2, 2, 3, 4]),
