@@ -18,6 +18,7 @@ from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import ROLES, ReadOptions, stating
 from graphwright.graph_tools.io.related.building import contents_of
 from graphwright.graph_tools.io.related.databases import Wanted
+from graphwright.graph_tools.io.related.exact import match_keys, with_source_data
 from graphwright.graph_tools.io.related.folders import Readers, readers_of
 from graphwright.graph_tools.io.related.mapping import (
     Stated,
@@ -93,12 +94,16 @@ def read_database(
         listed.append(name)
         return not stated.get(find_name(stated, [name]) or "", {}).get("skip")
 
-    tables = {table.table: table for table in read(wanted)}
+    found = read(wanted)
+    match_keys(found)
+    # A view repeats what the tables hold, so it is for SQL alone, unless there is nothing else.
+    tables = {t.table: t for t in found if not t.is_view} or {t.table: t for t in found}
     nodes, edges = (find_name(tables, names) for names in (NODE_SHEETS, EDGE_SHEETS))
     edges = edges or (next(iter(tables)) if len(tables) == 1 else None)
     ends = edges and all(tables[edges].data.find(*usual) for usual in edge_names(options))
     if edges and ends and set(tables) <= {nodes, edges} and not stated:
-        return contents_of_tables(tables[nodes].data if nodes else None, tables[edges].data, options)
+        contents = contents_of_tables(tables[nodes].data if nodes else None, tables[edges].data, options)
+        return with_source_data(contents, found)
     if role := next((role for role in ROLES if getattr(options, role)), None):
         raise InputError(f"{origin} is read as related tables, so there is no {role} column. Use --mapping.")
     if not any(table.references for table in tables.values()):
@@ -107,7 +112,7 @@ def read_database(
     stated = _by_real_names(stated, dict.fromkeys(listed))
     if name := next((name for name, own in stated.items() if "columns" in own), None):
         raise InputError(f"The mapping, at tables.{name}: `columns` is for a file with no header.")
-    return _graph_of(list(tables.values()), stated, origin)
+    return with_source_data(_graph_of(list(tables.values()), stated, origin), found)
 
 
 def _stated(options: ReadOptions) -> dict[str, Stated]:
