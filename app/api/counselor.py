@@ -100,7 +100,10 @@ def run(graph: Any, program: str) -> dict[str, Any]:
 
 def sql(graph: Any, query: str) -> dict[str, Any]:
     """Run one SELECT over the graph's tables, with no model. The result has the same fields as `run`'s."""
-    return run(graph, call("sql", query).text)
+    from graphwright.graph_tools.query.sql.dialects import marked
+
+    graph = load(graph)
+    return run(graph, call("sql", marked(graph, query)).text)
 
 
 def to_frame(result: Mapping[str, Any]) -> Any:

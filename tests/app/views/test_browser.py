@@ -347,7 +347,7 @@ def report(cli, tab, tmp_path):
 
 
 def test_an_answers_report(report, tab, town, markup, tmp_path):
-    report("ask", town, "Who joined Chess?")
+    report("ask", town, "Who joined Chess?", "--report-attributes", "all")
     expect(tab.locator("h1")).to_have_text("Who joined Chess?")
     tab.get_by_role("button", name=markup).click()
     expect(tab.locator(".inspector")).to_contain_text("<b>odd</b>")
@@ -356,7 +356,7 @@ def test_an_answers_report(report, tab, town, markup, tmp_path):
 
 
 def test_a_labels_report(report, tab, town):
-    result = report("classify", town, "--explain", "eve")
+    result = report("classify", town, "--explain", "eve", "--report-attributes", "all")
     expect(tab.locator(".headline")).to_have_text(result["label"])
     tab.locator("button.link", has_text="Ada").click()
     expect(tab.locator(".inspector")).to_contain_text("<b>ada</b>")
