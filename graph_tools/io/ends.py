@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.io.contents import (
     ENDS,
+    RELATION,
     SOURCE,
     TARGET,
     find_name,
@@ -13,7 +14,7 @@ from graphwright.graph_tools.io.contents import (
     paired_ends,
     words_of,
 )
-from graphwright.graph_tools.io.headerless import EndsNotFound, roles_by_place
+from graphwright.graph_tools.io.headerless import EndsNotFound
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED
 from graphwright.graph_tools.io.text_table import TextTable
@@ -52,9 +53,9 @@ def end_columns(table: TextTable) -> Pair:
         return pairs[0]
     if mixed:
         return table.require(*SOURCE), table.require(*TARGET)
-    if len(table.columns) in (2, 3) and STATED.get().header:
-        roles = dict(zip(roles_by_place(table), table.columns, strict=True))
-        return roles["source"], roles["target"]
+    headings = list(table.columns)
+    if STATED.get().header and headings[1:] and headings[1:-1] in ([], [table.find(*RELATION, "role")]):
+        return headings[0], headings[-1]
     times = "".join(f"{start!r} and {end!r} hold times, so " for start, end in periods[:1])
     names = ", ".join(name[:40] for name in list(table.columns)[:20])
     raise EndsNotFound(

@@ -54,17 +54,10 @@ def name_columns(table: TextTable) -> TextTable:
             f"{table.where(pc.index(marked[0], True).as_py())}: this may be a comment or an edge. "
             "Put a space after a comment's mark, or pass --no-header to read it as an edge."
         )
-    return replace(table, columns=dict(zip(roles_by_place(table), table.columns.values(), strict=True)))
-
-
-def roles_by_place(table: TextTable) -> tuple[str, ...]:
-    """What each of two or three columns holds."""
-    columns = [column[:_SAMPLE] for column in table.columns.values()]
-    if len(columns) == 2:
-        return ("source", "target")
-    roles = _three_columns(table, *columns)
-    note(table.path, "the columns are read as {}, {} and {}.".format(*roles))
-    return roles
+    names = ("source", "target") if len(columns) == 2 else _three_columns(table, *columns)
+    if names[2:]:
+        note(table.path, "the columns are read as {}, {} and {}.".format(*names))
+    return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
 
 
 def _first_row_recurs(columns: list[Column]) -> bool:

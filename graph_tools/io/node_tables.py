@@ -48,7 +48,7 @@ def _labels(table: TextTable, nodes: NodeColumns, options: ReadOptions) -> Colum
     first = pc.index_in(nodes.ids, nodes.ids)
     clash = pc.not_equal(nodes.types, nodes.types.take(first))
     if nodes.names is not None:
-        clash = pc.and_(clash, pc.not_equal(nodes.names, nodes.names.take(first)))
+        clash = pc.and_(clash, pc.not_equal(nodes.names, nodes.names.take(first)).fill_null(True))
     row = pc.index(clash, True).as_py()
     if row >= 0 and assumed("same-ids", "separate-ids") is not True:
         earlier = first[row].as_py()

@@ -123,7 +123,7 @@ def test_numbers_in_quotes_and_in_groups(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
-@pytest.mark.parametrize("cells", [["#DIV/0!", "1", "2", "3"], ["13/01/2024", "01/13/2024"], ["03/11/2023"]])
+@pytest.mark.parametrize("cells", [["soon", "1", "2", "3"], ["13/01/2024", "01/13/2024"], ["03/11/2023"]])
 def test_a_column_that_stays_text_says_why(tmp_path, caplog, cells, name):
     assert column(tmp_path, cells, name) == cells
     assert f"kept as text because {cells[0]!r}" in caplog.text

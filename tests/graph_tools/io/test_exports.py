@@ -199,7 +199,8 @@ def test_a_header_can_be_stated(cli):
     folder = CASES / "header-read-as-edge"
     assert "--header" in cli("info", folder / "two.csv")[2]
     assert cli("info", folder / "two.csv", "--header")[1].startswith("3 nodes, 2 edges")
-    assert "the columns are read as source" in cli("info", folder / "three.csv", "--header")[1]
+    status, _, message = cli("info", folder / "three.csv", "--header")
+    assert status == 2 and "--source-column" in message
 
 
 def test_a_separator_and_an_encoding_can_be_stated(tmp_path, caplog):
