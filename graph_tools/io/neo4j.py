@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns
+from graphwright.graph_tools.graph.node_rows import plain
 from graphwright.graph_tools.io.contents import TYPE, Contents, find_name
 from graphwright.graph_tools.io.decoding import read_text, text_head
 from graphwright.graph_tools.io.elements import nodes_of, relation_name
@@ -187,22 +188,13 @@ def _split(cells: Column) -> Column:
 
 
 def _times(cells: Column, is_list: bool) -> Column:
-    """Dates and times on the clock that they were written by, so without `+01:00[Europe/Oslo]`."""
+    """Dates and times, which Neo4j also takes without hyphens."""
     lists = _split(cells).combine_chunks()
     text = pa.chunked_array([lists.values]) if is_list else cells
-    for pattern, plain in (
-        (r"(T[\d:]+(?:\.\d{1,6})?)\d*(?:Z|[-+][\d:]+)?(?:\[.*\])?$", r"\1"),
-        (r"^(\d{4})(\d\d)(\d\d)($|T)", r"\1-\2-\3\4"),
-    ):
-        text = pc.replace_substring_regex(text, pattern, plain)
-    typed = as_typed("time", text)
-    if not pa.types.is_temporal(typed.type):
-        return _split(cells) if is_list else cells
+    typed = as_typed("time", pc.replace_substring_regex(text, r"^(\d{4})(\d\d)(\d\d)($|T)", r"\1-\2-\3\4"))
     if not is_list:
         return typed
-    return pa.chunked_array(
-        [pa.ListArray.from_arrays(lists.offsets, typed.combine_chunks(), mask=lists.is_null())]
-    )
+    return pa.chunked_array([pa.ListArray.from_arrays(lists.offsets, plain(typed), mask=lists.is_null())])
 
 
 def _declared(table: TextTable, heading: str, kind: str) -> Column:

@@ -187,7 +187,7 @@ def test_typed_tables_keep_their_types(save):
     table = read_table(save("t.parquet", frame.astype({"kind": "category"}).to_parquet()))
     assert table.columns["id"].to_pylist() == ["1", "2"]
     first = [table.typed(name)[0].as_py() for name in list(table.columns)[1:]]
-    assert first == ["12", ["a"], "x", dt.datetime(2024, 1, 2, 2), 0.1]
+    assert first == ["12", ["a"], "x", "2024-01-02T03:00:00+01:00", 0.1]
     table = read_table(save("t.jsonl", '{"id": 2304.07630, "on": "2024-01-02"}\n\n{"ID": 7.0, "on": null}\n'))
     assert table.columns["id"].to_pylist() == ["2304.07630", "7"]
     assert (table.typed("on").to_pylist(), table.line_of(1)) == ([dt.date(2024, 1, 2), None], 3)

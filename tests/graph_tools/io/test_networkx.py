@@ -3,6 +3,7 @@ import datetime as dt
 import json
 import random
 from collections import Counter
+from decimal import Decimal
 
 import networkx as nx
 import numpy as np
@@ -105,13 +106,13 @@ def test_nodes_with_the_same_text_stay_apart():
         ([1, "x"], ["1", "x"]),
         ([True, 2], ["True", "2"]),
         ([np.int8(1), float("nan")], [1, None]),
-        ([2**70, 1], [str(2**70), "1"]),
+        ([2**70, 1], [Decimal(2**70), Decimal(1)]),
         ([np.array([0.5]), (1, 2)], [[0.5], [1.0, 2.0]]),
         ([{"b", "a"}, "c"], [["a", "b"], ["c"]]),
         ([{"k": [1]}, None], ['{"k": [1]}', None]),
         ([1j, "\ud800"], ["1j", "\\ud800"]),
         ([np.datetime64("2020-01-02"), None], [dt.date(2020, 1, 2), None]),
-        ([dt.datetime.fromisoformat("2020-01-02T03:00+01:00")], [dt.datetime(2020, 1, 2, 2)]),
+        ([dt.datetime.fromisoformat("2020-01-02T03:00+01:00")], ["2020-01-02T03:00:00+01:00"]),
     ],
 )
 def test_odd_attribute_values(given, stored):

@@ -292,7 +292,7 @@ def test_neo4j_composite_ids_times_and_file_names(read):
     assert edges(graph) == [("x|1", "KNOWS", "y|2"), ("y|2", "likes", "x|1")]
     first = nodes(graph)["x|1"]
     assert (first["type"], first["on"]) == ("Person", [dt.date(2020, 1, 2), dt.date(2021, 3, 4)])
-    assert [at.day for at in graph.node_attributes["at"].to_pylist()] == [1, 1]
+    assert gw.sql(graph, 'SELECT day("at") FROM Person')["table"]["rows"] == [[1], [1]]
     assert "notes.txt" in " ".join(graph.notes)
     with pytest.raises(gw.InputError, match="'112' could be the id of several"):
         read(files | {"Person.csv": ":ID,:ID\n1,12\n11,2\n", "likes.csv": ":START_ID,:END_ID\n112,112\n"})
