@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.amounts import like_amounts, usable_amounts
 from graphwright.graph_tools.graph.arrays import GraphArrays, Indices
+from graphwright.graph_tools.graph.readings import are_moments
 from graphwright.graph_tools.graph.values import Kind, kind_of, present, spell
 
 EDGE_PREFIX = "edge."
@@ -146,7 +147,7 @@ def _attributes(
         rows = filled[np.arange(len(filled)) - np.repeat(starts, sizes) < _SAMPLED]
         positions, values = present(column.take(rows if cells_at is None else cells_at[rows]))
         ends = np.searchsorted(codes[rows][positions], owners, "right").tolist()
-        kind = kind_of(column)
+        kind: Kind = "date" if are_moments(values) else kind_of(column)
         # Many small groups are quicker to go through in Python.
         cells = values.to_pylist() if len(values) < 20 * len(owners) else None
         alike = like_amounts(values) if kind == "text" else np.zeros(len(values), bool)

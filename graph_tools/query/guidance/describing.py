@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.graph.readings import are_moments
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import is_list, present, spell
 from graphwright.graph_tools.query.guidance.chains import verb_of
@@ -29,11 +30,14 @@ def literal(text: str, length: int = 120) -> str:
     return "'" + shown.replace("'", "''").replace("*/", "* /").replace("```", "` ` `") + "'"
 
 
-def sql_type(column: Column) -> str:
+def sql_type(view: View, column: Column) -> str:
+    if column.attribute and is_text(column) and are_moments(view.cells(column)):
+        return "TIMESTAMP"
     kind = getattr(column.type, "value_type", column.type)
     tests = (
         (pa.types.is_integer, "INT"),
         (pa.types.is_floating, "REAL"),
+        (pa.types.is_decimal, "DECIMAL"),
         (pa.types.is_boolean, "BOOLEAN"),
         (pa.types.is_date, "DATE"),
         (pa.types.is_timestamp, "TIMESTAMP"),
@@ -56,7 +60,7 @@ def tables_of(graph: Graph, limit: int | None = None) -> list[dict[str, Any]]:
         {
             "name": view.name,
             "rows": view.size,
-            "columns": [{"name": column.name, "type": sql_type(column)} for column in view.shown],
+            "columns": [{"name": column.name, "type": sql_type(view, column)} for column in view.shown],
             "definition": create_table(catalog, view),
         }
         for view in list(dict.fromkeys([*catalog.shown, *catalog.tables.values()]))[:limit]
@@ -64,7 +68,7 @@ def tables_of(graph: Graph, limit: int | None = None) -> list[dict[str, Any]]:
 
 
 def _definition(catalog: Catalog, view: View, column: Column, is_key: bool) -> str:
-    parts = [column.name, sql_type(column), *["PRIMARY KEY"] * is_key]
+    parts = [column.name, sql_type(view, column), *["PRIMARY KEY"] * is_key]
     if len(column.refers) == 1:
         parts.append(f"REFERENCES {column.refers[0]}({catalog.key_of(column.refers[0]).name})")
     if column.relation and not column.label and not _is_in_name(column.relation, column.name):

@@ -60,10 +60,6 @@ def known_type(graph: Graph, name: str) -> str:
     return name
 
 
-def type_code(graph: Graph, name: str) -> int:
-    return graph.type_names.index(known_type(graph, name))
-
-
 def quoted(text: str) -> str:
     return in_quotes(text)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.schema import Relation
@@ -20,7 +21,7 @@ def edge_rows(
     code, names = graph.relation_names.index(parts[0].name), graph.type_names
     pairs = [names.index(part.source) * len(names) + names.index(part.target) for part in parts]
 
-    def fits(rows: Indices) -> Indices:
+    def fits(rows: Indices) -> NDArray[np.bool_]:
         near, far = (heads[graph.node_types[end_of(graph, target, rows)]] for target in (False, True))
         return np.isin(near * len(names) + far, pairs)
 
