@@ -43,12 +43,15 @@ def _confirm(arguments: argparse.Namespace) -> None:
     from graphwright.api.feedback import preview
     from graphwright.api.teaching import keep
     from graphwright.graph_tools.query.program import call, parse
+    from graphwright.graph_tools.query.sql.dialects import marked
     from graphwright.jobs.questions import TeachJob
 
-    program = call("sql", arguments.sql).text if arguments.sql else arguments.program
-    if (arguments.answer is None and not program) != arguments.cannot_answer:
+    if (arguments.answer is None and not (arguments.sql or arguments.program)) != arguments.cannot_answer:
         raise InputError("Give the right --answer, --program or --sql, or else --cannot-answer alone.")
     experience = TeachJob(options.model_settings(arguments), options.graph_source(arguments)).experience
+    program = (
+        call("sql", marked(experience.graph, arguments.sql)).text if arguments.sql else arguments.program
+    )
     seen = preview(
         experience, arguments.question, arguments.answer, program, unanswerable=arguments.cannot_answer
     )

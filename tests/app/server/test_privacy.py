@@ -79,19 +79,20 @@ def test_hidden_labels_are_in_no_view_or_report(column, cli, tmp_path):
     seen = [client.post(f"/view/{view}", json=body) for view, body in bodies.items()]
     seen += [client.get("/schema"), client.get("/view/tables")]
     assert [(reply.status_code, "zebras" in reply.text) for reply in seen] == [(200, False)] * len(seen)
-    assert "dogs" in seen[4].text
+    assert "dogs" in client.post("/view/node", json={"id": "n1"}).text
     assert client.post("/view/search", json={"text": "zebras"}).json()["total"] == 0
 
     (tmp_path / "g.json").write_text(json.dumps(nx.node_link_data(with_split(column))))
     flags = "--label", column, "--model", "none", "--explain", "n0", "--report", "r.html"
-    assert cli("classify", "g.json", *flags)[0] == 0
+    assert cli("classify", "g.json", *flags, "--report-attributes", "all")[0] == 0
     assert "zebras" not in (tmp_path / "r.html").read_text()
 
 
 def test_a_copy_of_the_labels_is_hidden_too():
     graph = with_split("label")
     nx.set_node_attributes(graph, nx.get_node_attributes(graph, "label"), "topic")
-    seen = client_of(graph, "none").post("/view/details", json={"ids": ["n0", "n1"]}).text
+    client = client_of(graph, "none")
+    seen = "".join(client.post("/view/node", json={"id": node}).text for node in ("n0", "n1"))
     assert "topic" in seen and "zebras" not in seen
 
 
