@@ -14,7 +14,7 @@ _AMOUNT = (
     rf"^(?P<sign>[-\x{{2212}}(]?)\s*(?P<before>(?:{_CURRENCY})?)\s*(?P<minus>[-(]?)\s*"
     r"(?P<digits>\d[\d.,\x{a0}\x{202f}]*|\.\d+)\s*(?P<after>[\pL\p{Sc}%°][\pL/²³°]{0,9}|)\)?$"
 )
-ERROR_CELL = r"#(?:N/?[AVD]|[A-Z\x{a1}\x{bf}][\pL/0_]+[!?]|#+|GETTING_DATA)|Err:5\d\d"
+ERROR_CELL = r"#(?:N/?[AVD]|[A-Z\x{a1}\x{bf}][^\sa-z]+[!?]|#+|GETTING_DATA)|Err:5\d\d"
 _NO_VALUE = rf"^({ERROR_CELL}|(?i:n[/.]?a\.?|null|none|nan)|NaT|\\N|\p{{Pd}}+|0000-00-00[ 0:]*|)$"
 _STYLES = (
     (r"^(\d+|\d{1,3}(,\d{3})+)?(\.\d+)?$", ",", "."),

@@ -42,7 +42,7 @@ def feature(graph: Graph, of: Result, attribute: str) -> Values:
         column = graph.node_attributes[attribute].take(owners)
         nodes = replace(nodes, grounds=(*nodes.grounds, Read(attribute, owners)))
     elif attribute == "type":
-        column = pa.array(graph.type_names, pa.large_string()).take(graph.node_types[owners])
+        column = graph.type_lists(owners)
     elif attribute in BUILT_IN:
         column = (graph.names if attribute == "name" else graph.ids).take(owners)
     else:

@@ -91,6 +91,10 @@ def aggregate(graph: Graph, of: Nodes | Values, function: str) -> Values:
         ):
             return _summary(source, written, source.values)
         return _summary(source, values.filter(holds)[:1], values)
+    if source.edges is not None and source.owners is not None:
+        # An edge that was met from both its ends counts once.
+        _, first, edges = np.unique(source.edges, return_index=True, return_inverse=True)
+        values = values.filter(source.owners == source.owners[first][edges])
     numbers = values.drop_null().to_pylist()
     if pa.types.is_duration(source.values.type):
         span = sum(numbers, dt.timedelta())

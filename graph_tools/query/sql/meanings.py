@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.readings import AS_WRITTEN, ID_NAME, MOMENT, WHOLE, Reading, reading_of
+from graphwright.graph_tools.graph.readings import AS_WRITTEN, CLOCK, ID_NAME, MOMENT, WHOLE, Reading, reading_of
 from graphwright.graph_tools.graph.values import moment_in, present
 from graphwright.graph_tools.query.sql.lineage import Lineage, Origins, handed_on
 from graphwright.graph_tools.query.sql.tables import Column, View
@@ -200,6 +200,8 @@ def _reading(origins: Origins, *, strict: bool = True) -> Reading | None:
     readings = set()
     for view, column in origins:
         if _is_text(column):
+            if not strict and not _may_be_times(view.cells(column)):
+                return None
             if column not in _known:
                 _known[column] = _read(view, column)
             if isinstance(found := _known[column], str) and strict:
@@ -223,6 +225,11 @@ def _read(view: View, column: Column) -> Reading | str | None:
     except ProgramError as error:
         # Ids and names such as 12A and 3B are labels, whatever they look like.
         return None if column.name in _LABELS and "different units" in str(error) else str(error)
+
+
+def _may_be_times(cells: pa.Array) -> bool:
+    """Tests for equality and most functions need no other reading, and so no pass over the column."""
+    return any(":" in text or CLOCK.fits(text) for text in present(cells.drop_null()[:20])[1].to_pylist())
 
 
 def _is_text(column: Column) -> bool:
