@@ -56,7 +56,7 @@ def amounts_in(texts: pa.Array) -> pa.Array | None:
 def usable_amounts(texts: pa.Array) -> pa.Array | None:
     """As `amounts_in`, but None where that would refuse, and for plain digits, which are as often codes."""
     try:
-        return amounts_in(texts) if _has(texts.drop_null()[:_SAMPLE], _NOT_PLAIN) else None
+        return amounts_in(texts) if _has(filled(texts.drop_null()[:_SAMPLE]), _NOT_PLAIN) else None
     except ProgramError:
         return None
 

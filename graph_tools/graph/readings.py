@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.amounts import amounts_in, filled
+from graphwright.graph_tools.graph.amounts import amounts_in, filled, usable_amounts
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 MONTH_NAME = (
@@ -111,8 +111,15 @@ def reading_of(texts: pa.Array) -> Reading | None:
     for reading in (WHOLE, NUMBER):
         if _all(top, reading.pattern) and _all(filled(texts), reading.pattern):
             return reading
+    # Postcodes and the like mix digits with letters, and are in order as they are.
+    lengths = pc.unique(pc.utf8_length(top))
+    coded = _matches(top, r"0\d{3}.*").true_count or (len(lengths) == 1 and _all(top, r"\w*\d\w*"))
+    if coded and not usable_amounts(top):
+        return None
     if (amounts := amounts_in(texts)) is None:
-        if _is_usual(top, NUMBER.pattern):
+        words = top.filter(pc.invert(_matches(top, NUMBER.pattern)))
+        usual = len(top) - len(words) >= max(2, len(words))
+        if usual and _matches(words, r"\D+|[<>~]=? ?[\d.]+|[\d.]+\+").true_count == len(words):
             _agreeing(texts, NUMBER)
         return None
     pointed = replace(NUMBER, key=_AMOUNT.format("."))

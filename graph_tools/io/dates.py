@@ -52,14 +52,16 @@ def times_in(cells: Column, name: str = "") -> Column | None:
         (_ISO_DAY, pa.date32()),
         (f"{_ISO_DAY}({_ISO_TIME})?", pa.timestamp("us")),
         (rf"{_ISO_DAY}{_ISO_TIME}(Z|\+00(:?00)?)", pa.timestamp("us", "UTC")),
-        (rf"{_ISO_DAY}T\d\d:\d\d:\d\d(\.\d{{1,6}})?[-+]\d\d:\d\d", None),
+        (rf"{_ISO_DAY}[T ]\d\d:\d\d:\d\d(\.\d{{1,6}})?(Z|[-+]\d\d(:?\d\d)?)", None),
     ):
         if _all(top, f"^{pattern}$") and _all(cells, f"^{pattern}$"):
             try:
                 times = cells.cast(kind or pa.timestamp("us", "UTC"))
             except ValueError:
                 return None
-            return cells if kind is None else times if kind == pa.date32() else times.cast(pa.timestamp("us"))
+            if kind is None:
+                return _with_full_offsets(pc.replace_substring(cells, " ", "T"))
+            return times if kind == pa.date32() else times.cast(pa.timestamp("us"))
     distinct = pc.unique(cells).drop_null()
     times = _written_times(distinct.cast(pa.string()), name)
     return None if times is None else times.take(pc.index_in(cells, distinct))
@@ -119,6 +121,18 @@ def counted_times(name: str, numbers: Column) -> Column:
             numbers, unit = pc.round(pc.multiply(numbers, 1e6 / unit)).cast(pa.int64()), 10**6
         return pc.multiply_checked(numbers, 10**9 // unit).cast(pa.timestamp("ns"))
     return numbers
+
+
+def _with_full_offsets(cells: Column) -> Column:
+    """`Z`, `+02` and `+0200` all become `+HH:MM`."""
+    cells = pc.replace_substring(cells, "Z", "+00:00")
+    signs = pa.array(["+", "-"])
+    hours, joined = (pc.is_in(pc.utf8_slice_codeunits(cells, at, at + 1), signs) for at in (-3, -5))
+    if pc.any(hours).as_py():
+        cells = pc.if_else(hours, _joined(cells, ":00"), cells)
+    if pc.any(joined).as_py():
+        cells = pc.if_else(joined, pc.binary_replace_slice(cells, -2, -2, ":"), cells)
+    return cells
 
 
 def _written_times(cells: pa.Array, name: str) -> pa.Array | None:
@@ -189,4 +203,6 @@ def _padded(cells: pa.Array) -> pa.Array:
 
 
 def _joined(*parts: Column | str) -> Column:
-    return pc.binary_join_element_wise(*parts, "")
+    kind = next(part.type for part in parts if not isinstance(part, str))
+    texts = (pa.scalar(part, kind) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*texts)

@@ -133,7 +133,8 @@ def _numbers(cells: Column, decimal_comma: bool) -> Column:
     numbers = cells.cast(pa.float64())
     if pc.any(pc.is_inf(numbers)).as_py():
         raise ValueError("too large for a float")
-    long = cells.filter(pc.greater(pc.binary_length(cells), 15))
+    digits = pc.binary_length(pc.ascii_ltrim(cells, "-0."))
+    long = cells.filter(pc.or_(pc.greater(digits, 17), pc.greater(pc.abs(numbers), 1e11)))
     if len(long) and _any(long, _TOO_LONG) and not _any(cells, ".*[eE].*"):
         scale = pc.max(pc.binary_length(pc.replace_substring_regex(cells, r"^[^.]*\.?", ""))).as_py()
         with suppress(ValueError):

@@ -18,6 +18,7 @@ from scipy import sparse
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.amounts import usable_amounts
+from graphwright.graph_tools.graph.readings import are_moments, in_utc
 from graphwright.graph_tools.graph.values import is_list, kind_of, numbers_if_possible, spell
 from graphwright.graph_tools.labelling.lists import items_of, separator_of
 from graphwright.graph_tools.query.operations.base import quoted
@@ -97,7 +98,9 @@ class Column:
 
 def read_column(name: str, values: pa.Array, *, insisted: bool = False) -> Column | str:
     """The column, or why it cannot be evidence. Row numbers count only if they are `insisted` on."""
-    if kind_of(values) == "text" and not is_list(values):
+    if are_moments(values):
+        values = in_utc(values)
+    elif kind_of(values) == "text" and not is_list(values):
         values = _typed(values)
     kind = kind_of(values)
     if values.null_count == len(values):

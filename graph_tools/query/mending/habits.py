@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.mending.scope import Scope, conjuncts, set_where
+from graphwright.graph_tools.query.sql.meanings import survives_cast
 from graphwright.graph_tools.query.sql.provenance import is_grouped, is_windowed
 
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
@@ -49,9 +50,13 @@ def settle_types(scope: Scope) -> None:
             _compare_dates(node, others)
         elif isinstance(use, _DATE_PARTS) and pa.types.is_integer(column.type):
             use.replace(node)
-        elif isinstance(use, _DATE_PARTS) and is_text(column):
+        elif isinstance(use, _DATE_PARTS) and is_text(column) and survives_cast(*found, "timestamp"):
             node.replace(_cast(node, "timestamp"))
-        elif is_text(column) and _is_used_as_number(scope, node, others):
+        elif (
+            is_text(column)
+            and _is_used_as_number(scope, node, others)
+            and (isinstance(use, exp.EQ | exp.NEQ | exp.In) or survives_cast(*found, "double"))
+        ):
             node.replace(_cast(node, "double"))
     for test in scope.own(exp.EQ, *_ORDERINGS):
         if isinstance(test.this, exp.TimeToStr) and any(part.is_number for part in test.iter_expressions()):

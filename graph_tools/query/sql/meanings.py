@@ -12,7 +12,16 @@ import sqlglot
 from sqlglot import exp
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.readings import AS_WRITTEN, CLOCK, ID_NAME, MOMENT, WHOLE, Reading, reading_of
+from graphwright.graph_tools.graph.readings import (
+    AS_WRITTEN,
+    CLOCK,
+    ID_NAME,
+    MOMENT,
+    NUMBER,
+    WHOLE,
+    Reading,
+    reading_of,
+)
 from graphwright.graph_tools.graph.values import moment_in, present
 from graphwright.graph_tools.query.sql.lineage import Lineage, Origins, handed_on
 from graphwright.graph_tools.query.sql.tables import Column, View
@@ -51,6 +60,15 @@ def by_meaning(query: exp.Query, views: Mapping[str, View]) -> exp.Query:
         if heading and heading != part.sql("duckdb", normalize_functions="lower", comments=False):
             part.replace(exp.alias_(part, heading, quoted=True))
     return query
+
+
+def survives_cast(view: View, column: Column, to: str) -> bool:
+    """Whether `TRY_CAST` to a double or a timestamp would neither drop a value nor hide a doubt."""
+    try:
+        reading = _reading(frozenset({(view, column)}))
+    except ProgramError:
+        return False
+    return reading in ((None, WHOLE, NUMBER) if to == "double" else (None, MOMENT))
 
 
 def _spell_out(order: exp.Order, root: exp.Query, lineage: Lineage) -> exp.Query:
@@ -138,7 +156,7 @@ def _compared(node: exp.Expr, use: exp.Expr, lineage: Lineage) -> str | None:
     if matching and len(literals) < len(sides) - 1:
         return None
     if origins and all(pa.types.is_timestamp(c.type) or pa.types.is_date(c.type) for _, c in origins):
-        moment = moment_in(int(node.name)) if isinstance(node, exp.Literal) and node.is_int else None
+        moment = moment_in(int(node.name)) if node in literals and node.name.isdecimal() else None
         return moment and f"TIMESTAMP '{moment}'"
     if matching and any(_is_text(column) and _is_id(column) for _, column in origins):
         return f"'{node.name}'" if isinstance(node, exp.Literal) and node.is_int else None
@@ -233,6 +251,8 @@ def _may_be_times(cells: pa.Array) -> bool:
 
 
 def _is_text(column: Column) -> bool:
+    if column.exact:  # A database has said what it holds, as for an enum or an interval.
+        return False
     kind = getattr(column.type, "value_type", column.type)
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 

@@ -157,6 +157,15 @@ def test_a_guess_is_refused_with_its_cause(tmp_path, cells, cause):
             run(graph, program)
 
 
+@pytest.mark.parametrize(
+    "cells", [["WA1 1DP", "12209", "05021", "8010", "44000"], ["Dune", "1984"], ["May", "Ann", "June"]]
+)
+def test_words_and_codes_are_still_ranked_by_their_letters(tmp_path, cells):
+    graph = graph_of(tmp_path, cells)
+    assert sql(graph, "SELECT v FROM item ORDER BY v") == sorted(cells)
+    assert run(graph, 'top(nodes(), "v")') == ["n0"]
+
+
 @pytest.mark.parametrize("cells", [["Dec", "Apr", "Sep"], ["March 2024", "May 2023"], ["1/2024", "12/2023"]])
 def test_months_follow_the_calendar(tmp_path, cells):
     graph = graph_of(tmp_path, cells)
