@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -32,7 +32,7 @@ def may_be_cut(answer: Mapping[str, Any]) -> bool:
     return bool(table["total"] > len(table["rows"]) if table else len(answer["answer"]) >= ANSWER_LIMIT)
 
 
-def all_rows(graph: Graph, answer: Mapping[str, Any]) -> Iterator[list[Any]]:
+def all_rows(graph: Graph, answer: Mapping[str, Any]) -> Iterator[Sequence[Any]]:
     """The answer's table, or else its items as one column. Its program runs again if they were cut."""
     if not may_be_cut(answer):
         yield from rows_in(answer)
