@@ -21,6 +21,8 @@ def read_text(path: Path, *, quiet: bool = False) -> bytes:
     from bs4.dammit import UnicodeDammit
 
     data, stated = read_bytes(path), STATED.get().encoding
+    if not stated and data.isascii() and not any(mark in data for mark in b"\0\r\x1a"):
+        return data  # It is already what is wanted, and a large file is spared two copies.
     encodings = (
         [stated] if stated else [json.detect_encoding(data).removesuffix("-sig"), SPARE_ENCODING.get()]
     )

@@ -123,7 +123,8 @@ def contents_of_tables(nodes: TextTable | None, edges: TextTable, options: ReadO
             "Give a folder with nodes.* and edges.*."
         )
     if subject or len(lone):
-        return _with_lone_nodes(known, ends, lone, subject, nodes and nodes_of(nodes, key, options), options)
+        listed = None if nodes is None else nodes_of(nodes, key, options)
+        return _with_lone_nodes(known, ends, lone, subject, listed, options)
     if nodes is None:
         links, directed = _edges_of(table, ends, options)
         listed, links = nodes_of_ends(table, ends, links)
@@ -160,6 +161,8 @@ def _with_lone_nodes(
     """A row with one end is a node. If every row is about one node, the other columns are the nodes'."""
     whole, own = table.only(np.delete(np.arange(len(table)), lone)), table.only(lone)
     filled = [name for name in table.columns if name not in ends and own.columns[name].null_count < len(own)]
+    if not filled and are_usual(table, *ends):
+        subject = None
     bare = NodeColumns(
         pc.coalesce(*(own.columns[end] for end in ends)),
         attributes={
@@ -174,11 +177,14 @@ def _with_lone_nodes(
         note(table.path, f"each row is one {subject!r}, so its other columns describe that node.")
         columns = {name: table.columns[name] for name in table.columns if name != options.relation}
         listed = nodes_of(replace(table, columns=columns), subject, options)
-        if listed.types is None and kind_of(subject).lower() not in ID:
+        usual = are_usual(table, *ends)
+        # The top of `child` and `parent` is no child.
+        is_kind = not (usual or paired_ends(ends) or find_name([kind_of(subject)], (*ID, *NAME, "infectee")))
+        if listed.types is None and is_kind:
             listed = replace(listed, types=pa.repeat(kind_of(subject), len(table)))
         # What no lone row has may as well describe the edge.
         kept = [n for n in table.columns if n in (*ends, options.relation) or (len(lone) and n not in filled)]
-        whole = replace(whole, columns={name: whole.columns[name] for name in kept})
+        whole = whole if usual else replace(whole, columns={name: whole.columns[name] for name in kept})
     links, directed = _edges_of(whole, ends, options)
     typed, links = nodes_of_ends(whole, ends, links)
     if links.sources is not whole.columns[ends[0]] and typed is not None:
@@ -283,7 +289,8 @@ def _table_in(folder: Path, stem: str) -> Path | None:
 
 
 def _with_ends(table: TextTable, options: ReadOptions) -> tuple[TextTable, Pair]:
-    if not table.has_header:
+    has_header = table.has_header
+    if not has_header:
         table = _named_by_position(table, options) if _by_position(options) else name_columns(table)
     if options.source or options.target:
         source, target = (table.require(*usual) for usual in edge_names(options))
@@ -291,6 +298,14 @@ def _with_ends(table: TextTable, options: ReadOptions) -> tuple[TextTable, Pair]
             raise InputError(f"{table.path}: {source!r} cannot be both the source and the target column.")
     else:
         source, target = end_columns(table)
+    first = next(iter(table.columns.values()))
+    marks = pc.starts_with(first, "# ")
+    is_text = table.unit == "line" and not table.values
+    if is_text and STATED.get().header is None and pc.any(marks).as_py() and not pc.all(marks).as_py():
+        raise InputError(
+            f"{table.where(pc.index(marks, True).as_py())}: this may be a comment or an edge. "
+            f"Remove it, or pass --{'no-' * (not has_header)}header to read every row as an edge."
+        )
     return table, (source, target)
 
 

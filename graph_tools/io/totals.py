@@ -62,15 +62,17 @@ def _candidates(columns: list[Column]) -> tuple[Indices, Indices]:
             found = found[np.asarray(pc.or_kleene(same, left.take(found).is_null()).fill_null(False))]
         labels[found] = at
     rows = np.flatnonzero(labels >= 0)
-    last = np.array([len(labels) - 1])
-    if any(c.null_count == 1 and not c[-1].is_valid for c in columns) or _among_numbers(columns[0], last)[0]:
-        rows = np.union1d(rows, last)
+    # Below a total may come an average or a note.
+    foot = np.arange(rows[-1] if len(rows) and rows[-1] > len(labels) - 5 else len(labels) - 1, len(labels))
+    if any(c.null_count == 1 and not c[-1].is_valid for c in columns):
+        rows = np.union1d(rows, foot[-1:])
+    rows = np.union1d(rows, foot[_among_numbers(columns[0], foot)])
     return rows, labels[rows]
 
 
 def _judged(table: TextTable, rows: Indices, labels: Indices) -> tuple[Marks, Marks]:
     """Which of the rows are surely totals, and which may be."""
-    plain, stray, gap, adds, off = np.zeros((5, len(rows)), bool)
+    plain, stray, gap, misfit, adds, off = np.zeros((6, len(rows)), bool)
     words = np.zeros(len(rows), int)
     data = np.ones(len(table), bool)
     data[rows] = False
@@ -79,7 +81,8 @@ def _judged(table: TextTable, rows: Indices, labels: Indices) -> tuple[Marks, Ma
         empty = np.asarray(cells.is_null())
         plain |= (labels == at) & _matches(cells, rf"{_WORD}\W*")
         gap |= empty & (column.null_count == empty.sum())
-        stray |= (np.maximum(labels, 0) == at) & _among_numbers(column, rows)
+        odd = _among_numbers(column, rows)
+        misfit, stray = misfit | odd, stray | (odd & (np.maximum(labels, 0) == at))
         numbers = _numbers(table, name)
         counts = np.isfinite(numbers[rows])
         sums = counts & (at > labels) & _are_sums(numbers, rows, data)
@@ -95,6 +98,7 @@ def _judged(table: TextTable, rows: Indices, labels: Indices) -> tuple[Marks, Ma
         # The grand total adds up only without the others, which proves them.
         sure |= adds
     stale = named & (stray & (plain | gap | last) | (words == 0) & np.where(plain, gap | last, gap & last))
+    stale |= (plain & last & (gap | misfit)) | (stray & gap & (rows > 1))
     return sure, (adds & (named | ~off) | stale) & data.any()
 
 

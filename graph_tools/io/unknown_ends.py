@@ -12,7 +12,7 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column, counted
 from graphwright.graph_tools.io.contents import matches_all
-from graphwright.graph_tools.io.ends import Pair, are_usual, is_role
+from graphwright.graph_tools.io.ends import Pair, is_role
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import assumed
 from graphwright.graph_tools.io.text_table import TextTable
@@ -105,6 +105,6 @@ def subject_of(table: TextTable, ends: Pair) -> str | None:
     for end, other in (ends, ends[::-1]):
         cells = table.columns[end]
         is_list = table.columns[other].null_count or (is_role(other) and end == table.find("id", "case_id"))
-        if is_list and not are_usual(table, *ends) and len(pc.unique(cells).drop_null()) == len(cells):
+        if is_list and len(pc.unique(cells).drop_null()) == len(cells):
             return end
     return None

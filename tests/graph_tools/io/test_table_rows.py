@@ -55,7 +55,7 @@ def test_a_row_is_a_total_only_on_evidence(load, rows, count):
     assert load("source,target,amount\n" + rows).edge_count == count
 
 
-@pytest.mark.parametrize("last", ["Total Gym,x,30", "Total,x,30", "Total,,99"])
+@pytest.mark.parametrize("last", ["Total Gym,x,30", "Total,x,30", "Total,,99", "Total,x,"])
 def test_a_row_that_may_be_a_total_stops_the_load(folder, last):
     path = folder(shops="id,name\nx,X\ny,Y\n", sales=f"name,shop_id,amount\nMat,x,10\nRope,y,20\n{last}\n")
     with pytest.raises(gw.InputError, match=r"sales\.csv, line 4: .*--assume totals"):
@@ -76,6 +76,13 @@ def test_an_answer_is_kept_for_refresh(folder, tmp_path_factory):
     assert (sorted(graph.ids.to_pylist()), graph.edge_count) == (["A", "B", "X"], 1)
     with pytest.raises(gw.InputError, match="The choices are: totals"):
         gw.load(path, assume="anything")
+
+
+def test_a_row_that_may_be_a_comment_stops_the_load(load):
+    text = "source,target\na,b\n# c,d\n"
+    with pytest.raises(gw.InputError, match=r"line 3: this may be a comment.*--header"):
+        load(text)
+    assert load(text, header=True).edge_count == 2
 
 
 def test_namibia_is_a_country(load):
