@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphwright.graph_tools.graph.arrays import unpack_types
+from graphwright.graph_tools.graph.arrays import pack_types, unpack_types
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.labelling.task import Task, split_of
 
@@ -30,9 +30,14 @@ def without_hidden_labels(graph: Graph, task: Task) -> Graph:
     shown = replace(graph, node_attributes={**graph.node_attributes, **blanked})
     if label == "type" and not own:
         codes = np.where(hidden, len(graph.type_names), graph.node_types.astype(np.int32))
-        others = graph.other_types[~hidden[unpack_types(graph.other_types)[1]]]
+        kinds, nodes = unpack_types(graph.other_types[~hidden[unpack_types(graph.other_types)[1]]])
+        # A type that only hidden nodes had goes altogether.
+        left = np.union1d(codes, kinds)
         return replace(
-            shown, type_names=(*graph.type_names, _HIDDEN_TYPE), node_types=codes, other_types=others
+            shown,
+            type_names=tuple((*graph.type_names, _HIDDEN_TYPE)[code] for code in left),
+            node_types=np.searchsorted(left, codes).astype(np.int32),
+            other_types=pack_types(np.searchsorted(left, kinds), nodes),
         )
     named = pc.is_in(graph.names, pa.array(task.classes, graph.names.type)).to_numpy(zero_copy_only=False)
     if len(task.labelled) and named[task.labelled].all():
