@@ -32,7 +32,11 @@ _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+Z?)?"
 _LIKE_A_DATE = (
     rf"(?:{_DAY}[-/]{_DAY}[-/]\d\d(?:\d\d)?|{_DAY}\. ?{_DAY}\. ?\d{{4}}|[0-3]\d\.[01]\d\.\d\d"
     rf"|\d{{4}}[-/]{_DAY}[-/]{_DAY}|(?:[a-z]+,? )?{_DAY}(?:st|nd|rd|th)?[-/. ]*{MONTH_NAME}(?:[-/., ]+\d+)?"
-    rf"|(?:[a-z]+,? )?{MONTH_NAME}[-/. ]+\d\d?(?:st|nd|rd|th)?(?:[-/, ]+\d+)?)(?:(?:T|,? | at )\d\d?:.*)?"
+    rf"|(?:[a-z]+,? )?{MONTH_NAME}[-/. ]+\d\d?(?:st|nd|rd|th)?(?:[-/, ]+\d+)?)(?:(?:[T:]|,? | at )\d\d?:.*)?"
+)
+_UNREAD_QUANTITY = (
+    r"\d{1,3}(?: \d{3})+[.,]\d+|\d{1,2}(?: \d{3})+|P(?:\d+D)?T[\d.HMS]+"
+    r"|(?:\d+ ?(?:d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?),? ?){2,}"
 )
 _FORMULA = r"=.*[A-Z]\$?\d.*"
 
@@ -77,6 +81,12 @@ _PERIODS = (
         f"{_YEAR} * 12 + {_HOUR}",
     ),
 )
+_YEAR_AND_MONTH = Reading(
+    "period",
+    "a year and a month",
+    r"\d{4}[-/](?:0?[1-9]|1[0-2])",
+    "TRY_CAST(left(x, 4) AS INT) * 12 + TRY_CAST(substr(x, 6) AS INT)",
+)
 _AMOUNT = (
     "(CASE WHEN regexp_matches(x, '[-(\u2212]') THEN -1 ELSE 1 END) * CASE WHEN x NOT LIKE '#%' THEN "
     "TRY_CAST(replace(regexp_replace(x, '[^0-9{}]', '', 'g'), ',', '.') AS DOUBLE) END"
@@ -108,6 +118,12 @@ def reading_of(texts: pa.Array) -> Reading | None:
                 f"dates such as {_shown(odd)} can be read in two ways, or in none", "Write them as YYYY-MM-DD"
             )
         return None
+    if _all(top, _YEAR_AND_MONTH.pattern) and len(pc.unique(pc.utf8_length(top))) > 1:
+        _agreeing(texts, _YEAR_AND_MONTH)
+        return _YEAR_AND_MONTH
+    unread = top.filter(_matches(top, _UNREAD_QUANTITY))
+    if len(unread) and _all(top, rf"{_UNREAD_QUANTITY}|[\d.,]+ ?[a-z]*"):
+        raise _refusal(f"{_shown(unread)} is a quantity in several parts", "Write each as one number")
     for reading in (WHOLE, NUMBER):
         if _all(top, reading.pattern) and _all(filled(texts), reading.pattern):
             return reading

@@ -22,7 +22,7 @@ _WRITTEN = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     rf"(?P<a>\d{{1,4}}|{MONTH_NAME})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?"
     rf"(?P<b>\d\d?|{MONTH_NAME})(?:st|nd|rd|th)?[-/., ]{{1,3}}(?P<c>\d{{1,4}})"
-    r"(?:(?:T|,? +| at )(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d|)(?P<part>\.\d{1,6}|)\d*"
+    r"(?:(?:[T:]|,? +| at )(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d|)(?P<part>\.\d{1,6}|)\d*"
     r"(?:[ \x{202f}]?(?P<half>[ap])\.?m\.?)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d|))?(?:\[[\w/+-]+\])?)?$"
 )

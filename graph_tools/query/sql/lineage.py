@@ -58,7 +58,7 @@ class Lineage:
             ]
         if isinstance(query, exp.Unnest):
             return [Output("unnest", part, self.origins(part)) for part in query.expressions]
-        found = []
+        found: list[Output] = []
         for part in query.expressions if isinstance(query, exp.Select) else ():
             if isinstance(part, exp.Star | exp.Column) and part.is_star:
                 found += self._offered(query, part.text("table"), extra=False)

@@ -130,7 +130,7 @@ def _change(node: exp.Expr, lineage: Lineage) -> str | None:
         return _compared(node, use, lineage)
     if isinstance(use, exp.Ordered) or (isinstance(use, exp.ArgMax | exp.ArgMin) and node is use.expression):
         reading = None if use.meta.get("settled") else _reading(lineage.origins(node))
-        return reading and reading.key
+        return reading.key if reading else None
     if isinstance(use, _ARITHMETIC) and (reading := _reading(lineage.origins(node))):
         if reading.kind == "number" or (reading.kind == "clock" and isinstance(use, exp.Add | exp.Sub)):
             return reading.key
@@ -157,7 +157,7 @@ def _compared(node: exp.Expr, use: exp.Expr, lineage: Lineage) -> str | None:
         return None
     if origins and all(pa.types.is_timestamp(c.type) or pa.types.is_date(c.type) for _, c in origins):
         moment = moment_in(int(node.name)) if node in literals and node.name.isdecimal() else None
-        return moment and f"TIMESTAMP '{moment}'"
+        return f"TIMESTAMP '{moment}'" if moment else None
     if matching and any(_is_text(column) and _is_id(column) for _, column in origins):
         return f"'{node.name}'" if isinstance(node, exp.Literal) and node.is_int else None
     reading = _reading(origins, strict=not matching)
@@ -251,7 +251,7 @@ def _may_be_times(cells: pa.Array) -> bool:
 
 
 def _is_text(column: Column) -> bool:
-    if column.exact:  # A database has said what it holds, as for an enum or an interval.
+    if column.exact and column.exact.type:  # A database has said that it is an enum or an interval, say.
         return False
     kind = getattr(column.type, "value_type", column.type)
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))

@@ -141,6 +141,7 @@ def test_ids_stay_text(tickets):
         (["13/04/2020", "01/02/2021", "soon"], "'soon' is not a date"),
         (["900", "1000", "unknown", "pending"], "'unknown' is not a number"),
         (["9:20", "16:00", "closed"], "'closed' is not a time"),
+        (["1h 30m", "45m"], "in several parts"),
         (["59:30", "1:02:03"], "hours or minutes"),
     ],
 )
@@ -166,7 +167,9 @@ def test_words_and_codes_are_still_ranked_by_their_letters(tmp_path, cells):
     assert run(graph, 'top(nodes(), "v")') == ["n0"]
 
 
-@pytest.mark.parametrize("cells", [["Dec", "Apr", "Sep"], ["March 2024", "May 2023"], ["1/2024", "12/2023"]])
+@pytest.mark.parametrize(
+    "cells", [["Dec", "Apr", "Sep"], ["March 2024", "May 2023"], ["1/2024", "12/2023"], ["2024-10", "2024-9"]]
+)
 def test_months_follow_the_calendar(tmp_path, cells):
     graph = graph_of(tmp_path, cells)
     assert sql(graph, "SELECT max(v) FROM item") == cells[:1]
