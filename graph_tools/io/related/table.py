@@ -42,6 +42,8 @@ class RelatedTable:
     _distinct: dict[tuple[str, ...], pa.Array] = field(default_factory=dict)
 
     def text(self, column: str) -> Column:
+        if self.origin and _casts_plainly(own := self.data.values[column]):
+            return pa.chunked_array([own.cast(pa.string())])
         cells = self.data.columns[column]
         return cells if column in self.data.values else _without_nulls(cells)
 
@@ -113,6 +115,13 @@ class RelatedTable:
         """Frees what was worked out for matching."""
         self._codes.clear()
         self._distinct.clear()
+
+
+def _casts_plainly(cells: Column) -> bool:
+    """Whether Arrow spells them as Python does, which takes far longer."""
+    if pa.types.is_floating(cells.type):
+        return bool((pc.max(pc.abs(cells)).as_py() or 0) < 1e9)
+    return bool(pa.types.is_date32(cells.type))
 
 
 def _without_nulls(cells: Column) -> Column:
