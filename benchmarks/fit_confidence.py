@@ -19,12 +19,12 @@ from suites import ROOT
 import graphwright as gw
 from graphwright.agents.budget import Budget, Limits
 from graphwright.agents.counselor import confidence
-from graphwright.agents.counselor.attempts import run_walk
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.mutual import mutual_relations
-from graphwright.agents.counselor.opening import initial_state
-from graphwright.agents.counselor.state import queries_tried
-from graphwright.agents.counselor.walking import pick_walk
+from graphwright.agents.counselor.query_state import queries_tried
+from graphwright.agents.counselor.small.executor import run_walk
+from graphwright.agents.counselor.small.mutual import mutual_relations
+from graphwright.agents.counselor.small.state import is_sure, prepare
+from graphwright.agents.counselor.small.walking import pick_walk
 from graphwright.agents.models.base import Usage
 
 WEIGHTS = ROOT / "agents" / "counselor" / "confidence.json"
@@ -90,7 +90,7 @@ def observe(run: Run) -> Iterator[tuple[str, Observation]]:
             [(confidence.of_attempt(attempt, state, context), attempt["program"]) for attempt in ran],
             default=(0.0, ""),
         )
-        candidate = state["candidates"][0]["program"]
+        candidate = state["candidates"][0]
         if not program or not confidence.agreement(program, candidate, context):
             right = gives(gw.run(graph, candidate), question)
             yield "ranker", Observation(str(graph.name), confidence.ranker_signs(sure, state), right)
@@ -111,9 +111,9 @@ def walks(group: Group, model: str) -> Iterator[Observation]:
     context = gw.graph_counselor(group.graph, model, memory=False, cache=True).context
     for question in group.questions:
         budget, text = Budget(Limits(), Usage(), 0), question["question"]
-        state = initial_state(text, context) | {"standalone": text, "attempts": [], "hints": []}
+        state = prepare(text, [], context) | {"standalone": text}
         state["mutual"] = mutual_relations(context, budget)
-        if state["doubt"] and (walk := pick_walk(state, context, budget)):
+        if not is_sure(state) and (walk := pick_walk(state, context, budget)):
             attempt = run_walk(walk, state, context)
             if attempt["program"]:
                 right = gives(gw.run(context.graph, attempt["program"]), question)

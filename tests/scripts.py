@@ -7,7 +7,7 @@ from langchain_openai import ChatOpenAI
 from standins import FunctionModel, openai_server, role_of
 
 import graphwright as gw
-from graphwright.agents.counselor.context import ROLES, RoleModel
+from graphwright.agents.counselor.small import SMALL
 from graphwright.agents.models.base import Reply, Usage
 from graphwright.api.counselor import counselor_context
 from graphwright.api.settings import ModelSettings
@@ -71,7 +71,7 @@ def small_model(*replies):
 
 def with_small(graph, model, memory=False):
     context = counselor_context(gw.load(graph), ModelSettings("none", memory=memory))
-    return build(replace(context, models=dict.fromkeys(ROLES, RoleModel(model, 1.0, small=True))))
+    return build(replace(context, route=SMALL, models=dict.fromkeys(SMALL.callers, model)))
 
 
 @contextmanager

@@ -101,7 +101,7 @@ def compiled(
 ) -> Workflow:
     """The mode and the models' names go into traces."""
     names = dict.fromkeys(model.name if model else "none" for model in models)
-    metadata = {"mode": "paper" if paper else "auto", "model": ", ".join(names)}
+    metadata = {"mode": "paper" if paper else "auto", "model": ", ".join(names) or "none"}
     plain = graph.compile(checkpointer, name=name).with_config(
         metadata=metadata, recursion_limit=_RECURSION_LIMIT
     )

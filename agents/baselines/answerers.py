@@ -7,11 +7,12 @@ from typing import Any
 
 from graphwright.agents.baselines.retrieval import NEIGHBORS, edge_texts, node_text, retrieve
 from graphwright.agents.budget import Budget, OverBudget
-from graphwright.agents.counselor.actions import MAX_CALLS, call_schema, run_calls
+from graphwright.agents.counselor.actions import MAX_CALLS, call_schema
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.opening import initial_state
-from graphwright.agents.counselor.prompts import outline
-from graphwright.agents.counselor.state import QuestionState, known, said
+from graphwright.agents.counselor.paper.executor import after_calls
+from graphwright.agents.counselor.paper.prompts import outline
+from graphwright.agents.counselor.paper.state import prepare
+from graphwright.agents.counselor.state import said
 from graphwright.agents.models.base import JsonSchema
 from graphwright.agents.schemas import many, note, one_of, optional, record, text
 from graphwright.agents.templates import render
@@ -47,26 +48,15 @@ def graph_rag(question: str, context: CounselorContext, budget: Budget) -> list[
 
 def graph_cot(question: str, context: CounselorContext, budget: Budget) -> list[str] | None:
     """One agent that thinks and acts in turn, with the tools, steps and view of the graph of paper mode."""
-    state: QuestionState = {
-        "steps": [],
-        "facts": [],
-        "candidates": [],
-        "handles": 0,
-        "actions": [],
-        "turns": 0,
-    }
-    fixed = {
-        "question": question,
-        "most": MAX_CALLS,
-        **outline(context, initial_state(question, context)["labels"]),
-    }
+    state = prepare(question, [], context) | {"steps": []}
+    fixed = {"question": question, "most": MAX_CALLS, **outline(context, state["labels"])}
     while True:
         actions = [
             record(kind=one_of(["call"]), calls=many(call_schema(context), MAX_CALLS)),
             record(kind=one_of(["write"]), items=_ITEMS),
             record(kind=one_of(["cannot_answer"])),
         ]
-        if facts := known(state):
+        if facts := {fact["handle"]: fact for fact in state["facts"]}:
             actions.append(record(kind=one_of(["answer"]), handle=one_of(facts)))
         schema, left = record(thought=text(600), action={"anyOf": actions}), context.steps - state["turns"]
         reply = _ask("graph_cot", schema, context, budget, state=state, left=left, **fixed)
@@ -80,19 +70,18 @@ def graph_cot(question: str, context: CounselorContext, budget: Budget) -> list[
         if left <= 0:
             raise OverBudget("steps", context.steps)
         state["steps"] = said(state, "thought", note(reply["thought"]))
-        state |= run_calls(action["calls"][:MAX_CALLS], state, context)
+        state |= after_calls(action["calls"][:MAX_CALLS], state, context)
 
 
 def one_query(question: str, context: CounselorContext, budget: Budget) -> dict[str, Any] | None:
     """One SELECT over the whole schema, with none of the roles: no hints, mending or retry."""
-    from graphwright.agents.counselor.querying import QUERY, QUERY_TOKENS
+    from graphwright.agents.counselor.small.executor import QUERY, QUERY_TOKENS
     from graphwright.graph_tools.query.sql.checking import parse_query, written
 
-    guide, model = context.guide, context.models["executor"].model
-    assert model is not None
+    guide, model = context.guide, context.models["executor"]
     tables = guide.lines([view.name for view in guide.catalog.shown], question)
     values: dict[str, Any] = {"examples": [], "hints": [], "advice": "", "question": note(question)}
-    dialect = "SQLite" if context.models["executor"].small else "DuckDB"
+    dialect = "SQLite" if context.route.name == "small" else "DuckDB"
     prompt = render("executor", "counselor/query_small", tables=tables, dialect=dialect, **values)
     query = budget.write(model, prompt, record(query=QUERY), QUERY_TOKENS)["query"]
     try:
@@ -125,6 +114,5 @@ def _read(
 def _ask(
     role: str, schema: JsonSchema, context: CounselorContext, budget: Budget, **values: Any
 ) -> dict[str, Any]:
-    model = context.models["planner"].model
-    assert model is not None
+    model = context.models["planner"]
     return budget.write(model, render(role, f"baselines/{role}", **values), schema, _REPLY_TOKENS)

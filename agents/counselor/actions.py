@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from typing_extensions import TypedDict
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.state import Fact, QuestionState, known, said
 from graphwright.agents.models.base import JsonSchema
 from graphwright.agents.schemas import one_of, optional, record, text
 from graphwright.graph_tools.query.operations import OPERATIONS
@@ -20,6 +22,23 @@ Call = dict[str, Any]
 
 MAX_CALLS = 12
 HANDLE: JsonSchema = text(8)
+
+
+class Fact(TypedDict):
+    """A handle: a name for a program. Facts outlive the attempt that found them."""
+
+    handle: str
+    program: str
+    call: str
+    preview: str
+
+
+class Ran(NamedTuple):
+    lines: list[str]
+    facts: list[Fact]
+    """Those known before, and the new ones."""
+    actions: list[str]
+    """Equal for calls that do the same."""
 
 
 def call_schema(context: CounselorContext) -> JsonSchema:
@@ -36,7 +55,7 @@ def call_schema(context: CounselorContext) -> JsonSchema:
     }
 
 
-def calls_for(program: Program, state: QuestionState) -> list[Call]:
+def calls_for(program: Program) -> list[Call]:
     """The calls that build a program, numbered as `run_calls` will number them."""
     calls: list[Call] = []
     handles: dict[Program, str] = {}
@@ -46,18 +65,19 @@ def calls_for(program: Program, state: QuestionState) -> list[Call]:
             names = [parameter.name for parameter in OPERATIONS[part.operation].parameters]
             values = [visit(a) if isinstance(a, Program) else a for a in part.arguments]
             calls.append({"operation": part.operation, **dict(zip(names, values, strict=True))})
-            handles[part] = f"r{state['handles'] + len(calls)}"
+            handles[part] = f"r{len(calls)}"
         return handles[part]
 
     visit(program)
     return calls
 
 
-def run_calls(calls: list[Call], state: QuestionState, context: CounselorContext) -> QuestionState:
+def run_calls(
+    calls: list[Call], context: CounselorContext, known: Sequence[Fact] = (), taken: int = 0
+) -> Ran:
     """Each call takes the next handle, even if it fails, so that later calls can count on the numbering."""
-    facts, lines, actions = known(state), [], []
-    found: list[Fact] = []
-    for number, given in enumerate(calls, state["handles"] + 1):
+    facts, lines, actions = {fact["handle"]: fact for fact in known}, [], []
+    for number, given in enumerate(calls, taken + 1):
         name, handle = given["operation"], f"r{number}"
         parameters = [p for p in OPERATIONS[name].parameters if given.get(p.name) not in (None, p.default)]
         shown = f"{name}({', '.join(_spell(p, given[p.name], n) for n, p in enumerate(parameters))})"
@@ -79,15 +99,8 @@ def run_calls(calls: list[Call], state: QuestionState, context: CounselorContext
         facts[handle] = Fact(
             handle=handle, program=reply.artifact["program"], call=shown, preview=reply.artifact["preview"]
         )
-        found.append(facts[handle])
         lines.append(f"{handle} = {shown} -> {reply.artifact['preview']}")
-    return {
-        "steps": said(state, "executor", *lines),
-        "facts": [*state["facts"], *found],
-        "handles": state["handles"] + len(calls),
-        "actions": list(dict.fromkeys([*state["actions"], *actions])),
-        "turns": state["turns"] + 1,
-    }
+    return Ran(lines, list(facts.values()), actions)
 
 
 def _spell(parameter: Parameter, value: Any, position: int) -> str:

@@ -11,7 +11,7 @@ from importlib.resources import files
 from typing import Any
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.state import Attempt, QuestionState, queries_tried
+from graphwright.agents.counselor.query_state import Attempt, QueryState, queries_tried
 from graphwright.graph_tools.logistic import Signs, chance, logit
 from graphwright.graph_tools.query.grading import Rows, same_rows
 from graphwright.graph_tools.query.results import answer_of, rows_of, table_of
@@ -31,37 +31,36 @@ def fitted() -> dict[str, dict[str, float]]:
     return weights
 
 
-def of_attempt(attempt: Attempt, state: QuestionState, context: CounselorContext) -> float:
+def of_attempt(attempt: Attempt, state: QueryState, context: CounselorContext) -> float:
     if attempt["program"] is None:
         return 0.0
     signs = attempt_signs(attempt, state, context)
-    if "walk" in signs:
-        return min(chance(signs, fitted()["walk"]), _SUREST_WALK)
-    return chance(signs, fitted()["small" if context.models["executor"].small else "capable"])
+    found = chance(signs, fitted()[attempt["kind"]])
+    return min(found, _SUREST_WALK) if attempt["kind"] == "walk" else found
 
 
-def of_ranker(rival: float, state: QuestionState) -> float:
+def of_ranker(rival: float, state: QueryState) -> float:
     """For its first candidate, given the confidence in a model's query that disagrees with it."""
     if not state["candidates"] or state["obstacle"]:
         return 0.0
-    return min(chance(ranker_signs(rival, state), fitted()["ranker"]), max(state["trust"], 0.0) + 0.1)
+    return min(chance(ranker_signs(rival, state), fitted()["ranker"]), state["ranker_confidence"] + 0.1)
 
 
-def ranker_signs(rival: float, state: QuestionState) -> Signs:
-    return {"trust": logit(state["trust"]), "rival": rival}
+def ranker_signs(rival: float, state: QueryState) -> Signs:
+    return {"trust": logit(state["ranker_confidence"]), "rival": rival}
 
 
-def attempt_signs(attempt: Attempt, state: QuestionState, context: CounselorContext) -> Signs:
+def attempt_signs(attempt: Attempt, state: QueryState, context: CounselorContext) -> Signs:
     program, obstacle = attempt["program"] or "", state["obstacle"]
-    alike = [agreement(program, candidate["program"], context) for candidate in state["candidates"]] or [None]
+    alike = [agreement(program, candidate, context) for candidate in state["candidates"]] or [None]
     others = [other["program"] for other in queries_tried(state) if other is not attempt and other["program"]]
     again = [agreement(program, other, context) for other in others]
     signs = {
         "agrees": bool(alike[0]),
         "agrees_tellingly": alike[0] == "telling",
         "agrees_with_another": not alike[0] and "telling" in alike,
-        "agreeing_trust": state["trust"] * bool(alike[0]),
-        "opposing_trust": state["trust"] * (not alike[0]),
+        "agreeing_trust": state["ranker_confidence"] * bool(alike[0]),
+        "opposing_trust": state["ranker_confidence"] * (not alike[0]),
         "ranker_refusal": state["refusal"],
         "ranker_lacks_name": bool(obstacle and obstacle["status"] == "not_found"),
         "ranker_lacks_subject": bool(obstacle and obstacle["reason"] == "cannot_express"),

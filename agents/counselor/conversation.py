@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.opening import initial_state, settled_on
-from graphwright.agents.counselor.state import QuestionState, Turn, declining
-from graphwright.graph_tools.errors import ProgramError
+from graphwright.agents.counselor.reading import ReadState, read, settled_on
+from graphwright.agents.counselor.state import Turn
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.operations.base import quoted
@@ -44,32 +42,20 @@ _BY_RULE = 0.85
 """The confidence of a follow-up that only sorts the last result, or picks one of its namesakes."""
 
 
-def opening(question: str, history: Sequence[Turn], context: CounselorContext) -> QuestionState:
-    """`earlier` stays filled only where a model is still to work out what the question takes from it."""
-    fresh: QuestionState = {"standalone": question, "earlier": []}
-    if not history or context.paper:
-        return fresh | initial_state(question, context)
+def read_in_turn(question: str, history: Sequence[Turn], context: CounselorContext) -> ReadState | None:
+    """None for a follow-up that no rule can write out in full."""
+    if not history:
+        return read(question, context)
     last = history[-1]
     before, asked = last["question"], context.experience.analyse(question)
     if not last.get("program") and (picked := _namesake(asked, before, context)):
-        return fresh | picked
+        return picked
     if not _leans(asked):
-        return fresh | initial_state(question, context)
+        return read(question, context)
     earlier = context.experience.analyse(before)
     if swapped := _swapped(asked, earlier, context.graph) or _with_other_bound(asked, earlier):
-        return fresh | {"standalone": swapped} | initial_state(swapped, context)
-    if context.queries:
-        return fresh | initial_state(question, context) | _unread() | {"earlier": list(history[-TURNS:])}
-    with suppress(ProgramError):
-        if found := _on_last_result(question, parse(last.get("program") or ""), context):
-            return fresh | {"standalone": f"{before} {question}"} | found
-    text = "I could not tell how this follows from the last question. Ask it in full; a language model might."
-    return fresh | _unread() | {"obstacle": declining("gave_up", "not_understood", text), "doubt": False}
-
-
-def _unread() -> QuestionState:
-    """What the ranker makes of half a question is no evidence."""
-    return {"candidates": [], "trust": 0.0, "refusal": 0.0, "obstacle": None, "ignored": [], "doubt": True}
+        return read(swapped, context) | {"standalone": swapped}
+    return None
 
 
 def _leans(asked: ParsedQuestion) -> bool:
@@ -88,9 +74,9 @@ def _leans(asked: ParsedQuestion) -> bool:
     )
 
 
-def _namesake(asked: ParsedQuestion, before: str, context: CounselorContext) -> QuestionState | None:
+def _namesake(asked: ParsedQuestion, before: str, context: CounselorContext) -> ReadState | None:
     """The last question again, for the one node of its ambiguous name that this turn describes."""
-    graph, programs = context.graph, context.rank(before).namesakes
+    graph, programs = context.graph, context.experience.rank(before).namesakes
     said = {stem(token.key) for token in asked.tokens if not token.is_filler or token.key in _PLACES} - _FRAME
     facts = {node: _facts(graph, node) | set(_PLACES[n : n + 1]) for n, node in enumerate(programs)}
     fitting = [node for node in programs if graph.ids[node].as_py() == asked.text.strip(" \"'.")]
@@ -100,7 +86,7 @@ def _namesake(asked: ParsedQuestion, before: str, context: CounselorContext) -> 
     if len(fitting) != 1:
         return None
     node_id = quoted(graph.ids[fitting[0]].as_py())
-    found = settled_on(programs[fitting[0]], context, _BY_RULE)
+    found = settled_on(programs[fitting[0]], _BY_RULE)
     return found | {
         "standalone": f"{before} (id {node_id})",
         "assumed": [f"The one with the id {node_id} is meant."],
@@ -185,11 +171,11 @@ def _extent(question: ParsedQuestion, span: range) -> tuple[int, int]:
     return question.tokens[span.start].start, question.tokens[span.stop - 1].end
 
 
-def _on_last_result(question: str, last: Program, context: CounselorContext) -> QuestionState | None:
+def on_last_result(question: str, last: Program, context: CounselorContext) -> ReadState | None:
     result, graph = context.toolbox.interpreter.run(last), context.graph
     if sorting := _SORTING.search(question):
         program = _sorted(last, sorting["key"], bool(_DOWNWARDS.search(question)), context)
-        return settled_on(program, context, _BY_RULE) if program else None
+        return settled_on(program, _BY_RULE) if program else None
     if not isinstance(result, Nodes) or len(kinds := graph.types_of(result.members)) != 1:
         return None
     if len(result) == 1:
@@ -198,7 +184,7 @@ def _on_last_result(question: str, last: Program, context: CounselorContext) -> 
             lambda m: name + "'s" * (m[0].lower() in ("its", "his", "their")), question, count=1
         )
         if worded != question:
-            return initial_state(worded, context)
+            return read(worded, context)
     noun = f"{kinds[0].replace('_', ' ')}s"
     worded = re.sub(
         r"(?i)\b(?:of )?(?:them|those|these|ones?|they|that(?=\W*$))\b", lambda _: noun, question, count=1
@@ -206,8 +192,8 @@ def _on_last_result(question: str, last: Program, context: CounselorContext) -> 
     worded = re.sub(
         r"(?i)\btheir\b", lambda _: f"the {noun}'", re.sub(r"(?i)^\W*(?:and|only|just|now) ", "", worded)
     )
-    state = initial_state(worded, context)
-    best = parse(state["candidates"][0]["program"]) if state["candidates"] and not state["obstacle"] else None
+    state = read(worded, context)
+    best = parse(state["candidates"][0]) if state["candidates"] and not state["obstacle"] else None
     if best is None:
         return None
     every = call("nodes", kinds[0] if len(graph.type_names) > 1 else None)
@@ -219,7 +205,7 @@ def _on_last_result(question: str, last: Program, context: CounselorContext) -> 
         program = call("intersect", last, best)
     else:
         return None
-    return settled_on(program, context, state["trust"]) | {
+    return settled_on(program, state["ranker_confidence"]) | {
         "ignored": state["ignored"],
         "assumed": state["assumed"],
     }

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.state import QuestionState
+from graphwright.agents.counselor.query_state import QueryState
 from graphwright.agents.schemas import note
 from graphwright.graph_tools.query.guidance.describing import literal
 from graphwright.graph_tools.query.guidance.guide import Guide, stems
@@ -18,7 +18,14 @@ _PLACES = 3
 _NEAR = 0.4
 
 
-def hints_for(state: QuestionState, context: CounselorContext) -> list[str]:
+def tables_by_relevance(state: QueryState, context: CounselorContext) -> tuple[str, list[str]]:
+    """The question after the last one, and all tables, the nearest to those first."""
+    question = " ".join([*(turn["question"] for turn in state["earlier"][-1:]), state["standalone"]])
+    meanings = [definition.meaning for definition in context.experience.definitions_in(question)]
+    return question, context.guide.by_relevance(" ".join([question, *meanings]), state["nearness"])
+
+
+def hints_for(state: QueryState, context: CounselorContext) -> list[str]:
     guide, question, tables = context.guide, state["standalone"], state["tables"]
     glossary = context.experience.glossary()
     defined = [
@@ -40,8 +47,6 @@ def hints_for(state: QuestionState, context: CounselorContext) -> list[str]:
         if not mention.exact and len(mention.nodes) == 1 and mention.strength > SURE
     ]
     found = [*value_lines(guide, spelled, tables), *slips]
-    # A capable model finds the joins better than the shortest path does.
-    found += path_lines(guide, spelled, tables) if context.models["executor"].small else []
     return [*defined, *described[:_VALUES], *aliases[:_VALUES], *found]
 
 
@@ -59,12 +64,6 @@ def value_lines(guide: Guide, question: str, tables: Collection[str]) -> list[st
     return lines
 
 
-def path_lines(guide: Guide, question: str, tables: Collection[str]) -> list[str]:
-    """How the tables that the question names are joined, where another table lies between them."""
-    asked = stems(question)
-    holding = [places[0].table for places in guide.values_in(question).values() if len(places) == 1]
-    named = [table for table in tables if stems(table) <= asked or table in holding][:4]
-    paths = [guide.paths.path([named[0]], table) or [] for table in named[1:]]
-    longest = max(paths, key=len, default=[])
-    joins = ", ".join(f"{hop.start}.{hop.near} = {hop.end}.{hop.far}" for hop in longest)
-    return [f"Join path: {joins}"] if len(longest) > 1 else []
+def plan_for(tables: list[str], context: CounselorContext) -> str:
+    whole = len(tables) == len(context.guide.catalog.shown)
+    return f"Write a query over {'all the tables' if whole else ', '.join(tables)}."

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.state import Attempt, QuestionState, queries_tried
+from graphwright.agents.counselor.query_state import Attempt, QueryState, queries_tried
 from graphwright.graph_tools.logistic import Signs
 from graphwright.graph_tools.query.guidance.contents import plain
 from graphwright.graph_tools.query.guidance.describing import literal
@@ -36,13 +36,13 @@ def inspected(
     attempt: Attempt,
     repair: Repair,
     logprobs: Sequence[float],
-    state: QuestionState,
+    state: QueryState,
     context: CounselorContext,
 ) -> Attempt:
     """The attempt with its signs, faults and further assumptions."""
     program, question = parse(attempt["program"] or ""), state["standalone"]
     reads, result = reads_of(program, context.guide.catalog), context.toolbox.interpreter.run(program)
-    small = context.models["executor"].small
+    small = attempt["kind"] != "capable"
     told = " ".join([question, *(line for line in state["hints"] if " means" in line), *repair.assumptions])
     unused, invented = _unused(question, reads, context), _invented(told, reads)
     numbers = [n for n in re.findall(r"(?<![\w.,])\d+(?![\w.,]\d|\w)", question) if not _has_number(reads, n)]
@@ -155,7 +155,7 @@ def _hesitation(logprobs: Sequence[float]) -> Signs:
     }
 
 
-def _assumptions(question: str, reads: Reads, state: QuestionState) -> list[str]:
+def _assumptions(question: str, reads: Reads, state: QueryState) -> list[str]:
     """A capable model states its own. For a small one, they are read off its query."""
     asked = stems(question)
     found = [f"The formula used is {formula}." for formula in reads.formulas]

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Limits
-from graphwright.agents.models import ModelSpec, resolve_spec
-from graphwright.api.settings import FORMER_DEFAULT, Mode, ModelSettings, is_slow
+from graphwright.agents.models import ModelSpec
+from graphwright.api.settings import Mode, ModelSettings
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
     from graphwright.agents.counselor.context import CounselorContext
+    from graphwright.agents.counselor.route import Route
+    from graphwright.agents.models.base import Model
     from graphwright.workflows.bound import Workflow
 
-SMALL_MODEL_WEIGHT = 0.1
-"""What a model that only scores has earned on solved questions. See docs/methods/questions.md."""
-
+_PAPER_OPERATIONS = ("retrieve", "feature", "neighbors", "degree")
 _PAPER_PREVIEW = 100
 
 
@@ -38,7 +38,6 @@ def graph_counselor(
     mode: Mode = "auto",
     memory: str | Path | bool | None = None,
     roles: Mapping[str, ModelSpec] | None = None,
-    model_weight: float | None = None,
     limits: Limits | None = None,
     cache: bool = False,
     show_prompts: bool = False,
@@ -48,48 +47,56 @@ def graph_counselor(
     """A compiled LangGraph that takes `{"question": ...}` and returns the answer with its evidence.
 
     `graph` is anything that `load` takes. `model` is a `--model` string or a LangChain chat model, and
-    `roles` gives the planner, thought, executor or reflector its own. At `model_weight` 1 the model is in
-    charge; below that it only scores the candidate programs. `cache` keeps model replies on disk.
+    `roles` gives the planner, thought, executor or reflector its own. `cache` keeps model replies on disk.
     `memory` is the folder that `teach` wrote to, or False to use no lessons. Below `min_confidence` a
     reading is offered, but not given as the answer. The input may also carry `history`: the earlier results.
     """
+    settings = ModelSettings(
+        model, mode, memory, limits, cache, show_prompts, roles=roles, min_confidence=min_confidence
+    )
+    return counselor_for(graph, settings, checkpointer)
+
+
+def counselor_for(graph: Any, settings: ModelSettings, checkpointer: Any = None) -> Workflow:
     from graphwright.workflows.counselor.graph import build
 
-    settings = ModelSettings(
-        model, mode, memory, limits, cache, show_prompts, model_weight, roles, min_confidence
-    )
     return build(counselor_context(load(graph), settings), checkpointer)
 
 
 def counselor_context(graph: Graph, settings: ModelSettings) -> CounselorContext:
-    from graphwright.agents.counselor.context import PAPER_OPERATIONS, ROLES, CounselorContext, RoleModel
+    from graphwright.agents.counselor.context import CounselorContext
     from graphwright.agents.counselor.experience import Experience
     from graphwright.agents.memory import open_memory
     from graphwright.graph_tools.query.tools import Toolbox
 
-    paper, roles = settings.paper, settings.roles or {}
-    experience = Experience(graph, open_memory(graph, settings.memory))
-    if strangers := set(roles) - set(ROLES):
+    route, models = _route(settings)
+    toolbox = Toolbox(graph, _PAPER_PREVIEW) if settings.paper else Toolbox(graph)
+    operations = _PAPER_OPERATIONS if settings.paper else tuple(toolbox.tools)
+    experience, limits = Experience(graph, open_memory(graph, settings.memory)), settings.limits or Limits()
+    return CounselorContext(route, models, toolbox, operations, experience, limits, settings.min_confidence)
+
+
+def _route(settings: ModelSettings) -> tuple[Route, dict[str, Model]]:
+    """The route that these models call for, and the model of each role that makes calls on it."""
+    from graphwright.agents.counselor.route import ROLES
+    from graphwright.agents.counselor.routes import route_for
+
+    given = settings.roles or {}
+    if strangers := set(given) - set(ROLES):
         raise InputError(f"There is no role {min(strangers)!r}. The roles are {', '.join(ROLES)}.")
-
-    def assign(spec: ModelSpec) -> RoleModel:
-        spec = resolve_spec(spec)
-        loaded = settings.load(spec)
-        if paper or loaded is None:
-            return RoleModel(loaded, 1.0)
-        usual = SMALL_MODEL_WEIGHT if spec == FORMER_DEFAULT else 1.0
-        weights = (settings.model_weight, experience.model_weight(loaded.name), usual)
-        return RoleModel(loaded, next(weight for weight in weights if weight is not None), is_slow(spec))
-
-    models = {role: assign(spec) for role, spec in roles.items()}
-    if len(models) < len(ROLES):
-        models = dict.fromkeys(ROLES, assign(settings.model)) | models
-    toolbox = Toolbox(graph, _PAPER_PREVIEW) if paper else Toolbox(graph)
-    operations = PAPER_OPERATIONS if paper else tuple(toolbox.tools)
-    limits = settings.limits or Limits()
-    return CounselorContext(
-        toolbox, experience.rank, experience, models, operations, limits, paper, settings.min_confidence
-    )
+    loaded = {role: settings.load(spec) for role, spec in given.items()}
+    if len(loaded) < len(ROLES):
+        loaded = dict.fromkeys(ROLES, settings.load(settings.model)) | loaded
+    models = {role: model for role, model in loaded.items() if model}
+    small = {role for role, model in models.items() if settings.is_small(model)}
+    route = route_for(paper=settings.paper, small=small, capable=models.keys() - small)
+    if idle := [role for role in ROLES if role in given and role in models and role not in route.callers]:
+        callers = ", ".join(route.callers) or "no role, since the executor has no model"
+        raise InputError(
+            f"The {idle[0]} would never call its model, {models[idle[0]].name}. On the {route.name} route "
+            f"with these models, calls are made by: {callers}. Leave that model out, or use paper mode."
+        )
+    return route, {role: model for role, model in models.items() if role in route.callers}
 
 
 def run(graph: Any, program: str) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphwright.agents.counselor.experience import ExactLesson, Experience
+from graphwright.agents.counselor.experience import Experience
 from graphwright.agents.counselor.state import LIKELY
+from graphwright.agents.counselor.taught import ExactLesson
 from graphwright.api.teaching import Outcome, outcomes_of
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.questions import Asked, complaint_about

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from graphwright.agents.counselor.experience import DEFINITIONS, EXACT, GLOSSARY, LESSONS
+from graphwright.agents.counselor.taught import DEFINITIONS, EXACT, GLOSSARY, LESSONS
 from graphwright.agents.memory import Experience, Memory, open_memory
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import load

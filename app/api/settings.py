@@ -51,6 +51,9 @@ class ModelSettings:
             raise InputError("Paper mode needs a language model. Name one, or use auto mode with none.")
         return model
 
+    def is_small(self, model: Model) -> bool:
+        return is_slow(model.name)
+
     def without_model(self) -> ModelSettings:
         return replace(self, model="none", mode="auto", roles=None)
 

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphwright.agents.counselor.context import ROLES
-from graphwright.agents.counselor.experience import ExactLesson, Experience
-from graphwright.agents.counselor.state import SURE
+from graphwright.agents.counselor.experience import Experience
+from graphwright.agents.counselor.taught import ExactLesson
 from graphwright.agents.memory import open_memory
-from graphwright.agents.models import ModelSpec
-from graphwright.api.counselor import SMALL_MODEL_WEIGHT, counselor_context
-from graphwright.api.settings import Mapper, ModelSettings
-from graphwright.graph_tools.errors import InputError, ModelError
+from graphwright.api.settings import Mapper
+from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.io.questions import Asked, as_questions
-from graphwright.graph_tools.progress import log, progress
+from graphwright.graph_tools.progress import progress
 from graphwright.graph_tools.query.grading import is_exact, rows_in, same_rows
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.program import parse, steps_of
@@ -33,14 +30,10 @@ from graphwright.graph_tools.ranker.teaching.explaining import (
 )
 from graphwright.graph_tools.ranker.teaching.glossary import read_glossary
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson, lesson_from
-from graphwright.graph_tools.ranker.teaching.tuning import FEWEST, folds, tune
-from graphwright.workflows.counselor.graph import build
+from graphwright.graph_tools.ranker.teaching.tuning import FEWEST, tune
 
 Outcome = Lesson | ExactLesson | str
 """A lesson for similar questions, one for its own question alone, or why there is none."""
-
-_TRIALS = 30
-_CLEAR_GAIN = 2
 
 
 def teach(
@@ -49,14 +42,13 @@ def teach(
     *,
     memory: str | Path | None = None,
     glossary: str | Path | Mapping[str, Any] | None = None,
-    model: ModelSpec = "none",
 ) -> dict[str, Any]:
     """Learn from questions with answers: a JSON Lines file, or dictionaries with `question` and `answer`.
 
     A row may also give the `program` or the `sql`. `glossary` describes relations, and gives aliases and
-    definitions. `"unanswerable": true` teaches that the graph cannot answer a question. If a `model` is
-    given, held-out questions also set how much say it gets. Returns `learned`, `unexplained` (each with
-    its `qid`, `question` and `reason`), and how many of the `held_out` questions were answered `right`.
+    definitions. `"unanswerable": true` teaches that the graph cannot answer a question. Returns `learned`,
+    `unexplained` (each with its `qid`, `question` and `reason`), and how many of the `held_out` questions
+    were answered `right`.
     """
     graph = load(graph)
     experience = Experience(graph, open_memory(graph, memory))
@@ -65,7 +57,7 @@ def teach(
     questions = as_questions(solved, solved=True)
     if glossary is not None:
         experience.keep_glossary(read_glossary(graph, glossary))
-    return learn_from(experience, questions, model)
+    return learn_from(experience, questions)
 
 
 def search_for(experience: Experience, item: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,7 +68,7 @@ def search_for(experience: Experience, item: Mapping[str, Any]) -> dict[str, Any
 
 
 def learn_from(
-    experience: Experience, questions: Sequence[Asked], model: ModelSpec = "none", each: Mapper | None = None
+    experience: Experience, questions: Sequence[Asked], each: Mapper | None = None
 ) -> dict[str, Any]:
     report: dict[str, Any] = {"learned": 0, "unexplained": [], "held_out": 0, "right": 0}
     if not questions:
@@ -94,7 +86,6 @@ def learn_from(
         tuning = tune(experience.ranker(), examples)
         experience.keep_shifts(tuning.shifts)
         report |= {"held_out": tuning.held_out, "right": tuning.right}
-        _weigh_model(experience, examples, model)
     return report
 
 
@@ -154,32 +145,3 @@ def _as_stated(experience: Experience, asked: Asked) -> Outcome | None:
         # The ranker cannot put other names and numbers into a query. A model can.
         return ExactLesson(asked.question, program.versioned, is_example=True)
     return lesson_from(interpreter, experience.ranker().analyse(asked.question), program)
-
-
-def _weigh_model(experience: Experience, examples: Sequence[SolvedQuestion], spec: ModelSpec) -> None:
-    """Tries the model at each weight on held-out questions that leave the ranker in doubt."""
-    context = counselor_context(experience.graph, ModelSettings(spec, memory=False, cache=True))
-    assigned = context.models["planner"]
-    if assigned.model is None:
-        return
-    trials = [
-        (ranker, example)
-        for ranker, held in folds(experience.ranker(), examples)
-        for example in held
-        if ranker.rank(example.question).trust < SURE
-    ][:_TRIALS]
-    right = dict.fromkeys([assigned.weight, 0.0, SMALL_MODEL_WEIGHT, 0.3], 0)
-    for ranker, example in progress(trials, "Trying the model"):
-        for weight in right:
-            models = dict.fromkeys(ROLES, replace(assigned, weight=weight))
-            result = build(replace(context, models=models, rank=ranker.rank)).invoke(
-                {"question": example.question}
-            )
-            if result["reason"] == "model_failed":
-                raise ModelError(f"The lessons are kept, but the model could not be tried. {result['text']}")
-            right[weight] += result["status"] == "answered" and is_exact(result["answer"], example.answer)
-    best = max(right, key=right.__getitem__)
-    best = best if right[best] >= right[assigned.weight] + _CLEAR_GAIN else assigned.weight
-    experience.keep_model_weight(assigned.model.name, best)
-    name = assigned.model.name
-    log.info(f"On {len(trials)} doubtful questions, {name} got {right[best]} right at weight {best:g}.")

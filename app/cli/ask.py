@@ -47,7 +47,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _ask_one(arguments: argparse.Namespace) -> int:
-    from graphwright.api.counselor import graph_counselor
+    from graphwright.api.counselor import counselor_for
     from graphwright.graph_tools.io.questions import complaint_about
     from graphwright.jobs.outputs import check_ours, check_output
 
@@ -57,7 +57,7 @@ def _ask_one(arguments: argparse.Namespace) -> int:
         check_output(path, arguments.graph)
     check_ours(arguments.out, overwrite=arguments.overwrite)
     graph = options.open_graph(arguments)
-    counselor = graph_counselor(graph, **vars(options.model_settings(arguments)))
+    counselor = counselor_for(graph, options.model_settings(arguments))
     answer = follow(counselor, {"question": arguments.question})
     if arguments.report:
         from graphwright.views.report import report_answer

@@ -30,10 +30,10 @@ def register(commands: options.Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from graphwright.api.counselor import graph_counselor
+    from graphwright.api.counselor import counselor_for
 
     graph = options.open_graph(arguments)
-    counselor = graph_counselor(graph, **vars(options.model_settings(arguments)))
+    counselor = counselor_for(graph, options.model_settings(arguments))
     history: list[dict[str, Any]] = []
     failed = False
     tell(_HELP)

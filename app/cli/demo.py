@@ -44,9 +44,9 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def _ask(settings: ModelSettings) -> None:
     from graphwright.agents.models import resolve_spec
-    from graphwright.api.counselor import graph_counselor
+    from graphwright.api.counselor import counselor_for
 
-    counselor = graph_counselor(EXAMPLES / "space", **vars(settings))
+    counselor = counselor_for(EXAMPLES / "space", settings)
     show("1. graphwright ask: questions about the Solar System")
     has_model = resolve_spec(settings.model) != "none"
     for conversation in ((_QUESTION,), _CONVERSATION if has_model else _WITHOUT_MODEL):

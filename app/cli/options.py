@@ -166,14 +166,13 @@ def add_weight(group: argparse._ArgumentGroup) -> None:
         "--model-weight",
         type=float,
         metavar="W",
-        help="from 0 (the cheap evidence decides) to 1 (the model is in charge)",
+        help="in labelling, from 0 (the graph's prior decides) to 1 (the model is in charge)",
     )
 
 
-def add_counselor(parser: argparse.ArgumentParser) -> None:
+def add_counselor(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     add_memory(parser)
     group = add_model(parser)
-    add_weight(group)
     group.add_argument(
         "--max-reflections", type=at_least(0), metavar="N", help="new attempts allowed (default: 2)"
     )
@@ -185,6 +184,7 @@ def add_counselor(parser: argparse.ArgumentParser) -> None:
     )
     for role in _ROLES:
         group.add_argument(f"--{role}-model", metavar="MODEL", help=f"a model for the {role} role alone")
+    return group
 
 
 def model_settings(arguments: argparse.Namespace) -> ModelSettings:

@@ -11,7 +11,7 @@ from graphwright.cli.labelling import add_task, task_fields
 
 
 def add_services(parser: argparse.ArgumentParser) -> None:
-    options.add_counselor(parser)
+    options.add_weight(options.add_counselor(parser))
     add_task(parser)
     add_history(parser)
 

@@ -29,7 +29,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--define", action="append", default=[], metavar="TEXT", help='such as "profit is income less costs"'
     )
-    parser.add_argument("--model", default="none", help="also set this model's weight, on held-out questions")
+    parser.set_defaults(model="none")
     options.add_memory(parser)
     options.add_json(parser)
     batches.add_batch(parser)
@@ -55,11 +55,11 @@ def _teach(arguments: argparse.Namespace) -> int:
         experience.keep_glossary(glossary)
     if arguments.dry_run:
         return batches.show_estimate(
-            arguments, lambda _: {}, questions, partial(learn_from, experience, questions, arguments.model)
+            arguments, lambda _: {}, questions, partial(learn_from, experience, questions)
         )
     inputs = experience.memory.folder, questions, sources
     with batches.running(arguments, job, inputs) as batch:
-        report = learn_from(experience, questions, arguments.model, partial(batch.map, "Explaining"))
+        report = learn_from(experience, questions, partial(batch.map, "Explaining"))
         errors = batch.ledger.failures()
     if arguments.json:
         show(json_line(report))

@@ -16,7 +16,7 @@ from graphwright.agents.models.limiter import WRAPPER
 from graphwright.agents.models.loading import resolve_spec
 from graphwright.api.conversations import History
 from graphwright.api.counselor import counselor_context
-from graphwright.api.settings import ModelSettings
+from graphwright.api.settings import Mode, ModelSettings
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.program import Program, parse
@@ -49,7 +49,7 @@ def _uses_degree(program: Program) -> bool:
 def _no_degree(context: CounselorContext) -> CounselorContext:
     experience = _WithoutDegree(context.graph, context.experience.memory)
     operations = tuple(name for name in context.operations if name != "degree")
-    return replace(context, rank=experience.rank, experience=experience, operations=operations)
+    return replace(context, experience=experience, operations=operations)
 
 
 VARIANTS: Mapping[str, Callable[[CounselorContext], CounselorContext]] = {
@@ -78,16 +78,17 @@ def method_called(name: str, graph: Graph, settings: ModelSettings) -> Method:
     if name == NO_MODEL:
         return _counselor(counselor_context(graph, settings.without_model()))
     if name in BASELINES:
-        context = _warm(counselor_context(graph, replace(settings, mode="paper", roles=None)))
+        # They have the paper's operations. One query is written in the dialect of the model's own route.
+        mode: Mode = "auto" if name == "one-query" else "paper"
+        context = _warm(counselor_context(graph, replace(settings, mode=mode, roles=None)))
         return partial(_baseline, BASELINES[name], context)
     return _counselor(VARIANTS[name](counselor_context(graph, settings)))
 
 
 def _warm(context: CounselorContext) -> CounselorContext:
-    for assigned in context.models.values():
-        if assigned.works and assigned.model:
-            WRAPPER.get()(assigned.model).load()
-    context.rank("What is in this graph?")
+    for model in context.models.values():
+        WRAPPER.get()(model).load()
+    context.experience.rank("What is in this graph?")
     return context
 
 

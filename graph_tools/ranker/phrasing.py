@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
-from graphwright.graph_tools.graph.values import kind_of, spell
+from graphwright.graph_tools.graph.values import spell
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.previews import clip
 from graphwright.graph_tools.query.program import Program
-from graphwright.graph_tools.query.results import Nodes, Table
+from graphwright.graph_tools.query.results import Nodes
 from graphwright.graph_tools.ranker.english import PREPOSITIONS, label_words
 
 _COMPARISONS = {
@@ -73,24 +73,6 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
         case "aggregate", [of, function]:
             return f"the {_FUNCTIONS[function]} {of.removeprefix('the ')}"
     return program.text
-
-
-def kind_phrase(interpreter: Interpreter, program: Program) -> str:
-    """What sort of thing a program returns."""
-    result = interpreter.run(program)
-    if isinstance(result, Table):
-        return "a table"
-    if not isinstance(result, Nodes):
-        if program.operation == "feature":
-            return _words(program.arguments[1])
-        kind = kind_of(result.values)
-        return "yes or no" if kind == "boolean" else kind
-    if noun := _noun(interpreter, program):
-        return noun
-    while program.operation != "neighbors" and program.inputs:
-        program = program.inputs[0]
-    followed = program.operation == "neighbors" and program.arguments[2] != "in"
-    return _words(program.arguments[1]) if followed and program.arguments[1] else "name"
 
 
 def _noun(interpreter: Interpreter, program: Program) -> str:

@@ -1,10 +1,10 @@
-"""What goes into a run, what comes out, and the state between. Clients can set the input alone."""
+"""What goes into a run, and what comes out. Clients can set the input alone."""
 
 from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from graphwright.agents.counselor.state import QuestionState, Status, Suggestion, Turn
+from graphwright.agents.counselor.state import Status, Suggestion, Turn
 from graphwright.agents.trace import Spent, Step
 
 
@@ -52,10 +52,3 @@ class Answer(TypedDict):
     suggestions: list[Suggestion]
     steps: list[Step]
     usage: Spent
-
-
-class CounselorState(QuestionState, total=False):
-    qid: str | int | None
-    history: list[Turn] | None
-    usage: Spent
-    seconds: float

@@ -6,7 +6,6 @@ from pathlib import Path
 import networkx as nx
 import pytest
 from outbreaks import network, table
-from standins import FunctionModel
 from topics import agent_with, topic_graph
 
 import graphwright as gw
@@ -34,9 +33,8 @@ def guild():
 
 
 def test_lessons_the_glossary_and_settings_are_used(memory, monkeypatch):
-    monkeypatch.setattr("graphwright.agents.counselor.experience._ranker_digest", lambda: "84ddb98cc969468d")
-    # The model would fail the test if it were called: its stored weight is 0.
-    counselor = gw.graph_counselor(guild(), model=FunctionModel(), memory=memory.folder)
+    monkeypatch.setattr("graphwright.agents.counselor.taught._ranker_digest", lambda: "84ddb98cc969468d")
+    counselor = gw.graph_counselor(guild(), model="none", memory=memory.folder)
     assert counselor.invoke({"question": "Who is the mentor of Bruna?"})["answer"] == ["Dara"]
     assert counselor.invoke({"question": "Where does the chief live?"})["answer"] == ["Tampere"]
     shifted, plain = (Experience(gw.load(guild()), m).ranker().weights for m in (memory, Memory()))
@@ -66,7 +64,7 @@ def test_a_damaged_entry_is_passed_over_with_a_warning(tmp_path, damage, caplog)
             data = {key: value for key, value in entry.data.items() if key != name}
             data |= {} if damage == "missing" else {name: damage}
             memory.add(entry.task, json.dumps([entry.key, name, damage]), entry.text, data)
-    counselor = gw.graph_counselor(guild(), model=FunctionModel(), memory=tmp_path, model_weight=0)
+    counselor = gw.graph_counselor(guild(), model="none", memory=tmp_path)
     assert counselor.invoke({"question": "What is the P3 of Abel?"})["answer"] == ["Leuven"]
     model, options = agent_with(1, ("get_feature",)), gw.AgentOptions(practice=0, examples=20)
     agent = gw.graph_agent(topic_graph(12), model, mode="paper", memory=tmp_path, options=options)

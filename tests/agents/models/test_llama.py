@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import graphwright as gw
-from graphwright.agents.counselor.querying import QUERY
+from graphwright.agents.counselor.small.executor import QUERY
 from graphwright.agents.models import load_model
 from graphwright.agents.models.base import Prompt
 from graphwright.agents.models.conversion import write_gguf

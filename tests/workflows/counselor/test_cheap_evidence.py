@@ -1,18 +1,11 @@
 import json
-from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
-from standins import FunctionModel
 
 import graphwright as gw
-from graphwright.api.counselor import counselor_context
-from graphwright.api.settings import ModelSettings
-from graphwright.graph_tools.query.program import parse
-from graphwright.graph_tools.ranker.ranking import Candidate
-from graphwright.workflows.counselor.graph import build
 
 
 @pytest.mark.parametrize(
@@ -54,38 +47,6 @@ def test_a_networkx_graph_works_and_a_thread_starts_each_question_afresh():
 def test_a_bad_question_is_an_error_in_the_state(space, question):
     result = gw.graph_counselor(space, model="none").invoke({"question": question})
     assert (result["status"], result["reason"]) == ("error", "bad_input")
-
-
-def torn_between_two(space, model, weight):
-    context = counselor_context(space, ModelSettings(model, model_weight=weight))
-    candidates = [
-        Candidate(parse(f'neighbors(retrieve("Titan"), "{relation}")'), probability)
-        for relation, probability in (("orbits", 0.6), ("discovered", 0.4))
-    ]
-    torn = replace(context.rank("Who discovered Titan?"), candidates=candidates, refusal=0.0, trust=0.6)
-    return build(replace(context, rank=lambda question: torn)).invoke(
-        {"question": "Who found Titan?", "min_confidence": 0}
-    )
-
-
-def liking(word):
-    return FunctionModel(
-        score=lambda prompt, options: [5 * (word in o and "Titan" in prompt.user) for o in options]
-    )
-
-
-@pytest.mark.parametrize(
-    ("weight", "expected"), [(0, "Saturn"), (0.01, "Saturn"), (0.3, "Christiaan Huygens")]
-)
-def test_a_small_model_shifts_the_odds_by_its_weight(space, weight, expected):
-    assert torn_between_two(space, liking("discovered"), weight)["answer"] == [expected]
-
-
-def test_a_small_model_can_reject_and_correct_an_answer(space):
-    result = torn_between_two(space, liking("Huygens"), 0.6)
-    assert result["answer"] == ["Christiaan Huygens"]
-    assert {step["role"] for step in result["steps"]} == {"planner", "thought", "executor", "reflector"}
-    assert any(step["text"].startswith("Refinement") for step in result["steps"])
 
 
 def test_a_crash_of_the_ranker_fails_one_question_and_not_the_batch(space, monkeypatch):

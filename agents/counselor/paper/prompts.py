@@ -6,8 +6,8 @@ from typing import Any
 
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.opening import SHOWN_LABELS
-from graphwright.agents.counselor.state import Proposal, QuestionState, known
+from graphwright.agents.counselor.paper.state import SHOWN_LABELS, PaperState
+from graphwright.agents.counselor.state import Proposal
 from graphwright.agents.models.base import JsonSchema, Prompt
 from graphwright.agents.schemas import text
 from graphwright.agents.templates import render
@@ -23,25 +23,21 @@ def ask(
     template: str,
     schema: JsonSchema,
     tokens: int,
-    state: QuestionState,
+    state: PaperState,
     context: CounselorContext,
     budget: Budget,
     **extra: Any,
 ) -> dict[str, Any]:
-    model = context.models[role].model
-    assert model is not None
-    return budget.write(model, _brief(role, template, state, context, **extra), schema, tokens)
+    return budget.write(context.models[role], _brief(role, template, state, context, **extra), schema, tokens)
 
 
-def _brief(role: str, template: str, state: QuestionState, context: CounselorContext, **extra: Any) -> Prompt:
+def _brief(role: str, template: str, state: PaperState, context: CounselorContext, **extra: Any) -> Prompt:
     attempt = state["steps"][state["start"] :]
     return render(
         role,
         f"counselor/{template}",
         state=state,
-        paper=context.paper,
         **outline(context, state["labels"]),
-        glossary=[] if context.paper else _glossary(state, context),
         earlier=[
             fact
             for fact in state["facts"]
@@ -67,23 +63,10 @@ def outline(context: CounselorContext, labels: list[str]) -> dict[str, Any]:
     }
 
 
-def describe(proposal: Proposal, state: QuestionState) -> str:
+def describe(proposal: Proposal, state: PaperState) -> str:
     if proposal["status"] != "answered":
         return f"no answer ({proposal['status']}): {proposal['text']}"
-    for fact in known(state).values():
+    for fact in state["facts"]:
         if fact["program"] == proposal["program"]:
             return f"{fact['handle']} = {fact['program'].partition(': ')[2]} -> {fact['preview']}"
     return f"{', '.join(map(quoted, proposal['answer'][:100]))} (written out, not computed)"
-
-
-def _glossary(state: QuestionState, context: CounselorContext) -> list[str]:
-    glossary, asked = context.experience.glossary(), state["question"].lower()
-    described = sorted(glossary.descriptions.items(), key=lambda pair: pair[0][1] not in state["labels"])
-    lines = [
-        f"The user describes the {kind} {quoted(name)} as {quoted(text[:300])}."
-        for (kind, name), text in described
-    ]
-    aliases = [
-        f"{quoted(alias)} means {quoted(name)}." for alias, name in glossary.aliases.items() if alias in asked
-    ]
-    return lines[:SHOWN_LABELS] + aliases[:10]

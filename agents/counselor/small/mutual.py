@@ -33,7 +33,7 @@ def lacks_direction(chain: Chain, context: CounselorContext) -> bool:
 
 def _is_named_as_mutual(context: CounselorContext, budget: Budget) -> bool:
     """Where the links have no name, the file often has. The model is asked once."""
-    graph, model = context.graph, context.models["executor"].model
+    graph, model = context.graph, context.models.get("planner")
     if model is None or not graph.name:
         return False
     if context.guide not in _by_name:

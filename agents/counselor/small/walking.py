@@ -10,8 +10,8 @@ import numpy as np
 
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.mutual import lacks_direction
-from graphwright.agents.counselor.state import Picked, QuestionState
+from graphwright.agents.counselor.small.mutual import lacks_direction
+from graphwright.agents.counselor.small.state import Picked, SmallState
 from graphwright.agents.schemas import note, one_of, record
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
@@ -57,10 +57,10 @@ def _is_network(context: CounselorContext) -> bool:
     return sum(chain.share for chain in context.guide.chains) >= _NETWORK
 
 
-def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -> Picked | None:
+def pick_walk(state: SmallState, context: CounselorContext, budget: Budget) -> Picked | None:
     if not context.guide.chains or _is_several_hops(state):
         return None
-    model, parts = context.models["executor"].model, _parts_of(state["standalone"], context)
+    model, parts = context.models.get("planner"), _parts_of(state["standalone"], context)
     if model is None or parts is None or not (parts.nodes[1:] or _is_network(context)):
         return None
     relations = _relations(parts, state, context)
@@ -89,7 +89,6 @@ def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -
         return None
     final = _turned_if_barren(picked, chains[relation], parts, context)
     signs = {
-        "walk": 1.0,
         "turned": final is not picked,
         "unnamed_one_way": relation == DEFAULT_RELATION and final.direction != "both",
         "one_step": final.find in _ONE_STEP,
@@ -103,11 +102,11 @@ def pick_walk(state: QuestionState, context: CounselorContext, budget: Budget) -
     )
 
 
-def _is_several_hops(state: QuestionState) -> bool:
+def _is_several_hops(state: SmallState) -> bool:
     """A walk has one relation. Where the ranker finds a word for each of several steps, it does better."""
-    if not state["candidates"] or state["trust"] < _CREDIBLE:
+    if not state["candidates"] or state["ranker_confidence"] < _CREDIBLE:
         return False
-    steps = steps_of(parse(state["candidates"][0]["program"]))
+    steps = steps_of(parse(state["candidates"][0]))
     hops = [step for step in steps if step.operation == "neighbors" and step.arguments[1] != DEFAULT_RELATION]
     return any(hop.inputs[0] in hops for hop in hops)
 
@@ -144,7 +143,7 @@ def _turned_if_barren(walk: Walk, chain: Chain, parts: _Parts, context: Counselo
     return turned if theirs and not ours else walk
 
 
-def _unused_attribute(walk: Walk, state: QuestionState) -> float:
+def _unused_attribute(walk: Walk, state: SmallState) -> float:
     """How well a word of the question fits an attribute that the walk does not read."""
     used = {name for name, _ in walk.keep} | (
         {f"{EDGE_PREFIX}{walk.weight}"} if "best" in walk.find else set()
@@ -173,7 +172,7 @@ def _walk(
     chain: Chain,
     direction: Direction,
     parts: _Parts,
-    state: QuestionState,
+    state: SmallState,
     context: CounselorContext,
 ) -> Walk | None:
     """None if the question has a value or a number that the walk has no place for."""
@@ -231,7 +230,7 @@ def _apart(mentions: Sequence[Mention]) -> list[Mention]:
     return kept
 
 
-def _relations(parts: _Parts, state: QuestionState, context: CounselorContext) -> list[str]:
+def _relations(parts: _Parts, state: SmallState, context: CounselorContext) -> list[str]:
     """Those that each named node has an edge of, nearest to the question first."""
     graph = context.graph
     nearest = sorted(graph.relation_names, key=lambda name: -state["nearness"].get(name, 0))[: 3 * _RELATIONS]

@@ -1,0 +1,94 @@
+"""What the ranker and the lessons make of a question, before any model sees it."""
+
+from __future__ import annotations
+
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.refusals import inexpressible, not_understood, unresolved
+from graphwright.agents.counselor.state import Proposal, QuestionState, answering, declining
+from graphwright.graph_tools.query.program import Program, parse
+from graphwright.graph_tools.ranker.coverage import Term, best_fit
+from graphwright.graph_tools.ranker.ranking import Ranking
+
+_NEAREST = 60
+_FAINT = 0.01
+_ALIEN = 0.45
+"""A word that fits no label this well speaks of something that the graph does not have."""
+
+
+class ReadState(QuestionState, total=False):
+    candidates: list[str]
+    """The ranker's programs, the likeliest first."""
+    ranker_confidence: float
+    """The probability that the first candidate is right."""
+    refusal: float
+    """The probability that no candidate is what was asked."""
+    obstacle: Proposal | None
+    """What the ranker says instead of an answer, when it has none."""
+    known: bool
+    """A lesson or a rule settles this very question."""
+    ignored: list[str]
+    assumed: list[str]
+    """What the first candidate leaves out, and what it takes for granted."""
+    terms: list[Term]
+    nearness: dict[str, float]
+    """How near the question comes to the labels that it comes nearest to."""
+
+
+def read(question: str, context: CounselorContext) -> ReadState:
+    if taught := context.experience.exact(question):
+        if taught.program is None:
+            text = "The graph cannot answer this, as you have taught it."
+            return unread() | {"known": True, "obstacle": declining("gave_up", "cannot_express", text)}
+        return settled_on(parse(taught.program))
+    ranking = context.experience.rank(question)
+    candidates = [r for n, r in enumerate(ranking.candidates) if n == 0 or r.probability >= _FAINT]
+    # The ranker knows no definitions, so it would answer with the word's everyday meaning.
+    defined = [definition.term for definition in context.experience.definitions_in(question)]
+    nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:_NEAREST]
+    return {
+        "candidates": [candidate.program.versioned for candidate in candidates],
+        "ranker_confidence": min(ranking.trust, 0.3) if defined else ranking.trust,
+        "refusal": ranking.refusal,
+        "obstacle": _obstacle(ranking, candidates[0].probability if candidates else 0.0),
+        "known": "same_question" in ranking.signs,
+        "ignored": list(dict.fromkeys([*defined, *ranking.ignored])),
+        "assumed": ranking.assumptions,
+        "terms": ranking.terms,
+        "nearness": {name: round(fit, 3) for (_, name), fit in reversed(nearest)},
+    }
+
+
+def unread() -> ReadState:
+    return {
+        "candidates": [],
+        "ranker_confidence": 0.0,
+        "refusal": 0.0,
+        "obstacle": None,
+        "known": False,
+        "ignored": [],
+        "assumed": [],
+        "terms": [],
+        "nearness": {},
+    }
+
+
+def settled_on(program: Program, confidence: float = 1.0) -> ReadState:
+    """For a question whose program needs no search."""
+    return unread() | {"candidates": [program.versioned], "ranker_confidence": confidence, "known": True}
+
+
+def rankers_answer(state: ReadState, confidence: float) -> Proposal:
+    proposal = answering(state["candidates"][0], confidence, state["assumed"])
+    return proposal | {"unused": state["ignored"], "by_ranker": True}
+
+
+def _obstacle(ranking: Ranking, best: float) -> Proposal | None:
+    if ranking.unresolved is not None:
+        return unresolved(ranking.unresolved)
+    if ranking.refusal <= best:
+        return None
+    alien = [term["text"] for term in ranking.terms if best_fit(term) < _ALIEN]
+    lacking = [term["text"] for term in ranking.terms if term["noun"] and term["text"] in alien]
+    if "question_beyond" not in ranking.signs and (lacking or (alien and len(alien) == len(ranking.terms))):
+        return inexpressible(lacking or alien)
+    return not_understood(ranking.ignored)

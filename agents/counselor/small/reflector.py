@@ -1,0 +1,66 @@
+"""A small model's reflector: sends a faulty attempt back once, then takes the likeliest reading."""
+
+from __future__ import annotations
+
+from graphwright.agents.budget import Budget
+from graphwright.agents.counselor import confidence
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.query_state import queries_tried
+from graphwright.agents.counselor.reading import rankers_answer
+from graphwright.agents.counselor.refusals import inexpressible, not_understood, unknown_name
+from graphwright.agents.counselor.route import Update, ended
+from graphwright.agents.counselor.small.state import SmallState
+from graphwright.agents.counselor.state import LIKELY, PLAUSIBLE, Proposal, said
+from graphwright.agents.counselor.verdicts import (
+    accepted,
+    agreement_with_ranker,
+    ambiguity,
+    may_retry,
+    sent_back,
+)
+
+
+def review(state: SmallState, context: CounselorContext, budget: Budget) -> Update:
+    last, best = state["attempts"][-1], _best(state, context)
+    lacks_name = state["obstacle"] is not None and state["obstacle"]["status"] != "gave_up"
+    if may_retry(state, context) and best["confidence"] < LIKELY:
+        if not queries_tried(state):
+            return sent_back("The walk may not be what is asked for.", state)
+        if last["faults"] and len(queries_tried(state)) == 1 and not lacks_name:
+            return sent_back(" ".join(last["faults"]), state)
+    verdict = "Accepted." if best["program"] == last["program"] else "An earlier reading fits better."
+    if best["confidence"] < PLAUSIBLE:
+        verdict = best["text"] or "No reading is likely to be right."
+    return ended(best) | {"steps": said(state, "reflector", verdict)}
+
+
+def _best(state: SmallState, context: CounselorContext) -> Proposal:
+    """The likeliest of the attempts and the ranker's reading, or else why there is no answer."""
+    if ambiguous := ambiguity(state):
+        return ambiguous
+    obstacle = state["obstacle"]
+    attempt = max(state["attempts"], key=lambda each: confidence.of_attempt(each, state, context))
+    ours = accepted(attempt, state, context)
+    sure, theirs = ours["confidence"], confidence.of_ranker(ours["confidence"], state)
+    if theirs > sure and (sure < PLAUSIBLE or not agreement_with_ranker(attempt, state, context)):
+        ours, sure = rankers_answer(state, theirs), theirs
+    elif attempt["missing"] and "hollow" in attempt["signs"]:
+        is_told = obstacle and obstacle["status"] == "not_found"
+        return obstacle if obstacle and is_told else unknown_name(context.graph, attempt["missing"][0])
+    if sure >= PLAUSIBLE:
+        return ours
+    if obstacle and obstacle["status"] != "gave_up":
+        return obstacle
+    # An unfamiliar word may be only another way to say it, so the model must have missed something too.
+    if any("no_such_column" in first["signs"] for first in queries_tried(state)[:1]):
+        if obstacle and obstacle["reason"] == "cannot_express":
+            return _unless_asked(ours, obstacle, state) if ours["program"] else obstacle
+        if not ours["program"]:
+            return inexpressible()
+    return ours if ours["program"] else not_understood(by_model=True)
+
+
+def _unless_asked(unlikely: Proposal, refusal: Proposal, state: SmallState) -> Proposal:
+    """A caller who lowers the least confidence gets the reading in place of the refusal."""
+    least = state.get("min_confidence")
+    return unlikely if least is not None and unlikely["confidence"] >= least else refusal

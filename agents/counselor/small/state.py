@@ -1,0 +1,39 @@
+"""The state of a small model's route, and how a run opens."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from typing_extensions import TypedDict
+
+from graphwright.agents.counselor import query_state
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.state import SURE, Turn
+from graphwright.graph_tools.query.guidance.computed import Computed
+
+
+class Picked(TypedDict):
+    """One of the usual walks on a network, as the planner picked it."""
+
+    program: str
+    assumptions: list[str]
+    signs: dict[str, float]
+
+
+class SmallState(query_state.QueryState, total=False):
+    walk: Picked | None
+    mutual: list[str]
+    """The relations whose links are taken to hold both ways, though the graph does not say so."""
+
+
+def prepare(question: str, history: Sequence[Turn], context: CounselorContext) -> SmallState:
+    return {**query_state.prepare(question, history, context), "walk": None, "mutual": []}
+
+
+def is_sure(state: SmallState) -> bool:
+    """Whether the ranker's reading needs no second opinion."""
+    return state["known"] or (not state["obstacle"] and state["ranker_confidence"] >= SURE)
+
+
+def computed_for(state: SmallState, context: CounselorContext) -> Computed:
+    return Computed(context.guide, state["mutual"], state["nearness"])
