@@ -7,24 +7,28 @@ import json
 import os
 import re
 import secrets
-import shutil
 import tempfile
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import xllamacpp
 from jinja2 import Template
+from joblib import cpu_count
 
 from graphwright.agents.models.base import BadReply, JsonSchema, Prompt, Reply, Sampling, Usage
 from graphwright.agents.models.default_file import CHAT_TEMPLATE, NO_THINKING
 from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.models.replies import CUT_OFF, parsed
 from graphwright.agents.models.saved_prefixes import SLOT, SavedPrefixes
-from graphwright.graph_tools.errors import ModelError
+from graphwright.graph_tools.drafts import draft_folder
+from graphwright.graph_tools.errors import InputError, ModelError
 
 WINDOW = 8192
+_LONGEST_TEMPORARY = 55
+"""A socket's path holds 103 bytes on macOS, and its folder and name take 45."""
 _QUERY_START = "```sql\nSELECT"
 _LOGPROBS = {"n_probs": 1}
 _CONTROL = re.compile(r"<(?=[|\uff5c]|/?\w+>)|\[(?=/?[A-Z_]+\])")
@@ -149,11 +153,30 @@ def _settings(path: Path, tuned: bool) -> Any:
     settings.api_keys, settings.ui, settings.endpoint_slots = [secrets.token_hex(32)], False, False
     settings.cors_origins, settings.n_threads_http = "", 1
     if os.name == "posix":
-        folder = tempfile.mkdtemp(prefix="graphwright-", dir="/tmp")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        settings.hostnames = [f"{folder}/llama.sock"]
+        settings.hostnames = [str(_private_folder() / "llama.sock")]
+    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = thread_count()
     if tuned:
         # Weights are rearranged for this processor as they load, so a mapped file would be in memory twice.
         settings.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
         settings.warmup, settings.cache_ram_mib = False, 300
     return settings
+
+
+def thread_count() -> int:
+    """llama.cpp would count the machine's cores, and crawl in a container that may use few of them."""
+    text = os.environ.get("GRAPHWRIGHT_THREADS", "").strip()
+    if text and not (text.isdecimal() and 0 < int(text) <= 512):
+        raise InputError(f"GRAPHWRIGHT_THREADS must be a whole number from 1 to 512, not {text!r}.")
+    return int(text or cpu_count(only_physical_cores=True))
+
+
+def _private_folder() -> Path:
+    """It goes when the process ends or, after a kill, when the next model is loaded."""
+    parent = tempfile.gettempdir()
+    held = ExitStack()
+    atexit.register(held.close)
+    folder = held.enter_context(
+        draft_folder(Path(parent if len(os.fsencode(parent)) <= _LONGEST_TEMPORARY else "/tmp"))
+    )
+    folder.chmod(0o700)
+    return folder
