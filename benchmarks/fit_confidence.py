@@ -31,15 +31,15 @@ WEIGHTS = ROOT / "agents" / "counselor" / "confidence.json"
 PULL = 0.5
 
 _BAD = (
-    "echo hollow missing unused_value unused_number invented reads_nothing empty_column opposing_trust "
+    "echo hollow missing unused_value unused_number invented reads_nothing empty_column opposing_confidence "
     "attempts_differ"
 )
 _DOUBTFUL = """changes guesses joins parts groups second_attempt repeated_rows rows widest_gap
 alien_noun alien_asked
 alien_word alien_share unasked_column ranker_lacks_name ranker_lacks_subject untyped"""
-_UNLIKE_A_WALK = """hollow opposing_trust turned unnamed_one_way one_step of_whole unused_attribute
+_UNLIKE_A_WALK = """hollow opposing_confidence turned unnamed_one_way one_step of_whole unused_attribute
 alien_asked ranker_lacks_name ranker_lacks_subject"""
-_AGREEMENT = {"agrees": 0.5, "agrees_tellingly": 1.0, "agrees_with_another": 0.5, "agreeing_trust": 0.5}
+_AGREEMENT = {"agrees": 0.5, "agrees_tellingly": 1.0, "agrees_with_another": 0.5, "agreeing_confidence": 0.5}
 _SHARED = dict.fromkeys(_BAD.split(), -1.0) | dict.fromkeys(_DOUBTFUL.split(), -0.2) | _AGREEMENT
 PRIORS = {
     "small": _SHARED
@@ -53,7 +53,7 @@ PRIORS = {
     "capable": {name: weight / 4 if weight < 0 else weight for name, weight in _SHARED.items()}
     | {"bias": 2.0},
     "walk": dict.fromkeys(_UNLIKE_A_WALK.split(), -1.0) | _AGREEMENT | {"bias": 2.0},
-    "ranker": {"bias": 0.0, "trust": 1.0, "rival": -2.0},
+    "ranker": {"bias": 0.0, "confidence": 1.0, "rival": -2.0},
 }
 """Set by reasoning. The data may say how much a sign matters, but not that a fault is a virtue."""
 

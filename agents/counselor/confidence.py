@@ -47,7 +47,7 @@ def of_ranker(rival: float, state: QueryState) -> float:
 
 
 def ranker_signs(rival: float, state: QueryState) -> Signs:
-    return {"trust": logit(state["ranker_confidence"]), "rival": rival}
+    return {"confidence": logit(state["ranker_confidence"]), "rival": rival}
 
 
 def attempt_signs(attempt: Attempt, state: QueryState, context: CounselorContext) -> Signs:
@@ -59,8 +59,8 @@ def attempt_signs(attempt: Attempt, state: QueryState, context: CounselorContext
         "agrees": bool(alike[0]),
         "agrees_tellingly": alike[0] == "telling",
         "agrees_with_another": not alike[0] and "telling" in alike,
-        "agreeing_trust": state["ranker_confidence"] * bool(alike[0]),
-        "opposing_trust": state["ranker_confidence"] * (not alike[0]),
+        "agreeing_confidence": state["ranker_confidence"] * bool(alike[0]),
+        "opposing_confidence": state["ranker_confidence"] * (not alike[0]),
         "ranker_refusal": state["refusal"],
         "ranker_lacks_name": bool(obstacle and obstacle["status"] == "not_found"),
         "ranker_lacks_subject": bool(obstacle and obstacle["reason"] == "cannot_express"),

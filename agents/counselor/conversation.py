@@ -15,9 +15,9 @@ from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import Program, call, parse, rewritten, steps_of
 from graphwright.graph_tools.query.results import Nodes, Table
-from graphwright.graph_tools.ranker.english import stem
 from graphwright.graph_tools.ranker.mentions import SURE, Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion
+from graphwright.graph_tools.stemming import stem
 
 TURNS = 3
 """How many earlier turns count."""

@@ -40,13 +40,13 @@ def hints_for(state: QueryState, context: CounselorContext) -> list[str]:
     aliases = [
         f"{literal(a)} means {literal(name)}" for a, name in glossary.aliases.items() if a in question.lower()
     ]
-    slips = [
+    misspelled = [
         f"{literal(mention.text)} probably means "
         f"{literal(context.graph.names_of(np.array(mention.nodes))[0])}"
         for mention in context.experience.analyse(question).mentions
         if not mention.exact and len(mention.nodes) == 1 and mention.strength > SURE
     ]
-    found = [*value_lines(guide, spelled, tables), *slips]
+    found = [*value_lines(guide, spelled, tables), *misspelled]
     return [*defined, *described[:_VALUES], *aliases[:_VALUES], *found]
 
 

@@ -47,7 +47,7 @@ def read(question: str, context: CounselorContext) -> ReadState:
     nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:_NEAREST]
     return {
         "candidates": [candidate.program.versioned for candidate in candidates],
-        "ranker_confidence": min(ranking.trust, 0.3) if defined else ranking.trust,
+        "ranker_confidence": min(ranking.confidence, 0.3) if defined else ranking.confidence,
         "refusal": ranking.refusal,
         "obstacle": _obstacle(ranking, candidates[0].probability if candidates else 0.0),
         "known": "same_question" in ranking.signs,

@@ -17,11 +17,12 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.program import parse
-from graphwright.graph_tools.ranker.english import stem, tokenise
+from graphwright.graph_tools.ranker.english import tokenise
 from graphwright.graph_tools.ranker.ranking import default_weights
 from graphwright.graph_tools.ranker.teaching.glossary import MAX_MEANING, MAX_TERM, Glossary
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson
 from graphwright.graph_tools.ranker.teaching.taught import plain
+from graphwright.graph_tools.stemming import stem
 
 LESSONS, GLOSSARY, SETTINGS = "ask", "ask:glossary", "ask:settings"
 EXACT, DEFINITIONS = "ask:exact", "ask:definitions"

@@ -105,7 +105,7 @@ def _as_meant(experience: Experience, question: str, typed: Sequence[str]) -> It
 
 def _answer(ranker: TaughtRanker, question: str) -> list[str] | None:
     ranking, graph = ranker.rank(question), ranker.base.graph
-    if ranking.unresolved or ranking.trust < LIKELY:
+    if ranking.unresolved or ranking.confidence < LIKELY:
         return None
     return answer_of(graph, Interpreter(graph).run(ranking.candidates[0].program))
 

@@ -11,9 +11,10 @@ from graphwright.graph_tools.diffusion.engine import check_count
 from graphwright.graph_tools.diffusion.plans import closures_in
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
 from graphwright.graph_tools.forecasting.planning import Question, assess, assess_without_rates
+from graphwright.graph_tools.forecasting.records import rows_of
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
-from graphwright.graph_tools.io.spreads import as_history, id_list, rows_of, snapshot_at
+from graphwright.graph_tools.io.spreads import as_history, id_list, snapshot_at
 
 
 def plan_protection(

@@ -17,11 +17,11 @@ from graphwright.graph_tools.diffusion.plans import Contacts, closures_in
 from graphwright.graph_tools.diffusion.scenarios import contacts_under
 from graphwright.graph_tools.diffusion.sources import Locator
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.records import History, check_reported
+from graphwright.graph_tools.forecasting.records import History, check_reported, rows_of
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
-from graphwright.graph_tools.io.spreads import as_history, id_list, rows_of
+from graphwright.graph_tools.io.spreads import as_history, id_list
 
 
 def simulate(

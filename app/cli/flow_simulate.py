@@ -64,7 +64,7 @@ def _run(arguments: argparse.Namespace) -> None:
     from graphwright.graph_tools.diffusion.engine import simulate
     from graphwright.graph_tools.diffusion.plans import closures_in
     from graphwright.graph_tools.diffusion.scenarios import contacts_under
-    from graphwright.graph_tools.io.spreads import rows_of
+    from graphwright.graph_tools.forecasting.records import rows_of
 
     dynamics = Dynamics.of(arguments.diffusion, flow_options.rates_of(arguments))
     if max(arguments.gaps) > arguments.steps:
@@ -127,7 +127,7 @@ def _start(graph: Graph, arguments: argparse.Namespace) -> States:
     import numpy as np
 
     from graphwright.graph_tools.diffusion.engine import MAX_BYTES, check_count
-    from graphwright.jobs.flow_tables import rows_of
+    from graphwright.graph_tools.forecasting.records import rows_of
 
     runs, size = arguments.runs + arguments.test_runs, graph.node_count
     if runs * size * (arguments.steps + 1) > MAX_BYTES:

@@ -42,7 +42,7 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from graphwright.api.spread import find_sources
-    from graphwright.graph_tools.io.spreads import rows_of
+    from graphwright.graph_tools.forecasting.records import rows_of
 
     # A wrong rate is reported before a large graph is read.
     flow_options.dynamics_of(arguments)

@@ -75,7 +75,7 @@ def _open(arguments: argparse.Namespace, *, may_be_new: bool = False) -> Memory:
 
 
 def _chosen(entries: list[Experience], task: str | None, ids: list[str] | None = None) -> list[Experience]:
-    """A task or an id that matches nothing is taken for a slip."""
+    """A task or an id that matches nothing is taken for a mistake."""
     tasks = sorted({entry.task for entry in entries})
     if task is not None:
         if task not in tasks:

@@ -35,8 +35,8 @@ class _WithoutDegree(Experience):
         kept = [candidate for candidate in ranking.candidates if not _uses_degree(candidate.program)]
         # What only degree could say can no longer be expressed; it is no evidence for the other candidates.
         lost = sum(candidate.probability for candidate in ranking.candidates if candidate not in kept)
-        trust = ranking.trust * (kept[:1] == ranking.candidates[:1])
-        return replace(ranking, candidates=kept, refusal=ranking.refusal + lost, trust=trust)
+        confidence = ranking.confidence * (kept[:1] == ranking.candidates[:1])
+        return replace(ranking, candidates=kept, refusal=ranking.refusal + lost, confidence=confidence)
 
     def demonstrations(self, question: str) -> list[list[str]]:
         return [pair for pair in super().demonstrations(question) if not _uses_degree(parse(pair[1]))]

@@ -46,7 +46,7 @@ def suggest_questions(graph: Graph, rank: Callable[[str], Ranking]) -> list[str]
     def holds(question: str, program: Program) -> bool:
         try:
             meant, found = answer_of(graph, interpreter.run(program)), rank(question)
-            if not meant or found.unresolved or not found.candidates or found.trust < _LIKELY:
+            if not meant or found.unresolved or not found.candidates or found.confidence < _LIKELY:
                 return False
             return set(answer_of(graph, interpreter.run(found.candidates[0].program))) == set(meant)
         except InputError:

@@ -37,24 +37,24 @@ def contact_sets(
     queue: Rows,
     queued: NDArray[np.bool_],
 ) -> int:
-    """For each root, the nodes that would reach it in time in one random world. Returns how many fitted.
+    """For each root, the nodes that would reach it in time in one random sample. Returns how many fitted.
 
     `ceilings[n]` bounds the chance that a contact of `n` ever transmits, so most contacts are skipped unseen.
     `lead[n]` is the least time from n's being infectious to the root's being caught, or -1. A node's draws
-    are a hash of the world and the node, so it can be visited again when a quicker way turns up.
+    are a hash of the sample and the node, so it can be visited again when a quicker way turns up.
     """
     size, used = len(lead), 0
     for number in range(len(roots)):
         if used + size > len(members):
             return number
         root, first = roots[number], used
-        world = scramble(key + np.uint64(number) * STRIDE)
+        sample = scramble(key + np.uint64(number) * STRIDE)
         members[used], queue[0], lead[root] = root, root, 0.0
         used, head, waiting = used + 1, 0, 1
         while waiting:
             node = queue[head]
             head, waiting, queued[node] = (head + 1) % size, waiting - 1, False
-            draw = scramble(world + np.uint64(node) * STRIDE)
+            draw = scramble(sample + np.uint64(node) * STRIDE)
             time, ceiling = lead[node], ceilings[node]
             if incubation >= 0 and node != root:
                 time += _wait(uniform(draw), incubation) if incubation > 0 else math.inf
@@ -73,7 +73,7 @@ def contact_sets(
                 if time + delay > horizon:
                     continue
                 if delay > 1 and leaving > 0:
-                    own = scramble(world + np.uint64(giver) * STRIDE) - STRIDE
+                    own = scramble(sample + np.uint64(giver) * STRIDE) - STRIDE
                     if delay > _wait(uniform(own), leaving):
                         continue
                 # With no horizon, any way is as good as the quickest.

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.diffusion.engine import MAX_STEPS, check_count, start_from, totals, unsigned
 from graphwright.graph_tools.diffusion.models import EXPOSED, INFECTED, Dynamics
 from graphwright.graph_tools.diffusion.network import Floats, Network
-from graphwright.graph_tools.diffusion.worlds import reached_in_worlds, sets_in_worlds
+from graphwright.graph_tools.diffusion.samples import reached_in_samples, sets_in_samples
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.stopping import check_stop
 
@@ -62,7 +62,7 @@ def choose(
     else:
         nodes, gains = _select_in_time(network, dynamics, k, steps, seed)
     if _is_small(network) and not (network.schedule or dynamics.outside or dynamics.rules.reinfects):
-        reached = reached_in_worlds(network, dynamics, nodes, steps, runs, np.random.default_rng(seed))
+        reached = reached_in_samples(network, dynamics, nodes, steps, runs, np.random.default_rng(seed))
     else:
         start = start_from(network.size, nodes)
         reached = totals(network, dynamics, start, steps or MAX_STEPS, runs=runs, seed=seed).reached
@@ -146,7 +146,7 @@ def reachable_sets(
     The nodes take turns as the root, which is less noisy than drawing it.
     """
     if _is_small(network):
-        yield from sets_in_worlds(network, dynamics, steps, random)
+        yield from sets_in_samples(network, dynamics, steps, random)
     sample = _sampler(network.reverse, dynamics, math.inf if steps is None else float(steps))
     turns = np.tile(unsigned(random.permutation(network.size)), 2 + _CHUNK // network.size)
     members, ends = np.empty(4 * _CHUNK + network.size, np.uint32), np.empty(_CHUNK, np.uint32)

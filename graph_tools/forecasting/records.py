@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
 
+import numpy as np
+
 from graphwright.graph_tools.diffusion.timing import Clock
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.text import in_quotes
 
 Direction = Literal["forward", "backward"]
 
@@ -54,3 +58,13 @@ def check_reported(reported: object, *, fitted: bool = True) -> None:
 
 def offset_of(direction: Direction, steps: int) -> int:
     return steps if direction == "forward" else -steps
+
+
+def rows_of(graph: Graph, ids: Iterable[object], where: str) -> Indices:
+    """Sorted and distinct. `7` and `"7"` are one node."""
+    texts = [str(node).encode(errors="replace").decode().strip() for node in ids]
+    rows = graph.name_index.rows_of_ids(texts)
+    if len(unknown := np.flatnonzero(rows < 0)):
+        more = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+        raise InputError(f"{where}: the node {in_quotes(texts[unknown[0]][:100])} is not in the graph{more}.")
+    return np.unique(rows)

@@ -11,8 +11,7 @@ from langchain_core.tools import BaseTool, tool
 from graphwright.graph_tools.diffusion.plans import Contacts, closures_in
 from graphwright.graph_tools.forecasting.forecaster import PREDICTORS, Backtest, Forecaster
 from graphwright.graph_tools.forecasting.planning import Question, assess
-from graphwright.graph_tools.forecasting.records import Direction, Query
-from graphwright.graph_tools.io.spreads import rows_of
+from graphwright.graph_tools.forecasting.records import Direction, Query, rows_of
 
 ALL_PROBABILITIES = 100_000
 """In a larger graph, nodes whose probability rounds to zero are left out."""

@@ -166,7 +166,7 @@ class NameIndex:
         return Match(NO_INDICES)
 
     def misspelled(self, key: str) -> Indices:
-        """Nodes whose names are a slip of the finger away. Short words and numbers must be right."""
+        """Nodes whose names are a typo away. Short words and numbers must be right."""
         from rapidfuzz.distance import OSA
 
         allowed = (len(key) >= 5) + (len(key) >= 12)
@@ -179,7 +179,7 @@ class NameIndex:
             for distance, node in zip(
                 distances[distances <= allowed], near[distances <= allowed], strict=True
             )
-            if _is_slip(key, _text(self.plain_names[node]))
+            if _is_typo(key, _text(self.plain_names[node]))
         ]
         return np.array([node for distance, node in close if distance == min(close)[0]], dtype=np.int32)
 
@@ -302,8 +302,8 @@ def _marks(key: str) -> list[str]:
     return re.findall(r"\w*\d\w*|\b[ivx]+\b|\b\w\b", key)
 
 
-def _is_slip(key: str, name: str) -> bool:
-    """A word that exists, such as Europe, is no slip for another. Nor are two changes in one word."""
+def _is_typo(key: str, name: str) -> bool:
+    """A word that exists, such as Europe, is no typo for another. Nor are two changes in one word."""
     from rapidfuzz.distance import OSA
 
     typed, meant = key.split(), name.split()

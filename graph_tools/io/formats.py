@@ -41,7 +41,7 @@ from graphwright.graph_tools.io.related.reading import (
     read_files,
     read_hierarchy,
 )
-from graphwright.graph_tools.io.slips import warn_of_slips
+from graphwright.graph_tools.io.typos import warn_of_typos
 from graphwright.graph_tools.io.unread import refuse_unread
 
 _DESCRIBING = ("relation", "name", "type")
@@ -160,7 +160,7 @@ def read_path(name: str | os.PathLike[str], options: ReadOptions) -> Contents:
     if not len(contents.edges.sources) and not (contents.nodes and len(contents.nodes.ids)):
         raise InputError(f"{name}: there are no nodes and no edges in it.")
     if not contents.tables:
-        warn_of_slips(contents, name)
+        warn_of_typos(contents, name)
     return contents
 
 

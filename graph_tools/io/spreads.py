@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from graphwright.graph_tools.diffusion.timing import Clock
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run
+from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run, rows_of
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import compact_dates
@@ -96,16 +96,6 @@ def id_list(ids: object, what: str) -> Iterable[object]:
     if isinstance(ids, str) or not isinstance(ids, Iterable):
         raise InputError(f"{what} must be a list of ids, such as [{ids!r}].")
     return ids
-
-
-def rows_of(graph: Graph, ids: Iterable[object], where: str) -> Indices:
-    """Sorted and distinct. `7` and `"7"` are one node."""
-    texts = [str(node).encode(errors="replace").decode().strip() for node in ids]
-    rows = graph.name_index.rows_of_ids(texts)
-    if len(unknown := np.flatnonzero(rows < 0)):
-        more = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
-        raise InputError(f"{where}: the node {quoted(texts[unknown[0]][:100])} is not in the graph{more}.")
-    return np.unique(rows)
 
 
 def history_of(graph: Graph, records: Records, interval_length: float | None = None) -> History:

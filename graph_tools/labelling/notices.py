@@ -1,4 +1,4 @@
-"""Tells the user what a task goes by, and warns of what looks like a slip. Only the user can tell."""
+"""Tells the user what a task goes by, and warns of what looks like a mistake. Only the user can tell."""
 
 from __future__ import annotations
 

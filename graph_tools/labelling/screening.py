@@ -20,7 +20,7 @@ _BOOKKEEPING = re.compile(r"(^|[\W_])(labels?|truth|predict(ed|ions?)|split\d*|m
 _ENOUGH = 12
 """Fewer labels than this can match a column by chance."""
 _SAMPLE = 5000
-_SLIPS = 0.04
+_MISTAKES = 0.04
 """A column gives the label away if it leaves at most this share of the errors of naming the largest class."""
 
 
@@ -110,9 +110,11 @@ def _settles(column: Column, values: Indices, codes: Indices) -> bool:
     if errors < _ENOUGH / 3:
         return False
     if tied.mean() >= 0.5:
-        return bool(differ[tied].sum() / 2 <= _SLIPS * errors * tied.mean())
+        return bool(differ[tied].sum() / 2 <= _MISTAKES * errors * tied.mean())
     ordered = column.kind in ("number", "date")
-    return bool(ordered and (differ.sum() - codes.max()) / 2 <= _SLIPS * errors and errors > 3 * codes.max())
+    return bool(
+        ordered and (differ.sum() - codes.max()) / 2 <= _MISTAKES * errors and errors > 3 * codes.max()
+    )
 
 
 def _spells_out(column: Column, nodes: Indices, labels: Sequence[str]) -> bool:

@@ -16,9 +16,9 @@ from graphwright.graph_tools.ranker.english import (
     Token,
     forms_of,
     key_at,
-    stem,
 )
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 
 @dataclass(frozen=True)

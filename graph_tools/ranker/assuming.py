@@ -11,9 +11,10 @@ from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import Program, call, steps_of
+from graphwright.graph_tools.ranker.confidence import Inspection
 from graphwright.graph_tools.ranker.coverage import best_fit, cover
-from graphwright.graph_tools.ranker.english import PREPOSITIONS, stem
-from graphwright.graph_tools.ranker.trust import Inspection
+from graphwright.graph_tools.ranker.english import PREPOSITIONS
+from graphwright.graph_tools.stemming import stem
 
 
 def assumptions_of(seen: Inspection) -> list[str]:

@@ -13,10 +13,10 @@ from graphwright.graph_tools.ranker.english import (
     forms_of,
     is_agent_noun,
     singulars,
-    stem,
 )
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.vocabulary import Label
+from graphwright.graph_tools.stemming import stem
 
 _THEM = (["it"], ["him"], ["them"])
 _DO = {"do", "does", "did"}

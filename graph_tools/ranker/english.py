@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
 import regex
-import snowballstemmer
 
 from graphwright.graph_tools.graph.names import normalise
 
@@ -186,12 +184,6 @@ def label_words(labels: list[str]) -> list[list[str]]:
     tails = [re.split(r"[/#]", label.rstrip("/#"))[-1] if "://" in label else label for label in labels]
     texts = normalise([_CAMEL.sub(" ", tail) for tail in tails]).to_pylist()
     return [[_SHORT_FORMS.get(word, word) for word in text.split()] for text in texts]
-
-
-@lru_cache(100_000)
-def stem(word: str) -> str:
-    # A stemmer keeps state while it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
 def singulars(word: str) -> list[str]:

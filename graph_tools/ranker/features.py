@@ -16,11 +16,12 @@ from scipy.optimize import linear_sum_assignment
 
 from graphwright.graph_tools.ranker.direction import expected_direction
 from graphwright.graph_tools.ranker.drafts import Draft, Slot
-from graphwright.graph_tools.ranker.english import PREPOSITIONS, SENIORS, forms_of, stem
+from graphwright.graph_tools.ranker.english import PREPOSITIONS, SENIORS, forms_of
 from graphwright.graph_tools.ranker.grammar import nesting_order
 from graphwright.graph_tools.ranker.mentions import SURE
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 Features = dict[str, float]
 
@@ -219,7 +220,7 @@ class Matcher:
         label = self._vocabulary.labels[slot.label]
         shape = self._vocabulary.shapes[label.name]
         is_role = word is not None and self._words[word].role
-        # A hop that leaves the type as it was can be slipped in anywhere, so it needs a word of its own.
+        # A hop that leaves the type as it was can be added anywhere, so it needs a word of its own.
         found["detour"] += shape.recursive * max(0.0, 1 - 1.5 * fit) * (not is_role)
         if shape.mutual:
             found["mutual_one_way"] += slot.direction != "both"

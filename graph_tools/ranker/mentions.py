@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.embeddings import common_words
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
-from graphwright.graph_tools.ranker.english import SEXES, Token, singulars, stem
+from graphwright.graph_tools.ranker.english import SEXES, Token, singulars
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 SURE = 0.7
 ORDINARY = 0.3
@@ -77,16 +78,18 @@ class Linker:
         found: list[Mention] = []
         for span in self._name_like_runs(explained - covered):
             if any(at in loose for at in span):
-                found.append(self._slip(span, exact) or self._demonym(span) or self._guess(span, unknown=1.0))
+                found.append(
+                    self._misspelled(span, exact) or self._demonym(span) or self._guess(span, unknown=1.0)
+                )
         rest = [at for at in loose if not any(at in mention.span for mention in found)]
         anchored = any(m.strength >= SURE for m in (*exact, *found))
         for span in _runs(rest):
             rare = any(self._is_rare(self._tokens[at].key) for at in span)
             beside_name = span.start - 1 in covered or span.stop in covered
-            slip = self._slip(span, exact) if rare or not anchored else None
-            slip = self._demonym(span) or slip
-            if slip or not (anchored or self._is_verb(span)):
-                found.append(slip or self._guess(span, unknown=0.6 if rare else ORDINARY))
+            near = self._misspelled(span, exact) if rare or not anchored else None
+            near = self._demonym(span) or near
+            if near or not (anchored or self._is_verb(span)):
+                found.append(near or self._guess(span, unknown=0.6 if rare else ORDINARY))
             elif rare:
                 found.append(self._mention(span, 0.3 if beside_name else 0.2))
         return found
@@ -202,7 +205,7 @@ class Linker:
                 if kept:
                     yield range(kept[0], kept[-1] + 1)
 
-    def _slip(self, span: range, exact: list[Mention]) -> Mention | None:
+    def _misspelled(self, span: range, exact: list[Mention]) -> Mention | None:
         """A misspelled name. The words around the odd ones may be its correctly spelled part."""
         reach = 3
         starts = range(max(0, span.start - reach), span.stop)

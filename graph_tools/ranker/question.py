@@ -15,11 +15,11 @@ from graphwright.graph_tools.ranker.english import (
     REQUEST_WORDS,
     Token,
     key_at,
-    stem,
     tokenise,
 )
 from graphwright.graph_tools.ranker.mentions import SURE, Linker, Mention
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 _ASKS_FOR = {"who": "person", "whom": "person", "where": "place", "when": "date"}
 _LIGHT_NOUNS = ("type", "types", "part", "parts", "form", "piece", "set")

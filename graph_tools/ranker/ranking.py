@@ -22,17 +22,17 @@ from graphwright.graph_tools.query.program import Program, rewritten
 from graphwright.graph_tools.query.results import Nodes, answer_of, nodes_behind
 from graphwright.graph_tools.ranker.assuming import assumptions_of
 from graphwright.graph_tools.ranker.calibration import calibrated
+from graphwright.graph_tools.ranker.confidence import Inspection
 from graphwright.graph_tools.ranker.coverage import Term, terms_of
 from graphwright.graph_tools.ranker.features import refusal_features
 from graphwright.graph_tools.ranker.mentions import ORDINARY, Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.search import Effort, Found, Search, weigh
-from graphwright.graph_tools.ranker.trust import Inspection
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 CANDIDATES = 5
 _IGNORING = 0.14
-"""The most trust in a reading that drops a name or an operation."""
+"""The most confidence in a reading that drops a name or an operation."""
 _MOST_NAMESAKES = 50
 
 
@@ -55,10 +55,10 @@ class Ranking:
     relevance: Mapping[tuple[str, str], float]
     """How near the question comes to each (kind, name) of the schema."""
     terms: list[Term]
-    trust: float = 0.0
+    confidence: float = 0.0
     """The probability that the first candidate is right."""
     signs: Signs = field(default_factory=dict)
-    """What the trust follows from."""
+    """What the confidence follows from."""
     ignored: list[str] = field(default_factory=list)
     """The parts of the question that the first candidate leaves out."""
     assumptions: list[str] = field(default_factory=list)
@@ -72,7 +72,7 @@ def default_weights() -> dict[str, float]:
 
 @cache
 def _fitted(name: str) -> dict[str, float]:
-    """Written by benchmarks/fit_ranker.py and fit_trust.py."""
+    """Written by benchmarks/fit_ranker.py and fit_ranker_confidence.py."""
     weights: dict[str, float] = json.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
     return weights
 
@@ -148,14 +148,14 @@ class Ranker:
             seen.signs(probability, refusal),
             [*seen.dropped(), *filter(None, [seen.other_noun()])],
         )
-        trust = min(chance(signs, _fitted("trust.json")), _IGNORING if dropped or not reads else 1)
+        confidence = min(chance(signs, _fitted("confidence.json")), _IGNORING if dropped or not reads else 1)
         # A lesson has shown what these words mean here, which counts for more than how they look.
         taught = (
             1.0 if vouched else max(best.features.get(sign, 0.0) for sign in ("same_gist", "near_pattern"))
         )
         return replace(
             ranking,
-            trust=max(trust, probability * taught * (vouched or not dropped)),
+            confidence=max(confidence, probability * taught * (vouched or not dropped)),
             signs=signs,
             ignored=[] if vouched else list(dict.fromkeys([*dropped, *seen.passed_over()])),
             assumptions=assumptions_of(seen),

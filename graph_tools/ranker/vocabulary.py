@@ -31,9 +31,9 @@ from graphwright.graph_tools.ranker.english import (
     SENIORS,
     forms_of,
     label_words,
-    stem,
 )
 from graphwright.graph_tools.ranker.sexes import Sex, sexes_in
+from graphwright.graph_tools.stemming import stem
 
 LabelKind = Literal["relation", "type", "attribute"]
 

@@ -18,9 +18,9 @@ from graphwright.agents.predictor.context import PredictorContext
 from graphwright.agents.trace import Step
 from graphwright.graph_tools.diffusion.plans import closed_by, closures_in
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query, offset_of
+from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query, offset_of, rows_of
 from graphwright.graph_tools.forecasting.tools import describe_fit
-from graphwright.graph_tools.io.spreads import id_list, rows_of
+from graphwright.graph_tools.io.spreads import id_list
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.workflows.flow.state import FlowState
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property, lru_cache
-from typing import Any
 
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.chains import Chain, chains_of
@@ -14,6 +13,7 @@ from graphwright.graph_tools.query.guidance.paths import JoinPaths
 from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.naming import words_of
 from graphwright.graph_tools.query.sql.tables import View
+from graphwright.graph_tools.stemming import stem
 
 _MOST_COLUMNS = 40
 _MOST_TABLES = 60
@@ -21,10 +21,7 @@ _MOST_TABLES = 60
 
 @lru_cache(20_000)
 def stems(text: str) -> frozenset[str]:
-    import snowballstemmer
-
-    stemmer: Any = snowballstemmer.stemmer("english")
-    return frozenset(stemmer.stemWords(words_of(text)))
+    return frozenset(map(stem, words_of(text)))
 
 
 class Guide:

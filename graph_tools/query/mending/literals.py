@@ -94,5 +94,5 @@ def _guess(scope: Scope, text: str, held: dict[str, list[str]], *, names: bool) 
     within = [values for other, values in held.items() if f" {key} " in f" {other} "]
     if len(within) == 1:
         return within[0]
-    slips = graph.names_of(graph.name_index.misspelled(key)) if names else []
-    return list(dict.fromkeys(name for name in slips if plain(name) in held))[:1]
+    near = graph.names_of(graph.name_index.misspelled(key)) if names else []
+    return list(dict.fromkeys(name for name in near if plain(name) in held))[:1]

@@ -9,7 +9,7 @@ from sqlglot.errors import SqlglotError
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.guidance.guide import Guide
-from graphwright.graph_tools.query.mending import completing, habits, intent
+from graphwright.graph_tools.query.mending import completing, intent, sqlite_forms
 from graphwright.graph_tools.query.mending.joins import settle_joins
 from graphwright.graph_tools.query.mending.literals import settle_values
 from graphwright.graph_tools.query.mending.names import settle_columns, settle_tables
@@ -25,7 +25,7 @@ def mend(
     query = parse_query(text, dialect) if isinstance(text, str) else text
     repair = Repair(guide, question, inputs or {})
     try:
-        habits.plain_dialect(query)
+        sqlite_forms.plain_dialect(query)
         return written(_mended(query, repair, None, top=True)), repair
     except (SqlglotError, RecursionError, AttributeError, LookupError, TypeError) as error:
         # sqlglot parses many a malformed query, and the parts that it lacks show only here.
@@ -54,9 +54,9 @@ def _mended(query: exp.Expr, repair: Repair, outer: Scope | None, *, top: bool =
         intent.require_both(scope)
         completing.add_owners(scope)
         completing.add_figure(scope)
-    habits.settle_types(scope)
-    habits.settle_groups(scope)
-    habits.settle_subqueries(scope)
+    sqlite_forms.settle_types(scope)
+    sqlite_forms.settle_groups(scope)
+    sqlite_forms.settle_subqueries(scope)
     if len(scope.views) == 1 and outer is None:
         for column in scope.columns():
             column.set("table", None)

@@ -71,7 +71,7 @@ def options_for(ranker: TaughtRanker, example: SolvedQuestion) -> list[Option]:
     best, first = found[0].score if found else 0.0, found[:1]
     # A question's own earlier lesson is there to be replaced.
     other = bool(found) and not gives(found[0].result) and not found[0].features.get("same_question")
-    sure = other and ranker.rank(example.question).trust >= _SURE
+    sure = other and ranker.rank(example.question).confidence >= _SURE
     hits = [(item.draft.program, item.score - best) for item in found if gives(item.result)]
     if not hits:
         # Every word may mean anything a little, since some word must mean something unexpected.

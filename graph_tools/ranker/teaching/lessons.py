@@ -14,9 +14,9 @@ from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.attributes import attribute_names
 from graphwright.graph_tools.query.program import Program, call, parse, rewritten, steps_of
 from graphwright.graph_tools.query.results import nodes_behind
-from graphwright.graph_tools.ranker.english import stem
 from graphwright.graph_tools.ranker.mentions import Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion
+from graphwright.graph_tools.stemming import stem
 
 LabelKey = tuple[str, str]
 """A kind (relation, type or attribute) and a name."""

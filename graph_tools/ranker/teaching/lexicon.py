@@ -10,11 +10,12 @@ from typing import Any, cast
 import numpy as np
 
 from graphwright.graph_tools.embeddings import Vectors, embed
-from graphwright.graph_tools.ranker.english import stem, tokenise
+from graphwright.graph_tools.ranker.english import tokenise
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.teaching.glossary import Glossary
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 _ROUNDS = 6
 _CHANCE = 0.03

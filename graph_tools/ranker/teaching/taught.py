@@ -20,7 +20,6 @@ from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.ranking import Ranker, Ranking, default_weights
 from graphwright.graph_tools.ranker.search import Effort, Found, Search, weigh
 from graphwright.graph_tools.ranker.teaching.glossary import Glossary
-from graphwright.graph_tools.ranker.teaching.habits import Habits, broken
 from graphwright.graph_tools.ranker.teaching.lessons import (
     Filling,
     Lesson,
@@ -30,8 +29,11 @@ from graphwright.graph_tools.ranker.teaching.lessons import (
     pattern_of,
 )
 from graphwright.graph_tools.ranker.teaching.lexicon import learn, taught_vocabulary, without_idle_words
+from graphwright.graph_tools.ranker.teaching.phrases import PhraseLabels, unused_labels
 
 SIMILAR = 12
+_UNUSED_LABELS = "broken_habit"
+"""The name under which memories store this feature's shift."""
 
 LESSON_WEIGHTS = {
     "same_question": 30.0,
@@ -40,7 +42,7 @@ LESSON_WEIGHTS = {
     "near_pattern": 1.0,
     "lesson_only": -3.0,
     "empty_as_taught": 1.5,
-    "broken_habit": -3.0,
+    _UNUSED_LABELS: -3.0,
 }
 
 
@@ -63,7 +65,7 @@ class TaughtRanker:
         self.similar = similar or self._nearest
         self._meanings = learn(base.vocabulary, lessons)
         self.vocabulary = taught_vocabulary(base.vocabulary, self._meanings, glossary)
-        self._habits = Habits(lessons)
+        self._phrases = PhraseLabels(lessons)
         self._by_pattern = defaultdict(list)
         for lesson in lessons:
             self._by_pattern[lesson.pattern].append(lesson)
@@ -116,11 +118,11 @@ class TaughtRanker:
                 "empty_as_taught": support["same_pattern"] * (not len(item.result)),
             }
             found[program] = replace(item, features=features)
-        expected, scored = self._habits.expected(likely_pattern(self.base.graph, question)), []
-        # Habits choose among programs. Measured from the least broken, they never argue for declining.
-        least = min((broken(expected, program) for program in found), default=0.0)
+        expected, scored = self._phrases.expected(likely_pattern(self.base.graph, question)), []
+        # Phrases choose among programs. Measured from the best program, they never argue for declining.
+        least = min((unused_labels(expected, program) for program in found), default=0.0)
         for program, item in found.items():
-            features = {**item.features, "broken_habit": broken(expected, program) - least}
+            features = {**item.features, _UNUSED_LABELS: unused_labels(expected, program) - least}
             scored.append(replace(item, features=features, score=weigh(features, self.weights)))
         return sorted(scored, key=lambda item: -item.score)
 

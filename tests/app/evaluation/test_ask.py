@@ -85,7 +85,7 @@ def test_graph_cot_acts_then_answers_and_a_spent_budget_is_no_refusal(space):
 def test_ablations_remove_their_part_and_a_model_brings_the_no_model_row(space, monkeypatch):
     # A fixed reading, since the ranker may express the same question with other operations.
     question, program = "Which planet has the most links?", parse('top(degree(nodes("planet")))')
-    ranking = Ranking([Candidate(program, 0.95)], 0.05, [], None, {}, [], trust=0.95)
+    ranking = Ranking([Candidate(program, 0.95)], 0.05, [], None, {}, [], confidence=0.95)
     monkeypatch.setattr(Ranker, "rank", lambda *_: ranking)
     assert "degree(" in made(space, "counselor", "none")(question, [])["program"]
     assert made(space, "no-degree", "none")(question, [])["reason"] == "not_understood"

@@ -4,7 +4,7 @@ import pytest
 
 import graphwright as gw
 from graphwright.api import spread
-from graphwright.graph_tools.diffusion import seeds, worlds
+from graphwright.graph_tools.diffusion import samples, seeds
 from graphwright.graph_tools.diffusion.engine import simulate, start_from
 from graphwright.graph_tools.diffusion.generators import generate
 from graphwright.graph_tools.diffusion.models import MODELS, Dynamics
@@ -15,7 +15,7 @@ from graphwright.graph_tools.diffusion.sources import Locator
 
 @pytest.mark.parametrize("steps", [1, 4, None])
 @pytest.mark.parametrize("name", ["si", "sir", "seir", "sird", "ic", "lt"])
-@pytest.mark.parametrize("few_nodes", [0, 20], ids=["searches", "worlds"])
+@pytest.mark.parametrize("few_nodes", [0, 20], ids=["searches", "samples"])
 def test_reachable_sets_give_the_simulators_spread(name, steps, few_nodes, monkeypatch):
     monkeypatch.setattr(seeds, "_FEW_NODES", few_nodes)
     graph, random = nx.gnp_random_graph(20, 0.15, seed=4, directed=True), np.random.default_rng(0)
@@ -28,7 +28,7 @@ def test_reachable_sets_give_the_simulators_spread(name, steps, few_nodes, monke
     reached = simulate(network, dynamics, start_from(20, [0, 7]), steps or 200, runs=20_000, at=[]).reached
     assert 20 * covered.mean() == pytest.approx(reached.mean(), rel=0.025)
     if few_nodes:
-        forward = worlds.reached_in_worlds(network, dynamics, np.array([0, 7]), steps, 20_000, random)
+        forward = samples.reached_in_samples(network, dynamics, np.array([0, 7]), steps, 20_000, random)
         assert forward.mean() == pytest.approx(reached.mean(), rel=0.025)
 
 

@@ -12,35 +12,35 @@ from graphwright.graph_tools.diffusion.network import Floats, Network
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.stopping import check_stop
 
-_CELLS, _MOST_WORLDS = 500_000, 4_000
+_CELLS, _MOST_SAMPLES = 500_000, 4_000
 _ROOTS = 32
 
 
-def sets_in_worlds(
+def sets_in_samples(
     network: Network, dynamics: Dynamics, steps: int | None, random: np.random.Generator
 ) -> Iterator[tuple[NDArray[np.uint32], NDArray[np.int64]]]:
-    """Endless chunks of sets, as members and sizes. A world fixes every delay, and serves several roots."""
+    """Endless chunks of sets, as members and sizes. A sample fixes every delay, and serves several roots."""
     size, givers, takers = network.size, network.sources, network.targets
     count, turn = min(size, _ROOTS), 0
-    worlds, turns = min(_MOST_WORLDS, _CELLS // (len(takers) + size)), random.permutation(size)
+    samples, turns = min(_MOST_SAMPLES, _CELLS // (len(takers) + size)), random.permutation(size)
     while True:
-        roots = turns[(turn + np.arange(worlds * count)) % size].reshape(worlds, count)
-        turn += worlds * count
-        delays, latency = _delays(network, dynamics, worlds, random)
-        world, edge = np.nonzero(np.isfinite(delays))
-        tails, heads = world * size + givers[edge], world * size + takers[edge]
+        roots = turns[(turn + np.arange(samples * count)) % size].reshape(samples, count)
+        turn += samples * count
+        delays, latency = _delays(network, dynamics, samples, random)
+        sample, edge = np.nonzero(np.isfinite(delays))
+        tails, heads = sample * size + givers[edge], sample * size + takers[edge]
         # A bit for each root says that the node reaches it.
-        own = np.zeros(worlds * size, np.uint32)
-        own[np.arange(worlds)[:, None] * size + roots] = 1 << np.arange(count, dtype=np.uint32)
+        own = np.zeros(samples * size, np.uint32)
+        own[np.arange(samples)[:, None] * size + roots] = 1 << np.arange(count, dtype=np.uint32)
         if steps is None:
             reach = _closure(own, tails, heads)
         else:
-            reach = _within(steps, own, tails, heads, delays[world, edge], latency.ravel()[heads])
-        member = (reach.reshape(worlds, 1, size) >> np.arange(count, dtype=np.uint32)[:, None] & 1) > 0
+            reach = _within(steps, own, tails, heads, delays[sample, edge], latency.ravel()[heads])
+        member = (reach.reshape(samples, 1, size) >> np.arange(count, dtype=np.uint32)[:, None] & 1) > 0
         yield (np.flatnonzero(member) % size).astype(np.uint32), member.sum(axis=2).ravel()
 
 
-def reached_in_worlds(
+def reached_in_samples(
     network: Network,
     dynamics: Dynamics,
     seeds: Indices,
@@ -53,9 +53,9 @@ def reached_in_worlds(
     for first in range(0, runs, batch):
         delays, latency = _delays(network, dynamics, min(batch, runs - first), random)
         latency[:, seeds] = 0
-        world, edge = np.nonzero(np.isfinite(delays))
-        tails, heads = world * size + network.sources[edge], world * size + network.targets[edge]
-        caught, delays = np.full(latency.shape, np.inf), delays[world, edge] + latency.ravel()[tails]
+        sample, edge = np.nonzero(np.isfinite(delays))
+        tails, heads = sample * size + network.sources[edge], sample * size + network.targets[edge]
+        caught, delays = np.full(latency.shape, np.inf), delays[sample, edge] + latency.ravel()[tails]
         caught[:, seeds] = 0
         times = caught.ravel()
         while (sooner := (arrivals := times[tails] + delays) < times[heads]).any():
@@ -66,16 +66,16 @@ def reached_in_worlds(
 
 
 def _delays(
-    network: Network, dynamics: Dynamics, worlds: int, random: np.random.Generator
+    network: Network, dynamics: Dynamics, samples: int, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Steps from a giver's being infectious to each contact's transmitting; and each node's latent period."""
 
     def waits(chance: Floats | float, count: int) -> Floats:
         with np.errstate(divide="ignore"):
             hazard = np.abs(np.log1p(-np.asarray(chance, np.float64)))
-            return np.asarray(np.floor(random.standard_exponential((worlds, count)) / hazard) + 1)
+            return np.asarray(np.floor(random.standard_exponential((samples, count)) / hazard) + 1)
 
-    beta, rules, latency = dynamics.rates["beta"], dynamics.rules, np.zeros((worlds, network.size))
+    beta, rules, latency = dynamics.rates["beta"], dynamics.rules, np.zeros((samples, network.size))
     if rules.spread == "threshold":
         (low, high), heeds = network.shares(beta), random.random(latency.shape)[:, network.targets]
         return np.where((low <= heeds) & (heeds < high), 1, np.inf), latency

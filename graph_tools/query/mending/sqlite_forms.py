@@ -1,4 +1,4 @@
-"""SQLite's habits, which models write and DuckDB refuses or reads otherwise."""
+"""SQLite's forms of SQL, which models write and DuckDB refuses or reads otherwise."""
 
 from __future__ import annotations
 

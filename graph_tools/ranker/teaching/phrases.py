@@ -1,4 +1,4 @@
-"""Phrases that have always gone with a label. They settle a word that has two meanings by its company."""
+"""Phrases that have always gone with a label. They settle a word that has two meanings."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from graphwright.graph_tools.query.program import Program, steps_of
-from graphwright.graph_tools.ranker.english import FUNCTION_WORDS, QUESTION_WORDS, stem
+from graphwright.graph_tools.ranker.english import FUNCTION_WORDS, QUESTION_WORDS
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson
+from graphwright.graph_tools.stemming import stem
 
 Phrase = tuple[str, ...]
 
 _FEWEST = 2
 
 
-class Habits:
+class PhraseLabels:
     def __init__(self, lessons: Sequence[Lesson]) -> None:
         seen: Counter[Phrase] = Counter()
         overall: Counter[str] = Counter()
@@ -44,7 +45,7 @@ class Habits:
         return found
 
 
-def broken(expected: dict[str, float], program: Program) -> float:
+def unused_labels(expected: dict[str, float], program: Program) -> float:
     used = {a for step in steps_of(program) for a in step.arguments if isinstance(a, str)}
     return sum(strength for label, strength in expected.items() if label not in used)
 

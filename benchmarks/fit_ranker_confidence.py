@@ -1,4 +1,4 @@
-"""Fits how far the ranker's best reading can be trusted, on solved questions and Spider's `tune` part."""
+"""Fits the confidence in the ranker's best reading, on solved questions and Spider's `tune` part."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from suites import ROOT
 import graphwright as gw
 from graphwright.graph_tools.ranker.ranking import Ranker
 
-WEIGHTS = ROOT / "graph_tools" / "ranker" / "trust.json"
+WEIGHTS = ROOT / "graph_tools" / "ranker" / "confidence.json"
 PULL = 1.0
 _FOR_EACH = (
     "How many {} does each {} have?",

@@ -1,7 +1,7 @@
-"""How far the best reading can be trusted, and what it leaves out of the question.
+"""How likely the best reading is to be right, and what it leaves out of the question.
 
 A reading's share says that it beats its rivals. On people's questions all of them are often wrong, so
-trust is a second estimate, fitted on such questions by benchmarks/fit_trust.py.
+confidence is a second estimate, fitted on such questions by benchmarks/fit_ranker_confidence.py.
 """
 
 from __future__ import annotations
@@ -15,12 +15,12 @@ from graphwright.graph_tools.query.results import Nodes, Values
 from graphwright.graph_tools.query.sql.naming import words_of
 from graphwright.graph_tools.ranker.coverage import Term, best_fit, cover, terms_of
 from graphwright.graph_tools.ranker.doubts import ignores_direction, percentages_of_fractions
-from graphwright.graph_tools.ranker.english import stem
 from graphwright.graph_tools.ranker.features import refusal_features
 from graphwright.graph_tools.ranker.mentions import SURE
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.search import Found
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 _BINDING = ("count", "sum", "mean", "extreme", "not", "compare", "path", "reach")
 _SAME_QUANTITY, _SAME_KIND = 0.85, 0.55

@@ -11,11 +11,11 @@ from graphwright.graph_tools.graph.build import Column
 from graphwright.graph_tools.io.contents import Contents, find_name
 from graphwright.graph_tools.progress import log
 
-# Slips are made by hand, so the top of a huge table is enough.
+# Typos are made by hand, so the top of a huge table is enough.
 _ROWS = 200_000
 
 
-def warn_of_slips(contents: Contents, origin: str) -> None:
+def warn_of_typos(contents: Contents, origin: str) -> None:
     nodes, edges = contents.nodes, contents.edges
     _warn_of_twins(
         "ids", [edges.sources, edges.targets, *([nodes.ids] if nodes else [])], origin, any_case=False
