@@ -9,12 +9,14 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphwright.graph_tools.diffusion.models import Dynamics
+from graphwright.graph_tools.diffusion.models import Dynamics, model_named
 from graphwright.graph_tools.diffusion.plans import Contacts
 from graphwright.graph_tools.diffusion.timing import Timing
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.records import History
+from graphwright.graph_tools.graph.readings import are_moments
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import is_numbers
 from graphwright.graph_tools.progress import log
 
 UNTIMED = "none"
@@ -58,20 +60,20 @@ class Spread:
 
     def given(self) -> Dynamics | None:
         """None if the rates are to be fitted."""
-        if self.diffusion and self.history and not self.rates:
-            log.warning(
-                f"No rates were given for {self.diffusion}, so the diffusion model "
-                "is chosen from the history."
+        if self.diffusion and self.history and not self.rates and not model_named(self.diffusion).defaults:
+            rates = " and ".join(f"--{name}" for name in model_named(self.diffusion).rates)
+            raise InputError(
+                f"--diffusion {self.diffusion} needs {rates}. Leave it out to have the model and its rates "
+                "fitted to the history."
             )
-            return None
         return dynamics_from(self.diffusion, self.rates) if self.diffusion or self.rates else None
 
 
 def _time_of_contacts(graph: Graph, weight: str | None) -> str | None:
     """A column that can only say when each contact was. A number called "time" may say how long it took."""
     for name, column in graph.edge_attributes.items():
-        dated = pa.types.is_date(column.type) or pa.types.is_timestamp(column.type)
-        counted = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        dated = pa.types.is_date(column.type) or pa.types.is_timestamp(column.type) or are_moments(column)
+        counted = is_numbers(column)
         named = (name.lower() in _MOMENTS and (dated or counted)) or (name.lower() == "time" and dated)
         if named and name != weight and not column.null_count and len(pc.unique(column)) > 1:
             return name

@@ -27,6 +27,7 @@ from graphwright.graph_tools.labelling.task import (
     label_lists,
     make_task,
     of_type,
+    one_spelling,
     split_of,
 )
 from graphwright.graph_tools.progress import log
@@ -136,7 +137,8 @@ def trials(
             task = _thinned(task, protocol.per_class, thinning)
         if protocol.sample is not None:
             nodes = np.sort(sampling.permutation(nodes)[: protocol.sample])
-        made.append(Trial(task, nodes, [_joined(truth[node]) for node in nodes.tolist()]))
+        spelt = one_spelling({name for names in truth.values() for name in names}, task.classes)
+        made.append(Trial(task, nodes, [_joined([spelt[n] for n in truth[node]]) for node in nodes.tolist()]))
     return made
 
 

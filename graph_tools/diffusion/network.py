@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.diffusion.timing import Schedule, Timing, slots_of, warn_of_unused_times
@@ -15,6 +14,7 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.edge_rows import is_listed_both_ways
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import is_numbers
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -138,9 +138,10 @@ def network_of(
         useful &= weights > 0
         weights = weights[useful]
     sources, targets = graph.sources[useful], graph.targets[useful]
-    if not graph.directed:
-        sources, targets = np.concatenate([sources, targets]), np.concatenate([targets, sources])
-        weights = None if weights is None else np.tile(weights, 2)
+    two_way = np.isin(np.flatnonzero(useful), graph.two_way) if len(graph.two_way) else slice(0)
+    both = two_way if graph.directed else slice(None)
+    sources, targets = np.append(sources, targets[both]), np.append(targets, sources[both])
+    weights = None if weights is None else np.append(weights, weights[both])
 
     pairs = sources.astype(np.int64)
     pairs <<= 32
@@ -148,7 +149,7 @@ def network_of(
     del sources, targets
     if timing is not None:
         slots, shift = slots_of(graph, timing, quiet=kept is not None)
-        count, slots = int(slots.max()) + 1, np.tile(slots[useful], 1 if graph.directed else 2)
+        count, slots = int(slots.max()) + 1, np.append(slots[useful], slots[useful][both])
         pairs, places = np.unique(pairs, return_inverse=True)
         width = max(1, len(pairs))
         meetings, which = np.unique(slots * width + places, return_inverse=True)
@@ -186,7 +187,7 @@ def _weights(graph: Graph, name: str | None) -> Floats | None:
         known = ", ".join(map(repr, graph.edge_attributes)) or "none"
         raise InputError(f"The edges have no attribute {name!r} to use as a weight. They have: {known}.")
     column = graph.edge_attributes[name]
-    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+    if not is_numbers(column):
         raise InputError(f"The edge attribute {name!r} is the weight, so it must hold only numbers.")
     weights = np.asarray(column.to_numpy(zero_copy_only=False), np.float64)
     wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))

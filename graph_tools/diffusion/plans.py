@@ -17,7 +17,7 @@ from graphwright.graph_tools.diffusion.timing import Timing
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.values import spell
+from graphwright.graph_tools.graph.values import is_numbers, spell
 
 _LISTED = 20
 
@@ -114,8 +114,7 @@ def _matching(column: pa.Array, name: str, value: str) -> Indices:
         owners, column = pc.list_parent_indices(column).to_numpy(), column.flatten()
     distinct = pc.unique(column.drop_null())
     texts = [spell(each) for each in distinct.to_pylist()]
-    numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    for fold in (str, _number if numeric else str.casefold):
+    for fold in (str, _number if is_numbers(column) else str.casefold):
         if any(chosen := [fold(text) == fold(value) for text in texts]):
             matches = pc.is_in(column, distinct.filter(pa.array(chosen)))
             return np.asarray(owners[matches.to_numpy(zero_copy_only=False)])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.readings import are_moments, in_utc
-from graphwright.graph_tools.graph.values import compact_dates
+from graphwright.graph_tools.graph.values import compact_dates, is_numbers
 from graphwright.graph_tools.progress import log
 
 if TYPE_CHECKING:
@@ -119,7 +119,8 @@ def slots_of(graph: Graph, timing: Timing, *, quiet: bool) -> tuple[NDArray[np.i
 def warn_of_unused_times(graph: Graph, weight: str | None) -> None:
     for name, column in graph.edge_attributes.items():
         words = name.lower().replace("_", " ").split()
-        if name != weight and (pa.types.is_temporal(column.type) or _TIME_NAMES.intersection(words)):
+        dated = pa.types.is_temporal(column.type) or are_moments(column)
+        if name != weight and (dated or _TIME_NAMES.intersection(words)):
             log.warning(
                 f"The edges' {name!r} looks like a time, and is ignored: every contact counts in every "
                 f"interval. To follow the contacts in order, give --time {name}."
@@ -144,7 +145,7 @@ def _times(graph: Graph, name: str) -> tuple[NDArray[np.float64], bool]:
         column = days
     if dated := bool(pa.types.is_temporal(column.type)):
         column = column.cast(pa.timestamp("us", getattr(column.type, "tz", None))).cast(pa.int64())
-    elif not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+    elif not is_numbers(column):
         raise InputError(
             f"The edge attribute {name!r} is the time, so it must hold only numbers, or only dates such as "
             "2025-03-01 or 2025-03-01 09:30."

@@ -20,6 +20,9 @@ Direction = Literal["out", "in", "both"]
 
 NO_INDICES: Indices = np.empty(0, dtype=np.int32)
 
+UNDIRECTED = "undirected"
+"""The attribute that marks the edges of a directed graph that can be followed both ways."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GraphArrays:
@@ -76,6 +79,14 @@ class GraphArrays:
         if direction == "out":
             return _ranges(self.out_offsets, nodes)
         return self.in_edges.take(_ranges(self.in_offsets, nodes))
+
+    @cached_property
+    def two_way(self) -> Indices:
+        """The rows of a directed graph's undirected edges, loops aside."""
+        marks = self.edge_attributes.get(UNDIRECTED)
+        if not self.directed or marks is None or not pa.types.is_boolean(marks.type):
+            return NO_INDICES
+        return np.flatnonzero(np.asarray(marks.fill_null(False)) & (self.sources != self.targets))
 
     def ids_of(self, nodes: Indices) -> list[str]:
         return _texts_at(self.ids, nodes)

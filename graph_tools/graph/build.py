@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.arrays import UNDIRECTED, Indices
 from graphwright.graph_tools.graph.edge_rows import edge_fields, in_order, is_listed_both_ways
 from graphwright.graph_tools.graph.labels import DEFAULT_TYPE, coded, coded_types
 from graphwright.graph_tools.graph.node_rows import (
@@ -40,7 +41,7 @@ __all__ = [
 
 DEFAULT_RELATION = "linked_to"
 
-_BOTH_WAYS = "Every edge is listed both ways and the graph is undirected, so each two such rows are one edge."
+HALVED = "Every edge is listed both ways and the graph is undirected, so each two such rows are one edge."
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def build_graph(
         **edge_fields(sources, relations, targets, attributes, size),
         directed=directed,
         name=name,
-        notes=(_BOTH_WAYS,) * halve,
+        notes=(HALVED,) * halve,
     )
 
 
@@ -110,11 +111,17 @@ def redirected(graph: Graph, directed: bool | None, origin: str) -> Graph:
     edges = graph.sources, graph.relations, graph.targets, graph.edge_attributes
     if directed is False and is_listed_both_ways(*edges):
         halved = edge_fields(*in_order(*edges, halve=True), graph.node_count)
-        changed = replace(changed, **halved, notes=(*graph.notes, _BOTH_WAYS))
+        changed = replace(changed, **halved, notes=(*graph.notes, HALVED))
     elif "schema" in vars(graph):
         vars(changed)["schema"] = replace(graph.schema, directed=directed)
     vars(changed)["name_index"] = graph.name_index.for_graph(changed)
     return changed
+
+
+def with_undirected(edges: EdgeColumns, marks: NDArray[np.bool_]) -> tuple[EdgeColumns, str]:
+    """A directed graph's edges, of which the marked ones go both ways, and a note that says so."""
+    said = f"Among directed edges, {counted(int(marks.sum()), 'undirected edge')} can be followed both ways."
+    return replace(edges, attributes={**edges.attributes, UNDIRECTED: pa.array(marks)}), said
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -138,7 +139,14 @@ class NameIndex:
         return Spellings.of(self.words.words)
 
     def rows_of_ids(self, ids: Sequence[str]) -> Indices:
-        """The row of each id, or -1."""
+        """The row of each id, however its accents are encoded, or -1."""
+        rows = np.array(self._rows_as_written(ids))
+        for form in ("NFC", "NFD"):
+            if len(lost := np.flatnonzero(rows < 0)):
+                rows[lost] = self._rows_as_written([unicodedata.normalize(form, ids[at]) for at in lost])
+        return rows
+
+    def _rows_as_written(self, ids: Sequence[str]) -> Indices:
         if len(ids) * 2000 < self._graph.node_count:
             return np.array([next(iter(self.by_id.rows(node_id)), -1) for node_id in ids], dtype=np.int32)
         rows = pc.index_in(pa.array(ids, pa.large_string()), self._graph.ids)

@@ -52,6 +52,11 @@ def kind_of(values: pa.Array) -> Kind:
     return "boolean" if pa.types.is_boolean(element) else "text"
 
 
+def is_numbers(values: pa.Array) -> bool:
+    """Whether each cell is one number, of any width."""
+    return kind_of(values) == "number" and not is_list(values)
+
+
 def spell(value: Any) -> str:
     """A value as it stands in an answer."""
     if isinstance(value, float):

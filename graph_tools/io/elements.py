@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, counted
+from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, with_undirected
 from graphwright.graph_tools.io.contents import (
     NAME,
     RELATION,
@@ -72,21 +73,17 @@ class Elements:
         """`directed` holds for each edge that does not say otherwise."""
         if not self.nodes and not self.edges:
             raise InputError(f"{self.origin}: there are no nodes and no edges in it.")
-        edges, notes = self.edges, list(self.notes)
-        ways = {directed if edge[4] is None else edge[4] for edge in edges} or {directed}
-        if len(ways) > 1:
-            both = [e for e in edges if (directed if e[4] is None else e[4]) is False and e[0] != e[1]]
-            edges = edges + [(b, a, {**row, "reverse_copy": True}, *rest) for a, b, row, *rest in both]  # type: ignore[misc]
-            notes.append(
-                f"Among directed edges, {counted(len(both), 'undirected edge')} can be followed both ways. "
-                "The way back is an edge marked reverse_copy."
-            )
+        edges, notes = _edges(self.edges, options, self.loose), self.notes
+        each = [directed if edge[4] is None else edge[4] for edge in self.edges]
+        if len(ways := set(each) or {directed}) > 1:
+            edges, said = with_undirected(edges, np.array([way is False for way in each]))
+            notes = [*notes, said]
         nodes = None
         if self.nodes:
             ids, rows, kinds = map(list, zip(*self.nodes, strict=True))
             nodes = nodes_of(as_text(ids), columns_of_rows(rows), kinds, options, self.loose, self.listed_as)
         way = True if len(ways) > 1 else ways.pop()
-        return Contents(nodes, _edges(edges, options, self.loose), way, notes=tuple(notes))
+        return Contents(nodes, edges, way, notes=tuple(notes))
 
 
 def nodes_of(

@@ -25,6 +25,7 @@ from graphwright.graph_tools.io.contents import (
 from graphwright.graph_tools.io.decoding import text_head
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.headerless import name_columns
+from graphwright.graph_tools.io.inference import infer_type
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, table_format
 from graphwright.graph_tools.io.text_table import TextTable
 
@@ -97,8 +98,9 @@ def _top(path: Path) -> bytes:
 def stacked(tables: Mapping[Path, TextTable], kind: str) -> TextTable:
     """One table. `kind` is "type" or "relation"; where a file has no column for it, its name says it."""
     parts = [_from_gremlin(table, kind) for table in tables.values()]
+    headings = [name for table in tables.values() if _is_gremlin(table) for name in table.columns]
     if len(parts) == 1:
-        return parts[0]
+        return _as_declared(parts[0], kind, headings)
     own = [[word for word in _words(path) if word not in _EDGES | _NODES | _NOISE] for path in tables]
     labels = ["_".join(word for word in words if not all(word in other for other in own)) for words in own]
     parts = [_with_usual_names(part, kind, label) for part, label in zip(parts, labels, strict=True)]
@@ -115,7 +117,8 @@ def stacked(tables: Mapping[Path, TextTable], kind: str) -> TextTable:
         return parts[at].line_of(row - starts[at])
 
     origin = " + ".join(str(part.path) for part in parts[:3]) + " and more" * (len(parts) > 3)
-    return TextTable(origin, columns, True, line_of, all(part.decimal_comma for part in parts))
+    table = TextTable(origin, columns, True, line_of, all(part.decimal_comma for part in parts))
+    return _as_declared(table, kind, headings)
 
 
 def _with_usual_names(table: TextTable, kind: str, label: str) -> TextTable:
@@ -136,19 +139,39 @@ def _with_usual_names(table: TextTable, kind: str, label: str) -> TextTable:
     return replace(table, columns=columns)
 
 
-def _from_gremlin(table: TextTable, kind: str) -> TextTable:
-    if "~id" not in table.columns and "~from" not in table.columns:
-        return table
-    roles = _GREMLIN | {"~label": kind}
-    plain = {name: _DECLARED.sub("", name) for name in table.columns}
+def _is_gremlin(table: TextTable) -> bool:
+    return "~id" in table.columns or "~from" in table.columns
+
+
+def _gremlin_name(heading: str, kind: str) -> str:
+    roles, name = _GREMLIN | {"~label": kind}, _DECLARED.sub("", heading)
     # A property may have the name of a role.
-    names = {
-        name: roles.get(name) or f"{new} (property)" * (new in roles.values()) or new
-        for name, new in plain.items()
-    }
+    return roles.get(heading) or (f"{name} (property)" if name in roles.values() else name)
+
+
+def _from_gremlin(table: TextTable, kind: str) -> TextTable:
+    if not _is_gremlin(table):
+        return table
     kept = [name for name in table.columns if not (kind == "relation" and name == "~id")]
-    texts = {names[name]: table.columns[name] for name in kept if name.lower().endswith(":string")}
-    columns = {names[name]: table.columns[name] for name in kept}
-    if kind == "type" and kind in columns and pc.any(pc.match_substring_regex(columns[kind], ";|::")).as_py():
-        texts[kind] = pc.split_pattern_regex(columns[kind], ";|::")
-    return replace(table, columns=columns, values=texts)
+    return replace(
+        table, columns={_gremlin_name(name, kind): table.columns[name] for name in kept}, values={}
+    )
+
+
+def _as_declared(table: TextTable, kind: str, headings: list[str]) -> TextTable:
+    """Gremlin's headings say which columns are text and which are lists. A node's labels are a list too."""
+    values = dict(table.values)
+    for heading in headings:
+        if (cells := table.columns.get(name := _gremlin_name(heading, kind))) is None:
+            continue
+        is_text = ":string" in heading.lower()
+        if heading == "~label" and kind == "type" and pc.any(pc.match_substring_regex(cells, ";|::")).as_py():
+            values[name] = pc.split_pattern_regex(cells, ";|::")
+        elif heading.endswith("[]"):
+            lists = pc.split_pattern(pc.replace_substring(cells, "\\;", "\0"), ";").combine_chunks()
+            items = pc.replace_substring(lists.flatten(), "\0", ";")
+            items = items if is_text else infer_type(name, items, decimal_comma=False)[0]
+            values[name] = pa.ListArray.from_arrays(lists.offsets, items, mask=lists.is_null())
+        elif is_text:
+            values[name] = cells
+    return replace(table, values=values)

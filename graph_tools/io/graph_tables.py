@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
-from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, counted
+from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, with_undirected
 from graphwright.graph_tools.io.adjacency import as_matrix
 from graphwright.graph_tools.io.contents import (
     ID,
@@ -333,20 +333,9 @@ def _edges_of(table: TextTable, ends: Pair, options: ReadOptions) -> tuple[EdgeC
     edges = EdgeColumns(table.filled(source), table.filled(target), relations, attributes, kinds)
     if ways is None or ways.all() or not ways.any():
         return edges, None if ways is None else bool(ways.all())
-    return _both_ways(edges, np.flatnonzero(~ways), table), True
-
-
-def _both_ways(edges: EdgeColumns, rows: Indices, table: TextTable) -> EdgeColumns:
-    note(table.path, f"among directed edges, {counted(len(rows), 'edge')} go both ways.")
-    every = np.concatenate([np.arange(len(table)), rows])
-    sources, targets = (
-        pa.chunked_array([*near.chunks, *far.take(rows).chunks])
-        for near, far in ((edges.sources, edges.targets), (edges.targets, edges.sources))
-    )
-    relations = None if edges.relations is None else edges.relations.take(every)
-    return EdgeColumns(
-        sources, targets, relations, {name: c.take(every) for name, c in edges.attributes.items()}
-    )
+    edges, said = with_undirected(edges, ~ways)
+    note(table.path, said[0].lower() + said[1:])
+    return edges, True
 
 
 def _stated_ways(table: TextTable) -> NDArray[np.bool_] | None:

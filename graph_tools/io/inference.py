@@ -38,14 +38,20 @@ _PHONE = r"\+\d{7,}"
 _LOCAL_DATE = r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})( \d\d?:\d\d.*)?"
 
 
+def is_missing(text: Column) -> Column:
+    """Which cells stand for no value, as `NA` and `#DIV/0!` do."""
+    missing = pc.is_in(text, _MISSING)
+    if pc.any(pc.or_(pc.starts_with(text, "#"), pc.starts_with(text, "Err:"))).as_py():
+        return pc.or_(missing, _matches(text, ERROR_CELL))
+    return missing
+
+
 def infer_type(name: str, text: Column, *, decimal_comma: bool) -> tuple[Column, str | None]:
     """The typed column, and the reason if it stays text only because it can be read in two ways."""
     if text.null_count == len(text):
         return text, None
     cells = text
-    missing = pc.is_in(text, _MISSING)
-    if pc.any(pc.or_(pc.starts_with(text, "#"), pc.starts_with(text, "Err:"))).as_py():
-        missing = pc.or_(missing, _matches(text, ERROR_CELL))
+    missing = is_missing(text)
     if pc.any(missing).as_py():
         cells = pc.if_else(missing, None, text)
     try:

@@ -69,6 +69,9 @@ def to_networkx(graph: Graph) -> Any:
         (ids[source], ids[target], data)
         for source, target, data in zip(graph.sources, graph.targets, edges, strict=True)
     )
+    result.add_edges_from(
+        (ids[graph.targets[row]], ids[graph.sources[row]], edges[row]) for row in graph.two_way
+    )
     return result
 
 

@@ -13,7 +13,8 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.amounts import usable_amounts
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column, counted
-from graphwright.graph_tools.io.inference import infer_type
+from graphwright.graph_tools.graph.values import is_numbers
+from graphwright.graph_tools.io.inference import infer_type, is_missing
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import assumed
 from graphwright.graph_tools.io.text_table import TextTable
@@ -27,7 +28,7 @@ _LABEL_COLUMNS = 4
 
 def without_totals(table: TextTable) -> TextTable:
     """Leaves out rows that add up the others and cannot be data. One that may be either stops the load."""
-    answer = assumed("totals", "no-totals")
+    table, answer = _without_units(table), assumed("totals", "no-totals")
     if answer is False or not table.has_header or not 1 < len(table) <= _SHEET_ROWS or len(table.columns) < 2:
         return table
     rows, labels = _candidates(list(table.columns.values()))
@@ -49,6 +50,24 @@ def without_totals(table: TextTable) -> TextTable:
         warn=True,
     )
     return table.only(np.delete(np.arange(len(table)), totals))
+
+
+def _without_units(table: TextTable) -> TextTable:
+    """A row under the header that has nothing but a few letters or signs above numbers gives their units."""
+    if not table.has_header or len(table) < 3:
+        return table
+    first, *others = table.columns.values()
+    filled = [column for column in others if column[0].is_valid]
+    if first[0].is_valid or first.null_count > 1 or not filled:
+        return table
+    for column in filled:
+        below = column[1:1000].drop_null()
+        is_unit = _matches(column[:1], r"\D{1,12}[23]?\W?")[0] and not is_missing(column[:1])[0].as_py()
+        if not (is_unit and len(below) and _matches(below, r"[\d\W]+").all()):
+            return table
+    units = ", ".join(column[0].as_py() for column in filled[:8])
+    note(table.where(0), f"skipped a row of units ({units}).", warn=True)
+    return table.only(np.arange(1, len(table)))
 
 
 def _candidates(columns: list[Column]) -> tuple[Indices, Indices]:
@@ -120,8 +139,7 @@ def _numbers(table: TextTable, name: str) -> NDArray[np.float64]:
     )
     if pa.types.is_string(cells.type):
         cells = usable_amounts(pa.chunked_array(cells).combine_chunks())
-    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-    if cells is None or not any(is_kind(cells.type) for is_kind in kinds):
+    if cells is None or not is_numbers(cells):
         return np.full(len(table), np.nan)
     return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 

@@ -22,13 +22,6 @@ def announce(graph: Graph, task: Task) -> None:
 
 
 def _classes(task: Task) -> None:
-    spellings: dict[str, list[str]] = {}
-    for name in task.classes:
-        spellings.setdefault(name.casefold(), []).append(quoted(name[:60]))
-    if alike := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
-        log.warning(
-            f"These count as different classes: {'; '.join(alike[:5])}. Spell them alike to merge them."
-        )
     mark = separator_of(task.classes) or "|"
     lists = [
         name for name in task.classes if (is_bracketed(name) or mark in name) and items_of(name, mark)[1:]

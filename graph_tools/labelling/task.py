@@ -110,8 +110,8 @@ class Task:
         return any(self.texts)
 
     def node(self, node_id: object) -> int:
-        rows = self.graph.name_index.by_id.rows(str(node_id).encode(errors="replace").decode().strip())
-        if not len(rows):
+        rows = self.graph.name_index.rows_of_ids([str(node_id).encode(errors="replace").decode().strip()])
+        if rows[0] < 0:
             raise UnknownNode(f"There is no node with the id {quoted(str(node_id)[:100])}.")
         return int(rows[0])
 
@@ -245,9 +245,21 @@ def label_lists(
             )
         if items:
             found[node] = items
-    blank = placeholders({item for items in found.values() for item in items}, label, known)
-    kept = {node: [item for item in items if item not in blank] for node, items in found.items()}
+    names = {item for items in found.values() for item in items}
+    blank, spelt = placeholders(names, label, known), one_spelling(names, known)
+    kept = {
+        node: list(dict.fromkeys(spelt[item] for item in items if item not in blank))
+        for node, items in found.items()
+    }
     return {node: items for node, items in kept.items() if items}
+
+
+def one_spelling(names: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """`Spam` and `spam` are one class, unless the user named both. In a code such as `Aa`, case counts."""
+    usual: dict[str, str] = {}
+    for name in [*known, *sorted(names)]:
+        usual.setdefault(name.casefold(), name)
+    return {name: name if name in known or len(name) < 3 else usual[name.casefold()] for name in names}
 
 
 def _check_classes(names: Sequence[str], label: str, *, several: bool) -> None:

@@ -218,7 +218,7 @@ def _cell(value: Any) -> Any:
         # Readers of JSON would round a longer fraction, so that is text.
         return int(value) if value == int(value) else float(value) if fits_float(value) else f"{value:f}"
     if isinstance(value, float):
-        return float(spell(value)) if math.isfinite(value) else None
+        return float(spell(value)) if math.isfinite(value) else None if math.isnan(value) else spell(value)
     if isinstance(value, bytes):
         return f"\\x{value.hex()}"
     if isinstance(value, list | tuple):

@@ -11,7 +11,7 @@ from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.families import families_of
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.query.operations.networks import is_weight
+from graphwright.graph_tools.graph.values import is_numbers
 from graphwright.graph_tools.query.sql.naming import snake, words_of
 
 _SAMPLE = 200_000
@@ -61,7 +61,7 @@ def _chain(graph: Graph, relation: str, edges: Indices) -> Chain | None:
     is_unstated = relation == DEFAULT_RELATION and graph.directed is None and not returns.any()
     families = families_of(graph)
     types = {kind for part in parts for end in (part.source, part.target) for kind in families[end].covering}
-    numbers = (a.name for part in parts for a in part.attributes if is_weight(graph.edge_attributes[a.name]))
+    numbers = (a.name for part in parts for a in part.attributes if is_numbers(graph.edge_attributes[a.name]))
     return Chain(
         relation,
         sum(part.count for part in parts) / graph.edge_count,

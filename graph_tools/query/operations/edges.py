@@ -164,11 +164,14 @@ def _links(
     members = start.members.astype(np.int32, copy=False)
     ways = (("out", graph.out_offsets, graph.targets), ("in", graph.in_offsets, graph.sources))
     for way, offsets, far in ways:
-        if direction not in (way, "both") and graph.directed is not False:
+        against = direction not in (way, "both") and graph.directed is not False
+        if against and not len(graph.two_way):
             continue
         edges = graph.edges_at(members, "out" if way == "out" else "in")
-        if relation is not None and len(graph.relation_names) > 1:
-            edges = edges[graph.relations.take(edges) == graph.relation_names.index(relation)]
+        if against or (relation is not None and len(graph.relation_names) > 1):
+            edges = edges[np.isin(edges, graph.two_way)] if against else edges
+            if relation is not None:
+                edges = edges[graph.relations.take(edges) == graph.relation_names.index(relation)]
             origins = (graph.sources if way == "out" else graph.targets).take(edges)
         else:
             # Much faster than looking up the near end of each edge.

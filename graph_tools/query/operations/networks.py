@@ -14,7 +14,7 @@ from graphwright.graph_tools.graph.arrays import NO_INDICES, Direction, Indices
 from graphwright.graph_tools.graph.families import kinds_of
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.values import kind_of
+from graphwright.graph_tools.graph.values import is_numbers
 from graphwright.graph_tools.query.operations.base import listed, quoted
 
 if TYPE_CHECKING:
@@ -88,10 +88,10 @@ def subgraph(
     edges, weights = edges[np.isfinite(weights)], weights[np.isfinite(weights)]
     number = np.cumsum(inside) - 1
     tails, heads = number[graph.sources[edges]], number[graph.targets[edges]]
-    if direction == "both" or graph.directed is False:
-        tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
-        edges, weights = np.tile(edges, 2), np.tile(weights, 2)
-    elif direction == "in":
+    back = slice(None) if direction == "both" or graph.directed is False else np.isin(edges, graph.two_way)
+    tails, heads = np.append(tails, heads[back]), np.append(heads, tails[back])
+    edges, weights = np.append(edges, edges[back]), np.append(weights, weights[back])
+    if direction == "in":
         tails, heads = heads, tails
     pairs = tails * graph.node_count + heads
     order = np.lexsort((weights, pairs))
@@ -100,7 +100,7 @@ def subgraph(
 
 
 def _weights(graph: Graph, attribute: str, edges: Indices) -> NDArray[np.float64]:
-    usable = [name for name, column in graph.edge_attributes.items() if is_weight(column)]
+    usable = [name for name, column in graph.edge_attributes.items() if is_numbers(column)]
     name = attribute if attribute in usable else attribute.removeprefix(EDGE_PREFIX)
     if name not in usable:
         raise ProgramError(
@@ -111,7 +111,3 @@ def _weights(graph: Graph, attribute: str, edges: Indices) -> NDArray[np.float64
     if (weights < 0).any():
         raise ProgramError(f"A path cannot be weighed by {quoted(name)}: some of its values are negative.")
     return weights
-
-
-def is_weight(column: pa.Array) -> bool:
-    return kind_of(column) == "number" and not pa.types.is_nested(column.type)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import present
 from graphwright.graph_tools.query.operations.base import (
@@ -66,7 +67,7 @@ def nodes_in(graph: Graph, of: Result, column: str | None, node_type: str | None
         )
     cells = present(data.column(names.index(column.lower()) if column else 0).combine_chunks())[1]
     wanted = pc.unique(cells.cast(pa.large_string()))
-    among = np.arange(graph.node_count)
+    among: Indices = np.arange(graph.node_count)
     keys = [graph.ids, graph.names]
     if node_type is not None:
         from graphwright.graph_tools.query.sql.catalogs import catalog_of

@@ -30,7 +30,7 @@ _JSON_TYPES |= dict.fromkeys(("BIGINT", "UBIGINT", "DOUBLE"), "number")
 class PlainPostgres(Postgres):
     """In a function's argument too, `->` reads JSON."""
 
-    class Parser(Postgres.parser_class):  # type: ignore[name-defined,misc]
+    class Parser(Postgres.parser_class):  # type: ignore[valid-type,misc]
         LAMBDAS: ClassVar[dict[Any, Any]] = {}
 
 

@@ -94,6 +94,8 @@ class OwnTables(Catalog):
         return columns
 
     def _relation_columns(self, table: str, parts: Sequence[Relation]) -> list[Column]:
+        if self.tables[table].mirrored:
+            return super()._relation_columns(table, parts)
         if parts[0].name not in self._sources:
             return self._ids_of_ends()
         taken = set[str]()

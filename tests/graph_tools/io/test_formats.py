@@ -228,8 +228,8 @@ def test_graphml_defaults_and_mixed_directions(save):
     <edge source="a" target="b"/><edge source="b" target="c" directed="false"/></graph></graphml>"""
     graph = load(save("g.graphml", text))
     assert graph.node_attributes["size"].to_pylist() == [5, 6, None]
-    assert triples(graph) == ["a linked_to b", "b linked_to c", "c linked_to b"]
-    assert graph.edge_attributes["reverse_copy"].to_pylist() == [None, None, True]
+    assert triples(graph) == ["a linked_to b", "b linked_to c"]
+    assert graph.edge_attributes["undirected"].to_pylist() == [False, True]
     assert "1 undirected edge" in graph.notes[0]
 
 

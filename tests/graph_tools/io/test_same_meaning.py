@@ -1,0 +1,116 @@
+"""What the readers keep reaches SQL, programs, spreads and labels with the same meaning."""
+
+import sqlite3
+import unicodedata
+from contextlib import closing
+
+import pytest
+
+import graphwright as gw
+from graphwright.api.outbreaks import Spread
+from graphwright.graph_tools.diffusion.network import network_of
+from graphwright.graph_tools.io.networkx import to_networkx
+from graphwright.graph_tools.labelling.task import make_task
+
+MIXED = {
+    "e.csv": "source,target,type,weight\na,b,Directed,1\nb,c,Undirected,2\nc,c,Undirected,4\n",
+    "e.gexf": """<gexf><graph defaultedgetype="directed"><edges><edge source="a" target="b" weight="1"/>
+    <edge source="b" target="c" weight="2" type="undirected"/>
+    <edge source="c" target="c" weight="4" type="undirected"/></edges></graph></gexf>""",
+}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(files):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        return gw.load(tmp_path if len(files) > 1 else tmp_path / name)
+
+    return load
+
+
+def rows(graph, query):
+    return gw.sql(graph, query)["table"]["rows"]
+
+
+@pytest.mark.parametrize("name", MIXED)
+def test_an_undirected_edge_among_directed_ones_counts_once_and_goes_both_ways(load, name):
+    graph = load({name: MIXED[name]})
+    assert rows(graph, "SELECT count(*), sum(weight) FROM linked_to") == [[3, 7]]
+    for way, start, expected in (("out", "c", "bc"), ("out", "b", "c"), ("in", "b", "ac"), ("in", "a", "")):
+        found = gw.run(graph, f'neighbors(retrieve("{start}"), direction="{way}")')["answer"]
+        assert sorted(found) == list(expected)
+    assert gw.run(graph, 'count_edges(retrieve("b"))')["answer"] == ["2"]
+    assert gw.run(graph, 'aggregate(feature(neighbors(nodes()), "edge.weight"), "sum")')["answer"] == ["7"]
+    assert network_of(graph).matrix.toarray().tolist() == [[0, 1, 0], [0, 0, 2], [0, 2, 0]]
+    assert sorted(map("".join, to_networkx(graph).edges())) == ["ab", "bc", "cb", "cc"]
+
+
+def test_spreads_read_long_weights_and_times_with_an_offset(load):
+    graph = load(
+        {
+            "e.csv": "source,target,weight,timestamp\n"
+            "a,b,0.12345678901234567890123,2024-01-02T09:00:00+02:00\nb,c,2,2024-01-01T09:00:00+02:00\n"
+        }
+    )
+    assert sorted(set(network_of(graph).weights)) == pytest.approx([0.123456789, 2])
+    assert Spread().contacts(graph).timing is not None
+
+
+def test_a_named_diffusion_model_is_not_replaced_by_a_fitted_one(load):
+    history = [{"node": "a", "time_infected": 0}, {"node": "b", "time_infected": 1}]
+    with pytest.raises(gw.InputError, match="sis needs --beta and --gamma"):
+        gw.flow_predictor(load({"e.csv": "source,target\na,b\n"}), history, "none", diffusion="sis")
+
+
+@pytest.mark.parametrize(("kept", "asked"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_an_id_is_found_in_either_unicode_form(load, kept, asked):
+    graph = load({"e.csv": unicodedata.normalize(kept, "source,target\nZoë,Bo\n")})
+    found = graph.name_index.rows_of_ids([unicodedata.normalize(asked, "Zoë"), "Zoe"])
+    assert found.tolist() == [graph.ids.to_pylist().index(unicodedata.normalize(kept, "Zoë")), -1]
+
+
+@pytest.mark.parametrize(("second", "count"), [(",,,$", 2), (",,(kg),m2", 2), ("0,,,NA", 3), (",,,NA", 3)])
+def test_a_row_of_units_is_no_row(load, second, count):
+    orders = f"id,customer_id,mass,amount\n{second}\n1,1,5,10\n2,2,6,25\n"
+    graph = load({"customers.csv": "id,name\n1,Ann\n2,Bo\n", "orders.csv": orders})
+    assert rows(graph, "SELECT count(*), sum(amount) FROM orders") == [[count, 35]]
+
+
+def test_gremlin_lists_and_labels_are_split_in_every_file(load):
+    graph = load(
+        {
+            "a-nodes.csv": "~id,~label,tags:String[],sizes:Int[]\n1,person;actor,x;y\\;z,9;10\n2,person,,3\n",
+            "b-nodes.csv": "~id,~label,zip:String\n3,city,12\n",
+            "edges.csv": "~id,~from,~to,~label\n7,1,3,lives\n",
+        }
+    )
+    assert {kind.name: kind.count for kind in graph.schema.types} == {"person": 2, "actor": 1, "city": 1}
+    assert graph.node_attributes["tags"].to_pylist() == [["x", "y;z"], None, None]
+    assert graph.node_attributes["sizes"].to_pylist() == [[9, 10], [3], None]
+    assert graph.node_attributes["zip"].to_pylist() == [None, None, "12"]
+
+
+def test_a_database_keeps_its_tables_without_a_direction(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "d.sqlite")) as database:
+        database.executescript(
+            """CREATE TABLE people (id integer PRIMARY KEY, name text);
+            CREATE TABLE knows (a integer REFERENCES people(id), b integer REFERENCES people(id), note);
+            INSERT INTO people VALUES (9, 'Ann'), (10, 'Bo'), (11, 'Cy');
+            INSERT INTO knows VALUES (10, 9, ''), (10, 11, 5);"""
+        )
+    graph = gw.load(tmp_path / "d.sqlite", directed=False)
+    assert rows(graph, "SELECT * FROM knows ORDER BY b") == [[10, 9, ""], [10, 11, 5]]
+    assert rows(graph, "SELECT count(*) FROM knows_either_way WHERE source_id = 9") == [[1]]
+
+
+def test_an_infinite_number_is_not_blank(load):
+    assert rows(load({"e.csv": "source,target\na,b\n"}), "SELECT -'inf'::DOUBLE") == [["-inf"]]
+
+
+def test_classes_that_differ_in_case_are_one_unless_named_or_codes(load):
+    nodes = "id,label\na,spam\nb,Spam\nc,Aa\nd,AA\n"
+    graph = load({"nodes.csv": nodes, "edges.csv": "source,target\na,b\n"})
+    assert make_task(graph).classes == ("AA", "Aa", "Spam")
+    assert make_task(graph, classes=["spam", "Spam"]).classes == ("spam", "Spam", "AA", "Aa")
