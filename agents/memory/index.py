@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphwright.agents.memory.experience import Experience
-from graphwright.agents.memory.vectors import searchable
 from graphwright.graph_tools import embeddings
+from graphwright.graph_tools.vectors import searchable
 
 # More than FAISS's single precision can be out by, for each unit of score.
 _ROUNDING = 1e-4

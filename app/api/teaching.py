@@ -18,7 +18,8 @@ from graphwright.graph_tools.io.questions import Asked, as_questions
 from graphwright.graph_tools.progress import progress
 from graphwright.graph_tools.query.grading import is_exact, rows_in, same_rows
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.program import parse, steps_of
+from graphwright.graph_tools.query.migration import read_stored
+from graphwright.graph_tools.query.program import steps_of
 from graphwright.graph_tools.query.proof import prove
 from graphwright.graph_tools.query.results import Table, row_text
 from graphwright.graph_tools.ranker.teaching import explaining
@@ -134,7 +135,7 @@ def _as_stated(experience: Experience, asked: Asked) -> Outcome | None:
         return 'A table of several columns is learned from its "sql" or "program".' if wide else None
     interpreter = Interpreter(experience.graph)
     try:
-        program = parse(asked.program)
+        program = read_stored(experience.graph, asked.program)
         result = prove(interpreter.graph, interpreter.run(program))
     except InputError as error:
         return f"Its program does not run. {error}"

@@ -63,9 +63,7 @@ class FlowJob(Job):
         fitted = None if given else open_memory(graph, self.settings.memory).revision("flow")
         usual = graph.fingerprint, past, spread.diffusion, spread.rates, spread.weight, fitted, self.details
         timing = spread.contacts(graph).timing
-        more = timing and repr(timing), spread.reported, self.predictor
-        # Left out when unused, so that a run which an earlier release began is resumed.
-        return usual if more == (None, 1, None) else (*usual, *more)
+        return *usual, timing and repr(timing), spread.reported, self.predictor
 
     def _predict(self, workflow: Workflow, item: dict[str, Any]) -> Result:
         result = workflow.invoke(item | {"explain": False})

@@ -20,6 +20,7 @@ from graphwright.graph_tools.query.operations.base import OF, Operation, Paramet
 from graphwright.graph_tools.query.results import Nodes, Read, Result, Values
 
 BUILT_IN = ("name", "id", "type")
+EDGE_RELATION = EDGE_PREFIX + "relation"
 
 
 def attribute_names(graph: Graph) -> list[str]:
@@ -35,9 +36,12 @@ def feature(graph: Graph, of: Result, attribute: str) -> Values:
             raise ProgramError(f"{quoted(attribute)} is on edges: read it from a result of neighbors.")
         name = attribute.removeprefix(EDGE_PREFIX)
         edges = np.concatenate([link.edges for link in nodes.links])
-        column = graph.edge_attributes[name].take(edges)
         owners = np.concatenate([link.nodes for link in nodes.links])
-        nodes = replace(nodes, links=tuple(replace(link, read=(*link.read, name)) for link in nodes.links))
+        if name in graph.edge_attributes:
+            column = graph.edge_attributes[name].take(edges)
+            nodes = replace(nodes, links=tuple(replace(x, read=(*x.read, name)) for x in nodes.links))
+        else:
+            column = pa.array(graph.relation_names).take(graph.relations[edges])
     elif attribute in graph.node_attributes and _fits(graph, nodes, attribute):
         column = graph.node_attributes[attribute].take(owners)
         nodes = replace(nodes, grounds=(*nodes.grounds, Read(attribute, owners)))
@@ -139,7 +143,7 @@ def _distinct(nodes: Indices) -> Indices:
 
 
 def _on_edges(graph: Graph, attribute: str) -> bool:
-    return attribute.startswith(EDGE_PREFIX) and attribute.removeprefix(EDGE_PREFIX) in graph.edge_attributes
+    return attribute in (EDGE_RELATION, *(EDGE_PREFIX + name for name in graph.edge_attributes))
 
 
 def _fits(graph: Graph, nodes: Nodes, attribute: str) -> bool:

@@ -8,7 +8,7 @@ import pytest
 SCRIPT = """
 import sys
 import torch
-from graphwright.agents.memory import vectors
+from graphwright.graph_tools import vectors
 from graphwright.agents.memory.store import Memory
 
 vectors.APART = True

@@ -1,12 +1,14 @@
-"""FAISS, in this process or in one of its own. This is the only file that imports langchain-community.
+"""Search among vectors, exact or approximate. No other file imports FAISS or langchain-community.
 
 On macOS the wheels of faiss and torch each bring an OpenMP runtime, and a process that runs both crashes.
+So there, exact search has a process of its own.
 """
 
 from __future__ import annotations
 
 import base64
 import json
+import math
 import os
 import subprocess
 import sys
@@ -19,16 +21,51 @@ from itertools import count
 from typing import Any, ClassVar
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from graphwright.graph_tools.embeddings import DIMENSIONS, Vectors, embed
 from graphwright.graph_tools.errors import GraphwrightError
+from graphwright.graph_tools.progress import progress
 
 APART = sys.platform == "darwin"
 
 Hits = list[tuple[int, float]]
 """Rows and their inner products with a query, the highest first."""
 
+BATCH = 2048
+_SAMPLES_PER_CELL = 40
+_PROBES = 32
 _IMPORTING = threading.Lock()
+
+
+def build_vector_index(names: pa.Array) -> NDArray[np.uint8]:
+    """A serialised FAISS index. `embed` keeps each batch, so an interrupted build resumes."""
+    import faiss
+
+    cells = max(1, min(math.isqrt(len(names)), len(names) // _SAMPLES_PER_CELL))
+    # Four bits a dimension are enough to shortlist; the shortlist is then scored exactly.
+    index = faiss.index_factory(DIMENSIONS, f"IVF{cells},SQ4", faiss.METRIC_INNER_PRODUCT)
+    size = min(len(names), cells * _SAMPLES_PER_CELL)
+    sample = names.take(np.random.default_rng(0).choice(len(names), size, replace=False))
+    starts = progress(range(0, size, BATCH), "Sampling names")
+    index.train(np.concatenate([embed(sample[at : at + BATCH].to_pylist()) for at in starts]))
+    for at in progress(range(0, len(names), BATCH), "Indexing names"):
+        index.add(embed(names[at : at + BATCH].to_pylist()))
+    return np.asarray(faiss.serialize_index(index))
+
+
+def read_vector_index(serialised: NDArray[np.uint8]) -> Any:
+    import faiss
+
+    index: Any = faiss.deserialize_index(serialised)
+    index.nprobe = _PROBES
+    return index
+
+
+def similar_rows(index: Any, vector: Vectors, count: int) -> NDArray[np.int64]:
+    rows = index.search(vector, count)[1][0]
+    return np.asarray(rows[rows >= 0])
 
 
 def searchable(vectors: NDArray[np.float32]) -> _Here | _Apart:
