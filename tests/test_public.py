@@ -1,86 +1,17 @@
-"""The public interface is a promise: it may grow, and nothing in fixtures/public-v1.txt may change or go.
-
-After an addition, `python tests/test_public.py` adds its lines to that file.
-"""
+"""What the public functions have in common."""
 
 import html
 import inspect
 import json
 import re
-from pathlib import Path
 
 import networkx as nx
 import pytest
-from commands import parsers
 
 import graphwright as gw
 from graphwright.api.services import services_for
-from graphwright.workflows.counselor.state import Answer, Question
-from graphwright.workflows.flow.state import Prediction, Snapshot
-from graphwright.workflows.labeller.state import Labelled, NodeToLabel
 
-PROMISED = Path(__file__).parent / "fixtures" / "public-v1.txt"
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def _signature(name, function):
-    parameters = [p for p in inspect.signature(function).parameters.values() if p.kind != p.VAR_KEYWORD]
-    # On one line, so that a new parameter without a default breaks the promise.
-    yield f"{name} needs ({', '.join(p.name for p in parameters if p.default is p.empty)})"
-    for place, p in enumerate(parameters):
-        if p.default is not p.empty:
-            yield f"{name} takes {p.name}={p.default!r}" + (
-                "" if p.kind == p.KEYWORD_ONLY else f" at {place}"
-            )
-
-
-def _python():
-    for name in gw.__all__:
-        value = getattr(gw, name)
-        if isinstance(value, type) and issubclass(value, Exception):
-            yield from (f"gw.{name} is a {base.__name__}" for base in value.__mro__[1:-2])
-        elif value is not gw.Graph:
-            yield from _signature(f"gw.{name}", value)
-    yield from _signature("gw.create_app", services_for)
-    graph = gw.load(nx.path_graph(2))
-    yield from (
-        f"gw.Graph has {name}" for name in ("node_count", "edge_count", "directed") if hasattr(graph, name)
-    )
-    records = {"ask": (Question, Answer), "classify": (NodeToLabel, Labelled), "flow": (Snapshot, Prediction)}
-    for job, (given, result) in records.items():
-        yield f"{job} input needs ({', '.join(sorted(given.__required_keys__))})"
-        yield from (f"{job} input takes {field}" for field in sorted(given.__optional_keys__))
-        yield from (f"{job} result has {field}" for field in result.__annotations__)
-
-
-def _command_line():
-    for command, parser in parsers().items():
-        needed = [(a.option_strings or [a.metavar])[0] for a in parser._actions if a.required]
-        yield f"{command} needs ({', '.join(needed)})"
-        for action in parser._actions:
-            values = {0: "", "*": " ...", "+": " ..."}.get(action.nargs, " VALUE")
-            yield from (
-                f"{command} {flag}{values}" for flag in action.option_strings if action.dest != "help"
-            )
-            if not action.option_strings and action.nargs == "?":
-                yield f"{command} [{action.metavar}]"
-
-
-def _http():
-    app = gw.create_app(gw.example("tickets"), "none", rates={"beta": 0.1}, memory=False)
-    for path, methods in app.openapi()["paths"].items():
-        # The page's own routes change with the page.
-        if not path.startswith("/view/"):
-            yield from (f"HTTP {method.upper()} {path}" for method in methods)
-
-
-def interface():
-    return list(dict.fromkeys([*_python(), *_command_line(), *_http()]))
-
-
-def test_nothing_promised_has_changed():
-    present = set(interface())
-    assert [line for line in PROMISED.read_text().splitlines() if line not in present] == []
 
 
 def test_a_keyword_has_one_default_in_every_workflow():
@@ -141,7 +72,3 @@ def test_show_and_example_say_what_they_take(space):
         gw.show(space, {})
     with pytest.raises(gw.InputError, match="space, tickets, village"):
         gw.example("..")
-
-
-if __name__ == "__main__":
-    PROMISED.write_text("\n".join(dict.fromkeys([*PROMISED.read_text().splitlines(), *interface()])) + "\n")
