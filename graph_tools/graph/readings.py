@@ -38,6 +38,7 @@ _UNREAD_QUANTITY = (
     r"\d{1,3}(?: \d{3})+[.,]\d+|\d{1,2}(?: \d{3})+|P(?:\d+D)?T[\d.HMS]+"
     r"|(?:\d+ ?(?:d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?),? ?){2,}"
 )
+_NAMED_ZONE = r"[\w ,./-]{6,20}\d:\d\d(?::\d\d)?(?: ?[ap]m)? (?-i:[A-Z]{2,3}T)(?: \d{4})?"
 _FORMULA = r"=.*[A-Z]\$?\d.*"
 
 
@@ -109,6 +110,9 @@ def reading_of(texts: pa.Array) -> Reading | None:
                 short = timed.filter(pc.equal(pc.count_substring(timed, ":"), 1))
                 raise _refusal(f"{_shown(short)} may be hours or minutes", "Write them all as H:MM:SS")
             return reading
+    if _is_usual(top, _NAMED_ZONE):
+        named = top.filter(_matches(top, _NAMED_ZONE))
+        raise _refusal(f"{_shown(named)} names its time zone, and such names are shared", "Write an offset")
     if _is_usual(top, _LIKE_A_DATE):
         cells = filled(texts).drop_null()
         if len(odd := cells.filter(pc.invert(_matches(cells, _LIKE_A_DATE)))):

@@ -34,7 +34,8 @@ ENDS = (
 SOURCE = tuple(dict.fromkeys(source for source, _ in ENDS))
 TARGET = tuple(dict.fromkeys(target for _, target in ENDS))
 
-_NEARLY_ALL = 0.9
+_MOST, _NEARLY_ALL = 0.6, 0.9
+_LONG = 30
 _NAME_LENGTH = 100
 _OTHER_NAMES = ("caption", "symbol", "code", "desc", "description")
 _OPAQUE = r"^(\pL{0,2}[-_:]?\d+|[-\da-fA-F]{16,})$"
@@ -44,6 +45,11 @@ _ROLES = (
     *(("from", "to"), ("source", "target"), ("src", "dst"), ("src", "dest"), ("source", "destination")),
     *(("origin", "destination"), ("origin", "dest"), ("upstream", "downstream")),
 )
+_OWN_KIND = {
+    *("manager", "boss", "supervisor", "reports", "mentor", "parent", "mother", "father", "spouse", "friend"),
+    *("infector", "infected", "referrer", "referred", "follows", "neighbor", "neighbour", "predecessor"),
+}
+PARTIES = {"user", "customer", "person", "member", "student", "author", "actor", "employee", "patient"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 _MARKS = (("a", "b"), ("1", "2"))
 _NO_ENDS = frozenset({"date", "time", "year", "day", "valid", "lat", "lon", "lng", "type", "port"})
@@ -82,6 +88,11 @@ def paired_ends(names: Iterable[str]) -> list[tuple[str, str]]:
         if first in words and _NO_ENDS.isdisjoint(words)
         if (other := tuple(second if word == first else word for word in words)) in spelled
     ]
+
+
+def is_role(column: str) -> bool:
+    """Whether a column's name says that it holds another of the row's own kind."""
+    return not _OWN_KIND.isdisjoint(words_of(column))
 
 
 def words_of(name: str) -> tuple[str, ...]:
@@ -136,7 +147,7 @@ def _stand_ins(ids: Column, names: list[str], text: Callable[[str], Column], has
     if find_name(names, ["split"]):
         # Any other column could give away the class that is to be predicted.
         return shown + titles
-    if label and _names_each_node(labels := _filled(text(label))):
+    if label and _names_each_node(labels := _filled(text(label)), namesakes=label == "Label"):
         first = not titles or _are_tooltips(titles[0], labels)
         titles = [labels, *titles] if first else titles
     shown = [column for column in shown + titles if column.null_count < len(column)]
@@ -186,8 +197,12 @@ def joined(columns: Iterable[Column], between: str = " ") -> Column:
     return pc.if_else(pc.equal(whole, ""), None, whole)
 
 
-def _names_each_node(labels: Column) -> bool:
-    """A label is a class, which must not leak into names, unless it plainly tells the nodes apart."""
+def _names_each_node(labels: Column, *, namesakes: bool = False) -> bool:
+    """A label is a class, which must not leak into names, unless it plainly tells the nodes apart.
+
+    Gephi's `Label` may have `namesakes`, and so may any long column: classes are far fewer than their nodes.
+    """
     given = labels.drop_null()
-    distinct = len(pc.unique(given)) >= _NEARLY_ALL * len(given) and len(given) > len(labels) / 2
+    share = _MOST if namesakes or len(given) >= _LONG else _NEARLY_ALL
+    distinct = len(pc.unique(given)) >= share * len(given) and len(given) > len(labels) / 2
     return distinct and not matches_all(given, r"^[-\d.]+$")

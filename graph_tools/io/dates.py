@@ -26,6 +26,8 @@ _WRITTEN = (
     r"(?:[ \x{202f}]?(?P<half>[ap])\.?m\.?)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d|))?(?:\[[\w/+-]+\])?)?$"
 )
+_YEAR_LAST = r"^(?:\pL{3} )?(\pL{3}) +(\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$"
+"""As C, Git and Twitter write it: `Wed Oct 10 20:19:24 +0000 2018`."""
 _ZONED = r"(?i):\d\d.*(Z|UTC|GMT|[-+]\d\d)"
 _NAMES_A_DAY = re.compile(r"(date|birth|birthday|dob|born|\b(at|on))$|^date\b")
 _NAMES_A_TIME = re.compile(
@@ -46,6 +48,8 @@ def times_in(cells: Column, name: str = "") -> Column | None:
     Times with an offset other than zero are ISO text, which keeps both their day and their order.
     """
     top = cells[:100].drop_null() or cells.drop_null()[:100]
+    if _all(top, _YEAR_LAST):
+        cells, top = (pc.replace_substring_regex(part, _YEAR_LAST, r"\1 \2 \4 \3") for part in (cells, top))
     if not _all(top, _WRITTEN):
         return None
     for pattern, kind in (

@@ -10,14 +10,13 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
-from graphwright.graph_tools.io.contents import matches_all, paired_ends, words_of
-from graphwright.graph_tools.io.ends import Pair, are_usual, is_role
+from graphwright.graph_tools.io.contents import PARTIES, is_role, matches_all, paired_ends, words_of
+from graphwright.graph_tools.io.ends import Pair, are_usual
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import assumed
 from graphwright.graph_tools.io.text_table import TextTable
 
 # These only spare the user a question: columns with other names stop the load.
-_PARTIES = {"user", "customer", "person", "member", "student", "author", "actor", "employee", "patient"}
 _THINGS = {
     *("item", "product", "movie", "film", "book", "song", "track", "paper", "article", "post", "page"),
     *("course", "project", "order", "event", "game", "group", "team", "company", "department", "store"),
@@ -104,7 +103,7 @@ def _are_two_kinds(table: TextTable, ends: Pair) -> bool:
     if not all(matches_all(cells[:_SAMPLE], r"^\d+$") for cells in (sources, targets)):
         return False
     one, other = ({word.removesuffix("s") for word in words_of(kind_of(end))} for end in ends)
-    if (one <= _PARTIES and other <= _THINGS) or (other <= _PARTIES and one <= _THINGS):
+    if (one <= PARTIES and other <= _THINGS) or (other <= PARTIES and one <= _THINGS):
         return pc.any(pc.is_in(sources, pc.unique(targets).drop_null())).as_py() is True
     if one <= other or other <= one or any(map(is_role, ends)) or _avoids_loops(sources, targets):
         return False

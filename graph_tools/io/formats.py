@@ -100,6 +100,10 @@ def _related_or(
     except EndsNotFound:
         if found := read_hierarchy(path, options):
             return found
+        if read_edges is graph_tables.read_edge_file and (
+            chosen := graph_tables.with_evident_ends(path, options)
+        ):
+            return read_edges(path, chosen)
         raise
 
 

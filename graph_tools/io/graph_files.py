@@ -112,13 +112,15 @@ def stacked(tables: Mapping[Path, TextTable], kind: str) -> TextTable:
         columns[name] = pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pa.string())
     starts = list(accumulate(map(len, parts), initial=0))
 
+    def part_of(row: int) -> int:
+        return int(np.searchsorted(starts, row, "right")) - 1
+
     def line_of(row: int) -> int:
-        at = int(np.searchsorted(starts, row, "right")) - 1
-        return parts[at].line_of(row - starts[at])
+        return parts[part_of(row)].line_of(row - starts[part_of(row)])
 
     origin = " + ".join(str(part.path) for part in parts[:3]) + " and more" * (len(parts) > 3)
     table = TextTable(origin, columns, True, line_of, all(part.decimal_comma for part in parts))
-    return _as_declared(table, kind, headings)
+    return _as_declared(replace(table, path_of=lambda row: parts[part_of(row)].path), kind, headings)
 
 
 def _with_usual_names(table: TextTable, kind: str, label: str) -> TextTable:

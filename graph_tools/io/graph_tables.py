@@ -28,17 +28,17 @@ from graphwright.graph_tools.io.contents import (
     paired_ends,
 )
 from graphwright.graph_tools.io.end_kinds import beside, kind_of, nodes_of_ends, qualified
-from graphwright.graph_tools.io.ends import Pair, are_usual, end_columns, infection_ends
+from graphwright.graph_tools.io.ends import Pair, are_usual, end_columns, evident_ends, role_ends
 from graphwright.graph_tools.io.excel import Workbook
 from graphwright.graph_tools.io.files import suffix_of
 from graphwright.graph_tools.io.graph_files import is_edge_file, is_node_file, parts_in, stacked, tables_in
-from graphwright.graph_tools.io.headerless import EndsNotFound, name_columns
+from graphwright.graph_tools.io.headerless import EndsNotFound, are_counted, below_numbers, name_columns
 from graphwright.graph_tools.io.node_lists import node_list
 from graphwright.graph_tools.io.node_tables import count_in, id_column, nodes_of, together
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED, ReadOptions
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, TextTable, read_table
-from graphwright.graph_tools.io.unknown_ends import lone_rows, subject_of, with_blanks_empty
+from graphwright.graph_tools.io.unknown_ends import lone_rows, subject_of, with_blanks_empty, with_whole_ids
 
 NODE_SHEETS = ("nodes", "vertices", "node", "node_list", "entities", "elements")
 EDGE_SHEETS = ("edges", "links", "relationships", "relations", "edge", "edge_list", "connections", "triples")
@@ -89,6 +89,16 @@ def read_edge_file(path: Path, options: ReadOptions) -> Contents:
     return contents_of_tables(None, stacked({path: table}, "relation"), options)
 
 
+def with_evident_ends(path: Path, options: ReadOptions) -> ReadOptions | None:
+    """For a file whose headings do not say which columns are the ends, but whose columns leave one choice."""
+    if options.source or options.target or options.header is False:
+        return None
+    if (ends := evident_ends(read_table(path, format=options.format))) is None:
+        return None
+    note(path, "the edges run from {!r} to {!r}. --source-column and --target-column choose.".format(*ends))
+    return replace(options, source=ends[0], target=ends[1])
+
+
 def read_workbook(path: Path, options: ReadOptions) -> Contents:
     book = Workbook(path)
     node_sheet = find_name(book.sheets, NODE_SHEETS)
@@ -114,7 +124,10 @@ def _is_sheet(table: TextTable, sheet: str) -> bool:
 def contents_of_tables(nodes: TextTable | None, edges: TextTable, options: ReadOptions) -> Contents:
     table, ends = _with_ends(edges, options)
     key = "" if nodes is None else id_column(nodes, [table.columns[end] for end in ends], options)
-    known = with_blanks_empty(table, ends, None if nodes is None else nodes.columns[key])
+    table, ids = with_whole_ids(table, ends, None if nodes is None else nodes.columns[key])
+    if nodes is not None:
+        nodes = replace(nodes, columns={**nodes.columns, key: ids})
+    known = with_blanks_empty(table, ends, ids)
     lone = lone_rows(known, ends, blanked=known is not table)
     subject = subject_of(known, ends) if nodes is None else None
     if nodes is None and not subject and (chosen := options.id or options.name or options.type):
@@ -245,7 +258,7 @@ def _with_header(read: Callable[[Headings, bool], TextTable], options: ReadOptio
         return table
     columns = list(table.columns.values())
     top = [column[0].as_py() or "" for column in columns]
-    pairs = paired_ends(top) or infection_ends(top)
+    pairs = paired_ends(top) or role_ends(top)
     # Above `n3` and `n4`, `n1` and `n2` are nodes too.
     stems = pa.array([name[:-1] for pair in pairs[:1] for name in pair])
     if not pairs or any(count_in(_without_ending(column[1:1000]), stems) for column in columns):
@@ -290,8 +303,10 @@ def _table_in(folder: Path, stem: str) -> Path | None:
 
 def _with_ends(table: TextTable, options: ReadOptions) -> tuple[TextTable, Pair]:
     has_header = table.has_header
-    if not has_header:
-        table = _named_by_position(table, options) if _by_position(options) else name_columns(table)
+    if not has_header and _by_position(options):
+        table = _named_by_position(below_numbers(table), options)
+    elif not has_header or (are_counted(table.columns) and not (options.source or options.target)):
+        table = name_columns(table)
     if options.source or options.target:
         source, target = (table.require(*usual) for usual in edge_names(options))
         if source == target:

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, counted
-from graphwright.graph_tools.io.contents import ID, NAME, RELATION, SOURCE, TARGET, find_name
+from graphwright.graph_tools.io.contents import (
+    ID,
+    NAME,
+    RELATION,
+    SOURCE,
+    TARGET,
+    find_name,
+)
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED
 from graphwright.graph_tools.io.tables import TextTable
@@ -31,10 +40,11 @@ class EndsNotFound(InputError):
 
 def name_columns(table: TextTable) -> TextTable:
     """The table with columns named source, target and perhaps relation or weight."""
+    rows = below_numbers(table)
+    doubtful, table = rows is table and STATED.get().header is None, rows
     columns = [column[:_SAMPLE] for column in table.columns.values()]
     top = [column[0].as_py() or "" for column in columns]
     shown = ", ".join(cell[:40] for cell in top[:12])
-    doubtful = STATED.get().header is None
     alone = doubtful and len(table) > 1 and not _first_row_recurs(columns)
     if len(columns) not in (2, 3) or (doubtful and (alone or len(table) == 1) and _is_header(top, columns)):
         missing = [usual[0] for usual in (SOURCE, TARGET) if not find_name(top, usual)]
@@ -58,6 +68,26 @@ def name_columns(table: TextTable) -> TextTable:
     if names[2:]:
         note(table.path, "the columns are read as {}, {} and {}.".format(*names))
     return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
+
+
+def below_numbers(table: TextTable) -> TextTable:
+    """pandas heads unnamed columns `0,1,2`, and its index with nothing. Above names, that is no edge."""
+    if table.has_header or len(table) < 2 or STATED.get().header is False:
+        return table
+    columns = dict(table.columns)
+    name, first = next(iter(columns.items()))
+    if has_index := not first[0].is_valid and _is_numeric(first[1:_SAMPLE]):
+        del columns[name]
+    if not are_counted(column[0].as_py() for column in columns.values()):
+        return table
+    if not has_index and pc.any(pc.match_substring_regex(first[1:_SAMPLE], r"^\d+$")).as_py():
+        return table
+    note(table.where(0), "this row numbers the columns, and is no edge.")
+    return replace(table, columns=columns).only(np.arange(1, len(table)))
+
+
+def are_counted(headings: Iterable[str | None]) -> bool:
+    return all(heading == str(place) for place, heading in enumerate(headings))
 
 
 def _first_row_recurs(columns: list[Column]) -> bool:

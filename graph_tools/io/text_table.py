@@ -33,6 +33,8 @@ class TextTable:
     values: Mapping[str, Column] = field(default_factory=dict)
     """The columns whose type the format states."""
     unit: str = "line"
+    path_of: Callable[[int], Path | str] | None = None
+    """The file that a row is from, if they are from several."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -52,7 +54,7 @@ class TextTable:
 
     def where(self, row: int) -> str:
         """`path, line N`, to start a message about a row."""
-        return f"{self.path}, {self.unit} {self.line_of(row)}"
+        return f"{self.path_of(row) if self.path_of else self.path}, {self.unit} {self.line_of(row)}"
 
     def filled(self, name: str) -> pa.ChunkedArray:
         """A column that may have no empty cell."""
@@ -68,6 +70,7 @@ class TextTable:
             columns={name: cells.take(rows) for name, cells in self.columns.items()},
             values={name: cells.take(rows) for name, cells in self.values.items()},
             line_of=lambda row: self.line_of(int(rows[row])),
+            path_of=lambda row: self.path_of(int(rows[row])) if self.path_of else self.path,
         )
 
     def typed(self, name: str) -> pa.ChunkedArray:

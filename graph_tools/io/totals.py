@@ -111,7 +111,7 @@ def _judged(table: TextTable, rows: Indices, labels: Indices) -> tuple[Marks, Ma
     # A thing called "Total" recurs with any number, so one row of it that adds up is chance.
     inner = named & ~last & ~stray & ~gap
     adds &= ~inner | adds[inner].all()
-    adds &= named | ((rows >= 2) & (stray | (words == 0))) | ((rows >= 3) & (words == 1))
+    adds &= named | ((rows >= 2) & (stray | (words <= 1)))
     sure = adds & np.where(named, stray | (plain & (words == 0)), ~off & (stray | (words == 0)))
     if (sure & plain & last).any():
         # The grand total adds up only without the others, which proves them.

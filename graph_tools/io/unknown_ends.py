@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column, counted
-from graphwright.graph_tools.io.contents import matches_all
-from graphwright.graph_tools.io.ends import Pair, is_role
+from graphwright.graph_tools.io.contents import is_role, matches_all
+from graphwright.graph_tools.io.ends import Pair
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import assumed
 from graphwright.graph_tools.io.text_table import TextTable
@@ -24,6 +24,24 @@ _BLANKS = pa.array(
     ]
 )
 _ANSWERS = ("unknown-ends", "no-unknown-ends")
+
+
+def with_whole_ids(edges: TextTable, ends: Pair, listed: Column | None) -> tuple[TextTable, Column | None]:
+    """pandas saves a column of whole numbers that has a gap as `2.0` and `nan`. Beside `2`, that is 2."""
+    columns = [*(edges.columns[end] for end in ends), *([] if listed is None else [listed])]
+    if not any(pc.any(pc.ends_with(cells, ".0")).as_py() for cells in columns):
+        return edges, listed
+    ids = [pc.unique(cells).drop_null() for cells in columns]
+    ids = [cells.filter(pc.invert(pc.is_in(cells, _BLANKS))) for cells in ids]
+    pointed = [set(pc.unique(pc.ends_with(cells, ".0")).to_pylist()) for cells in ids]
+    is_mixed = len(set().union(*pointed)) > 1 and all(len(forms) < 2 for forms in pointed[2:])
+    if not is_mixed or not all(matches_all(cells, r"^-?\d+(\.0)?$") for cells in ids if len(cells)):
+        return edges, listed
+    note(edges.path, "ids such as 2.0 are whole numbers, and are read as 2.")
+    whole = [pc.replace_substring(cells, ".0", "") for cells in columns]
+    sides = (pc.if_else(pc.equal(pc.utf8_lower(cells), "nan"), None, cells) for cells in whole[:2])
+    edges = replace(edges, columns={**edges.columns, **dict(zip(ends, sides, strict=True))})
+    return edges, None if listed is None else whole[2]
 
 
 def with_blanks_empty(table: TextTable, ends: Pair, listed: Column | None) -> TextTable:

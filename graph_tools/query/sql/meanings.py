@@ -12,6 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.amounts import filled, usable_amounts
 from graphwright.graph_tools.graph.readings import (
     AS_WRITTEN,
     CLOCK,
@@ -158,6 +159,8 @@ def _compared(node: exp.Expr, use: exp.Expr, lineage: Lineage) -> str | None:
     if origins and all(pa.types.is_timestamp(c.type) or pa.types.is_date(c.type) for _, c in origins):
         moment = moment_in(int(node.name)) if node in literals and node.name.isdecimal() else None
         return f"TIMESTAMP '{moment}'" if moment else None
+    if node.is_string and (amount := _as_amount(node.name, origins)) is not None:
+        return repr(amount)
     if matching and any(_is_text(column) and _is_id(column) for _, column in origins):
         return f"'{node.name}'" if isinstance(node, exp.Literal) and node.is_int else None
     reading = _reading(origins, strict=not matching)
@@ -181,6 +184,19 @@ def _compared(node: exp.Expr, use: exp.Expr, lineage: Lineage) -> str | None:
     if reading.kind == "clock" and isinstance(node, exp.Cast) and node.to.is_type("time"):
         return re.sub(r"\bx\b", "CAST(x AS TEXT)", reading.key)
     return reading.key if own or node.is_string else None
+
+
+def _as_amount(text: str, origins: Origins) -> float | None:
+    """`'10%'` as a number, beside a column of amounts that were written in that unit."""
+    found = set()
+    for view, column in origins:
+        written = view.columns.get(f"{column.name}_text".lower())
+        if written is None or not written.extra:
+            return None
+        cells = filled(view.cells(written).drop_null()[:200]).drop_null()
+        amounts = usable_amounts(pa.concat_arrays([pa.array([text], cells.type), cells]))
+        found.add(None if amounts is None else amounts[0].as_py())
+    return found.pop() if len(found) == 1 else None
 
 
 def _loose_number(node: exp.Expr, reading: Reading, literal: exp.Literal) -> str | None:

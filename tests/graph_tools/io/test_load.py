@@ -105,7 +105,7 @@ def test_edge_lists(folder, text, expected):
     assert triples(load(folder(text))) == expected
 
 
-@pytest.mark.parametrize("text", ["person,friend\nann,bob\n", "doctor,role,clinic\nAnn,doctor,North\n"])
+@pytest.mark.parametrize("text", ["doctor,clinic\nann,bob\n", "doctor,role,clinic\nAnn,doctor,North\n"])
 def test_a_first_row_that_may_be_a_header_stops_the_load(folder, text):
     with pytest.raises(InputError, match=r"line 1: the first row .* --header or --no-header"):
         load(folder(text))

@@ -4,6 +4,7 @@ import sqlite3
 import unicodedata
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 import graphwright as gw
@@ -114,3 +115,80 @@ def test_classes_that_differ_in_case_are_one_unless_named_or_codes(load):
     graph = load({"nodes.csv": nodes, "edges.csv": "source,target\na,b\n"})
     assert make_task(graph).classes == ("AA", "Aa", "Spam")
     assert make_task(graph, classes=["spam", "Spam"]).classes == ("spam", "Spam", "AA", "Aa")
+
+
+def pairs(graph):
+    return " ".join(sorted(f"{a}>{b}" for a, _, b in graph.triples(np.arange(graph.edge_count))))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("source,target\n1,2.0\n2,3.0\n3,\n", "1>2 2>3"),
+        ("source,target\n1,2.0\n2,3.0\n3,nan\n", "1>2 2>3"),
+        ("source,target\n1.0,2.0\n2.0,2.5\n2,1\n", "1.0>2.0 2.0>2.5 2>1"),
+        ("0,1\nAnn,Bob\nCy,Di\n", "Ann>Bob Cy>Di"),
+        ("0,1,2\nAnn,Bob,5\nBob,Cy,6\n", "Ann>Bob Bob>Cy"),
+        (",0,1\n0,5,6\n1,6,7\n2,7,5\n", "5>6 6>7 7>5"),
+        ("0,1\n1,2\n", "0>1 1>2"),
+        ("userId,movieId,rating\n1,1,4\n2,1,3\n", "user:1>movie:1 user:2>movie:1"),
+        ("home_team,away_team,home_score,away_score\nA,B,1,0\nB,C,2,2\n", "A>B B>C"),
+        ("Von,Nach,Gewicht\na,b,1\nb,c,2\n", "a>b b>c"),
+    ],
+)
+def test_edge_files_as_programs_save_them(load, text, expected):
+    assert pairs(load({"e.csv": text})) == expected
+
+
+def test_ends_saved_as_floats_find_the_listed_nodes(load):
+    graph = load({"nodes.csv": "id,name\n1,Ann\n2,Bo\n", "edges.csv": "source,target\n1.0,2.0\n"})
+    assert (graph.node_count, pairs(graph)) == (2, "1>2")
+
+
+@pytest.mark.parametrize("top", ["", "Ann,\n"])
+def test_a_person_and_a_role_are_headings(load, top):
+    graph = load({"e.csv": f"employee,manager\n{top}Bob,Ann\nCy,Ann\nDi,Bob\n"})
+    assert (sorted(graph.names.to_pylist()), graph.edge_count) == (["Ann", "Bob", "Cy", "Di"], 3)
+
+
+def test_a_first_row_is_not_taken_for_headings_without_cause(load):
+    with pytest.raises(gw.InputError, match="--source-column"):
+        load({"e.csv": "Zed,Yan,red,1\nAnn,Bob,red,2\nBob,Cy,blue,3\n"})
+
+
+def test_a_total_in_any_language_is_asked_about(load, tmp_path):
+    with pytest.raises(gw.InputError, match="--assume totals"):
+        load({"e.csv": "source;target;amount\na;b;10\na;c;20\nSumme;;30\n"})
+    assert gw.load(tmp_path / "e.csv", assume="totals").node_count == 3
+
+
+def test_sql_compares_an_amount_only_with_its_own_unit(load):
+    graph = load({"e.csv": 'source,target,p,m,f\na,b,5%,"$1,200",0.5\nb,c,50%,$90,0.05\n'})
+    assert rows(graph, "SELECT source FROM linked_to WHERE p > '10%'") == [["b"]]
+    assert rows(graph, "SELECT source FROM linked_to WHERE m > '$100' AND m IN ('$1,200')") == [["a"]]
+    for test in ("f > '10%'", "m > '10%'"):
+        with pytest.raises(gw.GraphwrightError):
+            rows(graph, f"SELECT source FROM linked_to WHERE {test}")
+
+
+def test_times_with_the_year_last_are_read_and_named_zones_are_refused(load):
+    graph = load(
+        {
+            "e.csv": "source,target,t,z\na,b,Wed Oct 10 20:19:24 +0000 2018,2024-01-01 10:00 EST\n"
+            "b,c,Fri Jan  4 20:19:24 +0000 2019,2024-01-01 08:00 PST\n"
+        }
+    )
+    assert rows(graph, "SELECT max(t) FROM linked_to") == [["2019-01-04T20:19:24"]]
+    with pytest.raises(gw.GraphwrightError, match="time zone"):
+        rows(graph, "SELECT max(z) FROM linked_to")
+
+
+def test_namesakes_keep_their_labels_as_names(load):
+    graph = load({"nodes.csv": "Id,Label\n1,Ann\n2,Ann\n3,Bob\n", "edges.csv": "Source,Target\n1,2\n"})
+    assert graph.names.to_pylist() == ["Ann", "Ann", "Bob"]
+
+
+def test_a_clash_of_ids_names_the_file_of_each_row(load):
+    nodes = {"movies_nodes.csv": "id,name\n1,M\n", "users_nodes.csv": "id,name\n2,B\n1,A\n"}
+    with pytest.raises(gw.InputError, match=r"^[^+]*users_nodes.csv, line 3: [^+]*movies_nodes.csv, line 2"):
+        load({**nodes, "edges.csv": "source,target\n1,2\n"})
