@@ -14,10 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphwright.graph_tools.embeddings import DIMENSIONS, common_words, embed
+from graphwright.graph_tools.embeddings import Vectors, common_words, embed
 from graphwright.graph_tools.graph.arrays import NO_INDICES, GraphArrays, Indices
 from graphwright.graph_tools.graph.indexes import SortedKeys, Spellings, Words, position
-from graphwright.graph_tools.graph.vectors import build_vector_index, read_vector_index, similar_rows
+from graphwright.graph_tools.vectors import build_vector_index, read_vector_index, similar_rows
 
 SEMANTIC_LIMIT = 3_000
 """In a larger graph only the names that share most letters with a text are embedded, or it would stall."""
@@ -275,8 +275,11 @@ class NameIndex:
             cosines = vectors[1:] @ vectors[0]
             order = np.argsort(-cosines, kind="stable")
             return cosines[order], listed[order]
-        scores, nodes = self._vectors.search(embed([key]), min(20, self._graph.node_count))
-        return scores[0], nodes[0]
+        # Row by row, so that equal names tie wherever they lie.
+        cosines = (self._vectors * embed([key])).sum(axis=1)
+        nodes = np.sort(np.argsort(-cosines, kind="stable")[:20])[::-1]
+        nodes = nodes[np.argsort(-cosines[nodes], kind="stable")]
+        return cosines[nodes], nodes
 
     def _shortlist(self, key: str) -> Indices:
         from rapidfuzz.fuzz import token_sort_ratio
@@ -292,12 +295,8 @@ class NameIndex:
         return read_vector_index(self.vector_index)
 
     @cached_property
-    def _vectors(self) -> Any:
-        import faiss
-
-        index = faiss.IndexFlatIP(DIMENSIONS)
-        index.add(embed(self.plain_names.to_pylist()))
-        return index
+    def _vectors(self) -> Vectors:
+        return embed(self.plain_names.to_pylist())
 
     def _of_type(self, nodes: Indices, node_type: str | None) -> Indices:
         if node_type is None:

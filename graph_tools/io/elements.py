@@ -121,8 +121,7 @@ def _edges(
     stated = relations.null_count < len(relations)
     if (options.relation or not stated) and (name := relation_name(columns, options)):
         kept = {"stated_relation": relations} if stated else {}
-        # As `labelV` among nodes.
-        relations = as_text(columns[name] if name == "labelE" else columns.pop(name))
+        relations = as_text(columns.pop(name))
         columns = kept | columns
     return EdgeColumns(
         sources, targets, relations, {name: as_typed(name, c, loose) for name, c in columns.items()}

@@ -9,8 +9,8 @@ import pytest
 from rapidfuzz.distance import OSA
 
 import graphwright as gw
-from graphwright.graph_tools import embeddings
-from graphwright.graph_tools.graph import indexes, names, numbering, vectors
+from graphwright.graph_tools import embeddings, vectors
+from graphwright.graph_tools.graph import indexes, names, numbering
 from graphwright.graph_tools.graph.arrays import distinct
 
 
