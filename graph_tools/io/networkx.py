@@ -1,4 +1,4 @@
-"""NetworkX graphs in and out."""
+"""Reads a NetworkX graph."""
 
 from __future__ import annotations
 
@@ -6,12 +6,10 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, counted
-from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io.contents import Contents, describe_nodes
 from graphwright.graph_tools.io.elements import relation_name
 from graphwright.graph_tools.io.labels import captioned, labelled
@@ -43,48 +41,6 @@ def read_networkx(graph: Any, options: ReadOptions) -> Contents:
         for text in longer[:1]
     )
     return Contents(nodes, _edges(graph, ids, options), graph.is_directed(), notes=notes)
-
-
-def to_networkx(graph: Graph) -> Any:
-    """A MultiDiGraph, or a MultiGraph if undirected. Nodes have `name` and `type`, and edges `relation`.
-
-    A node with several types lists them in `labels`, or in `types` if it came from RDF.
-    """
-    import networkx as nx
-
-    result = nx.MultiGraph() if graph.directed is False else nx.MultiDiGraph()
-    ids = graph.ids.to_pylist()
-    nodes = _rows(graph.node_attributes, graph.node_count)
-    for data, name, code in zip(nodes, graph.names.to_pylist(), graph.node_types, strict=True):
-        _put(data, name=name, type=graph.type_names[code])
-    if len(graph.other_types):
-        for data, labels in zip(nodes, graph.type_lists(np.arange(len(ids))).to_pylist(), strict=True):
-            if labels[1:] and not any(_lists(data.get(key), labels) for key in ("labels", "types")):
-                _put(data, labels=labels)
-    result.add_nodes_from(zip(ids, nodes, strict=True))
-    edges = _rows(graph.edge_attributes, graph.edge_count)
-    for data, code in zip(edges, graph.relations, strict=True):
-        _put(data, relation=graph.relation_names[code])
-    result.add_edges_from(
-        (ids[source], ids[target], data)
-        for source, target, data in zip(graph.sources, graph.targets, edges, strict=True)
-    )
-    result.add_edges_from(
-        (ids[graph.targets[row]], ids[graph.sources[row]], edges[row]) for row in graph.two_way
-    )
-    return result
-
-
-def _lists(cell: Any, labels: list[str]) -> bool:
-    return isinstance(cell, list) and set(labels) <= set(cell)
-
-
-def _put(data: dict[str, Any], **roles: Any) -> None:
-    """An attribute that is already called `type`, say, is kept as `own_type`."""
-    for key, value in roles.items():
-        if data.get(key, value) != value:
-            data[f"own_{key}"] = data[key]
-        data[key] = value
 
 
 def _ids(nodes: list[Hashable]) -> dict[Hashable, str]:
@@ -128,12 +84,3 @@ def _columns(rows: Sequence[Mapping[Hashable, Any]]) -> dict[str, list[Any]]:
             name += f" ({type(key).__name__})"
         columns[name] = [row.get(key) for row in rows]
     return columns
-
-
-def _rows(columns: Mapping[str, pa.Array], count: int) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = [{} for _ in range(count)]
-    for name, column in columns.items():
-        for row, value in zip(rows, column.to_pylist(), strict=True):
-            if value is not None:
-                row[name] = value
-    return rows

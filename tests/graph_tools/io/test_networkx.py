@@ -9,10 +9,10 @@ import networkx as nx
 import numpy as np
 import pyarrow as pa
 import pytest
+from exports import to_networkx
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import load
-from graphwright.graph_tools.io.networkx import to_networkx
 
 CLASSES = [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph]
 IDS = ["007", "7", "NA", "null", "a b", "a,b", 'say "hi"', "two\nlines", "é", "#1", "x;y"]

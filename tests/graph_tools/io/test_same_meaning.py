@@ -6,11 +6,11 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from exports import to_networkx
 
 import graphwright as gw
 from graphwright.api.outbreaks import Spread
 from graphwright.graph_tools.diffusion.network import network_of
-from graphwright.graph_tools.io.networkx import to_networkx
 from graphwright.graph_tools.labelling.task import make_task
 
 MIXED = {

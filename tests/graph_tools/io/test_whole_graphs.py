@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import networkx as nx
 import pytest
+from exports import to_networkx
 
 import graphwright as gw
-from graphwright.graph_tools.io.networkx import to_networkx
 
 LABELS = ["Person", "Actor", "Director", "Firm"]
 
