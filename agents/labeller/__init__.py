@@ -1,1 +1,1 @@
-"""GraphAgent: one ReAct agent that labels a node, with its demonstrations and its earned trust."""
+"""GraphAgent: one ReAct agent that labels a node, with its demonstrations and its earned weight."""

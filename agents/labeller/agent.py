@@ -11,7 +11,7 @@ from graphwright.agents.models.base import GREEDY, BadReply, JsonSchema, Prompt,
 from graphwright.agents.schemas import many, note, one_of, record, text
 from graphwright.agents.templates import render
 
-LESSON_PARTS = ("plan", "action", "reasoning", "other")
+REFLECTION_PARTS = ("plan", "action", "reasoning", "other")
 _TEMPERATURE, _TOP_P = 0.4, 0.6
 _ESTIMATED = 4
 _MOST_WEIGHED = 400
@@ -83,9 +83,9 @@ def summarise(observation: str, path: ReasoningPath, context: LabellerContext, b
 
 def distil(path: ReasoningPath, truth: str, context: LabellerContext, budget: Budget) -> dict[str, str]:
     """Long-term memory."""
-    schema = record(**dict.fromkeys(LESSON_PARTS, text(160)))
+    schema = record(**dict.fromkeys(REFLECTION_PARTS, text(160)))
     reply = _write("distiller", "distil", schema, 400, path, context, budget, truth=truth)
-    return {part: note(reply[part]) for part in LESSON_PARTS}
+    return {part: note(reply[part]) for part in REFLECTION_PARTS}
 
 
 def _write(

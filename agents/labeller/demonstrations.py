@@ -8,7 +8,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from graphwright.agents.labeller.agent import LESSON_PARTS
+from graphwright.agents.labeller.agent import REFLECTION_PARTS
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.path import ReasoningPath, Turn
 from graphwright.agents.memory import Experience
@@ -30,6 +30,7 @@ class Trajectory(TypedDict):
     scores: list[float]
     turns: list[Turn]
     lesson: dict[str, str] | None
+    """The distilled reflection, under the name that memories store it by."""
     rests_on: dict[str, str]
     chances: NotRequired[dict[str, float]]
 
@@ -37,8 +38,8 @@ class Trajectory(TypedDict):
 _TRAJECTORY = RecordFormat(Trajectory, version=1)
 
 
-def remember(context: LabellerContext, path: ReasoningPath, lesson: dict[str, str] | None) -> Trajectory:
-    """Failures are kept too: they measure trust, and they need not be paid for again."""
+def remember(context: LabellerContext, path: ReasoningPath, reflection: dict[str, str] | None) -> Trajectory:
+    """Failures are kept too: they measure the agent, and they need not be paid for again."""
     task, row = context.task, context.task.node(path["node"])
     truth = task.classes[task.labels[row]]
     data: Trajectory = {
@@ -51,7 +52,7 @@ def remember(context: LabellerContext, path: ReasoningPath, lesson: dict[str, st
         "scores": path["scores"],
         "chances": path["chances"],
         "turns": path["turns"],
-        "lesson": lesson,
+        "lesson": reflection,
         "rests_on": path["rests_on"] | {path["node"]: truth},
     }
     text = task.title(row) or path["node"] if path["turns"] else ""
@@ -126,7 +127,7 @@ def _shown(data: Trajectory, distilled: bool) -> str:
     lines = [f"{quoted(data['title'])} is {quoted(data['truth'])}{wrong}."]
     if distilled and data["lesson"]:
         return "\n".join(
-            [*lines, *(f"{part.capitalize()}: {data['lesson'].get(part, '')}" for part in LESSON_PARTS)]
+            [*lines, *(f"{part.capitalize()}: {data['lesson'].get(part, '')}" for part in REFLECTION_PARTS)]
         )
     for turn in data["turns"]:
         lines += [f"Thought: {turn['thought']}", f"Action: {turn['action']}[{quoted(turn['argument'])}]"]

@@ -29,7 +29,7 @@ class AgentOptions:
     single_prompt: bool = False
     """Paper mode: the in-context learning baseline, with no actions and no demonstrations."""
     practice: int | None = None
-    """The most labelled nodes to run on, for demonstrations and trust. None suits the model's speed."""
+    """The most labelled nodes to run on, for demonstrations and trials. None suits the model's speed."""
 
     def __post_init__(self) -> None:
         if self.selection not in get_args(Selection):

@@ -7,10 +7,8 @@ from collections.abc import Sequence
 
 from graphwright.graph_tools.forecasting.records import Direction
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.spreads import COLUMNS, Records, node_list
+from graphwright.graph_tools.io.spreads import Records
 from graphwright.jobs.outputs import write_csv
-
-__all__ = ["COLUMNS", "node_list", "write_filled"]
 
 
 def write_filled(

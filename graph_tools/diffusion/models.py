@@ -10,7 +10,6 @@ from typing import Literal
 from graphwright.graph_tools.errors import InputError
 
 SUSCEPTIBLE, INFECTED, RECOVERED, EXPOSED, DEAD = range(5)
-STATE_NAMES = ("susceptible", "infected", "recovered", "exposed", "dead")
 
 RATES = {
     "beta": "chance that one contact transmits in a step",

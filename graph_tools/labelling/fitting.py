@@ -33,7 +33,7 @@ _SELF_WIDTH = 16
 _SOFT = 0.6
 """Self-training on sharper guesses entrenches their mistakes."""
 _TELLING_NAMES = 0.5
-"""Names that agree with the labels' evidence this well (a correlation) get full trust."""
+"""Names that agree with the labels' evidence this well (a correlation) get full weight."""
 
 
 class Model:
@@ -148,8 +148,8 @@ class Model:
         weights, classes = self._usual * np.float32((taught + 5) / (taught + 10)), len(self._sizes)
         if self._sizes.all():
             match = self._names(self._nodes.blocks["nearby name"])
-            trust = self._name_trust(self._scorers, weights, self._sizes > 0, match)
-            weights[self._kinds.index("nearby name")] += trust * classes / (taught + classes)
+            agreement = self._name_agreement(self._scorers, weights, self._sizes > 0, match)
+            weights[self._kinds.index("nearby name")] += agreement * classes / (taught + classes)
         return weights
 
     def _alone(self) -> list[Matrix]:
@@ -180,14 +180,14 @@ class Model:
         if 1 < seen.sum() < len(seen):
             match = own * self._nodes.blocks["name"] + (1 - own) * self._nodes.blocks["nearby name"]
             spread = float(self._sum(scorers, weights)[:, seen].std())
-            strength = spread * self._name_trust(scorers, weights, seen, match)
+            strength = spread * self._name_agreement(scorers, weights, seen, match)
         return ~seen * np.float32(strength * own), ~seen * np.float32(strength * (1 - own))
 
     def _lent_names(self, nodes: Nodes, lent: tuple[Matrix, Matrix]) -> Evidence:
         own, nearby = self._names(nodes.blocks["name"]), self._names(nodes.blocks["nearby name"])
         return {"name": own * lent[0], "nearby name": nearby * lent[1]}
 
-    def _name_trust(self, scorers: Sequence[Scorer], weights: Matrix, seen: Mask, match: Matrix) -> float:
+    def _name_agreement(self, scorers: Sequence[Scorer], weights: Matrix, seen: Mask, match: Matrix) -> float:
         """From 0 to 1. Codes such as "A" and "B" do not agree with what the labels say, and get none."""
         taught = ~np.isin(self._kinds[: len(weights)], ["name", "nearby name", "group"])
         logits = self._sum(scorers, weights * taught[:, None])

@@ -26,7 +26,7 @@ _RELATIONS = 8
 _FEWEST = 5
 """A relation with fewer edges is not told apart."""
 _PAIRS = 20
-"""A group's agreement is taken half on trust when it has this many edges between labelled nodes."""
+"""A group's agreement counts for half when it has this many edges between labelled nodes."""
 _WEAKEST = 0.03
 
 
@@ -194,8 +194,8 @@ def _strengths(groups: list[Group], edges: Edges, labels: Indices) -> list[float
         chance = ((np.bincount(first[kept]) / count) ** 2).sum()
         excess = ((first[kept] == second[kept]).sum() / count - chance) / max(1 - chance, 1e-9)
         found.append((max(excess, 0.0), kept.sum() / (kept.sum() + 2 * _PAIRS)))
-    best = max(0.1, *(excess * trust for excess, trust in found))
-    return [max(_WEAKEST, trust * min(excess / best, 1) + 1 - trust) for excess, trust in found]
+    best = max(0.1, *(excess * support for excess, support in found))
+    return [max(_WEAKEST, support * min(excess / best, 1) + 1 - support) for excess, support in found]
 
 
 def row_of(matrix: Sparse, node: int) -> Indices:

@@ -21,7 +21,7 @@ _HANDICAP = 3.0
 _MANY = 2000
 """This many labels outweigh any starting point."""
 _SHARE_ROUNDS = 20
-_SHARE_TRUST = 0.85
+_SHARE_WEIGHT = 0.85
 
 
 def fit_weights(
@@ -87,8 +87,8 @@ def log_shares(logits: Matrix, labelled_shares: Matrix, labelled: int) -> Matrix
     """
     likelihoods, shares = softmax(logits, axis=1) + np.float32(1e-30), labelled_shares
     # The labelled nodes count too, and as some more: a few nodes cannot show their classes' shares.
-    trust = _SHARE_TRUST * len(logits) / (len(logits) + labelled + 10 * len(shares))
+    weight = _SHARE_WEIGHT * len(logits) / (len(logits) + labelled + 10 * len(shares))
     for _ in range(_SHARE_ROUNDS if len(logits) else 0):
         found = shares * ((1 / (likelihoods @ shares)) @ likelihoods) / len(logits)
-        shares = trust * found + (1 - trust) * labelled_shares
+        shares = weight * found + (1 - weight) * labelled_shares
     return np.log(shares)

@@ -117,17 +117,17 @@ def unlabelled(node: str, status: str, reason: str) -> Row:
 
 
 def _weighed(trainer: Trainer, node: int, done: list[ReasoningPath], votes: list[float]) -> Row:
-    context, trust = trainer.context, trainer.prepare()
+    context, weighting = trainer.context, trainer.prepare()
     classes, prior = context.task.classes, context.prior.probabilities[node]
-    shares = trust.combine(prior, votes) if trust.strength else prior
-    label, liked, expected = (int(np.argmax(x)) for x in (shares, trust.evidence(votes), prior))
+    shares = weighting.combine(prior, votes) if weighting.strength else prior
+    label, liked, expected = (int(np.argmax(x)) for x in (shares, weighting.evidence(votes), prior))
     argument = _argument(done, classes[label if label != expected else liked])
     if label != expected:
         overruled = f"This outweighs the prior's {quoted(classes[expected])} ({prior[expected]:.2f})."
         return _row(context, node, shares, label, "agent", f"{argument} {overruled}")
     reason = context.prior.reason(node, label)
     if liked == label:
-        by = "prior and agent" if trust.strength else "prior"
+        by = "prior and agent" if weighting.strength else "prior"
         return _row(context, node, shares, label, by, f"{reason} The agent agrees: {argument}")
     doubt = f"The agent prefers {quoted(classes[liked])}, but has not earned the trust to overrule this."
     return _row(context, node, shares, label, "prior", f"{reason} {doubt}")

@@ -8,11 +8,11 @@ import pytest
 import graphwright as gw
 from graphwright.graph_tools.diffusion.engine import simulate, start_from
 from graphwright.graph_tools.diffusion.generators import generate
-from graphwright.graph_tools.diffusion.models import MODELS, STATE_NAMES, Dynamics
+from graphwright.graph_tools.diffusion.models import MODELS, Dynamics
 from graphwright.graph_tools.diffusion.network import network_of
 
 RATES = {"beta": 0.35, "gamma": 0.3, "sigma": 0.6, "xi": 0.45, "mu": 0.2}
-LETTERS = "".join(name[0].upper() for name in STATE_NAMES)
+LETTERS = "SIRED"
 TINY = [(0, 1, 1.0), (0, 2, 2.5), (1, 2, 0.5), (2, 3, 1.0), (3, 1, 3.0)]
 
 

@@ -107,7 +107,7 @@ def test_one_node_that_the_server_refuses_does_not_end_the_trials_and_a_dead_mod
         return FunctionModel(write)
 
     options = gw.AgentOptions(practice=120)
-    trust = labeller_for(task, ModelSettings(refusing("n7".__eq__)), options).trainer.prepare()
-    assert trust.trials == 119 and trust.strength > 0
+    weighting = labeller_for(task, ModelSettings(refusing("n7".__eq__)), options).trainer.prepare()
+    assert weighting.trials == 119 and weighting.strength > 0
     with pytest.raises(gw.ModelError, match="filtered"):
         labeller_for(task, ModelSettings(refusing(bool))).trainer.prepare()
