@@ -131,8 +131,7 @@ def describe_nodes(
     elif title := find_name((n for n in names if n != kind), ["title"]):
         shown.append(_filled(text(title)))
     # A chosen column with another name, such as `title`, is still wanted under that name.
-    # `labelV` stays too, since programs that were written before it was the type read it.
-    taken = (name and find_name([name], NAME), kind != "labelV" and kind)
+    taken = (name and find_name([name], NAME), kind)
     attributes: Mapping[str, Column] = {key: typed(key) for key in names if key not in taken}
     return NodeColumns(ids, pc.coalesce(*shown) if shown else None, text(kind) if kind else None, attributes)
 

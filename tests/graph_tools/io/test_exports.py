@@ -108,11 +108,8 @@ def test_a_weight_counts_in_any_case():
 
 def test_gephi_mixed_directions_are_no_relations():
     graph = gw.load(CASES / "gephi-mixed-type")
-    assert graph.directed and facts(graph) == [
-        ("a", "manages", "b"),
-        ("b", "knows", "c"),
-        ("c", "knows", "b"),
-    ]
+    assert graph.directed and facts(graph) == [("a", "manages", "b"), ("b", "knows", "c")]
+    assert gw.run(graph, 'neighbors(retrieve("c"), "knows", "out")')["answer"] == ["b"]
 
 
 def test_people_are_named_by_their_names_and_not_their_job_titles(caplog):
@@ -197,8 +194,9 @@ def test_edges_that_use_titles_find_their_nodes(tmp_path):
 
 def test_a_header_can_be_stated(cli):
     folder = CASES / "header-read-as-edge"
-    assert "--header" in cli("info", folder / "two.csv")[2]
-    assert cli("info", folder / "two.csv", "--header")[1].startswith("3 nodes, 2 edges")
+    for flags in ([], ["--header"]):
+        assert cli("info", folder / "two.csv", *flags)[1].startswith("3 nodes, 2 edges")
+    assert cli("info", folder / "two.csv", "--no-header")[1].startswith("5 nodes, 3 edges")
     status, _, message = cli("info", folder / "three.csv", "--header")
     assert status == 2 and "--source-column" in message
 
