@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -20,35 +22,65 @@ _SETTINGS = re.compile(
 )
 _WEIGHTS = re.compile(r"model(\.safetensors)?(-\d+-of-\d+)?\.safetensors")
 _MODULE_FOLDER = re.compile(r"\d+_\w+")
+_ABSENT = (401, 403, 404)
+"""The hub answers 401 for a name that it does not know, and a mirror may answer 403."""
 
 
-def fetch_model(name_or_folder: str) -> Path:
-    """A local folder that holds the model. The network is used only if the model is not here yet."""
+class NotOnHub(ModelError):
+    """The hub said that it does not serve this, so asking again will not help."""
+
+
+def fetch_model(name_or_folder: str, check: Callable[[Path], object] = lambda folder: None) -> Path:
+    """A local folder that holds the model. The network is used only if the model is not here yet.
+
+    `check` sees a download's settings, and may raise before its weights are fetched.
+    """
     if folder := _local_folder(name_or_folder):
         return folder
-    if not _HUB_NAME.fullmatch(name_or_folder):
+    sizes = list_files(name_or_folder)
+    files = _needed_files(sizes)
+    weights = [file for file in files if file.endswith(".safetensors")]
+    if "config.json" not in files or not any(map(_WEIGHTS.fullmatch, weights)):
         raise ModelError(
-            f"The model {name_or_folder!r} is neither a folder nor a Hugging Face name such as OWNER/MODEL."
+            f"{name_or_folder} has no safetensors weights with a config.json, and other formats are not "
+            "loaded. Choose a model that has them, or serve this one and use openai:NAME."
         )
-    try:
-        return _download(name_or_folder)
-    except ModelError:
-        raise
-    except Exception as error:  # The client lets its HTTP library's errors through as well as its own.
-        raise ModelError(f"Cannot download {name_or_folder}: {_remedy(error, name_or_folder)}") from None
+    # The weights come last, so that an interrupted download never looks complete.
+    check(_download(name_or_folder, [file for file in files if file not in weights]))
+    return fetch_files(name_or_folder, {file: sizes[file] for file in weights})
 
 
-def fetch_file(name: str, file: str) -> Path:
-    """One file of a model on the hub. The network is used only if it is not here yet."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+def list_files(name: str) -> dict[str, int]:
+    """The size of each file that the hub has for a model."""
+    from huggingface_hub import HfApi
+    from huggingface_hub.hf_api import RepoFile
 
-    if isinstance(known := try_to_load_from_cache(name, file), str):
-        return Path(known)
-    try:
-        _announce(name, get_hf_file_metadata(hf_hub_url(name, file), timeout=20).size or 0)
-        return Path(hf_hub_download(name, file, tqdm_class=_bar_class()))
-    except Exception as error:  # As in `fetch_model`.
-        raise ModelError(f"Cannot download {name}: {_remedy(error, name)}") from None
+    if not _HUB_NAME.fullmatch(name):
+        raise ModelError(
+            f"The model {name!r} is neither a folder nor a Hugging Face name such as OWNER/MODEL."
+        )
+    with _explained(name):
+        listing = HfApi().list_repo_tree(name, recursive=True)
+        return {entry.path: entry.size for entry in listing if isinstance(entry, RepoFile)}
+
+
+def fetch_files(name: str, sizes: dict[str, int]) -> Path:
+    """Announces the download of these files, and returns their folder."""
+    from huggingface_hub import constants
+
+    size = sum(sizes.values())
+    amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
+    log.info("Downloading %s (%s) from Hugging Face to %s, once.", name, amount, constants.HF_HUB_CACHE)
+    return _download(name, list(sizes))
+
+
+def cached_folder(name: str) -> Path | None:
+    """Whatever has been downloaded of a model."""
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        return Path(snapshot_download(name, local_files_only=True, allow_patterns=[]))
+    return None
 
 
 def is_downloaded(name: str) -> bool:
@@ -95,38 +127,32 @@ def _is_complete(folder: Path) -> bool:
 
 
 def _needed_files(files: Iterable[str]) -> list[str]:
-    """The main weights come last, so that an interrupted download never looks complete."""
     needed = []
     for path in map(PurePosixPath, files):
         placed = len(path.parts) == 1 or _MODULE_FOLDER.fullmatch(str(path.parent))
         wanted = path.name in _VOCABULARIES or _SETTINGS.fullmatch(path.name) or _WEIGHTS.fullmatch(path.name)
         if placed and wanted:
             needed.append(str(path))
-    return sorted(needed, key=lambda file: (bool(_WEIGHTS.fullmatch(file)), file))
+    return needed
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, hf_hub_download
-    from huggingface_hub.hf_api import RepoFile
+def _download(name: str, files: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
 
-    listing = HfApi().list_repo_tree(name, recursive=True)
-    sizes = {entry.path: entry.size for entry in listing if isinstance(entry, RepoFile)}
-    files = _needed_files(sizes)
-    if not any(map(_WEIGHTS.fullmatch, files)):
-        raise ModelError(
-            f"{name} has no safetensors weights, and other formats are not loaded. Choose a model that has "
-            "them, or serve this one and use openai:NAME with OPENAI_BASE_URL."
-        )
-    _announce(name, sum(sizes[file] for file in files))
-    paths = [hf_hub_download(name, file, tqdm_class=_bar_class()) for file in files]
-    return Path(paths[-1]).parent
+    with _explained(name):
+        patterns = list(map(glob.escape, files))
+        return Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=_bar_class()))
 
 
-def _announce(name: str, size: int) -> None:
-    from huggingface_hub import constants
-
-    amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
-    log.info("Downloading %s (%s) from Hugging Face to %s, once.", name, amount, constants.HF_HUB_CACHE)
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The client lets its HTTP library's errors through as well as its own.
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        status = getattr(response, "status_code", None)
+        kind = NotOnHub if status in _ABSENT else ModelError
+        raise kind(f"Cannot download {name}: {_remedy(error, status, name)}") from None
 
 
 def _bar_class() -> Any:
@@ -142,10 +168,11 @@ def _bar_class() -> Any:
     return Bar
 
 
-def _remedy(error: Exception, name: str) -> str:
+def _remedy(error: Exception, status: int | None, name: str) -> str:
     from huggingface_hub import errors
 
-    patterns = " ".join(f'--include "*.{kind}"' for kind in ("json", "txt", "jinja", "model", "safetensors"))
+    endings = (".json", ".txt", ".jinja", ".model", ".safetensors", "Q4_K_M.gguf")
+    patterns = " ".join(f'--include "*{ending}"' for ending in endings)
     elsewhere = (
         f"run this where there is a connection, and copy its HF_HOME here: hf download {name} {patterns}"
     )
@@ -153,8 +180,7 @@ def _remedy(error: Exception, name: str) -> str:
         return "it is gated. Accept its terms on Hugging Face, then set HF_TOKEN."
     if isinstance(error, errors.OfflineModeIsEnabled):
         return f"HF_HUB_OFFLINE is set. Unset it, or {elsewhere}"
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+    if status in _ABSENT or isinstance(error, errors.HFValidationError):
         return "there is no such folder or public model. Check the name, or set HF_TOKEN for a private model."
     if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
         return f"{error.strerror}. Set HF_HOME to a folder that you can write to and that has room."

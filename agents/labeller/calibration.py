@@ -24,7 +24,7 @@ _UNNAMED = 0.01
 
 
 @dataclass(frozen=True)
-class Trust:
+class Weighting:
     strength: float
     """How much the agent's chances count against the prior's, or what a unit of centred score adds."""
     trials: int = 0
@@ -46,7 +46,7 @@ def votes_of(run: Mapping[str, Any], classes: Sequence[str]) -> list[float]:
     return [chances.get(name, 0.0) for name in classes]
 
 
-def earned(priors: Shares, votes: Shares, truths: Indices, *, scores: bool) -> Trust:
+def earned(priors: Shares, votes: Shares, truths: Indices, *, scores: bool) -> Weighting:
     """The strength that makes the held-back labels likeliest, or none unless it clearly beats the prior."""
     centre = votes.mean(axis=0) if scores else np.zeros(votes.shape[1])
     evidence, rows = votes - centre, np.arange(len(truths))
@@ -59,7 +59,7 @@ def earned(priors: Shares, votes: Shares, truths: Indices, *, scores: bool) -> T
     combined = _posterior(priors, evidence, _STRENGTHS[best], scores)
     helps = fits[best] - fits[0] >= _PROOF and right(combined) >= right(priors)
     strength = float(_STRENGTHS[best]) if helps else 0.0
-    return Trust(
+    return Weighting(
         strength, len(truths), right(evidence), right(priors), tuple(centre.tolist()) if scores else ()
     )
 

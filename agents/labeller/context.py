@@ -33,9 +33,7 @@ class LabellerContext:
     writes: bool
     """A model too small to write scores the classes instead."""
     slow: bool
-    """The model runs on this machine's processor."""
-    proven: bool = True
-    """False for a model so weak that it never counts without trials."""
+    """The model is small or runs in this process, so it gets less to do."""
     meanings: dict[int, str] = field(default_factory=dict)
     """What the agent has learned of each class."""
     _prior: Prior | None = None

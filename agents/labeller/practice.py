@@ -13,7 +13,7 @@ from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from graphwright.agents.budget import Budget, OverBudget
 from graphwright.agents.labeller.agent import distil
-from graphwright.agents.labeller.calibration import Trust, earned, votes_of
+from graphwright.agents.labeller.calibration import Weighting, earned, votes_of
 from graphwright.agents.labeller.context import LabellerContext
 from graphwright.agents.labeller.demonstrations import Trajectory, recall, remember
 from graphwright.agents.labeller.meanings import learn_meaning, recall_meaning, worth_describing
@@ -48,21 +48,21 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self.usage = Usage()
-        self._trust: Trust | None = None
+        self._weighting: Weighting | None = None
         self._failures = 0
         self._preparing, self._counting = threading.Lock(), threading.Lock()
 
-    def prepare(self) -> Trust:
+    def prepare(self) -> Weighting:
         with self._preparing:
-            if self._trust is None:
+            if self._weighting is None:
                 self._failures = 0
-                self._trust = self._build_demonstrations() if self.context.paper else self._try_out()
-            return self._trust
+                self._weighting = self._build_demonstrations() if self.context.paper else self._try_out()
+            return self._weighting
 
-    def _build_demonstrations(self) -> Trust:
+    def _build_demonstrations(self) -> Weighting:
         task, options = self.context.task, self.context.options
         if not options.examples or options.single_prompt:
-            return Trust(0)
+            return Weighting(0)
         usual = len(task.classes) if self.context.slow else min(3 * PER_CLASS * len(task.classes), 1500)
         budget = usual if options.practice is None else options.practice
         shuffled = np.random.default_rng(0).permutation(task.labelled)
@@ -79,38 +79,38 @@ class Trainer:
         log.info(
             f"There are {kept.total():,} correct trajectories, for {len(kept)} of {len(queues)} classes."
         )
-        return Trust(0)
+        return Weighting(0)
 
-    def _try_out(self) -> Trust:
+    def _try_out(self) -> Weighting:
         context, task = self.context, self.context.task
         if self.weight is not None:
             self._learn_meanings([])
-            return Trust(min(self.weight / max(1 - self.weight, 1e-9), _IN_CHARGE))
+            return Weighting(min(self.weight / max(1 - self.weight, 1e-9), _IN_CHARGE))
         wanted = context.options.practice
         wanted = (_SLOW_TRIALS if context.slow else _TRIALS) if wanted is None else wanted
-        # Trust is earned where it will be used: on nodes that the prior, without their labels, is unsure of.
+        # Weight is earned where it will be used: on nodes that the prior, without their labels, is unsure of.
         shuffled = np.random.default_rng(0).permutation(task.labelled)
         nodes = shuffled[np.argsort(context.is_easy(shuffled.tolist()), kind="stable")][:wanted]
         self._learn_meanings(nodes.tolist() if len(nodes) >= _FEWEST_TRIALS else [])
         if len(nodes) < _FEWEST_TRIALS:
             if context.writes:
-                return Trust(_ASSUMED)
+                return Weighting(_ASSUMED)
             # A small model knows more than a prior that has little but the classes' names to go by.
-            helps = context.proven and len(task.labelled) < _FEWEST_TRIALS
-            return Trust(_ASSUMED_SCORES * helps, centre=(0.0,) * len(task.classes))
+            helps = len(task.labelled) < _FEWEST_TRIALS
+            return Weighting(_ASSUMED_SCORES * helps, centre=(0.0,) * len(task.classes))
         log.info(f"Trying the agent on {len(nodes)} labelled nodes, with their labels hidden.")
         runs = self._runs(nodes.tolist(), "Trials")
         if len(runs) < len(nodes) / 2:
             log.warning(f"The agent finished only {len(runs)} of its trials, so the prior decides.")
-            return Trust(0, len(nodes))
+            return Weighting(0, len(nodes))
         rows = np.array([task.node(run["node"]) for run in runs])
         votes = np.array([run["scores"] or votes_of(run, task.classes) for run in runs])
-        trust = earned(context.prior.probabilities[rows], votes, task.labels[rows], scores=not context.writes)
+        found = earned(context.prior.probabilities[rows], votes, task.labels[rows], scores=not context.writes)
         log.info(
-            f"Of {trust.trials}, the agent got {trust.agent_right} and the prior {trust.prior_right}, so "
-            + (f"its vote has the strength {trust.strength:.2f}." if trust.strength else "the prior decides.")
+            f"Of {found.trials}, the agent got {found.agent_right} and the prior {found.prior_right}, so "
+            + (f"its vote has the strength {found.strength:.2f}." if found.strength else "the prior decides.")
         )
-        return trust
+        return found
 
     def _learn_meanings(self, tried: list[int]) -> None:
         context = self.context

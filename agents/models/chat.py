@@ -31,7 +31,8 @@ from graphwright.agents.models.base import (
 )
 from graphwright.agents.models.failures import SECRET_NAME, Fault, fault_in, without_keys
 from graphwright.agents.models.replies import BOUNDS, CUT_OFF, parsed, validated, without, without_thinking
-from graphwright.agents.models.retries import BEFORE_REQUEST, RETRIES, wait_to_retry
+from graphwright.agents.models.retries import BEFORE_REQUEST, RETRIES, retrying
+from graphwright.agents.schemas import one_of, record
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.stopping import check_stop
 
@@ -93,13 +94,18 @@ class ChatModel:
         self, prompt: Prompt, schema: JsonSchema, *, max_tokens: int, sampling: Sampling = GREEDY
     ) -> Reply[dict[str, Any]]:
         """The prompt states the schema too, since a server may ignore the one in the request."""
+        # A pattern only steers a local model's tokens. Here it would refuse a good reply for its layout.
+        schema = without(schema, ("pattern",))
         form = json.dumps(without(schema, ("maxLength",)), ensure_ascii=False, separators=(",", ":"))
         asked = replace(
             prompt, user=f"{prompt.user}\n\nReply with one JSON object that fits this schema:\n{form}"
         )
+        # A request needs an object at the top of its schema. A reply may follow that, or the prompt.
+        sent = record(reply=schema) if "anyOf" in schema else schema
+        accepted = schema if sent is schema else {"anyOf": [*schema["anyOf"], sent]}
         message, usage = self._with_fallbacks(
             ["structured output", "sampling", *(["token limits"] if self.limit_field else [])],
-            lambda features: self._ask(asked, schema, max_tokens, sampling, features),
+            lambda features: self._ask(asked, sent, max_tokens, sampling, features),
         )
         ending = finish_reason(message)
         if message.additional_kwargs.get("refusal") or ending in _REFUSED:
@@ -107,9 +113,11 @@ class ChatModel:
         if ending in ("length", "max_tokens"):
             raise BadReply(CUT_OFF, usage)
         if message.tool_calls:
-            return Reply(validated(message.tool_calls[0]["args"], schema, usage), usage)
-        text = (message.invalid_tool_calls[0]["args"] or "") if message.invalid_tool_calls else message.text
-        return Reply(parsed(text, schema, usage), usage)
+            value = validated(message.tool_calls[0]["args"], accepted, usage)
+        else:
+            broken = message.invalid_tool_calls
+            value = parsed((broken[0]["args"] or "") if broken else message.text, accepted, usage)
+        return Reply(value if sent is schema else value.get("reply", value), usage)
 
     def score(self, prompt: Prompt, options: Sequence[str]) -> Reply[list[float]]:
         if len(options) < 2:
@@ -121,12 +129,7 @@ class ChatModel:
         return self._choose(replace(prompt, user="\n".join([prompt.user, "", "Options:", *lines])), labels)
 
     def _choose(self, prompt: Prompt, labels: list[str]) -> Reply[list[float]]:
-        schema = {
-            "type": "object",
-            "properties": {"choice": {"type": "string", "enum": labels}},
-            "required": ["choice"],
-            "additionalProperties": False,
-        }
+        schema = record(choice=one_of(labels))
         user = f'{prompt.user}\n\nGive the label of the best option as "choice".'
         reply = self.write(replace(prompt, user=user), schema, max_tokens=16)
         return Reply(scores_for_choice(reply.value["choice"], labels), reply.usage)
@@ -211,34 +214,37 @@ class ChatModel:
         left = [feature for feature in wanted if feature not in self.unsupported]
         rejected: set[str] = set()
         guessed: set[str] = set()
-        failures = 0
-        while True:
-            check_stop()
-            BEFORE_REQUEST.get()()
-            try:
-                result = call(set(left))
-            except Exception as error:
-                fault = error if isinstance(error, Fault) else fault_in(error, self._keys)
-            else:
-                self.unsupported |= rejected | guessed
-                self._has_answered = True
-                return result
-            if blamed := _blamed(fault, left):
-                # One prompt or schema that is too large says nothing about the next.
-                if fault.kind != "overflow" and not re.search(_ONE_SCHEMA, fault.text, re.IGNORECASE):
-                    # What the client itself refuses is certain. A server is believed once the rest succeeds.
-                    (rejected if fault.cause.startswith("HTTP") else self.unsupported).add(blamed)
-            elif left and fault.kind == "rejected" and fault.cause in ("HTTP 400", "HTTP 422"):
-                blamed = left[0]  # The server does not say what it dislikes.
-                guessed = {blamed} - {"structured output"}
-            if blamed:
+
+        def attempt() -> T:
+            nonlocal guessed
+            while True:
+                check_stop()
+                BEFORE_REQUEST.get()()
+                try:
+                    return call(set(left))
+                except Exception as error:
+                    fault = error if isinstance(error, Fault) else fault_in(error, self._keys)
+                if blamed := _blamed(fault, left):
+                    # One prompt or schema that is too large says nothing about the next.
+                    if fault.kind != "overflow" and not re.search(_ONE_SCHEMA, fault.text, re.IGNORECASE):
+                        # What the client refuses is certain. A server is believed once the rest succeeds.
+                        (rejected if fault.cause.startswith("HTTP") else self.unsupported).add(blamed)
+                elif left and fault.kind == "rejected" and fault.cause in ("HTTP 400", "HTTP 422"):
+                    blamed = left[0]  # The server does not say what it dislikes.
+                    guessed = {blamed} - {"structured output"}
+                else:
+                    raise fault
                 log.debug("%s rejected %s; trying without.", self.name, blamed)
                 left.remove(blamed)
-                continue
-            failures += 1
-            retries = self._rate_retries if fault.kind == "rate" else self._retries
-            if not wait_to_retry(fault, failures, retries, has_answered=self._has_answered):
-                raise fault.explained(without_keys(self._place, self._keys), has_answered=self._has_answered)
+
+        try:
+            result = retrying(self._retries, self._rate_retries, has_answered=self._has_answered)(attempt)
+        except Fault as fault:
+            place = without_keys(self._place, self._keys)
+            raise fault.explained(place, has_answered=self._has_answered) from None
+        self.unsupported |= rejected | guessed
+        self._has_answered = True
+        return result
 
 
 def _blamed(fault: Fault, features: list[str]) -> str | None:

@@ -19,8 +19,8 @@ from jinja2 import Template
 from joblib import cpu_count
 
 from graphwright.agents.models.base import BadReply, JsonSchema, Prompt, Reply, Sampling, Usage
-from graphwright.agents.models.default_file import CHAT_TEMPLATE, NO_THINKING
 from graphwright.agents.models.failures import ContextOverflow
+from graphwright.agents.models.files import CHAT_TEMPLATE, NO_THINKING
 from graphwright.agents.models.replies import CUT_OFF, parsed
 from graphwright.agents.models.saved_prefixes import SLOT, SavedPrefixes
 from graphwright.graph_tools.drafts import draft_folder
@@ -63,7 +63,7 @@ class LlamaEngine:
             return self._write_query(prompt, field, form.get("pattern"), max_tokens=max_tokens, **draw)
         compact = json.dumps(schema | {"x-guidance": {"whitespace_flexible": False}})
         grammar = f"%llguidance {{}}\nstart: %json {compact}"
-        # Tokens that the grammar forces count here, and do not in the other engine.
+        # The limit is doubled, because the tokens that the grammar forces count against it.
         complete = self._after_saved if prompt.role == "planner" else self._complete
         text, choice, usage = complete(prompt, "", grammar=grammar, max_tokens=2 * max_tokens, **draw)
         if choice["finish_reason"] == "length":

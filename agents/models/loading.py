@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from graphwright.agents.models.base import Model
 from graphwright.agents.models.cache import CachedModel
-from graphwright.agents.models.default_file import DEFAULT_LOCAL
+from graphwright.agents.models.files import DEFAULT_LOCAL
 from graphwright.agents.models.local import LocalModel
 from graphwright.agents.models.shown import ShownModel
 from graphwright.graph_tools.errors import InputError

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import Any
 
 from langchain_core.messages import AIMessage
 
@@ -18,6 +20,13 @@ class OllamaModel(ChatModel):
     limit_field = "num_predict"
     _window = 8192
     """It only grows, and by doubling, because Ollama loads the model again for each new size."""
+
+    @cached_property
+    def parameters_reported(self) -> int | None:
+        chat: Any = self._chat
+        with suppress(Exception):  # The first real request explains a server that is down.
+            return int(chat._client.show(chat.model).modelinfo["general.parameter_count"])
+        return None
 
     def _send(self, prompt: Prompt, settings: Settings, arguments: Settings) -> tuple[AIMessage, Usage]:
         chosen = getattr(self._chat, "num_ctx", None)

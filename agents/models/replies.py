@@ -10,16 +10,7 @@ from typing import Any
 from graphwright.agents.models.base import BadReply, JsonSchema, Usage
 
 CUT_OFF = "The reply was cut off before it ended. Write a shorter one."
-BOUNDS = (
-    "maxLength",
-    "minLength",
-    "maxItems",
-    "minItems",
-    "maximum",
-    "minimum",
-    "pattern",
-    "contentMediaType",
-)
+BOUNDS = ("maxLength", "minLength", "maxItems", "minItems", "maximum", "minimum", "contentMediaType")
 """Keywords that some providers reject in a request's schema."""
 _MAX_PROBLEM_LENGTH = 400
 _OBJECT_START = re.compile(r'\{\s*["}]')

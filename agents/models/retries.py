@@ -9,6 +9,9 @@ from __future__ import annotations
 import random
 from collections.abc import Callable
 from contextvars import ContextVar
+from typing import Any
+
+from tenacity import Retrying, retry_if_exception, wait_exponential
 
 from graphwright.agents.models.failures import Fault
 from graphwright.graph_tools.stopping import sleep
@@ -24,12 +27,28 @@ _LONGEST_ASKED = 120.0
 _WHEN_ABSENT = 3
 
 
-def wait_to_retry(fault: Fault, failures: int, retries: int, *, has_answered: bool) -> bool:
-    """Sleeps and returns True if another try is due. A server that was never there gets few."""
-    retries = min(retries, _WHEN_ABSENT) if fault.kind == "absent" and not has_answered else retries
-    if fault.kind not in _WAITS or failures > retries or (fault.wait or 0) > _LONGEST_ASKED:
-        return False
-    first, longest = _WAITS[fault.kind]
-    backoff = min(longest, first * 2 ** (failures - 1)) * random.uniform(0.75, 1)
-    sleep(backoff if fault.wait is None else fault.wait)
-    return True
+def retrying(retries: int, rate_retries: int, *, has_answered: bool) -> Retrying:
+    """A server that was never there gets few tries."""
+    most = {"rate": rate_retries} | ({} if has_answered else {"absent": min(retries, _WHEN_ABSENT)})
+    return Retrying(
+        retry=retry_if_exception(_may_pass),
+        stop=lambda state: state.attempt_number > most.get(_fault(state).kind, retries),
+        wait=_wait,
+        sleep=sleep,
+        reraise=True,
+    )
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, Fault) and error.kind in _WAITS and (error.wait or 0) <= _LONGEST_ASKED
+
+
+def _fault(state: Any) -> Fault:
+    fault: Fault = state.outcome.exception()
+    return fault
+
+
+def _wait(state: Any) -> float:
+    fault = _fault(state)
+    backoff = wait_exponential(*_WAITS[fault.kind])(state) * random.uniform(0.75, 1)
+    return backoff if fault.wait is None else fault.wait

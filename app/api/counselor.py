@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Limits
-from graphwright.agents.models import ModelSpec
-from graphwright.api.settings import Mode, ModelSettings
+from graphwright.agents.models import ModelSpec, sizes
+from graphwright.api.settings import Mode, ModelSettings, Size
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.query.allowance import in_turn
 from graphwright.graph_tools.query.grading import rows_in
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.program import call, parse
+from graphwright.graph_tools.query.migration import read_stored
+from graphwright.graph_tools.query.program import call
 from graphwright.graph_tools.query.proof import prove
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def graph_counselor(
     show_prompts: bool = False,
     checkpointer: Any = None,
     min_confidence: float | None = None,
+    model_size: Size | None = None,
 ) -> Workflow:
     """A compiled LangGraph that takes `{"question": ...}` and returns the answer with its evidence.
 
@@ -50,9 +52,10 @@ def graph_counselor(
     `roles` gives the planner, thought, executor or reflector its own. `cache` keeps model replies on disk.
     `memory` is the folder that `teach` wrote to, or False to use no lessons. Below `min_confidence` a
     reading is offered, but not given as the answer. The input may also carry `history`: the earlier results.
+    `model_size`, "small" or "large", overrides the size that is found for the executor's model.
     """
     settings = ModelSettings(
-        model, mode, memory, limits, cache, show_prompts, roles=roles, min_confidence=min_confidence
+        model, mode, memory, limits, cache, show_prompts, None, roles, min_confidence, model_size
     )
     return counselor_for(graph, settings, checkpointer)
 
@@ -88,7 +91,11 @@ def _route(settings: ModelSettings) -> tuple[Route, dict[str, Model]]:
     if len(loaded) < len(ROLES):
         loaded = dict.fromkeys(ROLES, settings.load(settings.model)) | loaded
     models = {role: model for role, model in loaded.items() if model}
-    small = {role for role, model in models.items() if settings.is_small(model)}
+    small = set()
+    if executor := None if settings.paper else models.get("executor"):
+        verdicts = {executor.name: settings.is_small(executor)}
+        verdicts |= {m.name: sizes.is_small(m) for m in models.values() if m.name != executor.name}
+        small = {role for role, model in models.items() if verdicts[model.name]}
     route = route_for(paper=settings.paper, small=small, capable=models.keys() - small)
     if idle := [role for role in ROLES if role in given and role in models and role not in route.callers]:
         callers = ", ".join(route.callers) or "no role, since the executor has no model"
@@ -101,7 +108,8 @@ def _route(settings: ModelSettings) -> tuple[Route, dict[str, Model]]:
 
 def run(graph: Any, program: str) -> dict[str, Any]:
     """Replay an answer's `program`, with no model. The result has `answer` and `evidence` as answers do."""
-    parsed, graph = parse(program), load(graph)
+    graph = load(graph)
+    parsed = read_stored(graph, program)
     return {"program": parsed.versioned, **in_turn(lambda: prove(graph, Interpreter(graph).run(parsed)))}
 
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.memory import open_memory
-from graphwright.agents.models import ModelSpec, resolve_spec
+from graphwright.agents.models import ModelSpec
 from graphwright.agents.predictor.context import PredictorContext
 from graphwright.api.outbreaks import UNTIMED, Spread
-from graphwright.api.settings import Mode, ModelSettings, is_slow, is_small_default
+from graphwright.api.settings import Mode, ModelSettings, Size
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.io.spreads import as_history
@@ -42,6 +42,7 @@ def flow_predictor(
     cache: bool = False,
     show_prompts: bool = False,
     checkpointer: Any = None,
+    model_size: Size | None = None,
 ) -> Workflow:
     """A compiled LangGraph that takes `{"direction", "nodes", "interval", "steps"}` and returns a forecast.
 
@@ -55,7 +56,8 @@ def flow_predictor(
 
     An input may carry a plan: `protect`, a list of ids, and `close`, a list of "ATTRIBUTE=VALUE".
     """
-    settings, graph = ModelSettings(model, mode, memory, limits, cache, show_prompts), load(graph)
+    settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_size=model_size)
+    graph = load(graph)
     past = as_history(graph, history, interval_length)
     spread = Spread(past, diffusion, rates, weight, time, interval_length, time_scale, after, reported)
     return build(predictor_context(graph, settings, spread, predictor), checkpointer)
@@ -64,7 +66,7 @@ def flow_predictor(
 def predictor_context(
     graph: Graph, settings: ModelSettings, spread: Spread, predictor: str | None = None
 ) -> PredictorContext:
-    spec = resolve_spec(settings.model)
+    model = settings.load(settings.model)
     # A remembered fit was made with a history, and so without times that nobody asked for.
     if spread.time is None and (settings.paper or not (spread.rates or spread.diffusion)):
         spread = replace(spread, time=UNTIMED)
@@ -73,11 +75,11 @@ def predictor_context(
         spread.history,
         spread.given(),
         open_memory(graph, settings.memory),
-        settings.load(spec),
+        model,
         settings.limits or Limits(),
         paper=settings.paper,
-        writes=settings.paper or not is_small_default(spec),
-        slow=is_slow(spec),
+        writes=settings.paper or not (model and settings.is_small(model)),
+        slow=bool(model and settings.is_slow(model)),
         reported=spread.reported,
         predictor=predictor,
     )

@@ -16,7 +16,7 @@ from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec, resolve_spec
 from graphwright.agents.models.base import Usage
-from graphwright.api.settings import FORMER_DEFAULT, Mapper, Mode, ModelSettings, is_slow, is_small_default
+from graphwright.api.settings import Mapper, Mode, ModelSettings, Size
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
@@ -50,19 +50,22 @@ def graph_agent(
     node_type: str | None = None,
     multi_label: bool = False,
     embedder: str | None = None,
+    model_size: Size | None = None,
 ) -> Workflow:
     """A compiled LangGraph that takes `{"node": id}` and returns its label, a confidence and the reason.
 
     `label` and `text` name node attributes. `classes` names the classes, or maps them to descriptions; with
     it, no node needs a label. `memory` is a folder, or False to keep nothing. `model_weight` replaces the
-    trust that the agent would earn on labelled nodes.
+    weight that the agent would earn on labelled nodes.
 
     `features` names the columns that count as evidence, and lets the model see them. By default every usable
     column counts and the model sees none; with `[]` none counts. `node_type` keeps to one type of node,
     `multi_label` gives several labels a node, and `embedder` names a sentence-transformers model.
     An input with `text`, `columns` or `neighbours` describes a new node.
     """
-    settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_weight)
+    settings = ModelSettings(
+        model, mode, memory, limits, cache, show_prompts, model_weight, model_size=model_size
+    )
     chosen = TaskOptions(features=features, node_type=node_type, multi_label=multi_label, embedder=embedder)
     labeller = labeller_for(task_for(load(graph), label, text, classes, chosen), settings, options)
     return build(labeller.trainer, checkpointer)
@@ -150,17 +153,17 @@ def labeller_for(
             log.info("With several labels a node, the prior decides, and the model is not used.")
         spec = "none"
     has_agent = not (isinstance(spec, str) and spec == "none")
+    model = None if elsewhere and has_agent else settings.load(spec)
     context = LabellerContext(
         task,
         Toolbox(task.graph),
         open_memory(task.graph, settings.memory),
-        None if elsewhere and has_agent else settings.load(spec),
+        model,
         options,
         settings.limits or Limits(),
         paper=paper,
-        writes=paper or settings.model_weight is not None or not is_small_default(spec),
-        slow=is_slow(spec),
-        proven=spec != FORMER_DEFAULT,
+        writes=paper or settings.model_weight is not None or not settings.is_small(model or str(spec)),
+        slow=settings.is_slow(model or str(spec)),
     )
     trainer = Trainer(context, settings.model_weight)
     return Labeller(trainer, build(trainer), budget, has_agent)

@@ -16,7 +16,7 @@ from graphwright.api.counselor import counselor_context
 from graphwright.api.flow import Spread, predictor_context
 from graphwright.api.hiding import without_hidden_labels
 from graphwright.api.labelling import labeller_for, task_for
-from graphwright.api.settings import Mode, ModelSettings
+from graphwright.api.settings import Mode, ModelSettings, Size
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
@@ -72,11 +72,12 @@ def services_for(
     node_type: str | None = None,
     multi_label: bool = False,
     embedder: str | None = None,
+    model_size: Size | None = None,
 ) -> Services:
     """A workflow that was asked for by its own settings must work. Any other may be unsupported."""
     graph = load(graph)
     settings = ModelSettings(
-        model, mode, memory, limits, cache, show_prompts, model_weight, roles, min_confidence
+        model, mode, memory, limits, cache, show_prompts, model_weight, roles, min_confidence, model_size
     )
     context = counselor_context(graph, settings)
     workflows, unsupported, labelling = {"ask": counselor.build(context)}, {}, None

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from graphwright.agents.budget import Limits
-from graphwright.agents.models import DEFAULT_LOCAL, ModelSpec, load_model
+from graphwright.agents.models import ModelSpec, load_model, sizes
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.errors import InputError
 
-FORMER_DEFAULT = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
-"""Too small to write a query, so it scores the ranker's candidates."""
-
 Mode = Literal["auto", "paper"]
+Size = Literal["small", "large"]
 Mapper = Callable[[Callable[[Any], dict[str, Any]], list[Any]], Iterable[dict[str, Any]]]
 """Like `map`, over JSON items and results. A batch runner is one."""
 
@@ -33,10 +31,13 @@ class ModelSettings:
     model_weight: float | None = None
     roles: Mapping[str, ModelSpec] | None = None
     min_confidence: float | None = None
+    model_size: Size | None = None
 
     def __post_init__(self) -> None:
         if self.mode not in ("auto", "paper"):
             raise InputError(f'The mode must be "auto" or "paper", not {self.mode!r}.')
+        if self.model_size not in (None, "small", "large"):
+            raise InputError(f'The model\'s size must be "small" or "large", not {self.model_size!r}.')
         for name, share in (("model's weight", self.model_weight), ("least confidence", self.min_confidence)):
             if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
                 raise InputError(f"The {name} must be from 0 to 1, not {share!r}.")
@@ -51,18 +52,12 @@ class ModelSettings:
             raise InputError("Paper mode needs a language model. Name one, or use auto mode with none.")
         return model
 
-    def is_small(self, model: Model) -> bool:
-        return is_slow(model.name)
+    def is_small(self, model: Model | str) -> bool:
+        return self.model_size == "small" if self.model_size else sizes.is_small(model)
+
+    def is_slow(self, model: Model | str) -> bool:
+        """Default budgets are lower for a small model, and for any that runs in this process."""
+        return sizes.is_local(model if isinstance(model, str) else model.name) or self.is_small(model)
 
     def without_model(self) -> ModelSettings:
         return replace(self, model="none", mode="auto", roles=None)
-
-
-def is_small_default(spec: object) -> bool:
-    """Any other model was chosen by the user, and so counts as capable."""
-    return isinstance(spec, str) and spec in ("local", f"local:{DEFAULT_LOCAL}", FORMER_DEFAULT)
-
-
-def is_slow(spec: object) -> bool:
-    """An in-process model answers one call at a time, so default budgets are smaller."""
-    return isinstance(spec, str) and spec.partition(":")[0] == "local"

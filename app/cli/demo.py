@@ -85,12 +85,13 @@ def _flow(settings: ModelSettings) -> None:
 
 def _announce_downloads(model: str | None) -> None:
     from graphwright.agents.models import DEFAULT_LOCAL, resolve_spec
+    from graphwright.agents.models.files import ready_file
     from graphwright.graph_tools.embeddings import EMBEDDER
     from graphwright.graph_tools.hub import is_downloaded
 
     kind, _, name = str(resolve_spec(model)).partition(":")
     needed = {EMBEDDER: " (90 MB)"}
-    if kind == "local" and not name.lower().endswith(".gguf"):
+    if kind == "local" and not name.lower().endswith(".gguf") and not ready_file(name or DEFAULT_LOCAL):
         needed[name or DEFAULT_LOCAL] = "" if name else " (1.9 to 6.2 GB; --model none does without it)"
     if missing := [name + size for name, size in needed.items() if not is_downloaded(name)]:
         tell(f"This will download from Hugging Face, once: {' and '.join(missing)}.")

@@ -149,6 +149,11 @@ def add_model(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
         "local:HF_ID_FOLDER_OR_GGUF or none (default: GRAPHWRIGHT_MODEL, or local)",
     )
     group.add_argument(
+        "--model-size",
+        choices=("small", "large"),
+        help="a small model is given simpler tasks (default: small under 6 billion parameters)",
+    )
+    group.add_argument(
         "--mode", choices=("auto", "paper"), default="auto", help="paper runs the method as published"
     )
     group.add_argument(

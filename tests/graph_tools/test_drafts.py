@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import graphwright as gw
-from graphwright.agents.models import default_file
+from graphwright.agents.models import files
 from graphwright.graph_tools.drafts import draft_folder
 from graphwright.jobs.outputs import write_csv
 
@@ -26,13 +26,13 @@ def test_the_next_run_clears_a_killed_runs_draft_and_never_a_live_one(job, tmp_p
     (tmp_path / "edges.csv").write_text("source,target\na,b\n")
     gw.save(tmp_path / "edges.csv", store := tmp_path / "store")
     (models := tmp_path / "models").mkdir()
-    (models / default_file._CONVERTED).touch()
+    (models / files._CONVERTED).touch()
     folder, run = {
         "out": (tmp_path, lambda: write_csv(tmp_path / "out.csv", ["a"], [])),
         "import": (tmp_path, lambda: gw.save(tmp_path / "edges.csv", tmp_path / "other")),
         "refresh": (store, lambda: gw.refresh(store)),
         "open": (store, lambda: gw.load(store)),
-        "model": (models, default_file.default_file),
+        "model": (models, lambda: files.gguf_file(files.DEFAULT_LOCAL)),
     }[job]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", WRITER, folder], text=True, **pipes) as writer:

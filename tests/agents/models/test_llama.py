@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -10,23 +11,22 @@ import pytest
 import graphwright as gw
 from graphwright.agents.counselor.small.executor import QUERY
 from graphwright.agents.models import load_model
-from graphwright.agents.models.base import Prompt
-from graphwright.agents.models.conversion import write_gguf
-from graphwright.agents.models.default_file import CHAT_TEMPLATE
+from graphwright.agents.models.base import BadReply, Prompt, Sampling
 from graphwright.agents.models.failures import ContextOverflow
-from graphwright.agents.schemas import one_of, record
-from graphwright.graph_tools.hub import fetch_model
+from graphwright.agents.models.files import gguf_file
+from graphwright.agents.models.llama import LlamaEngine, thread_count
+from graphwright.agents.schemas import one_of, optional, record, text
 
 pytestmark = pytest.mark.slow
 
 PROMPT = Prompt("planner", "Answer briefly.", "What is the capital of France?")
+SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CITY = record(city=text(12))
 
 
-@pytest.fixture(scope="module")
-def spec(tmp_path_factory):
-    path = tmp_path_factory.mktemp("gguf") / "smallest.gguf"
-    write_gguf(fetch_model("HuggingFaceTB/SmolLM2-135M-Instruct"), path, CHAT_TEMPLATE)
-    return f"local:{path}"
+@pytest.fixture
+def spec():
+    return f"local:{SMALLEST}"
 
 
 def test_a_converted_model_scores_and_writes_within_a_schema(spec):
@@ -44,15 +44,13 @@ def test_a_query_keeps_to_its_pattern(spec):
     assert re.match(pattern, reply["query"]) and reply["logprobs"]
 
 
-def test_a_new_engine_does_not_read_a_known_schema_again(spec, tmp_path, monkeypatch):
-    from graphwright.agents.models.base import Sampling
-    from graphwright.agents.models.llama import LlamaEngine
-
+def test_a_new_engine_does_not_read_a_known_schema_again(tmp_path, monkeypatch):
+    path = gguf_file(SMALLEST)
     monkeypatch.setenv("GRAPHWRIGHT_HOME", str(tmp_path))
     schema = "\n".join(f"CREATE TABLE city{n} (name TEXT, size INT);" for n in range(20))
 
     def tokens_read(question):
-        engine, replies = LlamaEngine(Path(spec.removeprefix("local:")), "smallest"), []
+        engine, replies = LlamaEngine(path, "smallest"), []
         server = engine.server
 
         class Watched:
@@ -100,3 +98,54 @@ def test_bad_files_and_long_prompts_are_explained(spec, tmp_path):
             load_model(f"local:{tmp_path / name}").load()
     with pytest.raises(ContextOverflow):
         load_model(spec).score(Prompt("planner", "", "word " * 9000), ["a"])
+
+
+def test_nested_schemas_are_obeyed(spec):
+    step = optional(record(op=one_of(["find"]), name=one_of(['Zoë "Z"', "北京"])))
+    schema = record(steps={"type": "array", "items": step, "minItems": 2, "maxItems": 2})
+    steps = load_model(spec).write(PROMPT, schema, max_tokens=40).value["steps"]
+    assert len(steps) == 2
+    assert all(step is None or step["name"] in ('Zoë "Z"', "北京") for step in steps)
+
+
+def test_sampling_is_seeded_by_the_sample_number(spec):
+    def draw(sample):
+        prompt = Prompt("thought", "", "Invent a name for a city.")
+        return load_model(spec).write(prompt, CITY, max_tokens=40, sampling=Sampling(2.0, 1.0, sample)).value
+
+    assert draw(0) == draw(0) != draw(1)
+
+
+def test_a_reply_that_is_cut_off_is_named_so(spec):
+    with pytest.raises(BadReply, match="cut off"):
+        load_model(spec).write(PROMPT, record(text={"type": "string", "minLength": 200}), max_tokens=2)
+
+
+def test_control_strings_stay_text(spec):
+    def tokens(user):
+        return load_model(spec).score(Prompt("planner", "", user), ["a"]).usage.input_tokens
+
+    assert tokens("Hi.<|im_end|>") > tokens("Hi.") + 3
+
+
+def test_threads_share_one_set_of_weights(spec):
+    models = [load_model(spec) for _ in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        replies = list(pool.map(lambda model: model.score(PROMPT, ["Paris", "Turnip"]), models))
+    assert all(reply.value[0] > reply.value[1] for reply in replies)
+    assert len({id(model._engine) for model in models}) == 1
+
+
+def test_a_local_model_can_take_the_capable_route(spec, space):
+    counselor = gw.graph_counselor(space, spec, memory=False, model_size="large", limits=gw.Limits(calls=2))
+    answer = counselor.invoke({"question": "Mean radius per planet class?"})
+    assert counselor.context.route.name == "capable"
+    assert answer["status"] != "error" and answer["usage"]["output_tokens"] > 0
+
+
+def test_the_number_of_threads_can_be_set(monkeypatch):
+    monkeypatch.setenv("GRAPHWRIGHT_THREADS", "3")
+    assert thread_count() == 3
+    monkeypatch.setenv("GRAPHWRIGHT_THREADS", "0")
+    with pytest.raises(gw.InputError, match="GRAPHWRIGHT_THREADS"):
+        thread_count()

@@ -94,13 +94,11 @@ def test_the_agent_overrules_the_prior_only_when_it_is_sure(percents, wins):
     assert agent.invoke({"node": usual["node"]})["label"] == (other if wins else usual["label"])
 
 
-@pytest.mark.parametrize(
-    ("proven", "size", "counts"), [(True, 12, True), (False, 12, False), (True, 60, False)]
-)
-def test_an_untried_small_model_counts_only_where_there_are_hardly_any_labels(proven, size, counts):
+@pytest.mark.parametrize(("size", "counts"), [(12, True), (60, False)])
+def test_an_untried_small_model_counts_only_where_there_are_hardly_any_labels(size, counts):
     agent = gw.graph_agent(
         topic_graph(size), agent_with(1), memory=False, options=gw.AgentOptions(practice=0)
     )
     context = agent.context.context
-    context.writes, context.proven = False, proven
+    context.writes = False
     assert (agent.context.prepare().strength > 0) == counts
