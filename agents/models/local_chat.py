@@ -9,7 +9,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from graphwright.agents.models.base import Prompt, Reply
 from graphwright.agents.models.chat import messages_for, traced_as
@@ -18,7 +18,7 @@ from graphwright.agents.models.chat import messages_for, traced_as
 class LocalChat(BaseChatModel):
     model: str
     call: Callable[[], Reply[Any]] = Field(exclude=True, repr=False)
-    _reply: Reply[Any]
+    _reply: Reply[Any] = PrivateAttr()
 
     @property
     def _llm_type(self) -> str:

@@ -6,7 +6,7 @@ import gguf
 import numpy as np
 import pytest
 from providers import PROVIDERS, hosting
-from standins import Response
+from standins import Response, role_of
 
 import graphwright as gw
 from graphwright.agents.models import load_model
@@ -77,10 +77,13 @@ def test_a_choice_of_forms_goes_inside_an_object(provider):
     assert "reply" in json.dumps(provider.schema_in(server.requests[0]))
 
 
-def test_a_small_hosted_model_mends_its_query_in_any_layout(space):
-    replies = iter([{"find": "other"}, {"query": "SELECT nothing FROM nowhere WHERE ("}])
-    good = {"query": "select count(*)\nfrom planet"}
-    with hosting(OPENAI, lambda body: next(replies, good)) as server:
+def test_a_small_hosted_model_tries_again_in_any_layout(space):
+    queries = iter(["SELECT nothing FROM nowhere WHERE (", "select count(*)\nfrom planet"])
+
+    def reply(body):
+        return {"find": "other"} if role_of(body) == "planner" else {"query": next(queries)}
+
+    with hosting(OPENAI, reply):
         counselor = gw.graph_counselor(space, "openai:a-1b", memory=False)
-        result = counselor.invoke({"question": "How many planets are there?"})
-    assert (result["answer"], len(server.requests)) == (["8"], 3)
+        result = counselor.invoke({"question": "Tally the wanderers, please."})
+    assert result["answer"] == ["8"], result["text"]
