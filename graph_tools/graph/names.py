@@ -143,7 +143,9 @@ class NameIndex:
         rows = np.array(self._rows_as_written(ids))
         for form in ("NFC", "NFD"):
             if len(lost := np.flatnonzero(rows < 0)):
-                rows[lost] = self._rows_as_written([unicodedata.normalize(form, ids[at]) for at in lost])
+                rows[lost] = self._rows_as_written(
+                    [unicodedata.normalize(form, ids[at]) for at in lost.tolist()]
+                )
         return rows
 
     def _rows_as_written(self, ids: Sequence[str]) -> Indices:
