@@ -11,6 +11,9 @@ def _isolated_environment(tmp_path_factory):
             if name.startswith(("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
                 patch.delenv(name)
         patch.setenv("GRAPHWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
+        # Downloaded models stay where they are, though the folder for caches moves.
+        caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME") or f"{caches}/huggingface")
         for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp("user")))
         yield
