@@ -48,18 +48,8 @@ class Graph(GraphArrays):
         return self
 
     def spelling(self, kind: str, name: str) -> str:
-        """The name under which `unified` has a "type", a "relation" or an "attribute".
-
-        In RDF these go by their labels, and are nodes too, so the id of such a node stands for its name.
-        """
-        from graphwright.graph_tools.graph.names import normalise
-
-        graph = self.as_written
-        known = {"type": graph.type_names, "relation": graph.relation_names}.get(kind, graph.node_attributes)
-        if name not in known and name not in ("id", "name", "type") and not name.startswith("edge."):
-            nodes = graph.name_index.by_code.rows(normalise([name])[0].as_py())
-            name = next((label for label in graph.names_of(nodes[:10]) if label in known), name)
-        return graph.respelled.get((kind, name), name)
+        """The name under which `unified` has a "type", a "relation" or an "attribute"."""
+        return self.as_written.respelled.get((kind, name), name)
 
     @cached_property
     def respelled(self) -> dict[tuple[str, str], str]:

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.build import DEFAULT_RELATION, DEFAULT_TYPE
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import present
 from graphwright.graph_tools.query.allowance import ask_for_more, in_turn, share
@@ -77,20 +76,11 @@ class Interpreter:
         operation = OPERATIONS[program.operation]
         for at, parameter in enumerate(operation.parameters):
             if parameter.kind in ("type", "relation", "attribute") and arguments[at] is not None:
-                arguments[at] = self._label(parameter.kind, arguments[at])
+                arguments[at] = self.graph.spelling(parameter.kind, arguments[at])
         if not operation.takes_tables:
             arguments = [_as_values(a) if isinstance(a, Table) else a for a in arguments]
         result: Result = operation.run(self.graph, *arguments)
         return result
-
-    def _label(self, kind: str, name: str) -> str | None:
-        """A default name means any, in a program written when the graph was read without these labels."""
-        lacks_type = (kind, name) == ("type", DEFAULT_TYPE) and name not in self.graph.type_names
-        lacks_relation = (kind, name) == (
-            "relation",
-            DEFAULT_RELATION,
-        ) and name not in self.graph.relation_names
-        return None if lacks_type or lacks_relation else self.graph.spelling(kind, name)
 
 
 class _Recent:

@@ -1,7 +1,8 @@
 """Reads a stored program in the terms of the graph as it is read today.
 
-A file that an earlier release read without types or relations may now have them, and TinkerPop's
-`labelV` and `labelE`, which were attributes, are its types and relations.
+A file that an earlier release read without types or relations may now have them. TinkerPop's
+`labelV` and `labelE`, which were attributes, are its types and relations. RDF's types, relations and
+attributes went by their codes, and now go by their labels.
 """
 
 from __future__ import annotations
@@ -10,12 +11,18 @@ import re
 from typing import Any
 
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION, DEFAULT_TYPE
+from graphwright.graph_tools.graph.names import normalise
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.attributes import EDGE_RELATION, attribute_names
 from graphwright.graph_tools.query.program import Program, call, parse
 
-_ATTRIBUTES = {"labelV": "type", "edge.labelE": EDGE_RELATION}
+_FORMER = {
+    ("type", DEFAULT_TYPE): None,
+    ("relation", DEFAULT_RELATION): None,
+    ("attribute", "labelV"): "type",
+    ("attribute", "edge.labelE"): EDGE_RELATION,
+}
 _COLUMNS = {"labelv": "nodes", "labele": "edges"}
 
 
@@ -25,12 +32,14 @@ def read_stored(graph: Graph, text: str) -> Program:
 
 def current_name(graph: Graph, kind: str, name: str) -> str | None:
     """None for a default type or relation that the graph no longer has. It stood for them all."""
-    if kind == "attribute":
-        return name if name in attribute_names(graph) else _ATTRIBUTES.get(name, name)
-    default, known = (
-        (DEFAULT_TYPE, graph.type_names) if kind == "type" else (DEFAULT_RELATION, graph.relation_names)
-    )
-    return None if name == default and name not in known else name
+    graph = graph.as_written
+    known = {"type": graph.type_names, "relation": graph.relation_names}.get(kind) or attribute_names(graph)
+    if name in known:
+        return name
+    if (kind, name) in _FORMER:
+        return _FORMER[kind, name]
+    coded = graph.name_index.by_code.rows(normalise([name])[0].as_py())
+    return next((label for label in graph.names_of(coded[:10]) if label in known), name)
 
 
 def _migrated(graph: Graph, program: Program) -> Program:

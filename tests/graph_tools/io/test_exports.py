@@ -118,11 +118,9 @@ def test_people_are_named_by_their_names_and_not_their_job_titles(caplog):
     assert "--name-column" in caplog.text
 
 
-def test_tinkerpop_labels_are_types_and_relations_and_older_programs_still_run():
+def test_tinkerpop_labels_are_types_and_relations():
     graph = gw.load(CASES / "tinkerpop-labels" / "g.graphml")
     assert graph.type_names == ("person", "software") and graph.relation_names == ("created", "knows")
-    older = 'filter(neighbors(retrieve("Ann"), "linked_to", "out"), "labelV", "=", "software")'
-    assert gw.run(graph, older)["answer"] == ["Ledger"]
 
 
 @pytest.mark.parametrize("save", [nx.write_graphml, nx.write_gexf])
