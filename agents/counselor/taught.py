@@ -16,6 +16,7 @@ from graphwright.agents.memory.records import RecordFormat
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.migration import current_name, read_stored
 from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.ranker.english import tokenise
 from graphwright.graph_tools.ranker.ranking import default_weights
@@ -78,13 +79,13 @@ class Taught:
 
     def lessons(self) -> list[Lesson]:
         """Those that still fit the graph."""
-        stored = [_respelled(lesson, self.graph) for lesson in self._stored(LESSONS, _LESSON)]
+        stored = [_migrated(lesson, self.graph) for lesson in self._stored(LESSONS, _LESSON)]
         return [lesson for lesson in stored if lesson.fits(self.graph)]
 
     def examples_near(self, question: str, most: int) -> list[ExactLesson]:
         found = self.memory.search(EXACT, question, most, keep=lambda e: bool(e.data.get("is_example")))
         near = (_EXACT.read(entry) for entry, score in found if score >= _SIMILAR_ENOUGH)
-        return [lesson for lesson in near if lesson]
+        return [current for lesson in near if lesson and (current := self._current(lesson))]
 
     def shifts(self) -> dict[str, float]:
         """They are relative to one release's weights, so another release's are set aside."""
@@ -93,8 +94,9 @@ class Taught:
     def exact(self, question: str) -> ExactLesson | None:
         """None too if its program no longer runs on the graph."""
         entry = self.memory.get(EXACT, plain(question))
+        stored = _EXACT.read(entry) if entry else None
         with suppress(ProgramError):
-            if (lesson := _EXACT.read(entry) if entry else None) and lesson.program:
+            if (lesson := stored and self._current(stored)) and lesson.program:
                 Interpreter(self.graph).run(parse(lesson.program))
             return lesson
         return None
@@ -110,10 +112,10 @@ class Taught:
         return found
 
     def glossary(self) -> Glossary:
-        terms, spelling = self._stored(GLOSSARY, _TERM), self.graph.spelling
+        terms = self._stored(GLOSSARY, _TERM)
         return Glossary(
             {
-                (term.kind, spelling(term.kind, term.name)): term.text
+                (term.kind, _name(self.graph, term.kind, term.name) or term.name): term.text
                 for term in terms
                 if term.kind != "alias"
             },
@@ -149,10 +151,35 @@ class Taught:
     def _stored(self, task: str, form: RecordFormat[T]) -> list[T]:
         return [record for record in map(form.read, self.memory.all(task)) if record is not None]
 
+    def _current(self, lesson: ExactLesson) -> ExactLesson | None:
+        with suppress(ProgramError):
+            return replace(lesson, program=lesson.program and _program(self.graph, lesson.program))
+        return None
 
-def _respelled(lesson: Lesson, graph: Graph) -> Lesson:
-    labels = [[*key[:1], *(graph.spelling(key[0], name) for name in key[1:])] for key in lesson.labels]
-    return replace(lesson, labels=labels, kinds=[graph.spelling("type", kind) for kind in lesson.kinds])
+
+def _migrated(lesson: Lesson, graph: Graph) -> Lesson:
+    """In the names that the graph has today."""
+    labels = [
+        [kind, name]
+        for kind, *names in filter(None, lesson.labels)
+        if (name := _name(graph, kind, " ".join(names)))
+    ]
+    kinds = [_name(graph, "type", kind) or kind for kind in lesson.kinds]
+    with suppress(ProgramError):
+        lesson = replace(
+            lesson, program=_program(graph, lesson.program), template=_program(graph, lesson.template)
+        )
+    return replace(lesson, labels=labels, kinds=kinds)
+
+
+def _name(graph: Graph, kind: str, stored: str) -> str | None:
+    name = current_name(graph, kind, stored)
+    return name and graph.spelling(kind, name)
+
+
+def _program(graph: Graph, stored: str) -> str:
+    current = read_stored(graph, stored)
+    return stored if current == parse(stored) else current.versioned
 
 
 def _stemmed(text: str) -> str:
