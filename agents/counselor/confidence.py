@@ -16,6 +16,8 @@ from graphwright.graph_tools.logistic import Signs, chance, logit
 from graphwright.graph_tools.query.grading import Rows, same_rows
 from graphwright.graph_tools.query.results import answer_of, rows_of, table_of
 
+JUDGED, _UNJUDGED = 0.95, 0.85
+"""For a query that a capable reflector accepted, and for a capable model's that nobody judged."""
 _COMPARED = 2000
 _SUREST_WALK = 0.69
 """On graphs left out of the fit, walks that scored higher were right no more often."""
@@ -34,6 +36,8 @@ def fitted() -> dict[str, dict[str, float]]:
 def of_attempt(attempt: Attempt, state: QueryState, context: CounselorContext) -> float:
     if attempt["program"] is None:
         return 0.0
+    if attempt["kind"] == "capable":
+        return _UNJUDGED
     signs = attempt_signs(attempt, state, context)
     found = chance(signs, fitted()[attempt["kind"]])
     return min(found, _SUREST_WALK) if attempt["kind"] == "walk" else found

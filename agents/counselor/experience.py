@@ -14,6 +14,7 @@ from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.ranking import Ranker, Ranking
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson
 from graphwright.graph_tools.ranker.teaching.taught import SIMILAR, TaughtRanker, plain
+from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 _LONGEST_WAIT = 1.0
 """In seconds. A slow search holds the others up no longer than this."""
@@ -38,6 +39,15 @@ class Experience(Taught):
         finally:
             if my_turn:
                 self._turn.release()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.ranker().vocabulary if self._is_taught() else self._base.vocabulary
+
+    def solved(self) -> list[tuple[str, str]]:
+        """Each taught question with its program."""
+        lessons = self.ranker().lessons if self._is_taught() else []
+        return [(x.question, x.program) for x in (*lessons, *self.exact_lessons()) if x.program]
 
     def untaught(self, question: str) -> Ranking:
         return self._base.rank(question)

@@ -28,6 +28,8 @@ class Attempt(TypedDict):
     outcome: str
     """The result as the user would get it, or else the error."""
     assumptions: list[str]
+    stated: list[str]
+    """Those of the assumptions that the model wrote itself."""
     missing: list[str]
     """Values that it looked for, and that the graph does not hold."""
     faults: list[str]

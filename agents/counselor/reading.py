@@ -5,6 +5,8 @@ from __future__ import annotations
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.refusals import inexpressible, not_understood, unresolved
 from graphwright.agents.counselor.state import Proposal, QuestionState, answering, declining
+from graphwright.agents.counselor.words import held_against
+from graphwright.graph_tools.accounting.account import Account
 from graphwright.graph_tools.query.program import Program, parse
 from graphwright.graph_tools.ranker.coverage import Term, best_fit
 from graphwright.graph_tools.ranker.ranking import Ranking
@@ -42,17 +44,19 @@ def read(question: str, context: CounselorContext) -> ReadState:
         return settled_on(parse(taught.program))
     ranking = context.experience.rank(question)
     candidates = [r for n, r in enumerate(ranking.candidates) if n == 0 or r.probability >= _FAINT]
-    # The ranker knows no definitions, so it would answer with the word's everyday meaning.
-    defined = [definition.term for definition in context.experience.definitions_in(question)]
+    obstacle = _obstacle(ranking, candidates[0].probability if candidates else 0.0)
+    known, found = "same_question" in ranking.signs, Account([], [])
+    if candidates and not known and (not obstacle or obstacle["status"] == "ambiguous"):
+        found = held_against(question, candidates[0].program.versioned, context, by_model=False)
     nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:_NEAREST]
     return {
         "candidates": [candidate.program.versioned for candidate in candidates],
-        "ranker_confidence": min(ranking.confidence, 0.3) if defined else ranking.confidence,
+        "ranker_confidence": ranking.confidence,
         "refusal": ranking.refusal,
-        "obstacle": _obstacle(ranking, candidates[0].probability if candidates else 0.0),
-        "known": "same_question" in ranking.signs,
-        "ignored": list(dict.fromkeys([*defined, *ranking.ignored])),
-        "assumed": ranking.assumptions,
+        "obstacle": obstacle,
+        "known": known,
+        "ignored": list(dict.fromkeys(word.text for word in found.loose)),
+        "assumed": _merged(found.readings, ranking.assumptions),
         "terms": ranking.terms,
         "nearness": {name: round(fit, 3) for (_, name), fit in reversed(nearest)},
     }
@@ -80,6 +84,11 @@ def settled_on(program: Program, confidence: float = 1.0) -> ReadState:
 def rankers_answer(state: ReadState, confidence: float) -> Proposal:
     proposal = answering(state["candidates"][0], confidence, state["assumed"])
     return proposal | {"unused": state["ignored"], "by_ranker": True}
+
+
+def _merged(readings: list[str], assumptions: list[str]) -> list[str]:
+    """Where both say how a word was read, the one that gives its ground is kept."""
+    return [*readings, *(text for text in assumptions if not any(r.startswith(text[:-1]) for r in readings))]
 
 
 def _obstacle(ranking: Ranking, best: float) -> Proposal | None:

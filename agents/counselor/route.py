@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from graphwright.agents.budget import Budget
-from graphwright.agents.counselor.state import Proposal, Turn
+from graphwright.agents.counselor.state import TRUSTED, Proposal, Turn
 
 if TYPE_CHECKING:
     from graphwright.agents.counselor.context import CounselorContext
@@ -31,7 +31,7 @@ class Route:
     reflector: Role
     callers: tuple[str, ...]
     """The roles that call a model."""
-    min_confidence: float
+    min_confidence: float = TRUSTED
 
     @property
     def is_paper(self) -> bool:

@@ -13,10 +13,12 @@ Status = Literal["answered", "not_found", "ambiguous", "gave_up", "over_budget",
 
 SURE = 0.9
 """Below this confidence, the ranker's reading is not taken without a model's second opinion."""
+TRUSTED = 0.8
+"""Unless the caller says otherwise, a result is an answer from this confidence, and below it a guess.
+
+Nine in ten of those above it are right. See docs/methods/questions.md.
+"""
 LIKELY = 0.6
-"""Unless the caller says otherwise, a reading that no model has checked is an answer from this confidence."""
-PLAUSIBLE = 0.25
-"""The same for a reading that has been weighed against a model's query."""
 
 
 class Suggestion(TypedDict):

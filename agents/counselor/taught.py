@@ -82,6 +82,9 @@ class Taught:
         stored = [_migrated(lesson, self.graph) for lesson in self._stored(LESSONS, _LESSON)]
         return [lesson for lesson in stored if lesson.fits(self.graph)]
 
+    def exact_lessons(self) -> list[ExactLesson]:
+        return [current for lesson in self._stored(EXACT, _EXACT) if (current := self._current(lesson))]
+
     def examples_near(self, question: str, most: int) -> list[ExactLesson]:
         found = self.memory.search(EXACT, question, most, keep=lambda e: bool(e.data.get("is_example")))
         near = (_EXACT.read(entry) for entry, score in found if score >= _SIMILAR_ENOUGH)

@@ -7,23 +7,18 @@ from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.query_state import Attempt, QueryState
 from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.state import LIKELY, Proposal, answering, said
-from graphwright.graph_tools.query.operations.base import quoted
 
 
 def accepted(attempt: Attempt, state: QueryState, context: CounselorContext) -> Proposal:
-    program, by_ranker = attempt["program"], attempt["program"] in state["candidates"]
-    assumptions = [
-        f"{quoted(definition.term)} means {definition.meaning.rstrip('.')}, as you defined it."
-        for definition in ([] if by_ranker else context.experience.definitions_in(state["standalone"]))
-    ]
-    assumptions += attempt["assumptions"]
+    """Its words are still to be accounted for."""
+    program, assumptions = attempt["program"], list(attempt["assumptions"])
     if state["obstacle"] and state["obstacle"]["status"] == "ambiguous":
         name = state["obstacle"]["suggestions"][0]["name"]
         assumptions.append(
             f'Several nodes are called "{name[:100]}", and the query does not tell them apart by id.'
         )
     sure = confidence.of_attempt(attempt, state, context)
-    return answering(program, sure, assumptions) | {"by_ranker": by_ranker}
+    return answering(program, sure, assumptions) | {"by_ranker": program in state["candidates"]}
 
 
 def sent_back(why: str, state: QueryState) -> Update:

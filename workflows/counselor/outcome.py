@@ -10,9 +10,15 @@ from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.refusals import not_understood
 from graphwright.agents.counselor.state import Proposal, QuestionState, declining
 from graphwright.agents.models.base import Usage
+from graphwright.graph_tools.query.grading import rows_in
 from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.query.proof import prove, sentence
+from graphwright.graph_tools.ranker.phrasing import phrase
 from graphwright.workflows.counselor.state import Answer, OfferedReading
+
+_INCOMPLETE = 0.5
+"""The most confidence in a result that leaves out a word."""
 
 
 def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, Any]:
@@ -25,21 +31,35 @@ def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, An
     }
     if proposal["status"] != "answered":
         return _unproved(proposal) | given
-    result: dict[str, Any] = _unproved(proposal) | {"confidence": round(proposal["confidence"], 4)}
+    sure = min(proposal["confidence"], _INCOMPLETE if proposal["unused"] else 1)
+    result: dict[str, Any] = _unproved(proposal) | {"confidence": round(sure, 4)}
     if proposal["program"] is None:
         result["text"] = f"{sentence(proposal['answer'])} (written by the model, not computed from the graph)"
     else:
         result |= prove(context.graph, context.result(proposal["program"])) | {"grounded": True}
     result["assumptions"] = list(dict.fromkeys(_assumptions(proposal, state, context)))
     least = context.route.min_confidence if state["min_confidence"] is None else state["min_confidence"]
-    if result["confidence"] >= least:
+    # A result that leaves out a word is a guess, which only a least confidence of 0 takes.
+    if least == 0 or (result["confidence"] >= least and not proposal["unused"]):
         return result | given
     declined = _unproved(not_understood(proposal["unused"], by_model=called)) | given
-    if proposal["program"] is not None:
-        declined["reading"] = OfferedReading(
-            program=proposal["program"], text=result["text"], confidence=result["confidence"]
-        )
-    return declined
+    reading = proposal["program"] and _reading(result, context)
+    return declined | {"unused": proposal["unused"], "reading": reading or None}
+
+
+def _reading(result: Mapping[str, Any], context: CounselorContext) -> OfferedReading:
+    table = result["table"] or {"columns": ["answer"], "total": len(result["answer"])}
+    return OfferedReading(
+        program=result["program"],
+        words=phrase(context.toolbox.interpreter, parse(result["program"])),
+        text=result["text"],
+        confidence=result["confidence"],
+        assumptions=result["assumptions"],
+        answer=result["answer"],
+        columns=table["columns"],
+        rows=rows_in(result),
+        total=table["total"],
+    )
 
 
 def unanswered(asked: Mapping[str, Any], text: str) -> dict[str, Any]:

@@ -22,11 +22,18 @@ class AnswerTable(TypedDict):
 
 
 class OfferedReading(TypedDict):
-    """What would have been the answer, had it been sure enough."""
+    """The best guess: what would have been the answer, had it been sure enough and left out no word."""
 
     program: str
+    words: str
+    """What the program finds, in English."""
     text: str
     confidence: float
+    assumptions: list[str]
+    answer: list[str]
+    columns: list[str]
+    rows: list[list[Any]]
+    total: int
 
 
 class Answer(TypedDict):
@@ -39,6 +46,7 @@ class Answer(TypedDict):
     table: AnswerTable | None
     text: str
     assumptions: list[str]
+    unused: list[str]
     grounded: bool
     confidence: float
     decided_by: str

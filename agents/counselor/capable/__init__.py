@@ -4,7 +4,6 @@ from graphwright.agents.counselor.capable import executor, planner, reflector, t
 from graphwright.agents.counselor.query_state import QueryState, prepare
 from graphwright.agents.counselor.ranker import with_fast_path
 from graphwright.agents.counselor.route import Route
-from graphwright.agents.counselor.state import PLAUSIBLE
 
 _ROLES = Route(
     "capable",
@@ -15,7 +14,6 @@ _ROLES = Route(
     executor.execute,
     reflector.review,
     callers=("planner", "executor", "reflector"),
-    min_confidence=PLAUSIBLE,
 )
 # The model is in charge of all but the very questions that were taught.
 CAPABLE = with_fast_path(_ROLES, lambda state: state["known"])

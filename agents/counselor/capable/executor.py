@@ -99,8 +99,11 @@ def _run(reply: Mapping[str, Any], state: QueryState, context: CounselorContext)
         if not text and len(inputs) != 1:
             raise ProgramError('Give a "query", or exactly one input that is the answer.')
         program = _either(text, inputs, repair, state, context) if text else inputs[INPUTS[0]]
-        repair.assumptions += [note(assumed) for assumed in reply["assumptions"] if assumed.strip()]
-        return inspected(attempt_of("capable", whole, program, repair, context), repair, [], state, context)
+        repair.assumptions += (
+            stated := [note(assumed) for assumed in reply["assumptions"] if assumed.strip()]
+        )
+        attempt = attempt_of("capable", whole, program, repair, context) | {"stated": stated}
+        return inspected(attempt, repair, [], state, context)
     except ProgramError as error:
         return failed("capable", whole, error)
 

@@ -9,7 +9,6 @@ from typing import Any
 from graphwright.agents.counselor.ranker import executor, planner, reflector, thought
 from graphwright.agents.counselor.reading import ReadState
 from graphwright.agents.counselor.route import ROLES, Role, Route
-from graphwright.agents.counselor.state import LIKELY
 
 RANKER = Route(
     "ranker",
@@ -20,7 +19,6 @@ RANKER = Route(
     executor.execute,
     reflector.review,
     callers=(),
-    min_confidence=LIKELY,
 )
 
 

@@ -6,7 +6,6 @@ from graphwright.agents.counselor.capable import reflector as capable_reflector
 from graphwright.agents.counselor.ranker import with_fast_path
 from graphwright.agents.counselor.route import Route
 from graphwright.agents.counselor.small import executor, planner, reflector, state, thought
-from graphwright.agents.counselor.state import PLAUSIBLE
 
 _ROLES = Route(
     "small",
@@ -16,11 +15,8 @@ _ROLES = Route(
     thought.think,
     executor.execute,
     reflector.review,
-    callers=("planner", "executor"),
-    min_confidence=PLAUSIBLE,
+    callers=("planner", "executor", "reflector"),
 )
 SMALL = with_fast_path(_ROLES, state.is_sure)
-JUDGED = with_fast_path(
-    replace(_ROLES, reflector=capable_reflector.review, callers=(*_ROLES.callers, "reflector")), state.is_sure
-)
+JUDGED = with_fast_path(replace(_ROLES, reflector=capable_reflector.review), state.is_sure)
 """The same, where the reflector alone has a capable model."""

@@ -10,7 +10,8 @@ from graphwright.agents.counselor.reading import rankers_answer
 from graphwright.agents.counselor.refusals import inexpressible, not_understood, unknown_name
 from graphwright.agents.counselor.route import Update, ended
 from graphwright.agents.counselor.small.state import SmallState
-from graphwright.agents.counselor.state import LIKELY, PLAUSIBLE, Proposal, said
+from graphwright.agents.counselor.small.vouching import vouched
+from graphwright.agents.counselor.state import LIKELY, Proposal, said
 from graphwright.agents.counselor.verdicts import (
     accepted,
     agreement_with_ranker,
@@ -18,6 +19,11 @@ from graphwright.agents.counselor.verdicts import (
     may_retry,
     sent_back,
 )
+from graphwright.agents.counselor.words import held_against, with_account
+from graphwright.graph_tools.query.operations.base import quoted
+
+_PLAUSIBLE = 0.25
+"""Below this confidence, a reason why there is no answer says more than the reading does."""
 
 
 def review(state: SmallState, context: CounselorContext, budget: Budget) -> Update:
@@ -29,9 +35,23 @@ def review(state: SmallState, context: CounselorContext, budget: Budget) -> Upda
         if last["faults"] and len(queries_tried(state)) == 1 and not lacks_name:
             return sent_back(" ".join(last["faults"]), state)
     verdict = "Accepted." if best["program"] == last["program"] else "An earlier reading fits better."
-    if best["confidence"] < PLAUSIBLE:
+    if best["program"]:
+        best = _accounted(best, state, context, budget)
+    if best["unused"]:
+        verdict = f"It leaves out {', '.join(map(quoted, best['unused']))}."
+    elif best["confidence"] < _PLAUSIBLE:
         verdict = best["text"] or "No reading is likely to be right."
     return ended(best) | {"steps": said(state, "reflector", verdict)}
+
+
+def _accounted(best: Proposal, state: SmallState, context: CounselorContext, budget: Budget) -> Proposal:
+    is_own = any(attempt["program"] == best["program"] for attempt in state["attempts"])
+    found = held_against(state["standalone"], best["program"] or "", context, by_model=is_own)
+    least = context.route.min_confidence if state["min_confidence"] is None else state["min_confidence"]
+    # No verdict on a word could make an answer of a result that is too unsure.
+    if (model := context.models.get("reflector")) and best["confidence"] >= least:
+        found = vouched(found, model, budget)
+    return with_account(best, found)
 
 
 def _best(state: SmallState, context: CounselorContext) -> Proposal:
@@ -42,12 +62,12 @@ def _best(state: SmallState, context: CounselorContext) -> Proposal:
     attempt = max(state["attempts"], key=lambda each: confidence.of_attempt(each, state, context))
     ours = accepted(attempt, state, context)
     sure, theirs = ours["confidence"], confidence.of_ranker(ours["confidence"], state)
-    if theirs > sure and (sure < PLAUSIBLE or not agreement_with_ranker(attempt, state, context)):
+    if theirs > sure and (sure < _PLAUSIBLE or not agreement_with_ranker(attempt, state, context)):
         ours, sure = rankers_answer(state, theirs), theirs
     elif attempt["missing"] and "hollow" in attempt["signs"]:
         is_told = obstacle and obstacle["status"] == "not_found"
         return obstacle if obstacle and is_told else unknown_name(context.graph, attempt["missing"][0])
-    if sure >= PLAUSIBLE:
+    if sure >= _PLAUSIBLE:
         return ours
     if obstacle and obstacle["status"] != "gave_up":
         return obstacle

@@ -32,7 +32,9 @@ def prepare(question: str, history: Sequence[Turn], context: CounselorContext) -
 
 def is_sure(state: SmallState) -> bool:
     """Whether the ranker's reading needs no second opinion."""
-    return state["known"] or (not state["obstacle"] and state["ranker_confidence"] >= SURE)
+    return state["known"] or (
+        not (state["obstacle"] or state["ignored"]) and state["ranker_confidence"] >= SURE
+    )
 
 
 def computed_for(state: SmallState, context: CounselorContext) -> Computed:

@@ -7,7 +7,6 @@ import re
 from sqlglot import exp
 
 from graphwright.graph_tools.query.guidance.guide import stems
-from graphwright.graph_tools.query.guidance.usage import NAME_LOOKUP
 from graphwright.graph_tools.query.mending.scope import Scope, conjuncts, set_where
 from graphwright.graph_tools.query.sql.provenance import is_grouped
 
@@ -60,7 +59,7 @@ def add_owners(scope: Scope) -> None:
         return
     name: exp.Expr = exp.column("name", columns[0].table)
     if not is_key:
-        alias = owner.name + NAME_LOOKUP
+        alias = owner.name + "_named"
         link = columns[0].eq(exp.column(catalog.key_of(owner.name).name, alias))
         select.join(exp.table_(owner.name, alias=alias), on=link, join_type="left", copy=False)
         scope.views[alias], name = owner, exp.column("name", alias)

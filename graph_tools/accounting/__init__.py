@@ -1,0 +1,1 @@
+"""Holds a program against its question, word by word. See `account.py`."""
