@@ -1,5 +1,6 @@
 """Question answering on each set, beside the ranker alone and beside one SQL query with none of the roles.
 
+"Right with guesses" also counts the declined questions whose best guess is right.
 "Sound" counts the replies whose evidence is in the graph and whose program replays to the same answer.
 """
 
@@ -21,7 +22,20 @@ from typing import Any
 
 import numpy as np
 from fitting import reliability
-from people import Group, Row, analysts, is_answerable, is_right, lines_of, networks, sampled, spider
+from people import (
+    Group,
+    Row,
+    analysts,
+    gives,
+    is_answerable,
+    is_right,
+    lines_of,
+    near_misses,
+    networks,
+    real_networks,
+    sampled,
+    spider,
+)
 from suites import suites
 
 import graphwright as gw
@@ -34,8 +48,9 @@ from graphwright.graph_tools.graph.store import Graph
 
 METHODS = ("counselor", "ranker", "one-query")
 HEADER = (
-    *("Set", "Method", "Questions", "Right (95%)", "Answered", "Right if answered", "At 0.9", "Right at 0.9"),
-    *("Unanswerable declined", "Median calls", "Median tokens", "Median s", "Sound", "Errors"),
+    *("Set", "Method", "Questions", "Right", "Wrong", "Declined", "Right if answered (95%)"),
+    *("Right with guesses", "Right at 0.9", "Unanswerable answered"),
+    *("Median calls", "Median tokens", "Median s", "Sound", "Errors"),
 )
 
 
@@ -50,6 +65,10 @@ def sets_in(data: Path | None, part: str) -> dict[str, list[Group]]:
     if data:
         for name in ("check-150", "check"):
             found[name] = list(spider(data, lines_of(data / "spider" / f"{name}.jsonl")))
+        for part in ("check", "tune"):
+            found[f"near-misses-{part}"] = list(near_misses(data, part))
+        found["tune"] = list(spider(data, lines_of(data / "spider" / "tune.jsonl")))
+        found["graphs"] = list(real_networks(data))
         found |= {group.family: [group] for group in analysts(data)}
         found["northwind-tables"] = [replace(found["northwind"][0], graph=data / "northwind" / "tables")]
     return found
@@ -129,10 +148,11 @@ def scored(method: Method, graph: Graph, edges: set[tuple[str, ...]], question: 
     started = time.perf_counter()
     reply = method(question["question"], [])
     seconds = time.perf_counter() - started
-    kept = {
-        field: reply.get(field) for field in ("status", "text", "program", "confidence", "usage", "steps")
-    }
+    fields = ("status", "text", "program", "confidence", "unused", "assumptions", "usage", "steps")
+    kept, guess = {field: reply.get(field) for field in fields}, reply.get("reading")
     marks = {"answerable": is_answerable(question), "right": is_right(reply, question)}
+    marks["guessed"] = bool(guess) and gives(gw.run(graph, guess["program"]), question)
+    kept["guess"] = guess and {field: guess[field] for field in ("program", "confidence")}
     return {
         "question": question["question"],
         **kept,
@@ -150,22 +170,16 @@ def is_sound(reply: Mapping[str, Any], graph: Graph, edges: set[tuple[str, ...]]
 
 
 def cells(results: list[Row]) -> list[str]:
-    possible, impossible = ([r for r in results if r["answerable"] == kind] for kind in (True, False))
+    impossible = [result for result in results if not result["answerable"]]
     answered = [result for result in results if result["status"] == "answered"]
     sure = [result for result in answered if (result["confidence"] or 0) >= 0.9]
-
-    def right(some: list[Row]) -> str:
-        return f"{sum(result['right'] for result in some)}/{len(some)}" if some else "-"
-
+    right = sum(result["right"] for result in answered)
     return [
-        str(len(results)),
-        f"{right(possible)}, {percent(estimate([result['right'] for result in possible]))}",
-        *(
-            cell
-            for some in (answered, sure)
-            for cell in (f"{100 * len(some) / len(results):.0f}%", right(some))
-        ),
-        right(impossible),
+        *map(str, (len(results), right, len(answered) - right, len(results) - len(answered))),
+        percent(estimate([result["right"] for result in answered])),
+        str(right + sum(result["guessed"] for result in results)),
+        f"{sum(result['right'] for result in sure)}/{len(sure)}",
+        f"{sum(not result['right'] for result in impossible)}/{len(impossible)}",
         f"{median(result['usage']['calls'] for result in results):g}",
         f"{median(r['usage']['input_tokens'] + r['usage']['output_tokens'] for r in results):,.0f}",
         f"{median(result['seconds'] for result in results):.2f}",

@@ -37,6 +37,15 @@ def spider(data: Path, rows: list[Row], each: int | None = None) -> Iterator[Gro
         yield Group("spider", data / "spider" / "graphs" / f"{name}.json", questions)
 
 
+def near_misses(data: Path, part: str) -> Iterator[Group]:
+    return spider(data, lines_of(ROOT / "benchmarks" / "near_misses" / f"{part}.jsonl"))
+
+
+def real_networks(data: Path) -> Iterator[Group]:
+    for folder in sorted((data / "graphs").iterdir()):
+        yield Group("graphs", folder / "graph", lines_of(folder / "questions.jsonl"))
+
+
 def analysts(data: Path) -> Iterator[Group]:
     for name in ("northwind", "sbom"):
         questions = [row for row in lines_of(data / name / "questions.jsonl") if not row.get("after")]
