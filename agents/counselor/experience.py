@@ -45,9 +45,10 @@ class Experience(Taught):
         return self.ranker().vocabulary if self._is_taught() else self._base.vocabulary
 
     def solved(self) -> list[tuple[str, str]]:
-        """Each taught question with its program."""
+        """Each taught question with its program, but for those that count for themselves alone."""
         lessons = self.ranker().lessons if self._is_taught() else []
-        return [(x.question, x.program) for x in (*lessons, *self.exact_lessons()) if x.program]
+        examples = [lesson for lesson in self.exact_lessons() if lesson.is_example]
+        return [(x.question, x.program) for x in (*lessons, *examples) if x.program]
 
     def untaught(self, question: str) -> Ranking:
         return self._base.rank(question)

@@ -22,6 +22,13 @@ _COMPARISONS = {
     "contains": "contains",
 }
 _FUNCTIONS = {"sum": "total", "mean": "average", "min": "lowest", "max": "highest"}
+_MEASURES = {
+    "distances": "the number of steps to each node from",
+    "pagerank": "the PageRank of",
+    "betweenness": "the betweenness of",
+    "components": "the connected group of",
+    "communities": "the community of",
+}
 
 
 def phrase(interpreter: Interpreter, program: Program) -> str:
@@ -43,10 +50,23 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
             return f"the number of {_words(node_type or relation or 'direct')} links of {of}"
         case "relations_between", [first, second]:
             return f"the relations between {first} and {second}"
-        case "sql", [query, *_]:
-            return f"the rows of {clip(query, 300)}"
+        case "sql", [query, *inputs]:
+            from graphwright.graph_tools.query.sql.wording import query_in_words
+
+            return clip(query_in_words(query, inputs), 2000)
         case "shortest_path", [start, end, *_]:
             return f"the shortest path from {start} to {end}"
+        case "weighted_path", [start, end, weight, *_]:
+            return f"the path from {start} to {end} with the lowest total {_words(weight)}"
+        case "nodes_in", [of, *_]:
+            return f"the nodes among {of}"
+        case "count_edges", [of, relation, *_]:
+            return f"the number of {_words(relation or 'direct')} edges of {of}"
+        case "cycles", [relation, *_]:
+            return f"the cycles of {_words(relation or 'direct')} links"
+        case operation, [of, relation, *_] if operation in _MEASURES:
+            along = f", along {_words(relation)} links" if relation else ""
+            return f"{_MEASURES[operation]} {of or 'every node'}{along}"
         case "feature", [of, attribute]:
             return f"the {_words(attribute)} of {of}"
         case "filter", [of, attribute, comparison, value, other]:
