@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.meanings import meanings_of
 from graphwright.agents.counselor.state import Proposal
 from graphwright.graph_tools.accounting.account import Account, Loose, account
 from graphwright.graph_tools.accounting.spelling import roots
@@ -63,9 +64,13 @@ def _vouchers(word: Loose, reads: Reads, context: CounselorContext) -> Iterator[
     for question, program in _varied(alike)[:_LESSONS]:
         with suppress(ProgramError):
             taught, theirs = _bare(question, program, context)
+            meant = meanings_of(
+                context.experience.analyse(question), taught.loose, context.experience.vocabulary
+            )
             for other in (other for other in taught.loose if _roots(other.text) == own):
-                if other.fields and other.fields[0].key in reads.labels:
-                    yield f"{said} was read as {quoted(other.fields[0].label)}, as you taught."
+                if label := meant.get(other.text):
+                    if label.key in reads.labels:
+                        yield f"{said} was read as {quoted(label.label)}, as you taught."
                 elif _steps(theirs) == _steps(reads) or (
                     word.is_word and not other.fields and _steps(theirs) & _steps(reads)
                 ):
