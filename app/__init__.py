@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from graphwright.agents.budget import Limits
     from graphwright.agents.labeller.options import AgentOptions
+    from graphwright.api.accepting import accept
     from graphwright.api.counselor import graph_counselor, run, sql, to_frame, tools
     from graphwright.api.examples import example
     from graphwright.api.flow import flow_predictor
@@ -34,6 +35,7 @@ __all__ = [
     "Limits",
     "ModelError",
     "ServerLimits",
+    "accept",
     "choose_seeds",
     "create_app",
     "example",
@@ -60,6 +62,7 @@ __all__ = [
 _HOMES = {
     "agents.budget": ("Limits",),
     "agents.labeller.options": ("AgentOptions",),
+    "api.accepting": ("accept",),
     "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
     "api.protection": ("plan_protection",),

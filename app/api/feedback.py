@@ -9,13 +9,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from graphwright.agents.counselor.experience import Experience
+from graphwright.agents.counselor.meanings import meanings_of
 from graphwright.agents.counselor.state import LIKELY
 from graphwright.agents.counselor.taught import ExactLesson
 from graphwright.api.teaching import Outcome, outcomes_of
+from graphwright.graph_tools.accounting.account import account
+from graphwright.graph_tools.accounting.usage import reads_of
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io.questions import Asked, complaint_about
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.program import Program, parse
 from graphwright.graph_tools.query.proof import sentence
 from graphwright.graph_tools.query.results import answer_of
 from graphwright.graph_tools.ranker.mentions import SURE
@@ -43,6 +47,8 @@ class Preview:
     """Which questions it bears on."""
     changes: list[Change] = field(default_factory=list)
     """Among a few like it: the same wording with other names, and earlier lessons."""
+    words: list[str] = field(default_factory=list)
+    """What it teaches of each word that its program does not spell, as sentences."""
 
 
 def preview(
@@ -52,7 +58,9 @@ def preview(
     program: str | None = None,
     *,
     unanswerable: bool = False,
+    is_guess: bool = False,
 ) -> Preview:
+    """`is_guess` says that the program is a best guess, which the user takes as it was offered."""
     if complaint := complaint_about(question):
         raise InputError(complaint)
     outcome: Outcome = ""
@@ -66,18 +74,32 @@ def preview(
         return Preview(outcome)
     if outcome.program is None:
         return Preview(outcome, "the graph cannot answer this", "this question alone")
-    reading = phrase(Interpreter(experience.graph), parse(outcome.program))
+    interpreter, taught = Interpreter(experience.graph), parse(outcome.program)
+    reading = phrase(interpreter, taught)
+    if isinstance(outcome, ExactLesson) and not outcome.is_example:
+        return Preview(outcome, reading, "this question alone, since the words do not seem to mean this")
+    asked, vocabulary = experience.analyse(question), experience.vocabulary
+    loose = account(asked, vocabulary, reads_of(taught, interpreter)).loose
+    meant = meanings_of(asked, loose, vocabulary)
+    words = [f"{quoted(word)} means {quoted(label.label)}." for word, label in meant.items()]
+    if dropped := ", ".join(dict.fromkeys(quoted(word.text) for word in loose if word.text not in meant)):
+        if is_guess or (isinstance(outcome, Lesson) and _is_best_guess(experience, question, taught)):
+            # The user saw that the word does no harm to these rows. It may well matter to others.
+            alone = ExactLesson(question, outcome.program, is_example=False)
+            return Preview(alone, reading, f"this question alone, since no part of it stands for {dropped}")
+        words.append(f"Where the same things are read, nothing more is needed for {dropped}.")
     if isinstance(outcome, Lesson):
-        return Preview(
-            outcome, reading, "this question and others like it", list(_changes(experience, outcome))
-        )
-    return Preview(outcome, reading, _reach(outcome))
+        changes = list(_changes(experience, outcome))
+        return Preview(outcome, reading, "this question and others like it", changes, words)
+    reach = "this question, and as an example for a model on others like it"
+    return Preview(outcome, reading, reach, words=words)
 
 
-def _reach(lesson: ExactLesson) -> str:
-    if lesson.is_example:
-        return "this question, and as an example for a model on others like it"
-    return "this question alone, since the words do not seem to mean this"
+def _is_best_guess(experience: Experience, question: str, program: Program) -> bool:
+    """Whether it gives what the ranker would have given anyway."""
+    graph, best = experience.graph, [each.program for each in experience.rank(question).candidates[:1]]
+    ours, *theirs = (set(answer_of(graph, Interpreter(graph).run(each))) for each in (program, *best))
+    return ours in theirs
 
 
 def _as_meant(experience: Experience, question: str, typed: Sequence[str]) -> Iterator[str | list[str]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from graphwright.graph_tools.graph.store import Graph
     from graphwright.workflows.bound import Workflow
 
+_JSON = (".json", ".jsonl")
 _LINES = 30
 _ROWS, _WIDEST = 50, 80
+_SPOKEN = 25
+"""A result's text names this many items."""
 _CONTINUED = "\n" + " " * 13
 """Indented past the roles' column, so that a line of a step cannot pass for another step."""
 
@@ -31,32 +34,51 @@ def follow(workflow: Workflow, inputs: Mapping[str, Any], field: str = "steps") 
     return state
 
 
-def show_answer(answer: Mapping[str, Any], *, evidence: bool = True) -> None:
+def show_answer(answer: Mapping[str, Any], *, evidence: bool = True, to_accept: str = "") -> None:
+    """`to_accept` is shown below a best guess."""
     status = answer.get("status", "answered")
     if status != "answered":
         show(f"No answer ({status}). {one_line(answer['text'])}")
         if reading := answer.get("reading"):
-            show(
-                f"The best reading, at confidence {reading['confidence']:.2f}, gives: "
-                f"{one_line(reading['text'])}"
-            )
-            _show_program(reading["program"])
-            show("--min-confidence 0 takes it as the answer.")
+            _show_guess(reading, answer["unused"])
+            if to_accept:
+                show(to_accept)
         return
-    if answer["table"] and answer["table"]["rows"]:
-        show("Answer:")
-        for line in table_lines(answer["table"]):
-            show(f"  {line}")
-    else:
-        show(f"Answer: {one_line(answer['text'])}")
-    for assumption in answer.get("assumptions", ()):
-        show(f"Assumed: {one_line(assumption)}")
+    _show_rows("Answer:", answer["table"], answer["text"])
+    _show_doubts(answer.get("unused", ()), answer.get("assumptions", ()))
     if "confidence" in answer:
         show(f"Confidence: {answer['confidence']:.2f}, decided by the {answer['decided_by']}")
     if answer["program"]:
         _show_program(answer["program"])
     if evidence:
         show_evidence(answer)
+    if "learned" in answer:
+        show(f"Learned: {one_line(answer['learned'])}")
+
+
+def _show_guess(reading: Mapping[str, Any], unused: Sequence[str]) -> None:
+    show(f"Best guess: {one_line(reading['words'])}")
+    is_list = reading["columns"] == ["answer"] and reading["total"] <= _SPOKEN
+    _show_rows("It gives:", None if is_list else reading, reading["text"])
+    _show_doubts(unused, reading["assumptions"])
+    show(f"Confidence: {reading['confidence']:.2f}")
+    _show_program(reading["program"])
+
+
+def _show_rows(title: str, table: Mapping[str, Any] | None, text: str) -> None:
+    if table and table["rows"]:
+        show(title)
+        for line in table_lines(table):
+            show(f"  {line}")
+    else:
+        show(f"{title} {one_line(text)}")
+
+
+def _show_doubts(unused: Sequence[str], assumptions: Sequence[str]) -> None:
+    if unused:
+        show(one_line("Left out: " + ", ".join(f'"{word}"' for word in unused)))
+    for assumption in assumptions:
+        show(f"Assumed: {one_line(assumption)}")
 
 
 def show_evidence(answer: Mapping[str, Any]) -> None:
@@ -94,13 +116,18 @@ def table_lines(table: Mapping[str, Any]) -> list[str]:
     return lines + [f"and {more:,} more rows (see --out or --json)"] * (more > 0)
 
 
+def can_save(answer: Mapping[str, Any], path: str) -> bool:
+    """JSON says that a guess is one. Bare rows would pass for the answer."""
+    return answer["status"] == "answered" or bool(answer["reading"] and path.lower().endswith(_JSON))
+
+
 def save_answer(graph: Graph, answer: Mapping[str, Any], path: str) -> None:
     """Every row as CSV or, by the file's ending, the whole result as JSON."""
     from graphwright.graph_tools.query.all_rows import all_rows
     from graphwright.graph_tools.query.results import cell_text
     from graphwright.jobs.outputs import write_csv, writing
 
-    if path.lower().endswith((".json", ".jsonl")):
+    if path.lower().endswith(_JSON):
         with writing(path) as out:
             write_answer(graph, answer, out)
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from graphwright.cli import batches, options
-from graphwright.cli.answers import follow, save_answer, show_answer
+from graphwright.cli.answers import can_save, follow, save_answer, show_answer
 from graphwright.cli.terminal import json_line, show, tell
 from graphwright.graph_tools.errors import InputError
 
@@ -28,6 +28,9 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--report-attributes", default="", metavar="A,B", help="attributes to add to the report, or all"
     )
+    parser.add_argument(
+        "--accept", action="store_true", help="take the best guess as the answer, and learn from it"
+    )
     options.add_json(parser)
     options.add_counselor(parser)
     batches.add_batch(parser)
@@ -36,8 +39,9 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     if (arguments.question is None) == (arguments.questions is None):
         raise InputError("Give either a question or --questions FILE.")
-    if arguments.report and arguments.questions:
-        raise InputError("--report is for one question, and does not go with --questions.")
+    for flag in ("report", "accept"):
+        if getattr(arguments, flag) and arguments.questions:
+            raise InputError(f"--{flag} is for one question, and does not go with --questions.")
     if arguments.questions is None:
         batches.refuse_for_one_item(arguments, "--questions")
         return _ask_one(arguments)
@@ -59,19 +63,24 @@ def _ask_one(arguments: argparse.Namespace) -> int:
     graph = options.open_graph(arguments)
     counselor = counselor_for(graph, options.model_settings(arguments))
     answer = follow(counselor, {"question": arguments.question})
+    if arguments.accept and answer["reading"]:
+        from graphwright.api.accepting import accept
+
+        answer = accept(counselor, answer)
     if arguments.report:
         from graphwright.views.report import report_answer
 
         report_answer(graph, answer, arguments.report_attributes).save(arguments.report)
-    if arguments.out and answer["status"] == "answered":
+    if arguments.out and can_save(answer, arguments.out):
         save_answer(graph, answer, arguments.out)
     elif arguments.out:
-        tell(f"There is no answer, so {arguments.out} was not written.")
+        hint = " With --accept or --min-confidence 0, the best guess is." * bool(answer["reading"])
+        tell(f"There is no answer, so {arguments.out} was not written.{hint}")
     if arguments.json:
         show(json_line(answer))
     if answer["status"] == "error":
         tell(f"graphwright: {answer['text']}")
         return 1
     if not arguments.json:
-        show_answer(answer)
+        show_answer(answer, to_accept="If this is what you meant, run the command again with --accept.")
     return 0

@@ -29,6 +29,9 @@ _COLUMNS = (
     "program",
     "evidence",
     "assumptions",
+    "unused",
+    "guess",
+    "guess_reading",
 )
 _EDGES = 20
 
@@ -65,7 +68,7 @@ def _items(wave: list[tuple[Asked, History]]) -> list[Result]:
 
 def _counting(answers: Iterable[Result], statuses: Counter[str]) -> Iterator[Result]:
     for answer in answers:
-        statuses[answer["status"]] += 1
+        statuses[answer["status"] + " with a best guess" * bool(answer["reading"])] += 1
         yield answer
 
 
@@ -78,5 +81,11 @@ def _cells(graph: Graph, answer: Result) -> list[object]:
         "answer": "; ".join(map(row_text, all_rows(graph, answer))) or answer["text"],
         "evidence": "; ".join(lines) or answer["evidence_note"] or "",
         "assumptions": " ".join(answer["assumptions"]),
+        "unused": "; ".join(answer["unused"]),
+        "guess": "",
+        "guess_reading": "",
     }
+    if reading := answer["reading"]:
+        readable["guess"] = "; ".join(map(row_text, reading["rows"])) or reading["text"]
+        readable["guess_reading"] = " ".join([f"{reading['words']}.", *reading["assumptions"]])
     return [(answer | readable)[column] for column in _COLUMNS]

@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from graphwright.graph_tools.graph.store import Graph
 
 _HELP = (
-    "Ask a question, then follow it up. /evidence shows the last answer's, /save FILE writes its rows, "
-    "/new forgets the conversation, and /quit ends it."
+    "Ask a question, then follow it up. yes accepts a best guess, /evidence shows the last answer's, "
+    "/save FILE writes its rows, /new forgets the conversation, and /quit ends it."
 )
+_YES = ("yes", "y", "accept", "/accept")
 
 
 def register(commands: options.Commands) -> None:
@@ -30,6 +31,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    from graphwright.api.accepting import accept
     from graphwright.api.counselor import counselor_for
 
     graph = options.open_graph(arguments)
@@ -40,14 +42,24 @@ def _run(arguments: argparse.Namespace) -> int:
     for line in _lines():
         if line in ("/quit", "/exit", "quit", "exit"):
             break
-        if line.startswith("/"):
+        word, guessed = line.lower().rstrip(".!"), bool(history and history[-1]["reading"])
+        if word in _YES and guessed:
+            answer = accept(counselor, history.pop())
+        elif word in _YES:
+            tell("There is no best guess to accept.")
+            continue
+        elif word in ("no", "n") and guessed:
+            tell("Ask it in other words, or teach the right answer with graphwright confirm.")
+            continue
+        elif line.startswith("/"):
             _command(line, history, graph, arguments.graph)
             continue
-        answer = follow(counselor, {"question": line, "history": history})
+        else:
+            answer = follow(counselor, {"question": line, "history": history})
         if arguments.json:
             show(json_line(answer))
         else:
-            show_answer(answer, evidence=False)
+            show_answer(answer, evidence=False, to_accept="If this is what you meant, type yes.")
             show()
         failed |= answer["status"] == "error"
         history = history if answer["status"] == "error" else [*history[-2:], answer]
@@ -73,7 +85,10 @@ def _command(line: str, history: list[dict[str, Any]], graph: Graph, source: str
     elif name not in ("/evidence", "/save") or (name == "/save" and not path):
         tell(_HELP)
     elif not history or history[-1]["status"] != "answered":
-        tell("The last question has no answer.")
+        tell(
+            "The last question has no answer."
+            + " Type yes to accept its best guess." * any(t["reading"] for t in history[-1:])
+        )
     elif name == "/evidence":
         show_evidence(history[-1])
     else:

@@ -22,7 +22,7 @@ _CONVERSATION = (
     "For each planet, how many moons have a radius above 500 km, and what is their average radius?",
     "And above 1500 km?",
 )
-_WITHOUT_MODEL = ("How many moons does each planet have?",)
+_WITHOUT_MODEL = ("Which moons orbit Mars?", "And Jupiter?")
 _TICKET = "Courier left it with a neighbour"
 _SNAPSHOT = {"direction": "forward", "nodes": ["20", "21", "22", "24", "90"], "interval": 1, "steps": 2}
 

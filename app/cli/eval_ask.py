@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import asdict, astuple, replace
 from typing import TYPE_CHECKING, Any
 
 from graphwright.cli import batches, options
@@ -50,7 +51,6 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     from contextlib import nullcontext
-    from dataclasses import asdict, replace
     from functools import partial
 
     from graphwright.api.conversations import in_waves
@@ -93,7 +93,11 @@ def _run(arguments: argparse.Namespace) -> int:
         show(json_line({"version": VERSION, **counts, "rows": [asdict(row) for row in rows]}))
     else:
         heading = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-        show("\n\n".join([f"Questions: {heading}. Percentages, with 95% intervals.", *_tables(rows)]))
+        show(
+            "\n\n".join(
+                [f"Questions: {heading}. Counts, then percentages with 95% intervals.", *_tables(rows)]
+            )
+        )
     return int(any(row.errors for row in rows))
 
 
@@ -103,11 +107,13 @@ def percent(value: Estimate | None) -> str:
 
 def _tables(rows: list[AskRow]) -> list[str]:
     shown = [name for name in _TITLES if any(name in row.scores for row in rows)]
+    counts = [("Method", "Right", "Wrong", "Declined", "Failed", "Best guesses", "Right guesses")]
     quality = [("Method", *(_TITLES[name] for name in shown))]
     coverage = [("Method", "Confidence from", "Answered", "Exact among those")]
     declined = [("Method", "Unanswerable declined")]
     costs = [("Method", "Mean calls", "Mean tokens", "Median seconds", "Errors")]
     for row in rows:
+        counts.append((row.method, *(f"{count:,}" for count in astuple(row.counts))))
         if shown:
             quality.append((row.method, *(percent(row.scores.get(name)) for name in shown)))
         for at in row.coverage:
@@ -116,4 +122,5 @@ def _tables(rows: list[AskRow]) -> list[str]:
             declined.append((row.method, percent(row.scores["declined"])))
         spent = f"{row.mean_calls:.1f}", f"{row.mean_tokens:,.0f}", f"{row.median_seconds:.3f}"
         costs.append((row.method, *spent, f"{row.errors:,}"))
-    return ["\n".join(aligned(cells)) for cells in (quality, coverage, declined, costs) if len(cells) > 1]
+    tables = counts, quality, coverage, declined, costs
+    return ["\n".join(aligned(cells)) for cells in tables if len(cells) > 1]

@@ -59,7 +59,9 @@ def _confirm(arguments: argparse.Namespace) -> None:
         show(f"Not learned. {seen.outcome} Check the spelling of the answer, or give --program or --sql.")
         return
     show(one_line(f"Reading: {seen.reading}"))
-    show(f"It counts for {seen.reach}.")
+    for word in seen.words:
+        show(one_line(word))
+    show(one_line(f"It counts for {seen.reach}."))
     for change in seen.changes:
         show(one_line(f"It also changes: {change.question} From: {change.before}. To: {change.after}."))
     if arguments.dry_run or not (arguments.yes or _agreed()):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean, median
+from typing import Any
 
 from graphwright.agents.baselines.grader import grade
 from graphwright.agents.budget import FAILURES
@@ -19,7 +20,7 @@ from graphwright.evaluation.metrics import calibration_error
 from graphwright.graph_tools.io.questions import Asked
 from graphwright.graph_tools.io.questions import read_gold as read_gold
 from graphwright.graph_tools.progress import log
-from graphwright.graph_tools.query.grading import rows_in, same_rows
+from graphwright.graph_tools.query.grading import is_exact, rows_in, same_rows
 from graphwright.graph_tools.query.results import row_text
 
 VERSION = 1
@@ -46,6 +47,24 @@ class Scored:
     cpu_seconds: float
     error: str | None
     standalone: str | None = None
+    guess: list[str] | None = None
+    """The items of the best guess, where that was offered in place of an answer."""
+    guess_is_right: bool = False
+    unused: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Every question is right, wrong, declined or failed. To answer an unanswerable one is wrong."""
+
+    right: int
+    wrong: int
+    declined: int
+    failed: int
+    """It ended in an error, a spent budget or a loop."""
+    guesses: int
+    """Among the declined, those with a best guess."""
+    right_guesses: int
 
 
 @dataclass(frozen=True)
@@ -69,6 +88,7 @@ class AskRow:
     median_seconds: float
     median_cpu_seconds: float
     errors: int
+    counts: Counts
 
 
 def sample(questions: Sequence[Asked], size: int | None, seed: int = 0) -> list[Asked]:
@@ -106,6 +126,7 @@ def score(
                 scores["grade"] = float(answered and grade(grader, asked.question, reply["answer"], gold))
             except FAILURES as failure:
                 error = f"The grader failed. {failure}"
+    reading = reply.get("reading")
     return Scored(
         qid=asked.qid,
         question=asked.question,
@@ -122,6 +143,29 @@ def score(
         cpu_seconds=cpu,
         error=error,
         standalone=reply.get("standalone"),
+        guess=reading["answer"] if reading else None,
+        guess_is_right=bool(reading and _is_right(reading, asked)),
+        unused=reply.get("unused", []),
+    )
+
+
+def _is_right(reading: Mapping[str, Any], asked: Asked) -> bool:
+    if asked.rows is not None:
+        return same_rows(reading["rows"], asked.rows, asked.ordered)
+    return asked.answer is not None and is_exact(reading["answer"], asked.answer)
+
+
+def _counted(results: Sequence[Scored]) -> Counts:
+    answered = [each for each in results if each.status == "answered"]
+    right = sum(each.scores.get("exact") == 1 for each in answered)
+    declined = sum(each.reason in _DECLINED for each in results)
+    return Counts(
+        right=right,
+        wrong=len(answered) - right,
+        declined=declined,
+        failed=len(results) - len(answered) - declined,
+        guesses=sum(each.guess is not None for each in results),
+        right_guesses=sum(each.guess_is_right for each in results),
     )
 
 
@@ -154,4 +198,5 @@ def summarise(method: str, results: Sequence[Scored]) -> AskRow:
         median(each.seconds for each in results),
         median(each.cpu_seconds for each in results),
         len(errors),
+        _counted(results),
     )

@@ -30,6 +30,10 @@ from graphwright.workflows.bound import PURPOSES, Workflow
 
 _ITEMS = 100
 """Longer lists are cut, since the whole reply goes into the client's context."""
+_GUESS = (
+    "This is a guess, and not the answer. Show the user its words and the unused words of the question. "
+    "If they accept it, give its program to run."
+)
 
 
 @dataclass(frozen=True)
@@ -142,6 +146,9 @@ def _brief(result: dict[str, Any], *only: str) -> str:
     brief = {key: value for key, value in result.items() if key not in ("steps", "trace")}
     if table := brief.get("table"):
         brief["table"] = table | {"rows": table["rows"][:_ITEMS]}
+    if reading := brief.get("reading"):
+        cut = {name: reading[name][:_ITEMS] for name in ("answer", "rows")}
+        brief["reading"] = {"note": _GUESS} | reading | cut
     for key, value in list(brief.items()):
         if isinstance(value, list | dict) and len(value) > _ITEMS:
             brief[f"{key}_left_out"] = len(value) - _ITEMS

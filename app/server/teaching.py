@@ -26,6 +26,7 @@ class Feedback(BaseModel):
     answer: list[Item] | None = Field(None, max_length=1000)
     program: str | None = Field(None, min_length=1, max_length=MAX_LENGTH)
     unanswerable: bool = False
+    guess: bool = Field(False, description="The program is a best guess, which is accepted as offered.")
     dry_run: bool = Field(False, description="Say what would be learned, and keep nothing.")
 
 
@@ -36,6 +37,7 @@ class Taught(BaseModel):
     program: str | None = None
     reach: str | None = None
     changes: list[Change] = []
+    words: list[str] = []
 
 
 class NewDefinition(BaseModel):
@@ -62,7 +64,12 @@ def routes(experience: Experience, *, allow_teaching: bool) -> APIRouter:
                 'Give the right answer, or the program that computes it, or else "unanswerable" alone.'
             )
         seen = preview(
-            experience, given.question, given.answer, given.program, unanswerable=given.unanswerable
+            experience,
+            given.question,
+            given.answer,
+            given.program,
+            unanswerable=given.unanswerable,
+            is_guess=given.guess,
         )
         if isinstance(seen.outcome, str):
             return Taught(learned=False, reason=seen.outcome)
@@ -75,6 +82,7 @@ def routes(experience: Experience, *, allow_teaching: bool) -> APIRouter:
             program=seen.outcome.program,
             reach=seen.reach,
             changes=seen.changes,
+            words=seen.words,
         )
 
     @router.get("/lessons")

@@ -35,7 +35,9 @@ class Overview:
         with self._lock:
             if self._questions is None:
                 try:
-                    self._questions = suggest_questions(self._services.shown, self._services.experience.rank)
+                    self._questions = suggest_questions(
+                        self._services.shown, self._services.workflows["ask"].context
+                    )
                 except GraphwrightError as error:
                     log.warning(f"No questions are suggested. {error}")
             return self._questions or []

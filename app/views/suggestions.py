@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.reading import read
+from graphwright.agents.counselor.state import TRUSTED
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.schema import Relation
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.program import Program, call
+from graphwright.graph_tools.query.program import Program, call, parse
 from graphwright.graph_tools.query.results import answer_of
 from graphwright.graph_tools.ranker.english import PREPOSITIONS, label_words
-from graphwright.graph_tools.ranker.ranking import Ranking
 
 _WANTED = 6
 _TRIES = 3
 """For each kind of question."""
 _RELATIONS = 6
-_LIKELY = 0.6
 _LONGEST = 120
 _HANDY = 7
 """About this many edges make a good drawing."""
@@ -40,15 +41,15 @@ class _Sample:
     targets_of_source: Indices
 
 
-def suggest_questions(graph: Graph, rank: Callable[[str], Ranking]) -> list[str]:
+def suggest_questions(graph: Graph, context: CounselorContext) -> list[str]:
     interpreter = Interpreter(graph)
 
     def holds(question: str, program: Program) -> bool:
         try:
-            meant, found = answer_of(graph, interpreter.run(program)), rank(question)
-            if not meant or found.unresolved or not found.candidates or found.confidence < _LIKELY:
+            meant, found = answer_of(graph, interpreter.run(program)), read(question, context)
+            if not meant or found["obstacle"] or found["ignored"] or found["ranker_confidence"] < TRUSTED:
                 return False
-            return set(answer_of(graph, interpreter.run(found.candidates[0].program))) == set(meant)
+            return set(answer_of(graph, interpreter.run(parse(found["candidates"][0])))) == set(meant)
         except InputError:
             return False
 

@@ -1,8 +1,8 @@
 // An answer beside its evidence.
-import { clip, counted, html, number, percent } from "./dom.js";
+import { counted, fill, html, number, percent } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { inspector, legend, legendKey, palette } from "./inspector.js";
-import { card, chip, confidence, ending, folded, quiet, sideBySide, stepsCard, table } from "./parts.js";
+import { card, chip, confidence, ending, folded, notice, quiet, sideBySide, stepsCard, table } from "./parts.js";
 import { cellText, rowsView } from "./rows.js";
 
 const AT_FIRST = 24;
@@ -18,18 +18,44 @@ export function queryIn(program) {
 /** `nodes` are those of the evidence. `controls` are what only the served page can offer. */
 export function answerView({ result, nodes, graph, source, controls = {} }) {
   const steps = stepsCard(result.steps, result.usage);
+  if (result.reading) return sideBySide(guess(result, controls), steps);
   if (result.status !== "answered") return declined(result, source, controls, steps);
-  const query = queryIn(result.program);
-  const program = controls.editor || (result.program && folded(query ? "Query" : "Program", html("code", { class: "program" }, query ?? result.program)));
+  const program = controls.editor || (result.program && programView(result.program));
   const warning = !result.grounded && html("p", { class: "warning" }, "Written by the model, not computed from the graph.");
-  const assumed = result.assumptions?.length > 0 &&
-    html("div", { class: "assumptions" }, html("h3", {}, "Assumed"), html("ul", {}, result.assumptions.map((text) => html("li", {}, text))));
-  const single = result.table?.total === 1 && result.table.columns.length === 1;
-  const content = result.table?.rows.length && !single ? rowsView(result.table) : items(result);
   return sideBySide(
-    [card("Answer", content, warning, assumed, result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
+    [card("Answer", content(result), warning, doubts(result), result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
     evidence(result, nodes, graph, source),
   );
+}
+
+function guess({ reading, unused }, controls) {
+  const isList = reading.columns.length === 1 && reading.columns[0] === "answer";
+  const why = unused.length ? "It leaves out part of the question." : `It is only ${percent(reading.confidence)} sure.`;
+  const fault = html("span", { class: "warning", role: "alert" });
+  const accept = ({ target }) => {
+    target.disabled = true;
+    controls.accept().catch((error) => { fill(fault, error.message); target.disabled = false; });
+  };
+  return notice("Best guess, not an answer", `${why} It finds ${reading.words}.`, "wary guess",
+    content({ ...reading, table: isList ? null : reading }), doubts({ ...reading, unused }), programView(reading.program),
+    controls.accept && html("div", { class: "accepting" }, html("button", { type: "button", class: "primary", onclick: accept }, "Accept this guess"), fault),
+    controls.teaching);
+}
+
+function content(result) {
+  const single = result.table?.total === 1 && result.table.columns.length === 1;
+  return result.table?.rows.length && !single ? rowsView(result.table) : items(result);
+}
+
+function doubts({ unused = [], assumptions = [] }) {
+  const box = (title, lines) => lines.length > 0 &&
+    html("div", { class: "assumptions" }, html("h3", {}, title), html("ul", {}, lines.map((text) => html("li", {}, text))));
+  return [box("Left out", unused.map((word) => `"${word}"`)), box("Assumed", assumptions)];
+}
+
+function programView(program) {
+  const query = queryIn(program);
+  return folded(query ? "Query" : "Program", html("code", { class: "program" }, query ?? program));
 }
 
 function items({ answer, text }) {
@@ -50,12 +76,8 @@ function declined(result, source, controls, steps) {
   const hint = controls.askAbout ? "Choose one to ask again." : "Ask again with one of these.";
   const nearest = options.length > 0 &&
     card(namesakes ? "Nodes with that name" : "Nearest names", html("div", { class: "chips" }, options), quiet(hint), details.element);
-  const reading = result.reading && [
-    quiet(`The best reading is only ${percent(result.reading.confidence)} sure. It gives: ${clip(result.reading.text, 300)}`),
-    controls.takeReading && html("button", { type: "button", onclick: controls.takeReading }, "Show that reading"),
-  ];
   const where = result.reason === "cannot_express" && controls.askAbout && quiet("The Schema tab shows what the graph holds.");
-  const why = ending(result.status, result.text, reading, where, result.status !== "error" && controls.teaching);
+  const why = ending(result.status, result.text, where, result.status !== "error" && controls.teaching);
   return nearest ? sideBySide([why, steps], nearest) : sideBySide(why, steps);
 }
 

@@ -6,15 +6,16 @@ import { ending, folded } from "./parts.js";
 import { runInto, showIn, stop } from "./running.js";
 import { request } from "./server.js";
 import { sharing } from "./sharing.js";
-import { teachingForm } from "./teaching.js";
+import { learnFromGuess, teachingForm } from "./teaching.js";
 
 // The limits of the routes in server/page.py, and of what the agents read.
 const EVIDENCE_NODES = 2000;
 const HISTORY = 3;
 const COMPUTED = { status: "answered", grounded: true, assumptions: [], suggestions: [], steps: [], usage: null };
 
+const texts = (given) => [given ?? []].flat().map(String);
 const turnOf = ({ question, standalone, program }) => ({ question, standalone, program });
-const wantedFor = (result) => ({ ...turnOf(result), assumptions: result.assumptions });
+const wantedFor = (result) => ({ ...turnOf(result), assumptions: result.assumptions, unused: result.unused });
 
 export function conversation(panel, graph, changed) {
   const [form, list, fresh] = [":scope > form", ".turns", ".fresh"].map((part) => panel.querySelector(part));
@@ -50,6 +51,14 @@ export function conversation(panel, graph, changed) {
   async function replay(turn, path, body, origin) {
     const computed = await request(path, body);
     await settle(addTurn(turn.question), { ...COMPUTED, ...turn, ...computed, origin });
+  }
+
+  /** The guess that was shown becomes a turn of its own, so that a follow-up builds on it. */
+  async function accept(result) {
+    const { program, assumptions } = result.reading;
+    const learned = graph.teaching ? await learnFromGuess(result.standalone, program) : "This server keeps no lessons.";
+    await replay({ ...turnOf(result), assumptions, unused: result.unused }, "run", { program }, `You accepted this guess. ${learned}`);
+    field.focus({ preventScroll: true });
   }
 
   function editor(result) {
@@ -92,7 +101,7 @@ export function conversation(panel, graph, changed) {
       controls: {
         share, editor: answered && result.program && editor(result), teaching: graph.teaching && teachingForm(result),
         askAbout: (node) => askAbout(result, node),
-        takeReading: () => ask(result.standalone, { history: [], min_confidence: 0 }),
+        accept: () => accept(result),
       },
     });
   }
@@ -119,10 +128,10 @@ export function conversation(panel, graph, changed) {
       field.setRangeText(`${/\S$/.test(field.value.slice(0, field.selectionStart)) ? " " : ""}${name}`, field.selectionStart, field.selectionEnd, "end");
       field.focus();
     },
-    async open({ question, standalone, program, assumptions }) {
+    async open({ question, standalone, program, assumptions, unused }) {
       restore();
       if (!program) return ask(String(standalone ?? question));
-      const turn = { question: String(standalone ?? question), standalone: String(standalone ?? question), assumptions: [assumptions ?? []].flat().map(String) };
+      const turn = { question: String(standalone ?? question), standalone: String(standalone ?? question), assumptions: texts(assumptions), unused: texts(unused) };
       return replay(turn, "run", { program }, "From a link: its program was run again, and no agent has checked it.")
         .catch((error) => fill(addTurn(turn.question), ending("error", error.message)));
     },

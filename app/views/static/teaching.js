@@ -5,6 +5,13 @@ import { request } from "./server.js";
 
 const action = (text, onclick) => html("button", { type: "button", onclick }, text);
 
+/** Says what was learned. */
+export async function learnFromGuess(question, program) {
+  const { learned, reason, words, reach } =
+    await request("feedback", { question, program, guess: true }).catch((error) => ({ reason: error.message }));
+  return learned ? ["Learned:", ...words, `It counts for ${reach}.`].join(" ") : `Not learned. ${reason}`;
+}
+
 export function teachingForm({ standalone: question, status, program, answer }) {
   const said = html("div", { role: "status", tabindex: -1, class: "quiet" });
   const box = html("textarea", { rows: 2, required: true, placeholder: "Names with commas between, a number, Yes or No" });
@@ -27,13 +34,13 @@ export function teachingForm({ standalone: question, status, program, answer }) 
     said.className = "quiet";
     fill(said, "Working…").focus();
     controls.disabled = true;
-    const { learned, reason, reading, reach, changes } =
+    const { learned, reason, reading, reach, changes, words } =
       await request("feedback", { question, ...lesson, dry_run }).catch((error) => ({ reason: error.message }));
     controls.disabled = false;
     controls.hidden = Boolean(learned);
     said.className = learned ? "learned" : reason ? "warning" : "preview";
     if (learned || reason) return fill(said, learned ? "Learned. The Lessons tab can undo it." : `Not learned. ${reason}`);
-    return fill(said, html("p", {}, "It would learn: ", html("b", {}, reading)), quiet(`It counts for ${reach}.`),
+    return fill(said, html("p", {}, "It would learn: ", html("b", {}, reading)), quiet([...words, `It counts for ${reach}.`].join(" ")),
       changes.length > 0 && table("Other answers that change", ["It also changes", "From", "To"], changes.map((c) => [c.question, c.before, c.after])),
       html("div", { class: "verdict" }, action("Keep it", () => teach(lesson, false)), action("Cancel", () => fill(said))));
   }

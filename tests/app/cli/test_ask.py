@@ -76,7 +76,7 @@ def test_info(cli, space):
 
 def test_demo(cli):
     status, out, _ = cli("demo", *NONE)
-    assert status == 0 and "Answer: Titan" in out and "No answer" not in out
+    assert status == 0 and "Answer: Titan" in out and "No answer" not in out and "Ganymede" in out
     assert "Label: shipping" in out and "Predicted set: " in out
 
 

@@ -34,5 +34,10 @@ def test_a_client_chains_tools_and_asks():
             assert json.loads((await use("ask", question="Who discovered Titan?"))[1])["answer"] == [
                 "Christiaan Huygens"
             ]
+            unsure = json.loads((await use("ask", question="Which icy moons orbit Mars?"))[1])
+            assert (unsure["answer"], unsure["unused"]) == ([], ["icy"])
+            assert "not the answer" in unsure["reading"]["note"]
+            taken = json.loads((await use("run", program=unsure["reading"]["program"]))[1])
+            assert taken["answer"] == unsure["reading"]["answer"] == ["Phobos", "Deimos"]
 
     asyncio.run(session())

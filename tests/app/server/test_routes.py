@@ -45,7 +45,9 @@ def test_ask_by_invoke_batch_stream_and_events(url):
     assert [next(iter(update)) for update in ask.stream(ASKED)] == [
         "prepare",
         "planner",
+        "thought",
         "executor",
+        "reflector",
         "finish",
     ]
 

@@ -123,6 +123,20 @@ def tab_to(page, selector):
     pytest.fail(f"The Tab key never reaches {selector}.")
 
 
+def test_one_button_accepts_a_guess_and_teaches_its_word(page):
+    output = ask(page, "Which club did Ada enter?")
+    expect(output.locator(".guess h2")).to_have_text("Best guess, not an answer")
+    expect(output.locator(".headline")).to_have_text("Chess")
+    expect(output.locator(".assumptions").first).to_contain_text('Left out"enter"')
+    output.get_by_role("button", name="Accept this guess").click()
+    expect(page.locator("#ask .output").last).to_contain_text('Learned: "enter" means "joined".')
+    output = ask(page, "How many people entered Rowing?")
+    expect(output.locator(".assumptions")).to_contain_text("as you taught")
+    assert not output.locator(".guess").count()
+    taught = page.request.get(page.url.split("#")[0] + "lessons").json()
+    assert page.request.post(page.url.split("#")[0] + "lessons/undo", data={"id": taught[-1]["id"]}).ok
+
+
 def test_an_answer_and_its_nodes_by_keyboard_with_markup_as_text(page, markup):
     output = ask(page, "Who joined Chess?")
     assert set(output.locator(".items li").all_text_contents()) == {"Ada", markup, "Sam Lee"}
