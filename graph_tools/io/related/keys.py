@@ -25,6 +25,7 @@ from graphwright.graph_tools.io.related.words import (
     is_superior,
     name_same_people,
     names_table,
+    noun_of,
     stem,
     subject,
     words,
@@ -265,20 +266,18 @@ def _share(own: pa.Array, theirs: pa.Array) -> float:
 def _is_numbered_key(table: RelatedTable, column: str, other: RelatedTable, to: str) -> bool:
     """Any count lies among row numbers, so a column of numbers has to show that it is a key.
 
-    Unless it is called an id, it has to end in the table's name, as `home_team` does and `rental_duration`
-    does not, and be spread over that table's rows.
+    Unless it is called an id, it has to be spread over that table's rows, and to name one of them:
+    `home_team` and `team_coached` are teams, but `rental_duration` is no rental and `games_played` no game.
     """
-    if words(column) == words(to):
-        return True
-    if is_plainly_id(column):
+    if words(column) == words(to) or is_plainly_id(column):
         return True
     if is_plural(column) or any(words(column) == words(name) for name in other.data.columns):
         return False
     last = next((word for word in reversed(stem(column)) if word not in PREPOSITIONS), "")
     bound = stem(column)[-1:] != (last,)
     ends_so = last in (*subject(other.table), *stem(to)) or names_table(column, other.table) >= 0.8
-    shortened = is_like_id(column) or bound
-    return (ends_so or shortened) and _reach(table.distinct(column), other.distinct(to)) > 0.01
+    is_one = ends_so or bound or is_like_id(column) or noun_of(column) in subject(other.table)[-1:]
+    return is_one and _reach(table.distinct(column), other.distinct(to)) > 0.01
 
 
 def _reach(own: pa.Array, theirs: pa.Array) -> float:

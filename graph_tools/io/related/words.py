@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import pairwise
 
 NAMES = frozenset({"name", "title"})
 PREPOSITIONS = frozenset({"to", "by", "in", "of", "at", "on", "via", "from", "for"})
@@ -27,8 +28,18 @@ _KINDS_OF_PEOPLE = (
 @cache
 def words(name: str) -> tuple[str, ...]:
     """In lower case and in the singular."""
+    return tuple(map(_singular, _parts(name)))
+
+
+def _parts(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name[:200]).lower()
-    return tuple(map(_singular, re.findall(r"[^\W\d_]+", spaced)))
+    return re.findall(r"[^\W\d_]+", spaced)
+
+
+def noun_of(column: str) -> str:
+    """The word that a participle or a preposition describes, as written: `driver` in `driver_on_pole`."""
+    pairs = pairwise(_parts(column))
+    return next((a for a, b in pairs if b in PREPOSITIONS or re.fullmatch(r"\w+[^e]ed|\w{2,}en", b)), "")
 
 
 def _singular(word: str) -> str:

@@ -48,6 +48,7 @@ def rows(graph, query):
         *[("age", "agents", 5), ("floor", "floor_plans", 5), ("order_id", "order_items", 5)],
         *[("rating", "ratings", 60), ("track_number", "tracks", 60), ("user_id", "customers", 60)],
         *[("store_id", "customers", 5), ("clerk_id", "customers", 5), ("user_id", "products", 5)],
+        *[("games_played", "games", 5), ("track_length", "tracks", 5), ("wind_speed", "winds", 5)],
     ],
 )
 def test_small_numbers_that_overlap_are_no_key(tmp_path, column, table, size):
@@ -63,6 +64,7 @@ def test_small_numbers_that_overlap_are_no_key(tmp_path, column, table, size):
     [
         *[("user_id", "raw_customers"), ("author_id", "users"), ("created_by", "stg_employees")],
         *[("product_sk", "dim_product"), ("home_team", "teams"), ("item_id", "shop_items")],
+        *[("club_coached", "clubs"), ("DoctorSeen", "doctors"), ("player_of_match", "players")],
     ],
 )
 def test_a_key_is_found_under_another_name(tmp_path, column, table):
