@@ -144,7 +144,9 @@ def _times(graph: Graph, name: str) -> tuple[NDArray[np.float64], bool]:
     elif pa.types.is_integer(column.type) and (days := compact_dates(column)) is not None:
         column = days
     if dated := bool(pa.types.is_temporal(column.type)):
-        column = column.cast(pa.timestamp("us", getattr(column.type, "tz", None))).cast(pa.int64())
+        column = column.cast(pa.timestamp("us", getattr(column.type, "tz", None)), safe=False).cast(
+            pa.int64()
+        )
     elif not is_numbers(column):
         raise InputError(
             f"The edge attribute {name!r} is the time, so it must hold only numbers, or only dates such as "

@@ -69,6 +69,11 @@ MOMENT = Reading(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?[-+]\d\d:\d\d",
     "make_timestamp(epoch_us(TRY_CAST(x AS TIMESTAMPTZ)))",
 )
+NANOSECONDS = (
+    "CAST(epoch_us(TRY_CAST(x AS TIMESTAMPTZ)) AS HUGEINT) * 1000 "
+    r"+ CAST(rpad(regexp_extract(x, '\.\d{6}(\d+)', 1), 3, '0') AS INT)"
+)
+"""SQL that ranks moments within a microsecond too."""
 AS_WRITTEN = "TRY_CAST(left(x, -6) AS TIMESTAMP)"
 """SQL for a moment's day and hour where it happened."""
 
@@ -164,11 +169,16 @@ def are_moments(values: pa.Array) -> bool:
 
 def as_written(moments: pa.Array) -> pa.Array:
     """The day and the hour where each happened."""
-    return pc.utf8_slice_codeunits(filled(moments), 0, -6).cast(pa.timestamp("us"))
+    return _parsed(pc.utf8_slice_codeunits(filled(moments), 0, -6), None)
 
 
 def in_utc(moments: pa.Array) -> pa.Array:
-    return filled(moments).cast(pa.timestamp("us", "UTC")).cast(pa.timestamp("us"))
+    return _parsed(filled(moments), "UTC")
+
+
+def _parsed(texts: pa.Array, zone: str | None) -> pa.Array:
+    unit = "ns" if pc.any(pc.match_substring_regex(texts, r"\.\d{7}")).as_py() else "us"
+    return texts.cast(pa.timestamp(unit, zone)).cast(pa.timestamp(unit))
 
 
 @cache

@@ -22,12 +22,15 @@ _WRITTEN = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     rf"(?P<a>\d{{1,4}}|{MONTH_NAME})(?:st|nd|rd|th)?(?P<mark>[-/. ]) ?"
     rf"(?P<b>\d\d?|{MONTH_NAME})(?:st|nd|rd|th)?[-/., ]{{1,3}}(?P<c>\d{{1,4}})"
-    r"(?:(?:[T:]|,? +| at )(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d|)(?P<part>\.\d{1,6}|)\d*"
+    r"(?:(?:[T:]|,? +| at )(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d|)"
+    r"(?P<part>\.\d{1,6}(?:\d{0,2}[1-9])?|)0*"
     r"(?:[ \x{202f}]?(?P<half>[ap])\.?m\.?)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d|))?(?:\[[\w/+-]+\])?)?$"
 )
 _YEAR_LAST = r"^(?:\pL{3} )?(\pL{3}) +(\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$"
 """As C, Git and Twitter write it: `Wed Oct 10 20:19:24 +0000 2018`."""
+_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+"""Other names, such as IST and BST, are in wide use for several zones."""
 _ZONED = r"(?i):\d\d.*(Z|UTC|GMT|[-+]\d\d)"
 _NAMES_A_DAY = re.compile(r"(date|birth|birthday|dob|born|\b(at|on))$|^date\b")
 _NAMES_A_TIME = re.compile(
@@ -45,11 +48,16 @@ _LAST_YEAR = 2049
 def times_in(cells: Column, name: str = "") -> Column | None:
     """None unless exactly one reading fits every cell: 22/01/2024 settles what 03/11/2023 means.
 
-    Times with an offset other than zero are ISO text, which keeps both their day and their order.
+    Times with an offset other than zero, or with nanoseconds, are ISO text, which keeps all that they say.
     """
     top = cells[:100].drop_null() or cells.drop_null()[:100]
     if _all(top, _YEAR_LAST):
         cells, top = (pc.replace_substring_regex(part, _YEAR_LAST, r"\1 \2 \4 \3") for part in (cells, top))
+    if _all(top, r"\d:\d\d.* [A-Z]{2,3}T$"):
+        # CST is China's too, but only America's has a summer time.
+        zones = _ZONES | ({"CST": -6} if pc.any(pc.ends_with(cells, "CDT")).as_py() else {})
+        for zone, hours in zones.items():
+            cells, top = (pc.replace_substring(part, f" {zone}", f" {hours:+03}") for part in (cells, top))
     if not _all(top, _WRITTEN):
         return None
     for pattern, kind in (
@@ -78,19 +86,18 @@ def iso_dates(cells: Sequence[str]) -> list[str] | None:
 
 def with_offsets(times: Column) -> Column:
     """Timestamps of a time zone, in the form that `times_in` gives."""
-    times = times.cast(pa.timestamp("us", times.type.tz), safe=False)
-    utc = times.cast(pa.timestamp("us"))
-    if (
-        times.type.tz is None
-        or pc.all(pc.equal(local := pc.local_timestamp(times), utc), min_count=0).as_py()
-    ):
+    finer = _are_finer(times)
+    times = times.cast(pa.timestamp("ns" if finer else "us", times.type.tz))
+    utc = times.cast(pa.timestamp(times.type.unit))
+    local = pc.local_timestamp(times) if times.type.tz else utc
+    if not finer and local.equals(utc):
         return utc
     minutes = pc.minutes_between(utc, local)
     distinct = pc.unique(minutes).drop_null()
     zones = pa.array(
         [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in distinct.to_pylist()]
     )
-    text = pc.replace_substring(pc.replace_substring(local.cast(pa.string()), ".000000", ""), " ", "T")
+    text = pc.replace_substring(pc.replace_substring_regex(local.cast(pa.string()), r"\.0+$", ""), " ", "T")
     return _joined(text, zones.take(pc.index_in(minutes, distinct)))
 
 
@@ -123,8 +130,16 @@ def counted_times(name: str, numbers: Column) -> Column:
     with suppress(ValueError):
         if pa.types.is_floating(numbers.type):
             numbers, unit = pc.round(pc.multiply(numbers, 1e6 / unit)).cast(pa.int64()), 10**6
-        return pc.multiply_checked(numbers, 10**9 // unit).cast(pa.timestamp("ns"))
+        times = pc.multiply_checked(numbers, 10**9 // unit).cast(pa.timestamp("ns"))
+        return with_offsets(times) if _are_finer(times) else times
     return numbers
+
+
+def _are_finer(times: Column) -> bool:
+    """Whether any has a part of a microsecond, which Python's own times cannot hold."""
+    if times.type.unit != "ns":
+        return False
+    return not times.cast(pa.timestamp("us", times.type.tz), safe=False).cast(times.type).equals(times)
 
 
 def _with_full_offsets(cells: Column) -> Column:
@@ -154,10 +169,11 @@ def _written_times(cells: pa.Array, name: str) -> pa.Array | None:
     hours = pc.if_else(pc.equal(half, ""), hours, of_twelve)
     text = _joined(days.cast(pa.string()), "T", _padded(hours), _or(minute, ":00"), _or(second, ":00"), part)
     zones = _joined(_or(zone, "+00"), ":", _or(zone_minute, "00"))
+    unit = "ns" if pc.max(pc.binary_length(part)).as_py() > len(".123456") else "us"
     try:
         if _all(zones, "^.00:00$"):
-            return text.cast(pa.timestamp("us"))
-        _joined(text, zones).cast(pa.timestamp("us", "UTC"))
+            return with_offsets(text.cast(pa.timestamp(unit)))
+        _joined(text, zones).cast(pa.timestamp(unit, "UTC"))
     except ValueError:
         return None
     return _joined(text, zones)
@@ -189,7 +205,7 @@ def _days(a: pa.Array, b: pa.Array, c: pa.Array, mark: pa.Array, name: str) -> p
             month, day = pc.if_else(month_first, a, b), pc.if_else(leads, c, pc.if_else(month_first, b, a))
             named = pc.add(pc.index_in(pc.utf8_lower(pc.utf8_slice_codeunits(month, 0, 3)), _MONTHS), 1)
             month = pc.coalesce(named.cast(pa.string()), month)
-            text = _joined(pa.array(year).cast(pa.string()), "-", _padded(month), "-", _padded(day))
+            text = _joined(_padded(pa.array(year), 4), "-", _padded(month), "-", _padded(day))
             readings.append(text.cast(pa.date32()))
     return readings[0] if readings and all(reading == readings[0] for reading in readings) else None
 
@@ -202,8 +218,8 @@ def _or(cells: pa.Array, default: str) -> pa.Array:
     return pc.if_else(pc.equal(cells, ""), default, cells)
 
 
-def _padded(cells: pa.Array) -> pa.Array:
-    return pc.utf8_lpad(cells.cast(pa.string()), 2, "0")
+def _padded(cells: pa.Array, width: int = 2) -> pa.Array:
+    return pc.utf8_lpad(cells.cast(pa.string()), width, "0")
 
 
 def _joined(*parts: Column | str) -> Column:

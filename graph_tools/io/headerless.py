@@ -11,14 +11,8 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, counted
-from graphwright.graph_tools.io.contents import (
-    ID,
-    NAME,
-    RELATION,
-    SOURCE,
-    TARGET,
-    find_name,
-)
+from graphwright.graph_tools.graph.readings import ID_NAME
+from graphwright.graph_tools.io.contents import ID, NAME, RELATION, SOURCE, TARGET, find_name
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED
 from graphwright.graph_tools.io.tables import TextTable
@@ -52,7 +46,7 @@ def name_columns(table: TextTable) -> TextTable:
             f"{table.where(0)}: found no column named {' or '.join(missing)} among its "
             f"{counted(len(top), 'cell')} ({shown}). {_ADVICE}"
         )
-    if alone and not _looks_like_the_rest(top, columns):
+    if (alone and not _looks_like_the_rest(top, columns)) or (doubtful and _may_number(top, columns)):
         raise InputError(
             f"{table.where(0)}: the first row ({shown}) may be a header or an edge. "
             "Pass --header or --no-header."
@@ -90,6 +84,12 @@ def are_counted(headings: Iterable[str | None]) -> bool:
     return all(heading == str(place) for place, heading in enumerate(headings))
 
 
+def _may_number(top: list[str], columns: list[Column]) -> bool:
+    """Where nodes are numbered from 0, the first few come up below. pandas' headings do not."""
+    below = (pc.match_substring_regex(column[1:], "^[012]$") for column in columns[:2])
+    return are_counted(top) and len(columns[0]) > 2 and not any(pc.any(low).as_py() for low in below)
+
+
 def _first_row_recurs(columns: list[Column]) -> bool:
     """Nodes and relations come up again, and the words of a header do not. Nor is a header numbers."""
     # `doctor` can head the first column and be a relation in the second.
@@ -113,6 +113,7 @@ def _is_header(top: list[str], columns: list[Column]) -> bool:
         find_name(top, _HEADINGS)
         or find_name(top, RELATION[: RELATION.index("type")])
         or any(_is_numeric(column[1:]) for column in columns)
+        or sum(bool(ID_NAME.search(cell)) for cell in top) > 1
     )
 
 

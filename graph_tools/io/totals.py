@@ -31,7 +31,7 @@ def without_totals(table: TextTable) -> TextTable:
     table, answer = _without_units(table), assumed("totals", "no-totals")
     if answer is False or not table.has_header or not 1 < len(table) <= _SHEET_ROWS or len(table.columns) < 2:
         return table
-    rows, labels = _candidates(list(table.columns.values()))
+    rows, labels = _candidates(table)
     if not len(rows):
         return table
     sure, possible = _judged(table, rows, labels)
@@ -70,8 +70,9 @@ def _without_units(table: TextTable) -> TextTable:
     return table.only(np.arange(1, len(table)))
 
 
-def _candidates(columns: list[Column]) -> tuple[Indices, Indices]:
-    """The rows with a label such as "Total", and its column. A last row with a lone gap or word has -1."""
+def _candidates(table: TextTable) -> tuple[Indices, Indices]:
+    """The rows with a label such as "Total", and its column. A last row that stands out otherwise has -1."""
+    columns = list(table.columns.values())
     labels = np.full(len(columns[0]), -1)
     for at, column in reversed(list(enumerate(columns[:_LABEL_COLUMNS]))):
         found = np.flatnonzero(_matches(column, rf"{_WORD}\b.{{0,60}}|.{{1,60}} (sub-?)?total:?"))
@@ -83,10 +84,22 @@ def _candidates(columns: list[Column]) -> tuple[Indices, Indices]:
     rows = np.flatnonzero(labels >= 0)
     # Below a total may come an average or a note.
     foot = np.arange(rows[-1] if len(rows) and rows[-1] > len(labels) - 5 else len(labels) - 1, len(labels))
-    if any(c.null_count == 1 and not c[-1].is_valid for c in columns):
+    if any(c.null_count == 1 and not c[-1].is_valid for c in columns) or _ends_in_a_sum(table):
         rows = np.union1d(rows, foot[-1:])
     rows = np.union1d(rows, foot[_among_numbers(columns[0], foot)])
     return rows, labels[rows]
+
+
+def _ends_in_a_sum(table: TextTable) -> bool:
+    """Whether the last row is a word, in any language, and a number too large to be a sum by chance."""
+    first, *others = (column[-1:] for column in table.columns.values())
+    if not _matches(first, r".*\pL.*")[0] or any(_matches(cell, r".*\pL{3}.*")[0] for cell in others):
+        return False
+    ends = table.only(np.append(np.arange(min(len(table) - 1, 100)), len(table) - 1))
+    columns = (_numbers(ends, name) for name in list(table.columns)[1:])
+    return any(
+        np.count_nonzero(c[:-1] > 0) > 2 and c[-1] >= max(20, 0.999 * np.nansum(c[:-1])) for c in columns
+    )
 
 
 def _judged(table: TextTable, rows: Indices, labels: Indices) -> tuple[Marks, Marks]:

@@ -66,7 +66,7 @@ def _means_nobody(table: TextTable, end: str, other: str, word: str) -> bool:
     marked = pc.equal(cells, word)
     rest = pa.chunked_array([*cells[:10_000].chunks, *others[:10_000].chunks], pa.string())
     rest = rest.filter(pc.invert(pc.is_in(rest, _BLANKS)))
-    if is_role(end):
+    if is_role(end) or (word.lower() == "nan" and matches_all(rest, r"^-?\d+\.0$")):
         return True
     if word == "NA" and matches_all(rest, "^[A-Z]{2}$"):
         note(table.path, "'NA' is a code like the others. --assume unknown-ends makes it nobody.")

@@ -86,8 +86,10 @@ def aggregate(graph: Graph, of: Nodes | Values, function: str) -> Values:
         holds = pc.equal(values, best).fill_null(False)
         # Text is given as it was written, as SQL gives it, but an amount such as $980 as its number.
         written = source.values.filter(holds)[:1]
-        if kind_of(written) != "text" or (
-            spell(written[0].as_py()) != spell(best.as_py()) and usable_amounts(source.values) is None
+        if (
+            kind_of(written) != "text"
+            or kind_of(values) == "date"
+            or (spell(written[0].as_py()) != spell(best.as_py()) and usable_amounts(source.values) is None)
         ):
             return _summary(source, written, source.values)
         return _summary(source, values.filter(holds)[:1], values)

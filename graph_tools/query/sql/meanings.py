@@ -18,6 +18,7 @@ from graphwright.graph_tools.graph.readings import (
     CLOCK,
     ID_NAME,
     MOMENT,
+    NANOSECONDS,
     NUMBER,
     WHOLE,
     Reading,
@@ -116,8 +117,12 @@ def _own_change(node: exp.Expr, lineage: Lineage) -> str | None:
     if not ranks or not (reading := _reading(lineage.origins(node))):
         return None
     if isinstance(node, exp.Max | exp.Min):
-        return f"arg_{node.key}(x, {reading.key})"
+        return f"arg_{node.key}(x, {_rank(reading)})"
     return reading.key
+
+
+def _rank(reading: Reading) -> str:
+    return NANOSECONDS if reading is MOMENT else reading.key
 
 
 def _change(node: exp.Expr, lineage: Lineage) -> str | None:
@@ -131,7 +136,7 @@ def _change(node: exp.Expr, lineage: Lineage) -> str | None:
         return _compared(node, use, lineage)
     if isinstance(use, exp.Ordered) or (isinstance(use, exp.ArgMax | exp.ArgMin) and node is use.expression):
         reading = None if use.meta.get("settled") else _reading(lineage.origins(node))
-        return reading.key if reading else None
+        return _rank(reading) if reading else None
     if isinstance(use, _ARITHMETIC) and (reading := _reading(lineage.origins(node))):
         if reading.kind == "number" or (reading.kind == "clock" and isinstance(use, exp.Add | exp.Sub)):
             return reading.key

@@ -5,6 +5,7 @@ import unicodedata
 from contextlib import closing
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from exports import to_networkx
 
@@ -131,6 +132,8 @@ def pairs(graph):
         ("0,1,2\nAnn,Bob,5\nBob,Cy,6\n", "Ann>Bob Bob>Cy"),
         (",0,1\n0,5,6\n1,6,7\n2,7,5\n", "5>6 6>7 7>5"),
         ("0,1\n1,2\n", "0>1 1>2"),
+        ("source,target\n1.0,2.0\n2.0,nan\n", "1.0>2.0"),
+        ("student_id,course_id\ns1,c1\ns2,c1\n", "s1>c1 s2>c1"),
         ("userId,movieId,rating\n1,1,4\n2,1,3\n", "user:1>movie:1 user:2>movie:1"),
         ("home_team,away_team,home_score,away_score\nA,B,1,0\nB,C,2,2\n", "A>B B>C"),
         ("Von,Nach,Gewicht\na,b,1\nb,c,2\n", "a>b b>c"),
@@ -171,16 +174,60 @@ def test_sql_compares_an_amount_only_with_its_own_unit(load):
             rows(graph, f"SELECT source FROM linked_to WHERE {test}")
 
 
-def test_times_with_the_year_last_are_read_and_named_zones_are_refused(load):
+def test_times_with_the_year_last_are_read_and_shared_zone_names_are_refused(load):
     graph = load(
         {
-            "e.csv": "source,target,t,z\na,b,Wed Oct 10 20:19:24 +0000 2018,2024-01-01 10:00 EST\n"
-            "b,c,Fri Jan  4 20:19:24 +0000 2019,2024-01-01 08:00 PST\n"
+            "e.csv": "source,target,t,z\na,b,Wed Oct 10 20:19:24 +0000 2018,2024-01-01 10:00 IST\n"
+            "b,c,Fri Jan  4 20:19:24 +0000 2019,2024-01-01 08:00 CST\n"
         }
     )
     assert rows(graph, "SELECT max(t) FROM linked_to") == [["2019-01-04T20:19:24"]]
     with pytest.raises(gw.GraphwrightError, match="time zone"):
         rows(graph, "SELECT max(z) FROM linked_to")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "shown"),
+    [
+        ("2024-01-01 10:00 EST", "2024-01-01 08:00 PST", "2024-01-01T08:00:00-08:00"),
+        ("Wed Jul 05 09:00:00 CDT 2023", "Mon Jan 01 23:00:00 CST 2024", "2024-01-01T23:00:00-06:00"),
+        (
+            "2024-01-01 00:00:00.123456001",
+            "2024-01-01 00:00:00.123456789",
+            "2024-01-01T00:00:00.123456789+00:00",
+        ),
+        ("0001-01-01T00:00:00.0000000", "2024-01-01T00:00:00.1234560", "2024-01-01T00:00:00.123456"),
+        (
+            "2024-01-01T00:00:00+02:00",
+            "2024-01-01T01:00:00.1234567+02:00",
+            "2024-01-01T01:00:00.1234567+02:00",
+        ),
+    ],
+)
+def test_times_keep_their_zone_and_every_digit(load, earlier, later, shown):
+    graph = load({"e.csv": f"source,target,t\na,b,{earlier}\nb,c,{later}\n"})
+    assert rows(graph, "SELECT max(t), year(max(t)), count(DISTINCT t) FROM linked_to") == [[shown, 2024, 2]]
+    assert gw.run(graph, 'aggregate(feature(neighbors(nodes()), "edge.t"), "max")')["answer"] == [shown]
+
+
+@pytest.mark.parametrize("kind", [pa.timestamp("ns"), pa.int64()])
+def test_a_typed_table_keeps_its_nanoseconds(kind):
+    times = pa.array([1704067200123456789], kind)
+    graph = gw.load(pa.table({"source": ["a"], "target": ["b"], "time": times}))
+    assert rows(graph, "SELECT time FROM linked_to") == [["2024-01-01T00:00:00.123456789+00:00"]]
+
+
+def test_column_numbers_above_other_numbers_are_asked_about(load):
+    with pytest.raises(gw.InputError, match="--header or --no-header"):
+        load({"e.csv": "0,1\n5,6\n6,7\n"})
+
+
+def test_a_last_row_that_adds_up_is_asked_about_whatever_its_name(load):
+    files = {"orders.csv": "id,product_name\n1,Mat\n2,Gym\n"}
+    products = "name,price\nMat,10\nGym,25\nBar,7\nSumme,{}\n"
+    assert load(files | {"products.csv": products.format(43)}).node_count == 6
+    with pytest.raises(gw.InputError, match=r"line 5.*--assume totals"):
+        load(files | {"products.csv": products.format(42)})
 
 
 def test_namesakes_keep_their_labels_as_names(load):
