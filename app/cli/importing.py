@@ -32,7 +32,7 @@ def register(commands: options.Commands) -> None:
         help="also index the meanings of a large graph's names (slow; resumes)",
     )
     parser.add_argument(
-        "--snapshot", action="store_true", help="go on answering after the source has changed"
+        "--as-snapshot", action="store_true", help="go on answering after the source has changed"
     )
     parser = options.command(
         commands,
@@ -62,10 +62,10 @@ def _run(arguments: argparse.Namespace) -> None:
     tell(f"Reading {one_line(arguments.graph)}.")
     graph = arguments.graph
     # Opening a store that is out of date would be refused.
-    if not (arguments.snapshot and names_a_store(graph)):
+    if not (arguments.as_snapshot and names_a_store(graph)):
         with bypassed():
             graph = options.open_graph(arguments)
         nodes, edges = counted(graph.node_count, "node"), counted(graph.edge_count, "edge")
         tell(f"Indexing and writing {nodes} and {edges}.")
-    save(graph, arguments.out, embed=arguments.embed, snapshot=arguments.snapshot)
+    save(graph, arguments.out, embed=arguments.embed, snapshot=arguments.as_snapshot)
     tell(f"Wrote {one_line(arguments.out)}. Give it to any command as GRAPH.")

@@ -88,7 +88,7 @@ def _check(store: Path, notes: Notes) -> None:
             if change:
                 raise InputError(
                     f"The store {store} is out of date: {change}. Run: graphwright refresh {name}\n"
-                    f"Or keep it as it is: graphwright import {name} --out {name} --snapshot"
+                    f"Or keep it as it is: graphwright import {name} --out {name} --as-snapshot"
                 )
 
 

@@ -94,10 +94,10 @@ def test_a_store_that_was_copied_with_its_source_watches_the_copy(edges, tmp_pat
 
 
 def test_a_snapshot_is_asked_for_before_or_after_the_edit(edges, cli):
-    cli("import", edges, "--out", "early", "--snapshot"), cli("import", edges, "--out", "late")
+    cli("import", edges, "--out", "early", "--as-snapshot"), cli("import", edges, "--out", "late")
     edges.write_text("source,target\na,b\nb,c\n")
     assert cli("info", "late")[0] == 2
-    assert cli("import", "late", "--out", "late", "--snapshot")[0] == 0
+    assert cli("import", "late", "--out", "late", "--as-snapshot")[0] == 0
     assert gw.load("early").edge_count == gw.load("late").edge_count == 1
 
 
