@@ -60,14 +60,16 @@ def _vouchers(word: Loose, reads: Reads, context: CounselorContext) -> Iterator[
     for (kind, name), text in context.experience.glossary().descriptions.items():
         if word.is_word and f"{kind} {name}" in reads.labels and own & _roots(text):
             yield f"{said} was read as {quoted(name)}, as the glossary has it."
-    alike = [solved for solved in context.experience.solved() if own <= _roots(solved[0])]
+    alike = [solved for solved in context.experience.solved() if _is_in(word, solved[0])]
     for question, program in _varied(alike)[:_LESSONS]:
         with suppress(ProgramError):
             taught, theirs = _bare(question, program, context)
             meant = meanings_of(
                 context.experience.analyse(question), taught.loose, context.experience.vocabulary
             )
-            for other in (other for other in taught.loose if _roots(other.text) == own):
+            for other in (
+                other for other in taught.loose if _is_in(word, other.text) and _is_in(other, word.text)
+            ):
                 if label := meant.get(other.text):
                     if label.key in reads.labels:
                         yield f"{said} was read as {quoted(label.label)}, as you taught."
@@ -75,6 +77,11 @@ def _vouchers(word: Loose, reads: Reads, context: CounselorContext) -> Iterator[
                     word.is_word and not other.fields and _steps(theirs) & _steps(reads)
                 ):
                     yield f"{said} asks for nothing more, as you taught."
+
+
+def _is_in(word: Loose, text: str) -> bool:
+    """In any form. Of a name, every word must be there."""
+    return all(roots(token.key) & _roots(text) for token in tokenise(word.text))
 
 
 def _varied(solved: list[tuple[str, str]]) -> list[tuple[str, str]]:

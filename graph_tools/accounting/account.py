@@ -221,6 +221,8 @@ class _Books:
             if act.get(cue.kind) in acts:
                 self.used.update(at for at in self._span(cue.span) if not self.keys[at].isdigit())
         for at, key in enumerate(self.keys):
+            if self._asks_in_vain(at):
+                self.missing.append(range(at, at + 1))
             wanted = ASKS_FOR.get(key)
             if wanted is None or at in self.used:
                 continue
@@ -231,6 +233,15 @@ class _Books:
                 "range",
             ):
                 self.missing.append(range(at, at + 1))
+
+    def _asks_in_vain(self, at: int) -> bool:
+        """Words of grammar that ask for something only in certain places."""
+        key, acts = self.keys[at], self.reads.acts
+        if key == "when" and self.tokens[at].opens_sentence:
+            return "time" not in acts and not any(self._measures(f, "date") for f in self.reads.fields)
+        if key == "common" and key_at(self.tokens, at - 1) in ("most", "least"):
+            return "tally" not in acts
+        return key == "why"
 
     def _is_idle(self, at: int) -> bool:
         """Uses of an operation's word that ask for no operation."""

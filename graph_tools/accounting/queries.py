@@ -18,6 +18,7 @@ _ARITHMETIC = (exp.Mul, exp.Div, exp.Sub, exp.Add)
 _NEGATIONS = (exp.Not, exp.NEQ, exp.NullSafeNEQ, exp.Except, exp.Is)
 _ACTS: dict[str, tuple[type[exp.Expr], ...]] = {
     "number": (exp.Count, exp.CountIf, exp.Sum, exp.Avg, *_EXTREMES, *_COMPARISONS),
+    "tally": (exp.Count, exp.CountIf, exp.Mode),
     "total": (exp.Sum, exp.Count, exp.Add),
     "mean": (exp.Avg, exp.Div),
     "median": (exp.Median, exp.Quantile, exp.PercentileCont, exp.PercentileDisc),

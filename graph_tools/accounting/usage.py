@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +22,7 @@ from graphwright.graph_tools.ranker.english import label_words
 
 _ACTS = {
     "number": "count count_edges degree tally count_paths most_common distances",
+    "tally": "count count_edges degree tally count_paths most_common",
     "each": "count_edges degree tally count_paths",
     "extreme": "top sort most_common shortest_path weighted_path",
     "order": "top sort most_common",
@@ -41,6 +43,8 @@ _CHOICES = {
     "contains": "text",
 }
 _CHOICES |= dict.fromkeys(("<", "<=", ">", ">="), "compare")
+_RANKING = ("top", "sort", "aggregate", "weighted_path")
+_TIME = re.compile(r"\b\d{4}\b|\d[:/]\d|\d-\d+-\d")
 _SAMPLE = 1000
 
 
@@ -122,6 +126,8 @@ def reads_of(program: Program, interpreter: Interpreter) -> Reads:
         found.gives = set(graph.all_types_of(result.members[:_SAMPLE]))
     if any(kind_of(numbers_if_possible(cells)) == "number" for cells in _columns(result)):
         found.acts.add("number")
+    if not len(result) or any(_TIME.search(str(c)) for cells in _columns(result) for c in cells[:5]):
+        found.acts.add("time")
     if len(result) != 1:
         found.acts.add("each")
     found.fields = list(dict.fromkeys(sorted(found.fields, key=lambda each: not each.is_measured)))
@@ -149,7 +155,8 @@ def _add_step(found: Reads, step: Program, interpreter: Interpreter) -> None:
                 label, graph.edge_attributes.get(label.removeprefix(EDGE_PREFIX))
             )
             is_date = cells is not None and kind_of(cells) == "date"
-            found.fields.append(Field(parameter.kind, label, value, None, name != "nodes", is_date))
+            ranks = name in _RANKING or _CHOICES.get(given.get("choice") or "") == "compare"
+            found.fields.append(Field(parameter.kind, label, value, None, ranks, is_date))
         elif parameter.kind == "choice":
             found.acts |= {_CHOICES[value]} if value in _CHOICES else set()
         elif isinstance(value, str):
