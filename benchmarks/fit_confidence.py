@@ -32,7 +32,7 @@ PULL = 0.5
 
 _BAD = (
     "echo hollow missing unused_value unused_number invented reads_nothing empty_column opposing_confidence "
-    "attempts_differ"
+    "attempts_differ disputed misfit cut_tie misplaced never_true no_key"
 )
 _DOUBTFUL = """changes guesses joins parts groups second_attempt repeated_rows rows widest_gap
 alien_noun alien_asked

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from sqlglot import exp
+from collections.abc import Mapping, Sequence
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.query_state import Attempt, Kind, QueryState, shown_as
@@ -23,18 +21,12 @@ from graphwright.graph_tools.query.tools import call_tool
 _ROWS_SHOWN = 12
 
 
-def mended(
-    text: str | exp.Query,
-    dialect: str,
-    inputs: Mapping[str, Program],
-    state: QueryState,
-    context: CounselorContext,
-) -> tuple[str, Repair]:
+def mended(text: str, inputs: Mapping[str, Program], context: CounselorContext) -> tuple[Program, Repair]:
     views = {
         name: view_of(slot, as_input(context.graph, context.toolbox.interpreter.run(program)))
         for slot, (name, program) in zip(INPUTS, inputs.items(), strict=False)
     }
-    return mend(context.guide, state["standalone"], text, dialect, views)
+    return mend(context.guide, text, lambda query: run_query(query, inputs, context), views)
 
 
 def run_query(query: str, inputs: Mapping[str, Program], context: CounselorContext) -> Program:
@@ -45,15 +37,17 @@ def run_query(query: str, inputs: Mapping[str, Program], context: CounselorConte
     return parse(reply.artifact["program"])
 
 
-def attempt_of(kind: Kind, text: str, program: Program, repair: Repair, context: CounselorContext) -> Attempt:
+def attempt_of(
+    kind: Kind, text: str, program: Program, assumptions: Sequence[str], context: CounselorContext
+) -> Attempt:
     return Attempt(
         kind=kind,
         written=text,
         program=program.versioned,
         outcome=preview(context.graph, context.toolbox.interpreter.run(program), _ROWS_SHOWN),
-        assumptions=list(dict.fromkeys(repair.assumptions)),
+        assumptions=list(assumptions),
         stated=[],
-        missing=repair.missing,
+        missing=[],
         faults=[],
         signs={},
     )
@@ -80,5 +74,5 @@ def tried(attempt: Attempt, proposal: Proposal | None, state: QueryState) -> Upd
         "attempts": [*state["attempts"], attempt],
         "turns": state["turns"] + 1,
         "proposal": proposal,
-        "steps": said(state, "executor", f"{clip(shown, 1500)} -> {attempt['outcome']}"),
+        "steps": said(state, "executor", f"{clip(shown, 1500)} -> {clip(attempt['outcome'], 2000)}"),
     }

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.doubts import NO_ROW, doubts_about
 from graphwright.agents.counselor.query_state import Attempt, QueryState, queries_tried
 from graphwright.agents.counselor.words import held_against
 from graphwright.graph_tools.accounting.usage import Reads, reads_of
@@ -15,7 +17,7 @@ from graphwright.graph_tools.query.guidance.describing import literal
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.mending.scope import Repair
 from graphwright.graph_tools.query.operations.base import quoted
-from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.program import Program, call, parse
 from graphwright.graph_tools.query.results import Result, Table, rows_of
 from graphwright.graph_tools.ranker.coverage import Term, best_fit, cover
 from graphwright.graph_tools.stemming import stem
@@ -23,6 +25,9 @@ from graphwright.graph_tools.stemming import stem
 _UNKNOWN = (-0.2,) * 15
 """An engine that gives no log-probabilities is taken to have hesitated much."""
 _PLAIN_COLUMNS = frozenset({"name", "id", "sourc", "target", "titl"})
+_CHANGES = frozenset({"moved", "join", "no_table", "grouping"})
+_GUESSES = frozenset({"similar", "way"})
+"""The kinds of repair that make a right result less likely, and much less."""
 
 
 def is_hollow(result: Result) -> bool:
@@ -34,7 +39,7 @@ def is_hollow(result: Result) -> bool:
 
 def inspected(
     attempt: Attempt,
-    repair: Repair,
+    repair: Repair | None,
     logprobs: Sequence[float],
     state: QueryState,
     context: CounselorContext,
@@ -42,7 +47,12 @@ def inspected(
     """The attempt with its signs, faults and further assumptions."""
     program, question = parse(attempt["program"] or ""), state["standalone"]
     reads, result = reads_of(program, context.toolbox.interpreter), context.toolbox.interpreter.run(program)
-    told = " ".join([question, *(line for line in state["hints"] if " means" in line), *repair.assumptions])
+    changes = repair.changes if repair else []
+    doubts = doubts_about(repair, question, partial(_beside, program, context)) if repair else []
+    mended = [sentence for _, sentence in changes]
+    told = " ".join(
+        [question, *(line for line in state["hints"] if " means" in line), *attempt["assumptions"]]
+    )
     loose, invented = (
         held_against(question, program.versioned, context, by_model=True).loose,
         _invented(told, reads),
@@ -52,10 +62,10 @@ def inspected(
     labels = [
         w.text for w in loose if w.is_word and stem(w.text.lower()) in context.experience.vocabulary.stems
     ]
-    faults = [f"It leaves out {literal(phrase)}." for phrase in (*lacking, *labels)]
+    faults = [doubt.remark for doubt in doubts if doubt.remark]
+    faults += [f"It leaves out {literal(phrase)}." for phrase in (*lacking, *labels)]
     faults += [f"The question does not ask for {literal(text)}." for text in invented]
-    faults += [f"No row has the value {literal(text)}." for text in repair.missing]
-    faults += ["It finds nothing."] * (is_hollow(result) and not repair.missing)
+    faults += ["It finds nothing."] * (is_hollow(result) and not doubts)
     echo = (
         isinstance(result, Table)
         and len(result) == 1
@@ -65,9 +75,10 @@ def inspected(
     signs = {
         "echo": echo,
         "hollow": is_hollow(result),
-        "missing": bool(repair.missing),
-        "changes": min(3, len(repair.changes)),
-        "guesses": min(2, len(repair.assumptions)),
+        "changes": len(_CHANGES & dict(changes).keys()),
+        "guesses": len(_GUESSES & dict(changes).keys()),
+        "disputed": any(doubt.remark for doubt in doubts),
+        **{doubt.sign: True for doubt in doubts},
         "unused_value": any(not text[0].isdigit() for text in lacking),
         "unused_number": any(text[0].isdigit() for text in lacking),
         "invented": bool(invented),
@@ -81,9 +92,25 @@ def inspected(
         **_hesitation(logprobs or _UNKNOWN),
     }
     own = [] if attempt["kind"] == "capable" else _assumptions(question, reads)
-    assumptions = list(dict.fromkeys([*attempt["assumptions"], *own]))
+    warned = [doubt.assumption for doubt in doubts if doubt.assumption]
+    if attempt["kind"] == "small":
+        # A second attempt may have put another value or column in the place of the one that was asked for.
+        earlier = (line for each in queries_tried(state) for line in each["assumptions"])
+        warned += [line for line in earlier if line.startswith(NO_ROW)]
+    assumptions = list(dict.fromkeys([*attempt["assumptions"], *mended, *warned, *own]))
+    missing = [doubt.missing for doubt in doubts if doubt.missing]
     found = {name: round(float(value), 4) for name, value in signs.items() if value}
-    return attempt | {"signs": found, "faults": faults, "assumptions": assumptions}
+    return attempt | {
+        "signs": found,
+        "faults": list(dict.fromkeys(faults)),
+        "assumptions": assumptions,
+        "missing": missing,
+    }
+
+
+def _beside(program: Program, context: CounselorContext, query: str) -> Result:
+    """Another query over the same inputs."""
+    return context.toolbox.interpreter.run(call("sql", query, *program.inputs))
 
 
 def _invented(told: str, reads: Reads) -> list[str]:

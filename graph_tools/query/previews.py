@@ -12,14 +12,16 @@ from graphwright.graph_tools.query.results import Nodes, Result, Table, cell_tex
 from graphwright.graph_tools.text import bare
 
 PREVIEW_ITEMS = 8
-_PREVIEW_CHARACTERS = 1200
+PREVIEW_CHARACTERS = 1200
 
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
+def preview(
+    graph: Graph, result: Result, items: int = PREVIEW_ITEMS, characters: int = PREVIEW_CHARACTERS
+) -> str:
     """A result's kind, size and first items. Graph text is quoted, so it cannot pass for part of a prompt."""
     size = len(result)
     if isinstance(result, Table):
@@ -27,9 +29,12 @@ def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
             f"{size:,} row{'s' * (size != 1)} of "
             f"({', '.join(quoted(clip(c, 60)) for c in result.data.column_names)})"
         )
-        room = max(40, _PREVIEW_CHARACTERS // max(1, min(size, items, 12) * result.data.num_columns))
+        room = max(40, characters // max(1, min(size, items) * result.data.num_columns))
         rows = ([_shown(cell, room) for cell in row] for row in rows_of(result.data.slice(0, items)))
-        shown = [clip(f"({', '.join(row)})", 600) for row in rows]
+        shown = [
+            clip(f"({', '.join(row)})", max(600, characters // max(1, min(size, items)) + 100))
+            for row in rows
+        ]
     elif isinstance(result, Nodes):
         types = graph.types_of(result.members)
         of_type = f" of type {'/'.join(map(bare, types[:4]))}" if types and len(graph.type_names) > 1 else ""
@@ -37,7 +42,7 @@ def preview(graph: Graph, result: Result, items: int = PREVIEW_ITEMS) -> str:
         shown = [quoted(clip(name, 100)) for name in graph.names_of(result.members[:items])]
     else:
         head = f"{size:,} value{'s' * (size != 1)}"
-        room = _PREVIEW_CHARACTERS // max(1, min(size, items, 12))
+        room = max(100, characters // max(1, min(size, items)))
         shown = [clip(spell(value), room) for value in result.values[:items].to_pylist()]
         if kind_of(result.values) == "text":
             shown = [quoted(value) for value in shown]

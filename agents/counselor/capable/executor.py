@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from graphwright.agents.budget import Budget
-from graphwright.agents.counselor.attempts import attempt_of, failed, mended, run_query, tried
+from graphwright.agents.counselor.attempts import attempt_of, failed, mended, tried
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.inspection import inspected, is_hollow
+from graphwright.agents.counselor.inspection import inspected
 from graphwright.agents.counselor.query_state import Attempt, QueryState, earlier_queries, shown_as
 from graphwright.agents.counselor.refusals import unknown_name
 from graphwright.agents.counselor.route import Update
@@ -18,10 +18,12 @@ from graphwright.agents.models.base import Prompt
 from graphwright.agents.schemas import many, note, one_of, record, text
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.query.mending.scope import Repair
+from graphwright.graph_tools.query.guidance.describing import value_lists
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.tables import INPUTS
-from graphwright.graph_tools.query.program import Program, parse
+from graphwright.graph_tools.query.previews import preview
+from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.sql.catalog import EITHER_WAY
 
 _OPERATIONS = (
     *("retrieve", "nodes", "nodes_in", "neighbors", "reachable", "shortest_path", "weighted_path"),
@@ -38,6 +40,9 @@ _REPLY = record(
 )
 _RELATIONS = 40
 _FAILURES = 3
+_VALUES = 3000
+"""In characters."""
+_LOOK_ROWS, _LOOK_CHARACTERS = 50, 8000
 
 
 def execute(state: QueryState, context: CounselorContext, budget: Budget) -> Update:
@@ -75,6 +80,12 @@ def _prompt(state: QueryState, context: CounselorContext) -> Prompt:
         "counselor/query",
         **briefing(state),
         tables=context.guide.lines(state["tables"], question),
+        values=_values(state, context),
+        directed=graph.directed,
+        both_ends=[chain.relation for chain in context.guide.chains if chain.returned == 1],
+        twins=[
+            name for table in state["tables"] if (name := table + EITHER_WAY) in context.guide.catalog.tables
+        ],
         unlisted=len(context.guide.catalog.shown) - len(state["tables"]),
         operations=[OPERATIONS[name] for name in _OPERATIONS if name in context.operations],
         relations=sorted(relations),
@@ -88,9 +99,16 @@ def _prompt(state: QueryState, context: CounselorContext) -> Prompt:
     )
 
 
+def _values(state: QueryState, context: CounselorContext) -> list[str]:
+    """As many lists as there is room for, those of the tables nearest to the question first."""
+    guide = context.guide
+    tables = [t for t in guide.by_relevance(state["standalone"], state["nearness"]) if t in state["tables"]]
+    lines = [line for table in tables for line in value_lists(guide.catalog.tables[table])]
+    return [line for line, size in zip(lines, accumulate(map(len, lines)), strict=True) if size <= _VALUES]
+
+
 def _run(reply: Mapping[str, Any], state: QueryState, context: CounselorContext) -> Attempt:
-    """The query is mended only if it fails or finds nothing."""
-    text, repair = reply["query"].strip(), Repair(context.guide, state["standalone"], {})
+    text = reply["query"].strip()
     whole = note(
         "; ".join([*(f"{n} = {part}" for n, part in zip(INPUTS, reply["inputs"], strict=False)), text])
     )
@@ -98,38 +116,12 @@ def _run(reply: Mapping[str, Any], state: QueryState, context: CounselorContext)
         inputs = {name: parse(part) for name, part in zip(INPUTS, reply["inputs"], strict=False)}
         if not text and len(inputs) != 1:
             raise ProgramError('Give a "query", or exactly one input that is the answer.')
-        program = _either(text, inputs, repair, state, context) if text else inputs[INPUTS[0]]
-        repair.assumptions += (
-            stated := [note(assumed) for assumed in reply["assumptions"] if assumed.strip()]
-        )
-        attempt = attempt_of("capable", whole, program, repair, context) | {"stated": stated}
+        program, repair = mended(text, inputs, context) if text else (inputs[INPUTS[0]], None)
+        stated = [note(assumed) for assumed in reply["assumptions"] if assumed.strip()]
+        attempt = attempt_of("capable", whole, program, stated, context) | {"stated": stated}
+        if reply["action"] == "look":
+            result = context.toolbox.interpreter.run(program)
+            attempt["outcome"] = preview(context.graph, result, _LOOK_ROWS, _LOOK_CHARACTERS)
         return inspected(attempt, repair, [], state, context)
     except ProgramError as error:
         return failed("capable", whole, error)
-
-
-def _either(
-    text: str, inputs: Mapping[str, Program], repair: Repair, state: QueryState, context: CounselorContext
-) -> Program:
-    """The query as written, or else as mended. What was done to it is added to the repair."""
-    program, failure = None, None
-    try:
-        program = run_query(text, inputs, context)
-        if not is_hollow(context.toolbox.interpreter.run(program)):
-            return program
-    except ProgramError as error:
-        failure = error
-    with suppress(ProgramError):
-        query, done = mended(text, "duckdb", inputs, state, context)
-        repair.missing += done.missing
-        other = run_query(query, inputs, context)
-        # An empty result may be right, so only a value's spelling is reason to replace it.
-        respelled = not done.changes or done.assumptions
-        if program is None or (respelled and not is_hollow(context.toolbox.interpreter.run(other))):
-            repair.changes += done.changes or ["The query was mended."]
-            repair.assumptions += done.assumptions
-            return other
-    if program is None:
-        assert failure is not None
-        raise failure
-    return program

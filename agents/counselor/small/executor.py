@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from graphwright.agents.budget import Budget
-from graphwright.agents.counselor.attempts import attempt_of, failed, mended, run_query, tried
+from graphwright.agents.counselor.attempts import attempt_of, failed, mended, tried
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.inspection import inspected
 from graphwright.agents.counselor.query_state import Attempt, earlier_queries, queries_tried, shown_as
@@ -21,12 +20,10 @@ from graphwright.agents.schemas import note, record
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.guidance.computed import COLUMNS
-from graphwright.graph_tools.query.mending.completing import with_ties
 from graphwright.graph_tools.query.mending.computing import Rewriter
-from graphwright.graph_tools.query.mending.scope import Repair
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.program import parse
-from graphwright.graph_tools.query.sql.checking import parse_query, written
+from graphwright.graph_tools.query.sql.checking import written
 
 QUERY: JsonSchema = {"type": "string", "contentMediaType": "application/sql", "maxLength": 1500}
 QUERY_TOKENS = 220
@@ -42,10 +39,10 @@ def execute(state: SmallState, context: CounselorContext, budget: Budget) -> Upd
 
 
 def run_walk(walk: Picked, state: SmallState, context: CounselorContext) -> Attempt:
-    program, repair = parse(walk["program"]), Repair(context.guide, state["standalone"], {})
+    program = parse(walk["program"])
     try:
-        attempt = attempt_of("walk", program.text, program, repair, context)
-        attempt = inspected(attempt, repair, [], state, context)
+        attempt = attempt_of("walk", program.text, program, [], context)
+        attempt = inspected(attempt, None, [], state, context)
     except ProgramError as error:
         attempt = failed("walk", program.text, error)
     return attempt | {"assumptions": walk["assumptions"], "signs": attempt["signs"] | walk["signs"]}
@@ -77,23 +74,12 @@ def _write(state: SmallState, context: CounselorContext, budget: Budget) -> dict
 
 
 def _run(reply: Mapping[str, Any], state: SmallState, context: CounselorContext) -> Attempt:
-    """The model writes SQLite's dialect and gets names and joins wrong, so its query is always mended."""
-    text = reply["query"]
-    rewriter = Rewriter(computed_for(state, context), context.toolbox.interpreter)
-    inputs = rewriter.inputs
+    text, rewriter = reply["query"], Rewriter(computed_for(state, context))
     try:
-        query, repair = mended(rewriter.rewritten(text), "sqlite", inputs, state, context)
-        program = run_query(query, inputs, context)
+        program, repair = mended(written(rewriter.rewritten(text)), rewriter.inputs, context)
     except ProgramError as error:
         return failed("small", text, error)
-    with suppress(ProgramError):
-        if (tied := with_ties(parse_query(query))) is not None:
-            every = run_query(written(tied), inputs, context)
-            if (size := len(context.toolbox.interpreter.run(every))) > 1:
-                program = every
-                repair.assumptions.append(f"All {size:,} that tie for first place are given.")
-    attempt = attempt_of("small", text, program, repair, context)
-    attempt["assumptions"] += rewriter.assumptions
+    attempt = attempt_of("small", text, program, rewriter.assumptions, context)
     return inspected(attempt, repair, reply.get("logprobs", []), state, context)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -22,6 +22,7 @@ from graphwright.graph_tools.query.sql.tables import Column, View
 
 _FEW = 5
 _SAMPLE = 24
+_DOZENS = 48
 
 
 def literal(text: str, length: int = 120) -> str:
@@ -102,6 +103,17 @@ def _values(view: View, column: Column) -> str | None:
         return ", ".join(map(literal, first))
     shortest = min(first, key=len)
     return f"e.g. {literal(shortest)}" if len(shortest) <= _SAMPLE else None
+
+
+def value_lists(view: View) -> Iterator[str]:
+    """All the values of each column that has a few dozen, which are too many for its table's line."""
+    for column in (c for c in view.shown if is_text(c) and not c.refers and view.is_whole(c)):
+        values = present(view.cells(column))[1]
+        distinct = pc.unique(values)
+        if _FEW < len(distinct) <= min(_DOZENS, len(values) - 1):
+            texts = sorted(distinct.to_pylist())
+            if max(map(len, texts)) <= 2 * _SAMPLE:
+                yield f"{view.name}.{column.name}: {', '.join(map(literal, texts))}"
 
 
 def _remark(catalog: Catalog, view: View) -> str:

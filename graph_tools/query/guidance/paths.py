@@ -19,6 +19,9 @@ class Hop:
     end: str
     far: str
 
+    def __str__(self) -> str:
+        return f"{self.start}.{self.near} = {self.end}.{self.far}"
+
 
 class JoinPaths:
     def __init__(self, catalog: Catalog) -> None:

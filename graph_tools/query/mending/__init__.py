@@ -1,1 +1,1 @@
-"""Mends a model's SQL from what the graph knows, with no model call. `repair.mend` is the way in."""
+"""Mends a model's SQL where it cannot run, and never sees the question. `repair.mend` is the way in."""

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from sqlglot import exp
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.guidance.computed import ANY_DEPTH, CYCLES, FIGURES, Computed
-from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.mending.scope import conjuncts
+from graphwright.graph_tools.query.mending.sqlite_forms import translated
 from graphwright.graph_tools.query.operations.base import quoted
-from graphwright.graph_tools.query.operations.tables import INPUTS, as_input
+from graphwright.graph_tools.query.operations.tables import INPUTS
 from graphwright.graph_tools.query.program import Program, call
-from graphwright.graph_tools.query.sql.checking import parse_query, stored_tables
+from graphwright.graph_tools.query.sql.checking import stored_tables
 from graphwright.graph_tools.query.sql.naming import snake
 from graphwright.graph_tools.query.sql.provenance import sources_of
 from graphwright.graph_tools.query.sql.tables import View
@@ -28,12 +26,11 @@ class Rewriter:
     """For one query."""
 
     computed: Computed
-    interpreter: Interpreter
     inputs: dict[str, Program] = field(default_factory=dict)
     assumptions: list[str] = field(default_factory=list)
 
     def rewritten(self, text: str) -> exp.Query:
-        query = parse_query(text, "sqlite")
+        query = translated(self.computed.guide, text)
         for table in stored_tables(query):
             name = table.this.name.lower() if table.this else ""
             view = self.computed.guide.catalog.find(name) if isinstance(table.this, exp.Identifier) else None
@@ -41,8 +38,6 @@ class Rewriter:
                 _rename(table, name, self.computed.either_way(view))
             elif not view and (program := self._program(name, table)):
                 _rename(table, name, self._slot(program))
-        for test in list(query.find_all(exp.EQ)):
-            self._widen(test)
         self.assumptions += [
             both_ways(relation)
             for relation in self.computed.mutual
@@ -91,37 +86,6 @@ class Rewriter:
                     return call("retrieve", test.expression.name)
         return None
 
-    def _widen(self, test: exp.EQ) -> None:
-        """Where things are filed under the parts of what the query names, those parts are meant."""
-        guide, table = self.computed.guide, _table_of(test.this)
-        view = guide.catalog.find(table.name) if table else None
-        if (
-            not view
-            or view.holds != "edges"
-            or test.this.name != "target_name"
-            or not test.expression.is_string
-        ):
-            return
-        whole, column = test.expression.name, view.columns.get("target_name")
-        match = guide.graph.name_index.find(whole)
-        if not column or not view.is_whole(column) or not match.exact or len(match.nodes) != 1:
-            return
-        held = view.cells(column)
-        if _any_in(guide.graph.names.take(match.nodes), held):
-            return
-        for chain in (c for c in guide.chains if c.is_hierarchy and c.relation != view.label):
-            below = call("reachable", call("retrieve", whole), chain.relation, "in")
-            try:
-                names = as_input(guide.graph, self.interpreter.run(below))["name"]
-            except ProgramError:
-                continue
-            if _any_in(names, held):
-                test.replace(test.this.isin(query=parse_query(f"SELECT name FROM {self._slot(below)}")))
-                self.assumptions.append(
-                    f"{quoted(whole)} stands for all that is under it by {quoted(chain.relation)}."
-                )
-                return
-
 
 def both_ways(relation: str) -> str:
     return f"{quoted(relation)} was taken to hold both ways. --directed says that it does not."
@@ -143,10 +107,6 @@ def _starts_from_an_end(query: exp.Query, view: View) -> bool:
 def _rename(table: exp.Table, old: str, new: str) -> None:
     table.set("alias", table.args.get("alias") or exp.TableAlias(this=exp.to_identifier(old)))
     table.set("this", exp.to_identifier(new))
-
-
-def _any_in(names: pa.Array, held: pa.Array) -> bool:
-    return bool(pc.any(pc.is_in(held, pc.unique(names).cast(held.type))).as_py())
 
 
 def _table_of(column: exp.Expr) -> exp.Table | None:

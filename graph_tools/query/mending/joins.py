@@ -1,4 +1,4 @@
-"""Keeps the joins that the schema allows, and replaces the others by its shortest paths."""
+"""Joins by their keys the tables that a query needs, where it has no join for them that can run."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.guidance.paths import Hop
@@ -19,11 +20,13 @@ from graphwright.graph_tools.query.sql.tables import View
 class _Joins:
     tables: dict[str, View]
     links: list[exp.Expr] = field(default_factory=list)
-    """Equalities of two tables' columns."""
+    """Conditions on two of the tables."""
     others: dict[str, list[exp.Expr]] = field(default_factory=dict)
     """What else each table's ON says."""
     optional: set[str] = field(default_factory=set)
     """The tables of a LEFT JOIN."""
+    broken: list[exp.Expr] = field(default_factory=list)
+    """Links that name a column or a table that is not there."""
 
     def connected(self, start: str) -> list[str]:
         found = [start]
@@ -34,48 +37,35 @@ class _Joins:
 
 
 def settle_joins(scope: Scope) -> None:
-    select, repair = scope.select, scope.repair
+    select = scope.select
     clauses = select.args.get("joins") or []
     if not scope.is_plain or any(
-        join.side in ("RIGHT", "FULL") or join.kind in ("SEMI", "ANTI") for join in clauses
+        join.side in ("RIGHT", "FULL") or join.kind in ("SEMI", "ANTI") or join.method for join in clauses
     ):
         if scope.added:
             raise NoSuchColumn(f"The table {scope.added[0]} is used, but not joined.")
         return
-    joins = _Joins(dict(scope.tables))
-    dropped: list[exp.Expr] = []
+    joins, filters = _Joins(dict(scope.tables)), []
     joins.optional = {join.this.alias_or_name.lower() for join in clauses if join.side == "LEFT"}
-    filters, impossible = [], False
     stated = [
         (join.this.alias_or_name.lower(), part) for join in clauses for part in conjuncts(join.args.get("on"))
     ]
     commas = any(not join.args.get("on") for join in clauses)
     for alias, part in [*stated, *(("", part) for part in conjuncts(select.args.get("where")))]:
-        if alias and _joins_itself(part):
-            impossible = True
-        elif _is_link(part) and (alias or (commas and set(_aliases(part)) <= set(joins.tables))):
-            (joins.links if _is_allowed(scope, part) else dropped).append(part)
+        ends = set(_aliases(part))
+        if alias and _is_broken(scope, part):
+            joins.broken.append(part)
+        elif (alias or commas) and len(ends) == 2 and ends <= set(joins.tables):
+            joins.links.append(part)
         elif alias in joins.tables:
             joins.others.setdefault(alias, []).append(part)
         else:
             filters.append(part)
-    for link in _crossed(scope, joins.links):
-        joins.links.remove(link)
-        impossible = True
-    unjoined = len(joins.connected(next(iter(joins.tables)))) < len(joins.tables)
-    invented = impossible or len(sources_of(select)) != len(joins.tables) - len(scope.added)
-    # Two copies of one table, or a join on an expression, are joined as the model says.
-    if (
-        unjoined
-        and not (dropped or scope.added or impossible)
-        and (joins.others or len(set(joins.tables.values())) < len(joins.tables))
-    ):
+    if not joins.broken and not scope.added and len(sources_of(select)) == len(joins.tables):
         return
-    _relink(scope, joins, dropped)
-    needless = _needless(scope, joins)
-    if not (dropped or scope.added or unjoined or invented or needless):
-        return
-    repair.changes.append("The joins were taken from the schema.")
+    for part in joins.broken:
+        scope.repair.say("join", f"The join on {part.sql('duckdb')} cannot run, and was left out.")
+    _relink(scope, joins)
     _connect(scope, joins)
     set_where(select, filters + _write(select, joins))
     scope.views, scope.added = dict(joins.tables), []
@@ -85,85 +75,26 @@ def _aliases(link: exp.Expr) -> list[str]:
     return [column.table.lower() for column in link.find_all(exp.Column)]
 
 
-def _is_link(part: exp.Expr) -> bool:
-    sides = (part.this, part.expression)
-    return (
-        isinstance(part, exp.EQ)
-        and all(isinstance(s, exp.Column) for s in sides)
-        and len(set(_aliases(part))) == 2
-    )
-
-
-def _crossed(scope: Scope, links: list[exp.Expr]) -> list[exp.Expr]:
-    """Links that want one cell to be a node of two different types."""
-    wanted: dict[exp.Expr, dict[str, exp.Expr]] = {}
-    for link in links:
-        for own, other in ((link.this, link.expression), (link.expression, link.this)):
-            near, far = scope.lookup(own), scope.lookup(other)
-            if near and far and len(near[1].refers) > 1 and far[0].name in near[1].refers:
-                wanted.setdefault(own, {})[far[0].name] = link
-    return list(dict.fromkeys(link for types in wanted.values() if len(types) > 1 for link in types.values()))
-
-
-def _joins_itself(part: exp.Expr) -> bool:
-    """As where a model gave two tables one alias."""
-    return isinstance(part, exp.EQ) and len(aliases := _aliases(part)) == 2 and aliases[0] == aliases[1]
-
-
-def _is_allowed(scope: Scope, link: exp.Expr) -> bool:
-    left, right = scope.lookup(link.this), scope.lookup(link.expression)
-    if left is None or right is None or not (left[1].shown and right[1].shown):
+def _is_broken(scope: Scope, part: exp.Expr) -> bool:
+    if not isinstance(part, exp.EQ) or not all(isinstance(s, exp.Column) for s in part.iter_expressions()):
         return False
-    guide = scope.repair.guide
-    domains = [guide.paths.domain(*side) for side in (left, right)]
-    if all(domains):
-        return bool(domains[0] & domains[1])
-    if is_text(left[1]) and is_text(right[1]):
-        return not set(guide.contents.spellings(*left)).isdisjoint(guide.contents.spellings(*right))
-    alike = bool(stems(left[1].name) & (stems(right[1].name) | stems(right[0].name)) - {"id"})
-    return alike or not any(domains) or guide.paths.path([left[0].name], right[0].name) is None
+    left, right = scope.lookup(part.this), scope.lookup(part.expression)
+    if left is None or right is None:
+        return True
+    is_ambiguous = len(set(_aliases(part))) == 1 and "alias" in dict(scope.repair.changes)
+    words = [
+        is_text(side[1]) and not scope.repair.guide.contents.is_numeric_text(*side) for side in (left, right)
+    ]
+    return is_ambiguous or (any(words) and is_text(left[1]) != is_text(right[1]))
 
 
-def _relink(scope: Scope, joins: _Joins, dropped: list[exp.Expr]) -> None:
+def _relink(scope: Scope, joins: _Joins) -> None:
     """The model's choice of tables stands where only its columns were wrong."""
-    for start, end in map(_aliases, dropped):
+    for start, end in map(_aliases, joins.broken):
         if start in joins.tables and end in joins.tables and end not in joins.connected(start):
             hops = scope.repair.guide.paths.hops(joins.tables[start].name)
             if direct := next((hop for hop in hops if hop.end == joins.tables[end].name), None):
-                hop = _likeliest(scope, direct)
-                joins.links.append(exp.column(hop.near, start).eq(exp.column(hop.far, end)))
-
-
-def _needless(scope: Scope, joins: _Joins) -> bool:
-    """Takes out tables that give nothing and that the question does not speak of: they only repeat rows."""
-    select, asked, before = scope.select, stems(scope.repair.question), len(joins.tables)
-    kept = {id(column) for link in joins.links for column in link.find_all(exp.Column)}
-    used = {
-        column.table.lower()
-        for column in select.find_all(exp.Column)
-        if id(column) not in kept
-        and not (column.parent and _is_link(column.parent) and column.find_ancestor(exp.Join))
-    }
-    counts_rows = any(isinstance(star.parent, exp.Count | exp.Select) for star in scope.own(exp.Star))
-    for _ in range(before):
-        for alias, view in list(joins.tables.items()):
-            links = [link for link in joins.links if alias in _aliases(link)]
-            if alias in used or len(links) > 1 or len(joins.tables) == 1 or alias in joins.others:
-                continue
-            rest = {other: stems(table.name) for other, table in joins.tables.items() if other != alias}
-            own = stems(view.name).difference(*rest.values()) or stems(view.name)
-            spoken = bool(own & asked) or (view.holds == "edges" and bool(links))
-            # Where its neighbour is spoken of and gives no column, that is what the query means to count.
-            counted = [
-                a
-                for link in links
-                for a in _aliases(link)
-                if a in rest and a not in used and rest[a] <= asked
-            ]
-            if not spoken and (not counts_rows or counted):
-                del joins.tables[alias]
-                joins.links = [link for link in joins.links if alias not in _aliases(link)]
-    return len(joins.tables) < before
+                _link(scope, joins, direct, start, end)
 
 
 def _connect(scope: Scope, joins: _Joins) -> None:
@@ -177,10 +108,10 @@ def _connect(scope: Scope, joins: _Joins) -> None:
         if not path:
             raise NoSuchColumn(f"Nothing joins {', '.join(outside)} to {', '.join(here)}.")
         alias = here[path[0].start]
-        for hop in (_likeliest(scope, hop) for hop in path):
+        for hop in path:
             end = outside.get(hop.end) or unused(set(joins.tables), hop.end)
             joins.tables.setdefault(end, guide.catalog.tables[hop.end])
-            joins.links.append(exp.column(hop.near, alias).eq(exp.column(hop.far, end)))
+            _link(scope, joins, hop, alias, end)
             if outside[path[-1].end] in joins.optional or alias in joins.optional:
                 joins.optional.add(end)
             alias = end
@@ -190,16 +121,18 @@ def _reversed(hop: Hop) -> Hop:
     return Hop(hop.end, hop.far, hop.start, hop.near)
 
 
-def _likeliest(scope: Scope, hop: Hop) -> Hop:
-    """Of several ways between two tables, the one that the question speaks of."""
-    paths = scope.repair.guide.paths
-    if paths.is_mixed(hop.start, hop.near) or paths.is_mixed(hop.end, hop.far):
-        return hop
-    ways = [way for way in paths.hops(hop.start) if way.end == hop.end] or [hop]
-    best = max(ways, key=lambda way: len(stems(f"{way.near} {way.far}") & stems(scope.repair.question)))
-    if len(ways) > 1:
-        scope.repair.assumptions.append(f"{best.start}.{best.near} was joined to {best.end}.{best.far}.")
-    return best
+def _link(scope: Scope, joins: _Joins, hop: Hop, start: str, end: str) -> None:
+    """Of several ways between two tables, it takes the one most like what the model wrote."""
+    paths, ways = scope.repair.guide.paths, [hop]
+    if not paths.is_mixed(hop.start, hop.near) and not paths.is_mixed(hop.end, hop.far):
+        ways = [way for way in paths.hops(hop.start) if way.end == hop.end] or ways
+    named = stems(" ".join(column.name for part in joins.broken for column in part.find_all(exp.Column)))
+    likeness = {way: len(stems(f"{way.near} {way.far}") & named) for way in ways}
+    best, *rivals = (way for way in ways if likeness[way] == max(likeness.values()))
+    if rivals:
+        raise ProgramError(f"Join {hop.start} to {hop.end} on {' or on '.join(map(str, ways[:4]))}.")
+    joins.links.append(exp.column(best.near, start).eq(exp.column(best.far, end)))
+    scope.repair.say("way" if ways[1:] else "join", f"The tables were joined on {best}.")
 
 
 def _write(select: exp.Select, joins: _Joins) -> list[exp.Expr]:

@@ -10,9 +10,8 @@ from sqlglot import exp
 
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.guidance.guide import stems
-from graphwright.graph_tools.query.mending.scope import NoSuchColumn, Scope, point
+from graphwright.graph_tools.query.mending.scope import NoSuchColumn, Scope, is_stored, point
 from graphwright.graph_tools.query.operations.base import quoted
-from graphwright.graph_tools.query.sql.checking import definition_of
 from graphwright.graph_tools.query.sql.provenance import sources_of
 from graphwright.graph_tools.query.sql.tables import Column, View
 
@@ -24,21 +23,22 @@ _KEYS = frozenset({"id", "name"})
 
 def settle_tables(scope: Scope) -> None:
     """An invented table is left out of the scope, so that its columns are looked for elsewhere."""
+    scope.views.clear()
     for source in sources_of(scope.select):
         alias = source.alias_or_name.lower()
-        if (
-            not isinstance(source, exp.Table)
-            or not isinstance(source.this, exp.Identifier)
-            or definition_of(source)
-        ):
+        if not is_stored(source):
             scope.views[alias] = None
         elif view := _table(scope, source.name):
-            alias = alias if alias not in scope.views else f"{alias}_{len(scope.views)}"
+            if not scope.repair.table(source.name):
+                scope.repair.say("table", f"The table {quoted(source.name)} was read as {view.name}.")
+            if alias in scope.views:
+                scope.repair.say("alias", f"Two tables were both called {quoted(alias)}.")
+                alias = f"{alias}_{len(scope.views)}"
             source.set("this", exp.to_identifier(view.name))
             source.set("alias", exp.TableAlias(this=exp.to_identifier(alias)) if alias != view.name else None)
             scope.views[alias] = view
         else:
-            scope.repair.changes.append(f"There is no table {quoted(source.name)}.")
+            scope.repair.say("no_table", f"There is no table {quoted(source.name)}, so it was left out.")
     for join in scope.select.args.get("joins") or ():
         _spell_out_using(scope, join)
 
@@ -53,18 +53,20 @@ def settle_columns(scope: Scope) -> None:
         if not node.table and node.name.lower() in named and not selected and _means_alias(scope, node):
             continue
         if isinstance(joining, exp.Join) and scope.is_plain and _is_equality_of_columns(node):
-            # A wrong join is not worth guessing at: it is replaced by the right one.
+            # A join on a column that is not there is replaced by the keys.
             with suppress(NoSuchColumn):
                 _settle(scope, node, roam=False)
             continue
+        may_be_text = not node.table and node.this.quoted and not selected
         try:
-            _settle(scope, node, roam=True)
+            _settle(scope, node, roam=not may_be_text)
         except NoSuchColumn:
-            if node.table or not node.this.quoted or selected:
+            if not may_be_text:
                 raise
-            node.replace(exp.Literal.string(node.name))  # SQLite reads "text" so.
+            node.replace(exp.Literal.string(node.name))
+            scope.repair.say("text", f"{quoted(node.name)} is no column, and was read as text.")
     if not scope.views and sources_of(scope.select):
-        raise NoSuchColumn(scope.repair.changes[-1])
+        raise NoSuchColumn(f"There is no table {quoted(sources_of(scope.select)[0].name)}.")
 
 
 def _means_alias(scope: Scope, node: exp.Column) -> bool:
@@ -80,10 +82,8 @@ def _is_equality_of_columns(node: exp.Column) -> bool:
 
 
 def _table(scope: Scope, name: str) -> View | None:
-    catalog = scope.repair.guide.catalog
-    if view := scope.repair.inputs.get(name.lower()) or catalog.find(name):
-        return view
-    return next((view for view in catalog.shown if stems(view.name) == stems(name)), None)
+    alike = (view for view in scope.repair.guide.catalog.shown if stems(view.name) == stems(name))
+    return scope.repair.table(name) or next(alike, None)
 
 
 def _spell_out_using(scope: Scope, join: exp.Join) -> None:
@@ -114,22 +114,26 @@ def _settle(scope: Scope, node: exp.Column, *, roam: bool) -> None:
         stated = {scope.alias_for(view): view} if view and roam else {}
     near = stated or scope.tables
     searches: list[tuple[Finder, Iterable[tuple[str | None, View]]]] = [(_exact, near.items())]
-    searches.append((_equivalent, near.items()))
-    if not given and scope.outer and not scope.is_plain:
+    if not given and scope.outer:
         searches.append((_exact, scope.outer.tables.items()))
+    searches += [(_equivalent, near.items()), (_hidden, near.items())]
     if roam:
         searches += [(_exact, scope.tables.items()), (_equivalent, scope.tables.items())]
         searches += [(_same, _others(scope)), (_similar, near.items()), (_similar, scope.tables.items())]
+    rivals = [view for view in near.values() if name.lower() in view.columns]
     for finder, tables in searches:
         for alias, view in tables:
             if column := finder(scope, view, name):
-                if alias is None or (stated and alias not in stated) or finder is _similar:
-                    scope.repair.changes.append(f"{quoted(name)} was taken from {view.name}.{column.name}.")
-                if finder is _similar:
-                    scope.repair.assumptions.append(f"{quoted(name)} was read as {view.name}.{column.name}.")
-                point(node, alias or scope.alias_for(view), column.name)
+                alias = alias or scope.alias_for(view)
+                if column.name.lower() != name.lower():
+                    kind = "similar" if finder is _similar else "column"
+                    scope.repair.say(kind, f"{quoted(name)} was read as {view.name}.{column.name}.")
+                elif alias in scope.added or given not in ("", alias) or rivals[1:]:
+                    scope.repair.say("moved", f"{quoted(name)} was taken from {view.name}.")
+                point(node, alias, column.name)
                 return
-    raise NoSuchColumn(f"No table has a column {quoted(name)}.")
+    offered = (f" {view.name} has {', '.join(c.name for c in view.shown[:40])}." for view in near.values())
+    raise NoSuchColumn(f"No table has a column {quoted(name)}.{''.join(offered)}")
 
 
 def _others(scope: Scope) -> Iterable[tuple[None, View]]:
@@ -144,6 +148,11 @@ def _others(scope: Scope) -> Iterable[tuple[None, View]]:
 def _exact(scope: Scope, view: View, name: str) -> Column | None:
     column = view.columns.get(name.lower())
     return column if column and (column.shown or not scope.is_plain) else None
+
+
+def _hidden(scope: Scope, view: View, name: str) -> Column | None:
+    """One that a model is not told of. The name of a nameless row says nothing, so it is not meant."""
+    return None if name.lower() == "name" else view.columns.get(name.lower())
 
 
 def _same(scope: Scope, view: View, name: str) -> Column | None:

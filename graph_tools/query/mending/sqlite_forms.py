@@ -1,28 +1,33 @@
-"""SQLite's forms of SQL, which models write and DuckDB refuses or reads otherwise."""
+"""SQLite's forms of SQL: those that DuckDB reads otherwise are translated, and those it refuses mended."""
 
 from __future__ import annotations
+
+import re
 
 import pyarrow as pa
 from sqlglot import exp
 
 from graphwright.graph_tools.query.guidance.contents import is_text
-from graphwright.graph_tools.query.mending.scope import Scope, conjuncts, set_where
+from graphwright.graph_tools.query.guidance.guide import Guide
+from graphwright.graph_tools.query.mending.scope import Repair, Scope, conjuncts, scopes_of, set_where
+from graphwright.graph_tools.query.sql.checking import parse_query
 from graphwright.graph_tools.query.sql.meanings import survives_cast
 from graphwright.graph_tools.query.sql.provenance import is_grouped, is_windowed
 
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-_ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Round, exp.Abs)
+_COMPARISONS = (*_ORDERINGS, exp.EQ, exp.NEQ, exp.In)
 _PICKS = (exp.ArgMax, exp.ArgMin, exp.AnyValue)
 _DATE_PARTS = (exp.TimeToStr, exp.Year, exp.Month, exp.Day, exp.Extract)
 
 
-def plain_dialect(query: exp.Query) -> None:
-    """A share is not rounded down, text matches in any case, and a missing value is never the smallest."""
+def translated(guide: Guide, text: str) -> exp.Query:
+    """A query in SQLite's dialect, for DuckDB. Division and the place of missing values stay DuckDB's."""
+    query = parse_query(text, "sqlite")
     for node in reversed(list(query.walk())):
         if isinstance(node, exp.Div):
             node.set("typed", False)
             node.set("safe", False)
-        elif isinstance(node, exp.Ordered):
+        elif isinstance(node, exp.Ordered) and not re.search(r"(?i)\bnulls\s+first\b", text):
             node.set("nulls_first", False)
         elif isinstance(node, exp.Like):
             node.replace(exp.ILike(**node.args))
@@ -32,58 +37,75 @@ def plain_dialect(query: exp.Query) -> None:
             node.set("this", exp.DataType.build("double").this)
         elif isinstance(node, exp.Anonymous) and node.name.lower() == "julianday" and node.expressions:
             node.replace(exp.func("julian", _cast(node.expressions[0], "timestamp")))
-        elif node.is_string and node.name == "now":
+        elif node.is_string and node.name == "now" and not isinstance(node.parent, exp.Predicate | exp.If):
             node.replace(exp.CurrentDate())
+    for scope in scopes_of(query, Repair(guide, {}, query)):
+        _expand_stars(scope)
+    return query
+
+
+def _expand_stars(scope: Scope) -> None:
+    """To the columns of the tables as the model was shown them."""
+    joins = scope.select.args.get("joins") or ()
+    if not scope.is_plain or any(join.method or join.args.get("using") for join in joins):
+        return
+    parts: list[exp.Expr] = []
+    for part in scope.select.selects:
+        tables = [(a, view) for a, view in scope.tables.items() if part.text("table").lower() in ("", a)]
+        columns = [exp.column(c.name, alias) for alias, view in tables for c in view.shown if part.is_star]
+        parts += columns or [part]
+    scope.select.set("expressions", parts)
 
 
 def settle_types(scope: Scope) -> None:
     for node in scope.columns():
         found, use = scope.lookup(node), node.parent
-        if found is None or use is None:
-            continue
-        column, others = found[1], [part for part in use.iter_expressions() if part is not node]
-        if isinstance(
-            use, exp.ILike | exp.Substring | exp.Length | exp.Lower
-        ) and not pa.types.is_large_string(column.type):
-            node.replace(exp.cast(node, "text"))
-        elif pa.types.is_temporal(column.type) and isinstance(use, (*_ORDERINGS, exp.EQ, exp.NEQ, exp.In)):
-            _compare_dates(node, others)
-        elif isinstance(use, _DATE_PARTS) and pa.types.is_integer(column.type):
-            use.replace(node)
-        elif isinstance(use, _DATE_PARTS) and is_text(column) and survives_cast(*found, "timestamp"):
-            node.replace(_cast(node, "timestamp"))
-        elif (
-            is_text(column)
-            and _is_used_as_number(scope, node, others)
-            and (isinstance(use, exp.EQ | exp.NEQ | exp.In) or survives_cast(*found, "double"))
-        ):
-            node.replace(_cast(node, "double"))
+        if found and use and (kind := _retyped(scope, node, use)):
+            scope.repair.say("type", f"{found[0].name}.{found[1].name} was read as {kind}.")
     for test in scope.own(exp.EQ, *_ORDERINGS):
         if isinstance(test.this, exp.TimeToStr) and any(part.is_number for part in test.iter_expressions()):
             test.this.replace(_cast(test.this, "int"))
+            scope.repair.say("type", "A part of a date was read as a number.")
+
+
+def _retyped(scope: Scope, node: exp.Column, use: exp.Expr) -> str | None:
+    """Fits a column to a use that DuckDB refuses for its type. Returns what it is now read as."""
+    found, others = scope.lookup(node), [part for part in use.iter_expressions() if part is not node]
+    assert found is not None
+    column, is_compared = found[1], isinstance(use, _COMPARISONS)
+    if isinstance(use, exp.ILike | exp.Like | exp.Substring | exp.Length | exp.Lower):
+        if pa.types.is_large_string(column.type):
+            return None
+        node.replace(exp.cast(node, "text"))
+        return "text"
+    if (
+        pa.types.is_nested(column.type)
+        and isinstance(use, exp.EQ | exp.In)
+        and all(o.is_string for o in others)
+    ):
+        use.replace(exp.Anonymous(this="list_has_any", expressions=[node.copy(), exp.array(*others)]))
+        return "a list, of which any item may match"
+    if pa.types.is_temporal(column.type) and is_compared:
+        if not all(part.is_string and re.fullmatch(r"\d{4}-\d\d", part.name) for part in others):
+            return None
+        node.replace(exp.func("left", exp.cast(node, "text"), exp.Literal.number(7)))
+        return "its month"
+    if isinstance(use, _DATE_PARTS) and pa.types.is_integer(column.type):
+        use.replace(node)
+        return "a part of a date already"
+    if isinstance(use, _DATE_PARTS) and is_text(column) and survives_cast(*found, "timestamp"):
+        node.replace(_cast(node, "timestamp"))
+        return "a date"
+    if is_text(column) and is_compared and any(part.is_number for part in others):
+        if isinstance(use, _ORDERINGS) and not survives_cast(*found, "double"):
+            return None
+        node.replace(_cast(node, "double"))
+        return "a number"
+    return None
 
 
 def _cast(value: exp.Expr, kind: str) -> exp.Expr:
     return exp.TryCast(this=value.copy(), to=exp.DataType.build(kind))
-
-
-def _compare_dates(node: exp.Column, others: list[exp.Expr]) -> None:
-    texts = [part.name if isinstance(part, exp.Literal) else "" for part in others]
-    if all(len(text) == 4 and text.isdigit() for text in texts):
-        node.replace(exp.func("year", node.copy()))
-    elif all(len(text) == 7 and text[4] == "-" for text in texts):
-        node.replace(exp.func("left", exp.cast(node, "text"), exp.Literal.number(7)))
-
-
-def _is_used_as_number(scope: Scope, node: exp.Column, others: list[exp.Expr]) -> bool:
-    found, use = scope.lookup(node), node.parent
-    assert found is not None
-    numeric = scope.repair.guide.contents.is_numeric_text(*found)
-    if isinstance(use, (*_ORDERINGS, exp.EQ, exp.NEQ, exp.In)) and any(part.is_number for part in others):
-        return True
-    if isinstance(use, _ORDERINGS) and not any(part.is_string and not part.name.isdigit() for part in others):
-        return numeric
-    return numeric and isinstance(use, (*_ARITHMETIC, exp.Max, exp.Min, exp.Ordered))
 
 
 def settle_subqueries(scope: Scope) -> None:
@@ -96,23 +118,9 @@ def settle_subqueries(scope: Scope) -> None:
         ):
             among = exp.In(this=test.this, query=test.expression)
             test.replace(among.not_() if isinstance(test, exp.NEQ) else among)
-    for test in scope.own(exp.In):
-        inner = test.args["query"].unnest() if test.args.get("query") else None
-        if isinstance(test.parent, exp.Not) and isinstance(inner, exp.Select):
-            # One missing value among them would make NOT IN true of nothing.
-            selected = inner.selects[0].unalias()
-            if (
-                isinstance(selected, exp.Column)
-                and not selected.is_star
-                and _has_gaps(scope, selected, inner)
-            ):
-                inner.where(selected.is_(exp.null()).not_(), copy=False)
-
-
-def _has_gaps(scope: Scope, column: exp.Column, inner: exp.Select) -> bool:
-    views = (scope.repair.guide.catalog.find(table.name) for table in inner.find_all(exp.Table))
-    name = column.name.lower()
-    return any(view.cells(view.columns[name]).null_count for view in views if view and name in view.columns)
+            scope.repair.say(
+                "subquery", f"{test.this.sql('duckdb')} is compared with several values, not one."
+            )
 
 
 def settle_groups(scope: Scope) -> None:
@@ -121,6 +129,7 @@ def settle_groups(scope: Scope) -> None:
     if totals := [part for part in conditions if _aggregates(part, select)]:
         set_where(select, [part for part in conditions if not any(part is total for total in totals)])
         select.having(*totals, copy=False)
+        scope.repair.say("having", "A condition on a total was applied to the groups.")
     if not is_grouped(select) and not select.args.get("having"):
         return
     loose = [
@@ -129,7 +138,7 @@ def settle_groups(scope: Scope) -> None:
         if scope.lookup(node) and node.table in scope.views and _is_loose(node)
     ]
     if not select.args.get("group"):
-        _group_or_pick(select, loose)
+        _group_or_pick(scope, loose)
     keys = select.args["group"].expressions if select.args.get("group") else []
     if not keys:
         return
@@ -139,10 +148,6 @@ def settle_groups(scope: Scope) -> None:
         select.selects[int(k.name) - 1].unalias() if k.is_int and int(k.name) <= len(select.selects) else k
         for k in meant
     ]
-    for counted in scope.own(exp.Count):
-        # Within its own group, a key has just one value.
-        if isinstance(counted.this, exp.Distinct) and counted.this.expressions == meant:
-            counted.set("this", exp.Star())
     for node in loose:
         if not any(part in meant for part in _enclosing(node)):
             if any(
@@ -152,26 +157,33 @@ def settle_groups(scope: Scope) -> None:
             ):
                 select.group_by(node.copy(), copy=False)
                 meant.append(node)
+                scope.repair.say("group", f"The rows are grouped by {node.name} too, which changes no group.")
             else:
-                _pick(select, node)
+                _pick(scope, node)
 
 
-def _group_or_pick(select: exp.Select, loose: list[exp.Column]) -> None:
+def _group_or_pick(scope: Scope, loose: list[exp.Column]) -> None:
     """Unless the row of one MAX or MIN is meant, the GROUP BY was forgotten."""
+    select = scope.select
     if _extreme(select):
         for node in loose:
-            _pick(select, node)
+            _pick(scope, node)
     elif keys := [
         p.unalias().copy() for p in select.selects if p.find(exp.Column) and not _aggregates(p, select)
     ]:
         select.group_by(*keys, copy=False)
+        scope.repair.say("grouping", f"The rows were grouped by {', '.join(k.sql('duckdb') for k in keys)}.")
 
 
-def _pick(select: exp.Select, node: exp.Column) -> None:
+def _pick(scope: Scope, node: exp.Column) -> None:
     """For an ungrouped column, SQLite takes the row of the query's one MAX or MIN, or else any row."""
+    select = scope.select
     picked: exp.Expr = exp.AnyValue(this=node.copy())
     if extreme := _extreme(select):
         picked = exp.func(f"arg_{extreme.key}", node.copy(), extreme.this.copy())
+        scope.repair.say("extreme", f"{node.name} is taken from one row that has {extreme.sql('duckdb')}.")
+    else:
+        scope.repair.say("any_row", f"{node.name} is taken from any one row of each group.")
     node.replace(picked.as_(node.name) if node.parent is select else picked)
 
 

@@ -70,9 +70,7 @@ def test_an_error_and_a_look_come_back_as_observations(space):
         querying("SELECT DISTINCT planet_class FROM planet", action="look"),
     )
     result, requests = ask(space, PER_CLASS, *replies, querying(GROUPED), judging())
-    assert "planet has id, name, radius_km" in text_of(requests[1]) and '("ice giant")' in text_of(
-        requests[2]
-    )
+    assert "planet has name, radius_km" in text_of(requests[1]) and '("ice giant")' in text_of(requests[2])
     assert result["table"]["total"] == 3
     failed, _ = ask(space, PER_CLASS, *[querying("DROP TABLE planet")] * 3)
     assert (failed["reason"], failed["answer"]) == ("not_understood", [])

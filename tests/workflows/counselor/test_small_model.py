@@ -45,15 +45,15 @@ def test_what_the_graph_lacks_is_declined_with_its_cause(space):
     )
 
 
-def test_ties_are_kept_and_said(space):
-    model = small_model(
-        "SELECT planet_class, COUNT(*) FROM planet GROUP BY planet_class ORDER BY COUNT(*) LIMIT 1"
-    )
+def test_a_cut_tie_is_sent_back_with_a_way_to_keep_it(space):
+    counts = "SELECT planet_class, COUNT(*) FROM planet GROUP BY planet_class "
+    every = "QUALIFY RANK() OVER (ORDER BY COUNT(*)) = 1"
+    model = small_model(counts + "ORDER BY COUNT(*) LIMIT 1", counts + every)
     result = with_small(space, model).invoke(
-        {"question": "Give the rarest class of planet, and its tally per class"}
+        {"question": "Give the rarest class of planet, and its tally per class", "min_confidence": 0}
     )
+    assert every in model.prompts[1].user
     assert result["table"]["rows"] == [["gas giant", 2], ["ice giant", 2]]
-    assert "All 2 that tie for first place are given." in result["assumptions"]
 
 
 def test_an_algorithm_is_offered_as_a_table(space):
