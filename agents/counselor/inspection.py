@@ -8,7 +8,7 @@ from functools import partial
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.doubts import NO_ROW, doubts_about
-from graphwright.agents.counselor.query_state import Attempt, QueryState, queries_tried
+from graphwright.agents.counselor.query_state import Attempt, QueryState, earlier_queries, queries_tried
 from graphwright.agents.counselor.words import held_against
 from graphwright.graph_tools.accounting.usage import Reads, reads_of
 from graphwright.graph_tools.logistic import Signs
@@ -50,9 +50,9 @@ def inspected(
     changes = repair.changes if repair else []
     doubts = doubts_about(repair, question, partial(_beside, program, context)) if repair else []
     mended = [sentence for _, sentence in changes]
-    told = " ".join(
-        [question, *(line for line in state["hints"] if " means" in line), *attempt["assumptions"]]
-    )
+    meanings = (line for line in state["hints"] if " means" in line)
+    followed = (query or "" for _, query in earlier_queries(state)[-1:])
+    told = " ".join([question, *meanings, *followed, *attempt["assumptions"]])
     loose, invented = (
         held_against(question, program.versioned, context, by_model=True).loose,
         _invented(told, reads),
