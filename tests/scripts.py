@@ -50,8 +50,11 @@ def judging(verdict="accept", check="It fits."):
 FINDER_QUERY = querying("SELECT source_name FROM discovered WHERE target_name = 'Titan'")
 
 
-def small_model(*replies):
-    """A stand-in for the local model, which gives these replies in order, and else picks no walk."""
+def small_model(*replies, odds=-9):
+    """A stand-in for the local model, which gives these replies in order, and else picks no walk.
+
+    `odds` are those of its Yes, when it is asked whether a word means a field.
+    """
     left = [
         {"query": reply, "logprobs": [-0.01] * 9} if isinstance(reply, str) else reply for reply in replies
     ]
@@ -64,7 +67,7 @@ def small_model(*replies):
             self.schemas.append(schema)
             return Reply(left.pop(0), Usage(1, 10, 5))
 
-    model = Small()
+    model = Small(score=lambda prompt, options: [odds, 0], name=f"small at {odds}")
     model.schemas = []
     return model
 
