@@ -29,7 +29,8 @@ _PLAUSIBLE = 0.25
 def review(state: SmallState, context: CounselorContext, budget: Budget) -> Update:
     last, best = state["attempts"][-1], _best(state, context)
     lacks_name = state["obstacle"] is not None and state["obstacle"]["status"] != "gave_up"
-    if may_retry(state, context) and best["confidence"] < LIKELY:
+    is_disputed = "disputed" in last["signs"] and best["program"] == last["program"]
+    if may_retry(state, context) and (best["confidence"] < LIKELY or is_disputed):
         if not queries_tried(state):
             return sent_back("The walk may not be what is asked for.", state)
         if last["faults"] and len(queries_tried(state)) == 1 and not lacks_name:
