@@ -12,7 +12,7 @@ export async function learnFromGuess(question, program) {
   return learned ? ["Learned:", ...words, `It counts for ${reach}.`].join(" ") : `Not learned. ${reason}`;
 }
 
-export function teachingForm({ standalone: question, status, program, answer }) {
+export function teachingForm({ standalone: question, status, program, answer, unused = [] }) {
   const said = html("div", { role: "status", tabindex: -1, class: "quiet" });
   const box = html("textarea", { rows: 2, required: true, placeholder: "Names with commas between, a number, Yes or No" });
   const correction = html("form", { hidden: true, onsubmit: correct },
@@ -21,7 +21,7 @@ export function teachingForm({ standalone: question, status, program, answer }) 
   const answered = status === "answered";
   const controls = html("fieldset", {},
     html("div", { class: "verdict" }, html("span", {}, answered ? "Is this right?" : "Do you know the answer?"),
-      answered && action("Confirm", () => teach(program ? { program } : { answer }, true)),
+      answered && action("Confirm", () => teach(program ? { program, guess: unused.length > 0 } : { answer }, true)),
       action(answered ? "Correct it" : "Give it", () => { correction.hidden = false; box.focus(); })),
     correction);
 
