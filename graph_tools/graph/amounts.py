@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.texts import matches_all, matches_any
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY"
 _AMOUNT = (
@@ -42,10 +43,10 @@ def amounts_in(texts: pa.Array) -> pa.Array | None:
         examples = (_shown(cells.filter(pc.equal(units, kind))) for kind in kinds[:2])
         raise _refusal(f"they have different units, as {' and '.join(examples)} do")
     digits = pc.replace_substring_regex(digits, r"[\x{a0}\x{202f}]", "")
-    fitting = [style for style in _STYLES if pc.all(pc.match_substring_regex(digits, style[0])).as_py()]
+    fitting = [style for style in _STYLES if matches_all(digits, style[0])]
     marked = cells.filter(pc.match_substring_regex(digits, "[.,]"))
     # Dollars and pounds are written with a decimal point, and a lone point before three digits is one too.
-    pointed = kinds[0].as_py() in ("$", "£") or ("€" not in kinds[0].as_py() and not _has(marked, ","))
+    pointed = kinds[0].as_py() in ("$", "£") or ("€" not in kinds[0].as_py() and not matches_any(marked, ","))
     if not fitting or (len(fitting) > 1 and len(marked) and not pointed):
         raise _refusal(f"{_shown(marked)} can be read in two ways, or in none")
     _, group, point = fitting[0]
@@ -56,14 +57,14 @@ def amounts_in(texts: pa.Array) -> pa.Array | None:
 def usable_amounts(texts: pa.Array) -> pa.Array | None:
     """As `amounts_in`, but None where that would refuse, and for plain digits, which are as often codes."""
     try:
-        return amounts_in(texts) if _has(filled(texts.drop_null()[:_SAMPLE]), _NOT_PLAIN) else None
+        return amounts_in(texts) if matches_any(filled(texts.drop_null()[:_SAMPLE]), _NOT_PLAIN) else None
     except ProgramError:
         return None
 
 
 def like_amounts(texts: pa.Array) -> NDArray[np.bool_]:
     """Which texts are a number with a unit or a currency. One pass rules out most groups of a column."""
-    if not _has(texts, r"^[^a-z]*\d"):  # The full pattern takes milliseconds to compile.
+    if not matches_any(texts, r"^[^a-z]*\d"):  # The full pattern takes milliseconds to compile.
         return np.zeros(len(texts), bool)
     texts = pc.utf8_trim_whitespace(texts)
     found = pc.and_(pc.match_substring_regex(texts, _AMOUNT), pc.match_substring_regex(texts, _NOT_PLAIN))
@@ -81,10 +82,6 @@ def filled(texts: pa.Array) -> pa.Array:
     if pc.any(pc.ends_with(texts, "-")).as_py():  # An accountant's zero.
         texts = pc.replace_substring_regex(texts, r"^(\p{Sc})\s*-$", r"\1 0")
     return pc.if_else(pc.match_substring_regex(texts, _NO_VALUE), None, texts)
-
-
-def _has(texts: pa.Array, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
 
 
 def _shown(cells: pa.Array) -> str:

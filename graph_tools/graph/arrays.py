@@ -14,6 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.graph.source_tables import SourceTable
+from graphwright.graph_tools.graph.texts import is_text
 
 Indices = NDArray[np.integer[Any]]
 Direction = Literal["out", "in", "both"]
@@ -209,7 +210,7 @@ def _content(column: pa.Array) -> Iterator[Any]:
     if pa.types.is_nested(column.type):
         yield pc.list_value_length(column).to_numpy()
         yield from _content(column.flatten())
-    elif pa.types.is_large_string(column.type) or pa.types.is_string(column.type):
+    elif is_text(column.type):
         column = column.cast(pa.large_string())
         _, offsets, text = column.buffers()
         ends = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset)

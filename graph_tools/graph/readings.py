@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.amounts import amounts_in, filled, usable_amounts
+from graphwright.graph_tools.graph.texts import matches_any
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 MONTH_NAME = (
@@ -102,7 +103,7 @@ _AMOUNT = (
 def reading_of(texts: pa.Array) -> Reading | None:
     """What the text stands for, or None if it is words. Raises ProgramError where it takes a guess."""
     top = pc.unique(filled(texts.drop_null()[:_SAMPLE])).drop_null()
-    if not len(top) or not pc.any(pc.match_substring_regex(top, rf"(?i)\d|^{MONTH_NAME}\.?$")).as_py():
+    if not len(top) or not matches_any(top, rf"(?i)\d|^{MONTH_NAME}\.?$"):
         return None
     if len(formulas := top.filter(_matches(top, _FORMULA))):
         raise _refusal(f"{_shown(formulas)} is a formula with no saved value", "Save it from a spreadsheet")
@@ -177,7 +178,7 @@ def in_utc(moments: pa.Array) -> pa.Array:
 
 
 def _parsed(texts: pa.Array, zone: str | None) -> pa.Array:
-    unit = "ns" if pc.any(pc.match_substring_regex(texts, r"\.\d{7}")).as_py() else "us"
+    unit = "ns" if matches_any(texts, r"\.\d{7}") else "us"
     return texts.cast(pa.timestamp(unit, zone)).cast(pa.timestamp(unit))
 
 

@@ -25,6 +25,7 @@ from graphwright.graph_tools.graph.readings import (
     keys_of,
     reading_of,
 )
+from graphwright.graph_tools.graph.texts import is_text, matches_all
 
 Kind = Literal["text", "number", "date", "boolean"]
 
@@ -90,7 +91,7 @@ def numbers_if_possible(values: pa.Array) -> pa.Array:
 
 def for_ordering(values: pa.Array) -> pa.Array:
     """What to rank values by. `$980` is a number, `9:20` a time, and a spreadsheet's error is null."""
-    reading = reading_of(values) if _is_text(values) else None
+    reading = reading_of(values) if is_text(values.type) else None
     if reading is None:
         return values
     if reading is WHOLE:
@@ -114,10 +115,6 @@ def moment_in(number: int) -> dt.datetime | None:
 
 def _durations(seconds: pa.Array) -> pa.Array:
     return pc.round(pc.multiply(seconds.cast(pa.float64()), 1e6)).cast(pa.int64()).cast(pa.duration("us"))
-
-
-def _is_text(values: pa.Array) -> bool:
-    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
 
 
 def compare(values: pa.Array, comparison: str, wanted: Any) -> NDArray[np.bool_]:
@@ -179,7 +176,7 @@ def _text_alike(
 ) -> tuple[pa.Array, Any]:
     try:
         by_letters = comparison == "=" and number is None and not text[:1].isdigit()
-        reading = reading_of(values) if _is_text(values) and not by_letters else None
+        reading = reading_of(values) if is_text(values.type) and not by_letters else None
     except ProgramError:
         if comparison != "=":
             raise
@@ -249,7 +246,7 @@ def compact_dates(cells: pa.Array) -> pa.Array | None:
     """The dates, if every cell is one such as 20240131. As numbers, a month's end would be 70 days long."""
     texts = cells.cast(pa.string())
     pattern = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
-    if not all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (texts[:50], texts)):
+    if not all(matches_all(part, pattern) for part in (texts[:50], texts)):
         return None
     try:
         return pc.replace_substring_regex(texts, r"(....)(..)(..)", r"\1-\2-\3").cast(pa.date32())

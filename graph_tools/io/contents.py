@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
 from graphwright.graph_tools.graph.source_tables import SourceTable
+from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import ReadOptions
 
@@ -175,10 +176,6 @@ def _are_tooltips(titles: Column, labels: Column) -> bool:
 def _filled(cells: Column) -> Column:
     blank = pc.equal(pc.utf8_trim_whitespace(cells.cast(pa.string())), "")
     return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
-
-
-def matches_all(cells: Column, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells.cast(pa.string()), pattern)).as_py())
 
 
 def personal_name(names: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.build import Column
 from graphwright.graph_tools.graph.readings import MONTH_NAME
+from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.graph.values import compact_dates
 
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
@@ -51,14 +52,14 @@ def times_in(cells: Column, name: str = "") -> Column | None:
     Times with an offset other than zero, or with nanoseconds, are ISO text, which keeps all that they say.
     """
     top = cells[:100].drop_null() or cells.drop_null()[:100]
-    if _all(top, _YEAR_LAST):
+    if matches_all(top, _YEAR_LAST):
         cells, top = (pc.replace_substring_regex(part, _YEAR_LAST, r"\1 \2 \4 \3") for part in (cells, top))
-    if _all(top, r"\d:\d\d.* [A-Z]{2,3}T$"):
+    if matches_all(top, r"\d:\d\d.* [A-Z]{2,3}T$"):
         # CST is China's too, but only America's has a summer time.
         zones = _ZONES | ({"CST": -6} if pc.any(pc.ends_with(cells, "CDT")).as_py() else {})
         for zone, hours in zones.items():
             cells, top = (pc.replace_substring(part, f" {zone}", f" {hours:+03}") for part in (cells, top))
-    if not _all(top, _WRITTEN):
+    if not matches_all(top, _WRITTEN):
         return None
     for pattern, kind in (
         (_ISO_DAY, pa.date32()),
@@ -66,7 +67,7 @@ def times_in(cells: Column, name: str = "") -> Column | None:
         (rf"{_ISO_DAY}{_ISO_TIME}(Z|\+00(:?00)?)", pa.timestamp("us", "UTC")),
         (rf"{_ISO_DAY}[T ]\d\d:\d\d:\d\d(\.\d{{1,6}})?(Z|[-+]\d\d(:?\d\d)?)", None),
     ):
-        if _all(top, f"^{pattern}$") and _all(cells, f"^{pattern}$"):
+        if matches_all(top, f"^{pattern}$") and matches_all(cells, f"^{pattern}$"):
             try:
                 times = cells.cast(kind or pa.timestamp("us", "UTC"))
             except ValueError:
@@ -113,7 +114,7 @@ def counted_times(name: str, numbers: Column) -> Column:
     if not sizes.any():
         return numbers
     digits = pa.array([f"{size:.0f}" for size in sizes[:100]])
-    if _all(digits, r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d([0-5]\d){0,2})?$"):
+    if matches_all(digits, r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d([0-5]\d){0,2})?$"):
         days = compact_dates(numbers)
         return numbers if days is None else days
     usual = float(np.median(sizes[sizes > 0]))
@@ -161,7 +162,7 @@ def _written_times(cells: pa.Array, name: str) -> pa.Array | None:
     if len(pc.unique(pc.match_substring_regex(cells, _ZONED))) > 1:
         return None  # Nothing says where the times without an offset were taken.
     a, mark, b, c, hour, minute, second, part, half, zone, zone_minute = found.flatten()
-    if (days := _days(a, b, c, mark, name)) is None or _all(hour, "^$"):
+    if (days := _days(a, b, c, mark, name)) is None or matches_all(hour, "^$"):
         return days
     hours = _or(hour, "0").cast(pa.int64())
     after_noon = pc.multiply(pc.equal(pc.utf8_lower(half), "p").cast(pa.int64()), 12)
@@ -171,7 +172,7 @@ def _written_times(cells: pa.Array, name: str) -> pa.Array | None:
     zones = _joined(_or(zone, "+00"), ":", _or(zone_minute, "00"))
     unit = "ns" if pc.max(pc.binary_length(part)).as_py() > len(".123456") else "us"
     try:
-        if _all(zones, "^.00:00$"):
+        if matches_all(zones, "^.00:00$"):
             return with_offsets(text.cast(pa.timestamp(unit)))
         _joined(text, zones).cast(pa.timestamp(unit, "UTC"))
     except ValueError:
@@ -208,10 +209,6 @@ def _days(a: pa.Array, b: pa.Array, c: pa.Array, mark: pa.Array, name: str) -> p
             text = _joined(_padded(pa.array(year), 4), "-", _padded(month), "-", _padded(day))
             readings.append(text.cast(pa.date32()))
     return readings[0] if readings and all(reading == readings[0] for reading in readings) else None
-
-
-def _all(cells: Column, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
 
 
 def _or(cells: pa.Array, default: str) -> pa.Array:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, with_undirected
+from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.io.contents import (
     NAME,
     RELATION,
@@ -132,7 +132,5 @@ def relation_name(columns: Mapping[str, Any], options: ReadOptions) -> str | Non
     """The attribute that holds the relations. A label of numbers is a class, or a score to predict."""
     name = chosen_name(columns, options.relation, RELATION, "edge's relation")
     if name and not options.relation and find_name([name], ["label"]):
-        return (
-            None if pc.all(pc.match_substring_regex(as_text(columns[name]), r"^[-\d.,]+$")).as_py() else name
-        )
+        return None if matches_all(as_text(columns[name]), r"^[-\d.,]+$") else name
     return name

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns
-from graphwright.graph_tools.io.contents import PARTIES, is_role, matches_all, paired_ends, words_of
+from graphwright.graph_tools.graph.texts import matches_all
+from graphwright.graph_tools.io.contents import PARTIES, is_role, paired_ends, words_of
 from graphwright.graph_tools.io.ends import Pair, are_usual
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import assumed

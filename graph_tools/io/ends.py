@@ -6,6 +6,7 @@ from itertools import combinations
 
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.io.contents import (
     ENDS,
     PARTIES,
@@ -14,7 +15,6 @@ from graphwright.graph_tools.io.contents import (
     TARGET,
     find_name,
     is_role,
-    matches_all,
     paired_ends,
     words_of,
 )

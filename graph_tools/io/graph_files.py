@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.graph.texts import matches_any
 from graphwright.graph_tools.io.contents import (
     ENDS,
     ID,
@@ -167,7 +168,7 @@ def _as_declared(table: TextTable, kind: str, headings: list[str]) -> TextTable:
         if (cells := table.columns.get(name := _gremlin_name(heading, kind))) is None:
             continue
         is_text = ":string" in heading.lower()
-        if heading == "~label" and kind == "type" and pc.any(pc.match_substring_regex(cells, ";|::")).as_py():
+        if heading == "~label" and kind == "type" and matches_any(cells, ";|::"):
             values[name] = pc.split_pattern_regex(cells, ";|::")
         elif heading.endswith("[]"):
             lists = pc.split_pattern(pc.replace_substring(cells, "\\;", "\0"), ";").combine_chunks()

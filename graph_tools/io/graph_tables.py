@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, with_undirected
+from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.io.adjacency import as_matrix
 from graphwright.graph_tools.io.contents import (
     ID,
@@ -370,4 +371,4 @@ def _is_relation(table: TextTable, name: str, used: list[str]) -> bool:
     if name in used or column.null_count == len(column):
         return False
     # A label of numbers is a class or a score to predict.
-    return name != table.find("label") or not pc.all(pc.match_substring_regex(column, r"^[-\d.,]+$")).as_py()
+    return name != table.find("label") or not matches_all(column, r"^[-\d.,]+$")

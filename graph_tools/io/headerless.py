@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, counted
 from graphwright.graph_tools.graph.readings import ID_NAME
+from graphwright.graph_tools.graph.texts import matches_all, matches_any
 from graphwright.graph_tools.io.contents import ID, NAME, RELATION, SOURCE, TARGET, find_name
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import STATED
@@ -74,7 +75,7 @@ def below_numbers(table: TextTable) -> TextTable:
         del columns[name]
     if not are_counted(column[0].as_py() for column in columns.values()):
         return table
-    if not has_index and pc.any(pc.match_substring_regex(first[1:_SAMPLE], r"^\d+$")).as_py():
+    if not has_index and matches_any(first[1:_SAMPLE], r"^\d+$"):
         return table
     note(table.where(0), "this row numbers the columns, and is no edge.")
     return replace(table, columns=columns).only(np.arange(1, len(table)))
@@ -102,7 +103,7 @@ def _first_row_recurs(columns: list[Column]) -> bool:
 def _looks_like_the_rest(top: list[str], columns: list[Column]) -> bool:
     """Single letters, addresses and codes such as `n1` above more of the same are no headings."""
     return any(
-        re.search(pattern, cell) and pc.all(pc.match_substring_regex(column, pattern)).as_py()
+        re.search(pattern, cell) and matches_all(column, pattern)
         for cell, column in zip(top, columns, strict=True)
         for pattern in (r"^.$", r"\d", "[/@]")
     )
@@ -120,7 +121,7 @@ def _is_header(top: list[str], columns: list[Column]) -> bool:
 def _three_columns(table: TextTable, first: Column, middle: Column, last: Column) -> tuple[str, ...]:
     middle_is_nodes = _shared(middle, first) > _shared(last, first)
     if _is_numeric(last):
-        whole = not pc.any(pc.match_substring_regex(last, "[.,eE]")).as_py()
+        whole = not matches_any(last, "[.,eE]")
         if (_is_numeric(middle) and not whole) or (middle_is_nodes and not _is_numeric(middle)):
             return _WEIGHTED
     kinds = len(pc.unique(last)) * 2 + 2
@@ -141,4 +142,4 @@ def _shared(cells: Column, nodes: Column) -> int:
 
 
 def _is_numeric(cells: Column) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells, r"^[-+]?\d*[.,]?\d+([eE][-+]?\d+)?$")).as_py())
+    return matches_all(cells, r"^[-+]?\d*[.,]?\d+([eE][-+]?\d+)?$")

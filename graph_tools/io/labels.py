@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.build import Column, NodeColumns
-from graphwright.graph_tools.io.contents import NAME, TYPE, chosen_name, find_name, matches_all, personal_name
+from graphwright.graph_tools.graph.texts import matches_all
+from graphwright.graph_tools.io.contents import NAME, TYPE, chosen_name, find_name, personal_name
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text

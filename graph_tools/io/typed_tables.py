@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column
+from graphwright.graph_tools.graph.texts import is_text
 from graphwright.graph_tools.io.dates import counted_times, with_offsets
 from graphwright.graph_tools.io.files import read_bytes
 from graphwright.graph_tools.io.inference import infer_type
@@ -102,13 +103,13 @@ def read_parquet(path: Path) -> TextTable:
         # Parquet rightly shrinks a repeated value to nothing, so only the total is limited, not the ratio.
         check_unpacked(stated, MAX_UNPACKED, path)
         # Text is left encoded until its full size is known: one long value may stand for a million cells.
-        texts = [field.name for field in file.schema_arrow if _is_text(field.type)]
+        texts = [field.name for field in file.schema_arrow if is_text(field.type)]
         table = pq.ParquetFile(data, read_dictionary=texts).read()
         table.validate(full=True)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: cannot be read as Parquet ({str(error).strip()[:200]}).") from None
     for chunk in (chunk for column in table.columns for chunk in column.chunks):
-        if pa.types.is_dictionary(chunk.type) and _is_text(chunk.type.value_type):
+        if pa.types.is_dictionary(chunk.type) and is_text(chunk.type.value_type):
             sizes = pc.binary_length(chunk.dictionary).take(chunk.indices)
             check_field(pc.max(sizes).as_py() or 0, path)
             stated += pc.sum(sizes).as_py() or 0
@@ -120,7 +121,7 @@ def table_of_arrow(origin: Path | str, table: pa.Table) -> TextTable:
     columns = dict(zip(distinct_names(table.column_names, origin), table.columns, strict=True))
     # pandas saves an index that has no name under this one. It holds ids only if it is text.
     index = columns.pop("__index_level_0__", None)
-    if index is not None and _is_text(getattr(index.type, "value_type", index.type)):
+    if index is not None and is_text(getattr(index.type, "value_type", index.type)):
         columns = {"index": index} | columns
     return table_of_columns(origin, columns)
 
@@ -136,7 +137,7 @@ def distinct_names(names: Iterable[object], origin: Path | str) -> list[str]:
 def as_text(cells: Any) -> Column:
     if not isinstance(cells, list):
         cells = _decoded(cells)
-        if _is_text(cells.type):
+        if is_text(cells.type):
             return pa.chunked_array(
                 map(trimmed, pa.chunked_array(cells).cast(pa.string()).chunks), pa.string()
             )
@@ -158,19 +159,19 @@ def as_typed(name: str, cells: Any, loose: bool = False) -> Column:
         column, mixed = _stored(cells), False
     if column.type in (pa.int64(), pa.float64()):
         return counted_times(name, column)
-    if not _is_text(column.type):
+    if not is_text(column.type):
         return column
     inferred, doubt = infer_type(name, column, decimal_comma=False)
     if doubt and (loose or mixed):
         log.warning("Column %r is kept as text because %s.", name, doubt)
-    is_time = pa.types.is_temporal(inferred.type) or _is_text(inferred.type)
+    is_time = pa.types.is_temporal(inferred.type) or is_text(inferred.type)
     return inferred if loose or mixed or is_time else column
 
 
 def _stored(cells: Column) -> Column:
     cells = _decoded(cells)
     kind = cells.type
-    if _is_text(kind):
+    if is_text(kind):
         return as_text(cells)
     if pa.types.is_boolean(kind) or pa.types.is_date32(kind):
         return cells
@@ -197,7 +198,3 @@ def _python_values(cells: Column) -> list[Any]:
     except (OverflowError, ValueError):
         # A date beyond the year 9999, which Python does not have.
         return list(cells.cast(pa.string()).to_pylist())
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))

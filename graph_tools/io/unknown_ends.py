@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import Column, counted
-from graphwright.graph_tools.io.contents import is_role, matches_all
+from graphwright.graph_tools.graph.texts import matches_all
+from graphwright.graph_tools.io.contents import is_role
 from graphwright.graph_tools.io.ends import Pair
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import assumed

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.source_tables import Reference
+from graphwright.graph_tools.graph.texts import matches_all, matches_any
 from graphwright.graph_tools.io.contents import paired_ends
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.related.table import RelatedTable
@@ -72,7 +73,7 @@ def own_id(table: RelatedTable) -> str | None:
 def _may_be_key(table: RelatedTable, column: str) -> bool:
     """Amounts and long texts are no keys, though they seldom repeat."""
     top = table.text(column)[:200]
-    return not pc.any(pc.match_substring_regex(top, r"^-?\d+[.,]\d*[1-9]$|^.{200}")).as_py()
+    return not matches_any(top, r"^-?\d+[.,]\d*[1-9]$|^.{200}")
 
 
 def foreign_keys(tables: Sequence[RelatedTable]) -> dict[str, list[Reference]]:
@@ -220,7 +221,7 @@ def _targets(table: RelatedTable) -> Iterator[str]:
             place == 0 or is_like_id(column) or NAMES & set(words(column)) or names_table(column, table.table)
         )
         is_key = [column] == table.key or column == own_id(table)
-        likely = likely or pc.all(pc.match_substring_regex(table.text(column)[:200], _CODE)).as_py()
+        likely = likely or matches_all(table.text(column)[:200], _CODE)
         if is_key or (likely and table.is_unique(column) and _may_be_key(table, column)):
             yield column
 

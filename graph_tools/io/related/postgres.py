@@ -12,6 +12,7 @@ from graphwright.graph_tools.addresses import secrets_for
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.extras import install_command
 from graphwright.graph_tools.graph.source_tables import Origin
+from graphwright.graph_tools.graph.texts import matches_any
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.related.databases import (
     CLOSED,
@@ -173,7 +174,7 @@ def _bracketed(found: re.Match[str]) -> str:
 
 def _decimal(values: pa.Array) -> str:
     """The narrowest scale that holds them all. DuckDB has 38 digits, and no NaN among them."""
-    if pc.any(pc.match_substring_regex(values, "[NI]")).as_py():
+    if matches_any(values, "[NI]"):
         return "DOUBLE"
     digits, scale = (
         pc.max(pc.utf8_length(pc.replace_substring_regex(values, rest, ""))).as_py() or 0

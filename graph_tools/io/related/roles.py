@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.source_tables import Reference
+from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.io.contents import find_name, paired_ends, personal_name
 from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.related.folders import whole_name
@@ -174,7 +175,7 @@ def _naming(table: RelatedTable) -> list[str]:
 
 def _is_wording(table: RelatedTable, column: str) -> bool:
     """Whether each row has its own few words there."""
-    starts = pc.all(pc.match_substring_regex(table.text(column)[:200], r"^\pL")).as_py()
+    starts = matches_all(table.text(column)[:200], r"^\pL")
     return bool(starts) and _tells(table, column, 1) and table.is_unique(column)
 
 

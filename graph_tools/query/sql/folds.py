@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 from graphwright.graph_tools.graph.schema import Relation
+from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.query.sql.naming import column_name, snake, unused, words_of
 from graphwright.graph_tools.query.sql.rows import end_of
 from graphwright.graph_tools.query.sql.tables import Column
@@ -138,7 +139,7 @@ def _as_numbers(read: Callable[[Indices], pa.Array], values: pa.Array) -> Callab
         (pa.int64(), r"^-?(0|[1-9]\d{0,14})$"),
         (pa.float64(), r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"),
     ):
-        if pc.all(pc.match_substring_regex(values, pattern)).as_py():
+        if matches_all(values, pattern):
             return partial(_cast, read, kind)
     return read
 

@@ -24,6 +24,7 @@ from graphwright.graph_tools.graph.readings import (
     Reading,
     reading_of,
 )
+from graphwright.graph_tools.graph.texts import is_text
 from graphwright.graph_tools.graph.values import moment_in, present
 from graphwright.graph_tools.query.sql.lineage import Lineage, Origins, handed_on
 from graphwright.graph_tools.query.sql.tables import Column, View
@@ -274,8 +275,7 @@ def _may_be_times(cells: pa.Array) -> bool:
 def _is_text(column: Column) -> bool:
     if column.exact and column.exact.type:  # A database has said that it is an enum or an interval, say.
         return False
-    kind = getattr(column.type, "value_type", column.type)
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+    return is_text(getattr(column.type, "value_type", column.type))
 
 
 def _is_id(column: Column) -> bool:
