@@ -62,7 +62,7 @@ _COMBINED = {exp.Union: "together with", exp.Intersect: "that are also", exp.Exc
 def query_in_words(text: str, inputs: Sequence[str] = ()) -> str:
     """A noun phrase for a query that runs. `inputs` says what input1, input2 and so on hold.
 
-    No part is left out: one that has no English stands as it was written, between backticks.
+    A part that has no English stands as it was written, between backticks.
     """
     query = parse_query(text)
     used = {table.name.lower() for table in query.find_all(exp.Table)}
@@ -77,10 +77,10 @@ def _said(node: exp.Expr) -> str:
     if test := _test(node, denied=False):
         return test
     match node:
-        case exp.Select() | exp.SetOperation():
+        case exp.Select() | exp.SetOperation() | exp.Subquery():
             return _query(node)
-        case exp.Subquery():
-            return f"({_said(node.this)})"
+        case exp.Star() | exp.Max() | exp.Min() if any(v for k, v in node.args.items() if k != "this"):
+            return _as_written(node)
         case exp.Table() if isinstance(node.this, exp.Identifier):
             return _table(node)
         case exp.Column():
@@ -116,6 +116,10 @@ def _said(node: exp.Expr) -> str:
         name = _words(node.name if isinstance(node, exp.Anonymous) else node.sql_name())
         arguments = list(node.iter_expressions())
         return f"the {name} of {_listed(arguments)}" if arguments else f"the {name}"
+    return _as_written(node)
+
+
+def _as_written(node: exp.Expr) -> str:
     return f"`{node.sql('duckdb', comments=False)}`"
 
 
@@ -152,9 +156,11 @@ def _test(node: exp.Expr, *, denied: bool) -> str | None:
     return verbs_of and f"{_said(node.this)} {verbs_of[denied]} {_said(node.expression)}"
 
 
-def _query(query: exp.Select | exp.SetOperation) -> str:
+def _query(query: exp.Select | exp.SetOperation | exp.Subquery) -> str:
     if isinstance(query, exp.SetOperation):
         parts = [f"({_said(query.this.unnest())}) {_COMBINED[type(query)]} ({_said(query.right.unnest())})"]
+    elif isinstance(query, exp.Subquery):
+        parts = [f"({_said(query.this)})"]
     else:
         parts = list(_select(query))
     if order := query.args.get("order"):
@@ -163,7 +169,7 @@ def _query(query: exp.Select | exp.SetOperation) -> str:
         parts.append(f"skipping {_said(offset.expression)}")
     if limit := query.args.get("limit"):
         count, options = limit.expression or limit.args.get("count"), limit.args.get("limit_options")
-        size = f" {_said(count)}" * (count.name != "1") if count else ""
+        size = f" {_said(count)}" * (count.sql() != "1") if count else ""
         parts.append(f"keeping the first{size}{f' `{options.sql().strip()}`' if options else ''}")
     return ", ".join(parts) + "".join(f"; {_words(cte.alias)} is ({_said(cte.this)})" for cte in query.ctes)
 

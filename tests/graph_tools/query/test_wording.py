@@ -24,6 +24,7 @@ from graphwright.graph_tools.ranker.phrasing import phrase
             "the a, from t, where the b is not missing and "
             "(the c is not among (the c, from u) or the d is below 2), without repeats",
         ),
+        ("(SELECT * EXCLUDE (a) FROM t) LIMIT 2", "(`* EXCLUDE (a)`, from t), keeping the first 2"),
         ("SELECT a FROM t EXCEPT SELECT a FROM u", "(the a, from t) except (the a, from u)"),
         (
             "SELECT sum(a * b), c % 2 FROM t",
