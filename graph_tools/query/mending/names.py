@@ -8,6 +8,7 @@ from contextlib import suppress
 from rapidfuzz.fuzz import ratio
 from sqlglot import exp
 
+from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.guidance.contents import is_text
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.mending.scope import NoSuchColumn, Scope, is_stored, point
@@ -121,6 +122,8 @@ def _settle(scope: Scope, node: exp.Column, *, roam: bool) -> None:
         searches += [(_exact, scope.tables.items()), (_equivalent, scope.tables.items())]
         searches += [(_same, _others(scope)), (_similar, near.items()), (_similar, scope.tables.items())]
     rivals = [view for view in near.values() if name.lower() in view.columns]
+    if len(set(rivals)) < len(rivals):
+        raise ProgramError(f"Say which copy of its table {quoted(name)} is from: {' or '.join(near)}.")
     for finder, tables in searches:
         for alias, view in tables:
             if column := finder(scope, view, name):
@@ -177,7 +180,8 @@ def _equivalent(scope: Scope, view: View, name: str) -> Column | None:
     if catalog.of_type.get(view.label) is not view:
         return None
     if wanted - table == {"id"}:
-        return catalog.key_of(view.name)
+        keys = (catalog.key_of(other.name).name.lower() for other in catalog.of_type.values())
+        return None if wanted != {"id"} and name.lower() in keys else catalog.key_of(view.name)
     if wanted - table <= {"name", "titl"} and wanted:
         texts = [column for column in view.shown if is_text(column) and not column.refers]
         named = [column for column in texts if stems(column.name) & {"name", "titl", "detail", "descript"}]

@@ -79,6 +79,8 @@ def test_what_cannot_run_is_mended_and_said(guide, query, expected, said):
 def test_what_cannot_be_mended_is_an_error(guide):
     with pytest.raises(NoSuchColumn, match="salary"):
         mended(guide, "SELECT salary FROM keeper")
+    with pytest.raises(ProgramError, match="a or b"):
+        mended(guide, "SELECT colour FROM hive a JOIN hive b ON a.built < b.built")
     with pytest.raises(ProgramError, match="Jo Park"):
         mended(guide, "SELECT name FROM hive WHERE keeper_id = 'Jo Park'")
 
