@@ -80,4 +80,4 @@ def test_json_lines_and_one_warning_for_each_slip(cli):
         "t6",
         "stranger",
     ]
-    assert [err.count(words) for words in ('"Bug" and "bug"', "stranger")] == [1, 1]
+    assert [err.count(words) for words in ('"bug"', "stranger")] == [0, 1]

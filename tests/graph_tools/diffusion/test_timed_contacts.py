@@ -82,8 +82,10 @@ def test_infection_follows_contacts_in_order_and_ignored_times_are_warned_of(tim
     assert run["infections"] == [[[2, "a", "b"], [3, "b", "c"]]] and "ignored" not in caplog.text
     assert gw.simulate(path, ["a"], after="stop", **CERTAIN)["reached"] == [2]
     assert gw.choose_seeds(path, 1, after="stop", steps=2, **CERTAIN)["expected_spread"] == 3
-    assert gw.simulate(path, ["a"], steps=2, rates={"beta": 1})["reached"] == [3]
-    assert "--time time" in caplog.text
+    # Dates are followed without being asked for. Small numbers may be anything.
+    dated = times != (1, 2)
+    assert gw.simulate(path, ["a"], steps=2, rates={"beta": 1})["reached"] == [2 if dated else 3]
+    assert ("ignored" in caplog.text) != dated
 
 
 @pytest.mark.parametrize(
