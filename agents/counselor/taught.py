@@ -29,6 +29,8 @@ LESSONS, GLOSSARY, SETTINGS = "ask", "ask:glossary", "ask:settings"
 EXACT, DEFINITIONS = "ask:exact", "ask:definitions"
 
 _SIMILAR_ENOUGH = 0.4
+_SAME_FIT = "a2fab31788fffe87"
+"""The digest of release 0.2.0's weights. Today's are a subset of them; remove this when they are refitted."""
 
 T = TypeVar("T")
 
@@ -91,8 +93,9 @@ class Taught:
         return [current for lesson in near if lesson and (current := self._current(lesson))]
 
     def shifts(self) -> dict[str, float]:
-        """They are relative to one release's weights, so another release's are set aside."""
-        return next((s.shifts for s in self._stored(SETTINGS, _SETTING) if s.ranker == _ranker_digest()), {})
+        """They are relative to one fit of the weights, so another fit's are set aside."""
+        fits = (_ranker_digest(), _SAME_FIT)
+        return next((s.shifts for s in self._stored(SETTINGS, _SETTING) if s.ranker in fits), {})
 
     def exact(self, question: str) -> ExactLesson | None:
         """None too if its program no longer runs on the graph."""

@@ -14,11 +14,6 @@ from scipy.special import softmax
 from graphwright.graph_tools.ranker.features import Features
 
 _FAULTS = {
-    "uncalled": ("hop_uncalled", "read_uncalled", "test_uncalled"),
-    "unexplained": ("unexplained", "unexplained_untyped"),
-    "missed": ("missed_clear", "role_missed"),
-    "other_kind": ("focus_unknown", "head_unknown", "untyped_unknown"),
-    "noun": ("strange_noun",),
     "verb": ("strange_verb",),
     "name": ("unused_name",),
     "cue": tuple(
@@ -26,7 +21,6 @@ _FAULTS = {
         for kind in ("not", "count", "compare", "extreme", "mean", "sum", "path", "reach", "quantity")
     ),
     "gist": ("gist_least",),
-    "guess": ("asked_only", "wordless_hop"),
     "steps": ("hop", "read"),
     "empty": ("empty",),
 }

@@ -80,7 +80,6 @@ class Comparer:
             traits = (
                 f"{cue.kind}_by_{'degree' if measure.trait == 'degree' else 'attribute'}",
                 *self._date_traits(measure, cue),
-                *self._counting_traits(measure, cue),
             )
             turn = str.maketrans("<>", "><" if cue.dimension in measure.against else "<>")
             if tests[0][1] is not None:
@@ -123,7 +122,7 @@ class Comparer:
                     replace(measure.slot, origin=cue.start) if measure.slot.kind == "test" else measure.slot
                 )
                 trait = f"extreme_by_{'degree' if measure.trait == 'degree' else 'attribute'}"
-                traits = *self._date_traits(measure, cue), *self._counting_traits(measure, cue)
+                traits = self._date_traits(measure, cue)
                 yield draft.then(program, trait, *traits, slot=slot, cue=cue)
                 if judged:
                     # Which end is the better one is only a guess.
@@ -152,14 +151,6 @@ class Comparer:
         if measure.trait == "date":
             return value is None or _is_year(value)
         return measure.trait == "number" or (measure.trait == "degree" and cue.dimension in (None, "size"))
-
-    def _counting_traits(self, measure: Measure, cue: Cue) -> tuple[str, ...]:
-        """In "the most rooms" or "over 3 rooms", rooms are counted if they are nodes or edges."""
-        after = [n for n, w in enumerate(self.question.words) if w.at == cue.end and w.text.endswith("s")]
-        fits = self.question.affinity[:, after].max(axis=1, initial=0)
-        others = len(self.graph.relation_names) + len(self.graph.type_names)
-        clash = measure.trait != "degree" and fits[:others].max() >= 0.8 > fits[measure.slot.label] + 0.2
-        return ("should_count",) * bool(clash)
 
     def _date_traits(self, measure: Measure, cue: Cue) -> tuple[str, ...]:
         asked = cue.dimension == "date" or any(

@@ -103,17 +103,12 @@ class Inspection:
             "tokens": math.log(len(tokens) + 1),
             "free_tokens": math.log(1 + len(tokens) - len(best.draft.tokens) - sum(c >= 0.5 for c in covers)),
             "terms": math.log1p(len(terms)),
-            "clauses": min(2, sum(token.opens_sentence for token in tokens[1:])),
             "commas": min(2, question.text.count(",")),
             "widest_gap": max(gaps, default=0.0),
             "gaps": min(3.0, sum(gaps)),
             "least_cover": min(covers, default=1.0),
             "mean_cover": sum(covers) / len(covers) if covers else 1.0,
-            "least_noun_cover": min(
-                (c for t, c in zip(terms, covers, strict=True) if t["noun"]), default=1.0
-            ),
             "columns_unused": min(2, sum(cover(t, used) < best_fit(t) - 0.1 for t in columns)),
-            "columns_not_given": min(2, sum(cover(t, output) < best_fit(t) - 0.1 for t in columns)),
             "dropped": min(2, len(self.dropped())),
             "passed_over": min(3, len(self.passed_over())),
             "each": question.each is not None and "for_each" not in best.draft.traits,

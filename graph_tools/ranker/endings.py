@@ -93,8 +93,6 @@ def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
             slot=Slot("read", row, origin=draft.origin, depth=draft.depth),
         )
         read = replace(read, asks=(row,))
-        if any(slot.label == row for slot in draft.slots):
-            read = read.then(read.program, "reads_tested")
         if attribute.kind in ("number", "date"):
             read = replace(read, cues=read.cues | set(quantities))
         yield read
@@ -102,16 +100,6 @@ def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
             yield read.then(read.program, cue=cue)
         yield from _value_summaries(moves, read, attribute.kind, len(nodes))
     yield from _for_each(moves, draft, nodes)
-    if moves.free_cues(draft, "sum", "mean") and len(nodes) > 1:
-        for way in moves.ways(draft, nodes):
-            numeric = moves.vocabulary.shapes[way.relation].numeric
-            if not numeric:
-                degrees = draft.then(
-                    way.apply("degree", draft.program), "mean_degree", slot=replace(way.slot, kind="degree")
-                )
-                for cue in moves.free_cues(draft, "mean"):
-                    mean = degrees.then(call("aggregate", degrees.program, "mean"), cue=cue)
-                    yield replace(mean, cues=mean.cues | set(moves.free_cues(draft, "count")))
 
 
 def _for_each(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
@@ -181,7 +169,7 @@ def _numeric_nodes(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         yield read
         for summary in _value_summaries(moves, read, "number", len(nodes)):
             # A number that two nodes share is one node here, so it would be added only once.
-            adds = {"aggregate", "unsaid_sum", "sum_of_all"}.intersection(summary.traits)
+            adds = {"aggregate", "sum_of_all"}.intersection(summary.traits)
             if not adds or len(nodes.links[0].edges) == len(nodes):
                 yield summary
 
@@ -210,18 +198,13 @@ def _value_summaries(moves: Moves, read: Draft, kind: str, size: int) -> Iterato
         every = any(
             token.key in ("all", "every", "everything", "together") for token in moves.question.tokens
         )
-        every = every and (moves.fit[read.slots[-1].label] >= 0.8 or bool(moves.question.cues_of("quantity")))
-        if every or counts:
-            total = read.then(call("aggregate", read.program, "sum"), "sum_of_all" if every else "unsaid_sum")
+        if every and (moves.fit[read.slots[-1].label] >= 0.8 or moves.question.cues_of("quantity")):
+            total = read.then(call("aggregate", read.program, "sum"), "sum_of_all")
             yield replace(total, cues=total.cues | set(counts))
     for cue in moves.free_cues(read, "sum", "mean") if kind == "number" else ():
         total = read.then(call("aggregate", read.program, cue.kind), "aggregate", cue=cue)
         yield replace(total, cues=total.cues | set(counts))
     for cue in (cue for cue in moves.free_cues(read, "extreme") if cue.rank == 1):
-        if kind in ("number", "date") and not cue.limit:
-            yield read.then(
-                call("aggregate", read.program, "max" if cue.rising else "min"), "extreme_value", cue=cue
-            )
         if cue.rising and cue.dimension is None:
             yield read.then(
                 call("most_common", read.program, cue.limit),

@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from functools import cache
-from itertools import combinations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -80,7 +79,6 @@ class Matcher:
             found["gist_least"] = 4 * min(self._gist[row] for row in rows)
         if not draft.mentions:
             found["unanchored_unexplained"] = found["unexplained"] + found["unexplained_untyped"]
-            found["unanchored_depth"] = max(0, draft.depth - 1)
             found["unrestricted_hops"] = draft.depth * (not draft.cues)
         return found
 
@@ -115,7 +113,6 @@ class Matcher:
 
     def _support(self, draft: Draft, matched: dict[tuple[int, int], int], found: Features) -> None:
         last_rank: dict[int, int] = {}
-        found["split_phrase"] = self._split_phrases(matched)
         for n, slot in enumerate(draft.slots):
             word = matched.get((n, slot.label))
             type_word = matched.get((n, slot.reached)) if slot.reached is not None else None
@@ -136,9 +133,6 @@ class Matcher:
             if kind == "hop":
                 found["rare_guess"] += slot.rarity * (1 - fit)
                 found["wordless_hop"] += word is None and type_word is None
-                before = draft.slots[n - 1]
-                turns = n and slot.depth and before.label == slot.label and before.direction != slot.direction
-                found["doubles_back"] += bool(turns) and not draft.cues
                 found["kind_as_step"] += word in self._kinds and fit < 0.9 and slot.depth > 0
                 found["untyped_hop"] += not self._typed
                 found["preposition"] += self._echoes_preposition(slot)
@@ -153,8 +147,6 @@ class Matcher:
                 found["asked_only"] += bool(self._asking[word])
                 found["outbid"] += self._best[word] - fit
                 found["implied_fit"] += fit * self._words[word].implied
-            if type_word is not None:
-                found["type_outbid"] += self._best[type_word] - type_fit
             if slot.sexed >= 0:
                 found[
                     "by_sex" if word is not None and self._words[word].at == slot.sexed else "wrong_sex"
@@ -182,16 +174,6 @@ class Matcher:
                 found["skipped_role"] += not slot.depth and self._has_nearer_role(slot.origin, lead)
             if slot.kind == "test" or (slot.kind == "hop" and not slot.depth and len(draft.anchors) > 1):
                 found["distance"] += math.log1p(abs(self._words[lead].at - slot.origin))
-
-    def _split_phrases(self, matched: dict[tuple[int, int], int]) -> int:
-        """The two words of "postal address" call for one step, not for one each."""
-        return sum(
-            row == other
-            and abs(self._words[first].at - self._words[second].at) == 1
-            and min(self._rows[row][first], self._rows[row][second]) >= 0.8
-            and self._continues(row, first, second)
-            for ((_, row), first), ((_, other), second) in combinations(matched.items(), 2)
-        )
 
     def _names_senior(self, word: int | None) -> bool:
         """Siblings, and those with the same manager, do cross a relation within one kind twice."""
@@ -297,9 +279,8 @@ class Matcher:
         if "exists" in draft.traits:
             return
         last = draft.slots[-1] if draft.slots else None
-        *before, resembles = self._resemblances(draft) or [0.0]
+        *_, resembles = self._resemblances(draft) or [0.0]
         found["end_resembles"] = resembles * (1 if focus else 0.5)
-        found["passed_resembling"] = max(0.0, max(before, default=0.0) - resembles) * bool(focus)
         if self._asks_by_pronoun and last and last.kind == "hop" and last.reached is not None:
             # "Who made the maps?" and "What did the sailors make?" do not ask for maps or sailors.
             nouns = [n for n in free if self._question.tokens[self._words[n].at - 1].key != "who"]
@@ -327,15 +308,8 @@ class Matcher:
                 # The second word may be a verb, as in "which firms own".
                 own = max((self._rows[row][focus[0]] for row in draft.asks), default=0.0)
                 found["first_noun_missed"] = max(0.0, self._best[focus[0]] - max(own, seen))
-            if name != "outermost":
-                earlier = [slot.reached for slot in draft.slots[:-1] if slot.reached is not None]
-                passed = max((self._rows[row][focus[0]] for row in earlier), default=0.0)
-                own = max((self._rows[row][focus[0]] for row in draft.asks), default=0.0)
-                found["passed_focus"] = max(0.0, passed - own)
             if name != "outermost" and last:
                 label, noun = self._vocabulary.labels[last.label], self._words[focus[0]].text
-                own = self._rows[last.label][focus[0]]
-                found["reads_other_noun"] = last.kind == "read" and not draft.cues and own < 0.3
                 # Followed backwards, a relation named owner leads to what is owned.
                 backwards = last.kind == "hop" and last.direction == "in" and not self._typed
                 named = stem(label.words[-1]) == stem(noun) and not self._words[focus[0]].role
@@ -375,9 +349,8 @@ def refusal_features(question: ParsedQuestion) -> Features:
     best = question.affinity.max(axis=0, initial=0)
     named = {at for mention in question.mentions for at in mention.span}
     fits = [float(best[n]) for n, w in enumerate(question.words) if not w.implied and w.at not in named]
-    asked = [float(best[n]) for n in question.focus or question.head]
-    if resembles := max(question.resemblance.values(), default=0.0) * bool(asked):
-        fits, asked = [*fits, 0.7 * resembles], [*asked, 0.7 * resembles]
+    if (question.focus or question.head) and (resembles := max(question.resemblance.values(), default=0.0)):
+        fits.append(0.7 * resembles)
     implied = [float(best[n]) for n, w in enumerate(question.words) if w.implied and w.text != "person"]
     unknown = max((name.strength for name in question.unknown), default=0.0)
     return {
@@ -390,7 +363,6 @@ def refusal_features(question: ParsedQuestion) -> Features:
         "refusal_best_fit": max(fits, default=0.7),
         "refusal_words": float(min(len(fits), 6)),
         "refusal_all_alien": float(bool(fits) and max(fits) < _ALIEN),
-        "refusal_asked_alien": max(0.0, 1 - max(asked, default=1.0) / 0.7),
         "refusal_implied_fit": max(implied, default=0.0),
         "refusal_gist": 4 * float(question.gist.max(initial=0)) if fits else 1.5,
         "refusal_cues": float(min(2, sum(not cue.soft for cue in question.cues))),

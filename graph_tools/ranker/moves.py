@@ -259,11 +259,9 @@ class Moves:
                     )
 
     def _without_anchor(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
-        """A path that comes back to its start usually means the others."""
-        for anchor in draft.anchors if draft.slots else ():
+        """A word such as "other" leaves out the start of a path that comes back to it."""
+        cues = self.free_cues(draft, "other", "same", "peer")
+        for anchor in draft.anchors if draft.slots and cues else ():
             if anchor in nodes.members:
-                cues = self.free_cues(draft, "other", "same", "peer")
                 program = call("difference", draft.program, self.vocabulary.program_for(anchor))
-                yield replace(
-                    draft.then(program, "others" if cues else "others_unasked"), cues=draft.cues | set(cues)
-                )
+                yield replace(draft.then(program, "others"), cues=draft.cues | set(cues))

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.program import Program
 from graphwright.graph_tools.query.results import Nodes, Result
 from graphwright.graph_tools.ranker.drafts import Draft
 from graphwright.graph_tools.ranker.endings import endings, joins, paths, relations
@@ -130,24 +129,13 @@ class Search:
                     kept.append((draft, result))
         return kept
 
-    def _idleness(self, program: Program) -> Features:
-        """People seldom exclude what was never there, or join a set to an empty one."""
-        idle, pending = 0, [program]
-        while pending:
-            step = pending.pop()
-            pending += step.inputs
-            if step.operation in ("union", "intersect", "difference"):
-                whole, *parts = (len(self._interpreter.run(part)) for part in (step, *step.inputs))
-                idle += 0 in parts or (step.operation == "difference" and whole == parts[0])
-        return {"idle_part": float(idle)}
-
     def _finalists(self, drafts: list[Draft]) -> list[Found]:
         found: dict[object, Found] = {}
         for score, draft, features in self._scored(drafts, self._weights):
             if len(found) >= self._effort.finalists:
                 break
             if draft.program not in found and (result := self._try(draft)) is not None:
-                shown = result_features(draft, result, features) | self._idleness(draft.program)
+                shown = result_features(draft, result)
                 found[draft.program] = Found(
                     draft, result, {**features, **shown}, score + weigh(shown, self._weights)
                 )

@@ -41,6 +41,15 @@ def test_lessons_the_glossary_and_settings_are_used(memory, monkeypatch):
     assert shifted["same_pattern"] == plain["same_pattern"] + 0.5
 
 
+@pytest.mark.parametrize(("digest", "shift"), [("a2fab31788fffe87", 0.5), ("84ddb98cc969468d", 0)])
+def test_shifts_apply_only_to_the_fit_that_they_were_made_for(memory, digest, shift):
+    graph = gw.load(guild())
+    plain = Experience(graph, Memory()).ranker().weights
+    shifts = {"same_pattern": 0.5, "a_deleted_feature": 1.0}
+    memory.add("ask:settings", "ranker", "", {"format": 1, "ranker": digest, "shifts": shifts})
+    assert Experience(graph, memory).ranker().weights["same_pattern"] == plain["same_pattern"] + shift
+
+
 def test_a_trajectory_is_shown_and_not_paid_for_again(memory):
     model, options = agent_with(1, ("get_feature",)), gw.AgentOptions(practice=1)
     agent = gw.graph_agent(topic_graph(12), model, mode="paper", memory=memory.folder, options=options)
