@@ -129,6 +129,23 @@ def relations(moves: Moves) -> Iterator[Draft]:
         yield Draft(program, mentions=frozenset(named), anchors=anchors, cues=link, traits=("path",))
 
 
+def neighbourhood(moves: Moves) -> Iterator[Draft]:
+    """All that a named node is joined to, where no relation is named and the graph has several."""
+    question = moves.question
+    named = [mention for mention in question.mentions if mention.nodes and mention.strength >= SURE]
+    rest = [word for word in question.words if not word.implied]
+    if len(named) != 1 or len(rest) != 1 or len(moves.graph.relation_names) < 2 or max(moves.fit) >= 0.85:
+        return
+    if not re.fullmatch("neighbou?rs?|adjacent", rest[0].text):
+        return
+    for node in named[0].nodes[:2]:
+        program = call("neighbors", moves.vocabulary.program_for(node), None, "both")
+        link = frozenset({Cue("link", rest[0].at, rest[0].at + 1)})
+        draft = Draft(program, mentions=frozenset(named), anchors=(node,), cues=link, traits=("reach",))
+        yield draft
+        yield from _summaries(moves, draft)
+
+
 def paths(moves: Moves) -> Iterator[Draft]:
     graph, question = moves.graph, moves.question
     named = [mention for mention in question.mentions if mention.nodes]

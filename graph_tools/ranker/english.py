@@ -36,6 +36,7 @@ PREPOSITIONS = word_set("by of to in on at for from with")
 PARTICLES = word_set("out off up around after over down for on with")
 """With a verb they may mean something new, as in "carry out"."""
 # What people call the edges of any graph.
+_TITLES = word_set("Mr Mrs Ms Miss Mx Dr Prof Sir")
 EDGE_WORDS = word_set("neighbor neighbour connect link edg degre adjac friend contact")
 # What an adjective measures, and the nouns that a graph may have for it.
 MEASURES = {
@@ -153,25 +154,28 @@ class Token:
     """This is the s of a possessive."""
     quoted: bool
     opens_sentence: bool
+    is_title: bool
+    """It stands before a name, as "Dr" does, and is no name itself."""
 
     @property
     def is_filler(self) -> bool:
-        return self.key in FUNCTION_WORDS or self.key in REQUEST_WORDS
+        return self.key in FUNCTION_WORDS or self.key in REQUEST_WORDS or self.is_title
 
 
 def tokenise(text: str) -> list[Token]:
     found = list(_TOKEN.finditer(text))
     keys = normalise([match[0] for match in found]).to_pylist()
     quotes = [match.span() for match in _QUOTED.finditer(text)]
-    tokens = []
+    tokens: list[Token] = []
     for number, (match, key) in enumerate(zip(found, keys, strict=True)):
         start, end = match.span()
         gap = text[found[number - 1].end() if number else 0 : start]
         possessive = key == "s" and gap.endswith(_APOSTROPHES) and bool(number)
         possessive = possessive and keys[number - 1] not in QUESTION_WORDS
-        opens = not number or bool(re.search(r"[.?!:]\s", gap))
+        opens = not number or (bool(re.search(r"[.?!:]\s", gap)) and not tokens[-1].is_title)
+        is_title = match[0] in _TITLES and bool(re.match(r"\.? ?\w", text[end:]))
         quoted = any(left < start < right for left, right in quotes)
-        tokens.append(Token(match[0], key, start, end, possessive, quoted, opens))
+        tokens.append(Token(match[0], key, start, end, possessive, quoted, opens, is_title))
     return tokens
 
 

@@ -44,9 +44,7 @@ class Linker:
     def __init__(self, vocabulary: Vocabulary, text: str, tokens: list[Token]) -> None:
         self._vocabulary, self._graph, self._index = vocabulary, vocabulary.graph, vocabulary.graph.name_index
         self._text, self._tokens = text, tokens
-        inner = [
-            token for token in tokens if token.is_filler and not token.opens_sentence and len(token.raw) > 1
-        ]
+        inner = [t for t in tokens if t.is_filler and not (t.opens_sentence or t.is_title) and len(t.raw) > 1]
         # In A Title-Cased Question, capitals mark nothing.
         self._capitals_count = sum(token.raw[0].isupper() for token in inner) <= max(1, len(inner) / 2)
 
@@ -136,6 +134,7 @@ class Linker:
         marked = all(token.quoted for token in tokens) or (capital and self._capitals_count and bool(spelled))
         if all(token.is_filler for token in tokens):
             strength = 0.8 if marked and tokens[0].key != "i" else 0.2 * (len(tokens) > 1 and bool(spelled))
+            strength *= not (len(tokens) == 1 and tokens[0].is_title)
             strength *= not {"true", "false"} & {token.key for token in tokens}
         elif all(token.key.isdigit() for token in tokens):
             titled = span.start and self._tokens[span.start - 1].key in ("node", "nodes", "vertex", "id")

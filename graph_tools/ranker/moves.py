@@ -13,8 +13,9 @@ from graphwright.graph_tools.query.results import Nodes
 from graphwright.graph_tools.ranker.comparing import Comparer
 from graphwright.graph_tools.ranker.cues import Cue
 from graphwright.graph_tools.ranker.drafts import CALLED_FOR, Draft, Slot, Way
-from graphwright.graph_tools.ranker.english import KIN_SEXES
-from graphwright.graph_tools.ranker.mentions import SURE
+from graphwright.graph_tools.ranker.english import KIN_SEXES, key_at
+from graphwright.graph_tools.ranker.flags import ANY_DATE, Flag
+from graphwright.graph_tools.ranker.mentions import SURE, Mention
 from graphwright.graph_tools.ranker.peers import forks, peers
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.reaches import members, reaches
@@ -224,7 +225,9 @@ class Moves:
         negations: list[Cue | None] = [None, *self.free_cues(draft, "not")]
         for mention in draft.free(self.question.mentions):
             for name, value in mention.values:
-                for cue in negations if any(a.name == name for a in attributes) else ():
+                if all(a.name != name for a in attributes) or self._is_own_name(mention, name, nodes):
+                    continue
+                for cue in negations:
                     if cue is None or cue.start < mention.start:
                         program = call("filter", draft.program, name, "!=" if cue else "=", value)
                         slot = Slot("value", self.row("attribute", name), origin=mention.start)
@@ -234,16 +237,43 @@ class Moves:
                         )
         for attribute in attributes:
             row = self.row("attribute", attribute.name)
-            if (
-                attribute.kind == "boolean"
-                and self.fit[row] >= CALLED_FOR
-                and all(s.label != row for s in draft.slots)
-            ):
+            if self.fit[row] < CALLED_FOR or any(slot.label == row for slot in draft.slots):
+                continue
+            flag, is_opposite = self.vocabulary.flag(attribute.name), self._is_opposite(row)
+            if flag and (attribute.kind == "boolean" or is_opposite or self._says_flag(row, flag)):
                 for cue in negations:
-                    program = call("filter", draft.program, attribute.name, "=", cue is None)
+                    program = flag.keep(draft.program, (cue is None) != is_opposite)
                     yield draft.then(
                         program, "by_flag", slot=Slot("test", row, origin=cue.start if cue else -1), cue=cue
                     )
+
+    def _is_opposite(self, row: int) -> bool:
+        """The question has "inactive" for the label `active`."""
+        words = self.vocabulary.labels[row].content
+        return any(t.key == no + w for t in self.question.tokens for w in words for no in ("in", "un", "non"))
+
+    def _says_flag(self, row: int, flag: Flag) -> bool:
+        """A column that is not boolean has other uses, so the question must spell it, and not as a date."""
+        if flag.yes != ANY_DATE:
+            return self.fit[row] >= 0.8
+        said = [
+            n
+            for n, word in enumerate(self.question.words)
+            if word.text.endswith("ed") and word.text in self.vocabulary.labels[row].words
+        ]
+        relations = self.question.affinity[: len(self.graph.relation_names), said]
+        is_dated = any(
+            w.text in ("date", "year") or self.question.cues_of("compare") for w in self.question.words
+        )
+        return bool(said) and not is_dated and relations.max(initial=0) < 0.8
+
+    def _is_own_name(self, mention: Mention, attribute: str, nodes: Nodes) -> bool:
+        """In "albums of Iron Maiden", the name is the artist's, though an album has it as its title."""
+        kinds = set(self.graph.types_of(np.array(mention.nodes, dtype=np.int64)))
+        own = set(self.graph.types_of(nodes.members))
+        is_said = self.fit[self.row("attribute", attribute)] >= 0.8
+        naming = key_at(self.question.tokens, mention.start - 1) in ("called", "named", "titled")
+        return bool(kinds & own and kinds - own) and not is_said and not naming
 
     def _by_type(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         """Where a node can have several types, keeps those that have a named one, or that lack it."""

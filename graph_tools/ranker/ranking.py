@@ -13,6 +13,7 @@ from importlib.resources import files
 import numpy as np
 from scipy.special import softmax
 
+from graphwright.graph_tools.embeddings import common_words
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.logistic import Signs, chance
@@ -25,10 +26,11 @@ from graphwright.graph_tools.ranker.calibration import calibrated
 from graphwright.graph_tools.ranker.confidence import Inspection
 from graphwright.graph_tools.ranker.coverage import Term, terms_of
 from graphwright.graph_tools.ranker.features import refusal_features
-from graphwright.graph_tools.ranker.mentions import ORDINARY, Mention
+from graphwright.graph_tools.ranker.mentions import ORDINARY, SURE, Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
 from graphwright.graph_tools.ranker.search import Effort, Found, Search, weigh
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 CANDIDATES = 5
 _IGNORING = 0.14
@@ -62,6 +64,8 @@ class Ranking:
     ignored: list[str] = field(default_factory=list)
     """The parts of the question that the first candidate leaves out."""
     assumptions: list[str] = field(default_factory=list)
+    missing: str | None = None
+    """The name that `unresolved` finds no node for."""
     namesakes: Mapping[int, Program] = field(default_factory=dict)
     """Where a name is ambiguous, the first candidate for each node that it may mean."""
 
@@ -129,13 +133,15 @@ class Ranker:
             ranked = [(item, share) for (item, _), share in zip(ranked, shares, strict=True)]
         fits = question.affinity.max(axis=1, initial=0).tolist()
         reads = bool(ranked) and ranked[0][1] >= refusal
+        missing = None if reads else self._missing_name(question)
         ranking = Ranking(
             [Candidate(item.draft.program, probability) for item, probability in ranked],
             float(refusal),
             [(m.text, m.nodes, m.exact) for m in question.mentions if m.nodes and m.strength >= 0.5],
-            None if reads else self._missing_name(question),
+            self._not_found(missing) if missing else None,
             dict(zip(self.vocabulary.row, fits, strict=True)),
             terms_of(question, self.vocabulary),
+            missing=missing,
         )
         if not ranked:
             return ranking
@@ -171,9 +177,7 @@ class Ranker:
             rivals = [
                 rival
                 for rival in found
-                if (rival.draft.slots, rival.draft.traits) == (best.draft.slots, best.draft.traits)
-                and rival.score > best.score - 1.5
-                and set(rival.draft.anchors) & set(mention.nodes) - meant
+                if set(rival.draft.anchors) & set(mention.nodes) - meant and self._fits_as_well(rival, best)
             ]
             # The search tries only the first few namesakes.
             for node, program in self._for_each(best, mention).items():
@@ -185,13 +189,30 @@ class Ranker:
                 return mention
         return None
 
+    def _fits_as_well(self, rival: Found, best: Found) -> bool:
+        """An album has tracks, and so has an artist of the same name, though one step further away."""
+        if (rival.draft.slots, rival.draft.traits) == (best.draft.slots, best.draft.traits):
+            return rival.score > best.score - 1.5
+        kinds = [self.graph.types_of(np.array(item.draft.anchors, dtype=np.int64)) for item in (rival, best)]
+        ours, theirs = nodes_behind(best.result), nodes_behind(rival.result)
+        return (
+            kinds[0] != kinds[1]
+            and rival.draft.tokens == best.draft.tokens
+            and rival.draft.program.operation == best.draft.program.operation
+            and rival.draft.depth <= best.draft.depth + 1
+            and len(theirs) >= min(2, max(1, len(ours)))
+            and self.graph.types_of(theirs.members) == self.graph.types_of(ours.members)
+            and rival.features.get("missed", 0.0) <= best.features.get("missed", 0.0) + 0.05
+            and not rival.features.get("detour")
+        )
+
     def _for_each(self, best: Found, mention: Mention) -> dict[int, Program]:
         program_for = self.vocabulary.program_for
         meant = program_for(min(set(best.draft.anchors) & set(mention.nodes)))
         nodes = mention.nodes[:_MOST_NAMESAKES]
         return {node: rewritten(best.draft.program, {meant: program_for(node)}) for node in nodes}
 
-    def _missing_name(self, question: ParsedQuestion) -> Unresolved | None:
+    def _missing_name(self, question: ParsedQuestion) -> str | None:
         name = max(question.unknown, key=lambda mention: (mention.strength, mention.start), default=None)
         if name is None or question.beyond or name.strength <= ORDINARY:
             return None
@@ -200,4 +221,17 @@ class Ranker:
         anchored = any(mention.strength > 0.5 for mention in question.mentions)
         if name.strength < 1 and (anchored or not on_topic):
             return None
-        return Unresolved(self.graph, name.text, self.graph.name_index.nearest(name.text), ambiguous=False)
+        return None if self._is_ordinary(name, question) else name.text
+
+    def _is_ordinary(self, name: Mention, question: ParsedQuestion) -> bool:
+        """A capital does not make a name of "Completed", of a rank before a name, or of part of a value."""
+        token = question.tokens[name.start]
+        if len(name.span) > 1 or token.quoted:
+            return False
+        is_participle = token.key.endswith(("ed", "ing")) and len(token.key) > 5
+        is_rank = any(m.start == name.end and m.nodes and m.strength > SURE for m in question.mentions)
+        is_common = not common_words().isdisjoint((token.key, stem(token.key), stem(token.key) + "e"))
+        return (is_common and (is_participle or is_rank)) or self.vocabulary.holds(name.text)
+
+    def _not_found(self, name: str) -> Unresolved:
+        return Unresolved(self.graph, name, self.graph.name_index.nearest(name), ambiguous=False)

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.interpreter import Interpreter
-from graphwright.graph_tools.query.results import Nodes, Result
+from graphwright.graph_tools.query.results import Nodes, Result, nodes_behind
 from graphwright.graph_tools.ranker.drafts import Draft
-from graphwright.graph_tools.ranker.endings import endings, joins, paths, relations
+from graphwright.graph_tools.ranker.endings import endings, joins, neighbourhood, paths, relations
 from graphwright.graph_tools.ranker.features import Features, Matcher
 from graphwright.graph_tools.ranker.moves import Moves
 from graphwright.graph_tools.ranker.outcomes import result_features
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.vocabulary import Vocabulary
+from graphwright.graph_tools.stemming import stem
 
 ROUNDS = 6
 _ABOUT_THE_END = (
@@ -65,6 +66,8 @@ class Search:
 
     def run(self) -> list[Found]:
         """Finished programs with their results, best first."""
+        if around := list(neighbourhood(self._moves)):
+            return self._finalists(around)
         kept: list[tuple[Draft, Nodes]] = []
         joinable: list[tuple[Draft, set[str]]] = []
         offered = list(self._moves.starts())
@@ -139,4 +142,25 @@ class Search:
                 found[draft.program] = Found(
                     draft, result, {**features, **shown}, score + weigh(shown, self._weights)
                 )
-        return sorted(found.values(), key=lambda item: -item.score)
+        return sorted(self._of_asked_type(list(found.values())), key=lambda item: -item.score)
+
+    def _of_asked_type(self, found: list[Found]) -> list[Found]:
+        """Nodes of another type than the one asked for lose to any reading as full that has this type."""
+        question, vocabulary = self._moves.question, self._moves.vocabulary
+        words = [question.words[n] for n in question.focus or question.head]
+        asked = {stem(word.text) for word in words if not word.role or len(words) == 1}
+        kinds = {x.name for x in vocabulary.labels if x.kind == "type" and stem(x.words[-1]) in asked}
+        if not kinds or not self._moves.typed or question.each is not None:
+            return found
+
+        def gives(item: Found) -> set[str]:
+            is_nodes = isinstance(item.result, Nodes) and item.draft.program.operation != "shortest_path"
+            return set(vocabulary.graph.all_types_of(nodes_behind(item.result).members) if is_nodes else ())
+
+        given = [(item, gives(item)) for item in found]
+        full = [item.draft.tokens for item, types in given if types & kinds]
+        return [
+            item
+            for item, types in given
+            if not types or types & kinds or not any(tokens >= item.draft.tokens for tokens in full)
+        ]

@@ -31,7 +31,9 @@ from graphwright.graph_tools.ranker.english import (
     SENIORS,
     forms_of,
     label_words,
+    tokenise,
 )
+from graphwright.graph_tools.ranker.flags import Flag, flag_of
 from graphwright.graph_tools.ranker.sexes import Sex, sexes_in
 from graphwright.graph_tools.stemming import stem
 
@@ -107,6 +109,7 @@ class Vocabulary:
         self.row = {(label.kind, label.name): row for row, label in enumerate(self.labels)}
         self.stems = {stem(word) for label in self.labels for word in label.content}
         self.program_for = lru_cache(4096)(partial(program_for, graph))
+        self.flag = lru_cache(None)(self._flag)
         self._affinities = lru_cache(256)(self._affinities_of)
         self._phrases = _meanings([" ".join(label.words) for label in self.labels])
         self._parts = [word for label in self.labels for word in label.content]
@@ -313,6 +316,22 @@ class Vocabulary:
                 for key, value in zip(normalise(texts).to_pylist(), texts.to_pylist(), strict=True):
                     found[key].append((name, value))
         return dict(found)
+
+    def _flag(self, name: str) -> Flag | None:
+        column = self.graph.node_attributes.get(name)
+        if column is None:
+            # An edge that lacks a date cannot be told from its node's other edges, so no date is a flag here.
+            return flag_of(name, (), self.graph.edge_attributes[name.removeprefix(EDGE_PREFIX)])
+        return flag_of(name, self.labels[self.row["attribute", name]].words, column)
+
+    def holds(self, word: str) -> bool:
+        """Whether a label, a value or a name has this word."""
+        key = " ".join(token.key for token in tokenise(word))
+        return (
+            stem(key) in self.stems
+            or any(f" {key} " in f" {value} " for value in self.values)
+            or len(self.graph.name_index.containing(key)) > 0
+        )
 
     @cached_property
     def classifiers(self) -> list[int]:
