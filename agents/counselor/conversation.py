@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.following import Sought, exchanged, in_year, sought_by
 from graphwright.agents.counselor.reading import ReadState, read, settled_on
 from graphwright.agents.counselor.state import Turn
+from graphwright.agents.counselor.words import held_against
+from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import Program, call, parse, rewritten, steps_of
 from graphwright.graph_tools.query.results import Nodes, Table
+from graphwright.graph_tools.ranker.english import tokenise
 from graphwright.graph_tools.ranker.mentions import SURE, Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.stemming import stem
@@ -35,9 +40,12 @@ _POINTS_BACK = re.compile(
 _PRONOUN = re.compile(r"\b(?:it|its|they|their|he|she|him|his|her|there(?=\W*$))\b", re.IGNORECASE)
 _SORTING = re.compile(r"\b(?:sort|order|rank)\w*\b.*?\bby (?P<key>[^,.?]+)", re.IGNORECASE)
 _DOWNWARDS = re.compile(r"\b(?:desc\w*|(?:high|larg|bigg|lat|new)est first|most\b.*\bfirst)", re.IGNORECASE)
+_NARROWS = re.compile(
+    r"\b(?:only|just|not|but|except|without|also|too|as well|them|those|these)\b", re.IGNORECASE
+)
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d$")
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
-_FRAME = frozenset({"about", "instead", "same", "now", "mean", "meant", "sorry", "one", "ok", "okay"})
+_FRAME = frozenset({"about", "instead", "same", "now", "mean", "meant", "sorry", "one", "ones", "ok", "okay"})
 _BY_RULE = 0.85
 """The confidence of a follow-up that only sorts the last result, or picks one of its namesakes."""
 
@@ -52,10 +60,84 @@ def read_in_turn(question: str, history: Sequence[Turn], context: CounselorConte
         return picked
     if not _leans(asked):
         return read(question, context)
+    if not is_as_worded(last, context):
+        with suppress(ProgramError):
+            if program := _with_other_value(asked, parse(last["program"] or ""), context):
+                found = _by_rule(question, program, context)
+                return None if found["ignored"] else found | {"standalone": f"{before} {question}"}
+        return None
     earlier = context.experience.analyse(before)
     if swapped := _swapped(asked, earlier, context.graph) or _with_other_bound(asked, earlier):
         return read(swapped, context) | {"standalone": swapped}
     return None
+
+
+def is_as_worded(turn: Turn, context: CounselorContext) -> bool:
+    """Whether its wording can stand for a turn: it has no program, or the very one that is read from it."""
+    try:
+        program = turn.get("program")
+        return not program or [parse(program).versioned] == read(turn["question"], context)["candidates"][:1]
+    except ProgramError:
+        return False
+
+
+def _by_rule(question: str, program: Program, context: CounselorContext) -> ReadState:
+    """A program that a rule made of the last one, held against the words of the follow-up."""
+    result = context.toolbox.interpreter.run(program)
+    columns = stems(" ".join(result.data.column_names)) if isinstance(result, Table) else set()
+    found = held_against(question, program.versioned, context, by_model=False)
+    loose = [word.text for word in found.loose if word.text.lower() not in _FRAME]
+    ignored = [text for text in loose if not (stems(text) and stems(text) <= columns)]
+    return settled_on(program, _BY_RULE) | {"ignored": ignored, "assumed": found.readings}
+
+
+def _with_other_value(asked: ParsedQuestion, last: Program, context: CounselorContext) -> Program | None:
+    """ "And in 1997?" is the last program, with its one value of that kind exchanged."""
+    sought, new = sought_by(last), _values(asked, context.graph)
+    numeric = [cue for cue in asked.cues if cue.tests or cue.limit]
+    names = [mention for mention in asked.mentions if mention.strength >= SURE]
+    if _NARROWS.search(asked.text) or len(numeric) + len(names) > 1 or (len(new) != 1 and not numeric):
+        return None
+    if names:
+        changes = _renamed(names[0], sought, context)
+    elif numeric and numeric[0].limit:
+        changes = {each: Sought("limit", numeric[0].limit) for each in sought if each.test == "limit"}
+    else:
+        tests = numeric[0].tests if numeric else (("=", int(asked.tokens[new[0][0].start].key)),)
+        wanted = Sought(*tests[0])
+        if len(tests) > 1 or not isinstance(wanted.value, int | float):
+            return None
+        if wanted.test == "=" and wanted.year:
+            moved = in_year(sought, wanted.year)
+            return exchanged(last, lambda each: moved.get(each, each)) if moved else None
+        alike = [
+            each for each in sought if each.test[0] == wanted.test[0] and type(each.value) in (int, float)
+        ]
+        changes = {each: wanted for each in alike if bool(each.year) == bool(wanted.year)}
+    return exchanged(last, lambda each: changes.get(each, each)) if len(changes) == 1 else None
+
+
+def _renamed(name: Mention, sought: list[Sought], context: CounselorContext) -> dict[Sought, Sought]:
+    """The name in the place of each text of the program that names the same type or attribute."""
+    graph, changes = context.graph, {}
+    for each in sought:
+        if each.test not in ("=", "node") or not isinstance(each.value, str):
+            continue
+        text = each.value.strip("%")
+        match = graph.name_index.find(text)
+        kinds = graph.types_of(match.nodes) if match.exact else []
+        key = " ".join(token.key for token in tokenise(text))
+        attributes = {attribute for attribute, _ in context.experience.vocabulary.values.get(key, ())}
+        nodes = [node for node in name.nodes if graph.types_at(node)[0] in kinds]
+        spellings = [
+            value for attribute, value in name.values if attribute in attributes and each.test == "="
+        ]
+        # A query that looks for an id would find nothing under a name.
+        if len(nodes) == 1 and kinds and graph.names_of(match.nodes[:1])[0].lower() == text.lower():
+            spellings += graph.names_of(np.array(nodes))
+        if spellings:
+            changes[each] = Sought(each.test, each.value.replace(text, spellings[0]))
+    return changes
 
 
 def _leans(asked: ParsedQuestion) -> bool:
@@ -175,7 +257,7 @@ def on_last_result(question: str, last: Program, context: CounselorContext) -> R
     result, graph = context.toolbox.interpreter.run(last), context.graph
     if sorting := _SORTING.search(question):
         program = _sorted(last, sorting["key"], bool(_DOWNWARDS.search(question)), context)
-        return settled_on(program, _BY_RULE) if program else None
+        return _by_rule(question, program, context) if program else None
     if not isinstance(result, Nodes) or len(kinds := graph.types_of(result.members)) != 1:
         return None
     if len(result) == 1:

@@ -7,6 +7,7 @@ from graphwright.agents.counselor.refusals import inexpressible, not_understood,
 from graphwright.agents.counselor.state import Proposal, QuestionState, answering, declining
 from graphwright.agents.counselor.words import held_against
 from graphwright.graph_tools.accounting.account import Account
+from graphwright.graph_tools.accounting.grammar import ASKS_FOR, GRAMMAR
 from graphwright.graph_tools.query.program import Program, parse
 from graphwright.graph_tools.ranker.coverage import Term, best_fit
 from graphwright.graph_tools.ranker.ranking import Ranking
@@ -26,6 +27,10 @@ class ReadState(QuestionState, total=False):
     """The probability that no candidate is what was asked."""
     obstacle: Proposal | None
     """What the ranker says instead of an answer, when it has none."""
+    lacking: str | None
+    """The name that the obstacle finds no node for."""
+    namesakes: list[str]
+    """The type of each node that an ambiguous name may mean."""
     known: bool
     """A lesson or a rule settles this very question."""
     ignored: list[str]
@@ -44,7 +49,7 @@ def read(question: str, context: CounselorContext) -> ReadState:
         return settled_on(parse(taught.program))
     ranking = context.experience.rank(question)
     candidates = [r for n, r in enumerate(ranking.candidates) if n == 0 or r.probability >= _FAINT]
-    obstacle = _obstacle(ranking, candidates[0].probability if candidates else 0.0)
+    obstacle = _obstacle(ranking, candidates[0].probability if candidates else 0.0, context)
     known, found = "same_question" in ranking.signs, Account([], [])
     if candidates and not known and (not obstacle or obstacle["status"] == "ambiguous"):
         found = held_against(question, candidates[0].program.versioned, context, by_model=False)
@@ -54,6 +59,8 @@ def read(question: str, context: CounselorContext) -> ReadState:
         "ranker_confidence": ranking.confidence,
         "refusal": ranking.refusal,
         "obstacle": obstacle,
+        "lacking": ranking.missing,
+        "namesakes": [context.graph.types_at(node)[0] for node in ranking.namesakes],
         "known": known,
         "ignored": list(dict.fromkeys(word.text for word in found.loose)),
         "assumed": _merged(found.readings, ranking.assumptions),
@@ -68,6 +75,8 @@ def unread() -> ReadState:
         "ranker_confidence": 0.0,
         "refusal": 0.0,
         "obstacle": None,
+        "lacking": None,
+        "namesakes": [],
         "known": False,
         "ignored": [],
         "assumed": [],
@@ -91,12 +100,15 @@ def _merged(readings: list[str], assumptions: list[str]) -> list[str]:
     return [*readings, *(text for text in assumptions if not any(r.startswith(text[:-1]) for r in readings))]
 
 
-def _obstacle(ranking: Ranking, best: float) -> Proposal | None:
+def _obstacle(ranking: Ranking, best: float, context: CounselorContext) -> Proposal | None:
     if ranking.unresolved is not None:
         return unresolved(ranking.unresolved)
     if ranking.refusal <= best:
         return None
+    holds = context.experience.vocabulary.holds
     alien = [term["text"] for term in ranking.terms if best_fit(term) < _ALIEN]
+    # An operation's word needs no label, and a value or a name is none.
+    alien = [w for w in alien if w.lower() not in ASKS_FOR and w.lower() not in GRAMMAR and not holds(w)]
     lacking = [term["text"] for term in ranking.terms if term["noun"] and term["text"] in alien]
     if "question_beyond" not in ranking.signs and (lacking or (alien and len(alien) == len(ranking.terms))):
         return inexpressible(lacking or alien)

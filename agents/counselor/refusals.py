@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from graphwright.agents.counselor.state import Proposal, Suggestion, declining
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.graph.values import compare, kind_of
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.operations.lookup import Unresolved
 from graphwright.graph_tools.query.previews import clip
@@ -21,10 +22,12 @@ def unresolved(error: Unresolved) -> Proposal:
 def unknown_name(graph: Graph, name: str) -> Proposal:
     name, index = clip(name, 300), graph.name_index
     match = index.find(name)
-    if len(match.nodes) == 1 and match.exact:
-        return declining(
-            "gave_up", "cannot_express", f"The graph has {quoted(name)}, but not what was asked."
-        )
+    texts = (column for column in graph.node_attributes.values() if kind_of(column) == "text")
+    if (len(match.nodes) == 1 and match.exact) or (
+        not match.exact and any(compare(column, "=", name).any() for column in texts)
+    ):
+        text = f"The graph has {quoted(name)}, but I could not read what is asked about it."
+        return declining("gave_up", "not_understood", text)
     several = len(match.nodes) > 1 and match.exact
     return unresolved(
         Unresolved(graph, name, match.nodes if several else index.nearest(name), ambiguous=several)
@@ -32,7 +35,10 @@ def unknown_name(graph: Graph, name: str) -> Proposal:
 
 
 def inexpressible(words: Sequence[str] = ()) -> Proposal:
-    what = f"is named like {_parts(words)}" if words else "answers that"
+    """Only words that nothing in the graph fits can show that it lacks something."""
+    if not words:
+        return not_understood(by_model=True)
+    what = f"is named like {_parts(words)}"
     text = f"The graph does not seem to hold this: none of its types, relations and attributes {what}."
     return declining("gave_up", "cannot_express", text)
 

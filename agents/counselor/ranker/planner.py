@@ -9,7 +9,7 @@ from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.conversation import on_last_result, read_in_turn
 from graphwright.agents.counselor.reading import ReadState, unread
-from graphwright.agents.counselor.refusals import inexpressible
+from graphwright.agents.counselor.refusals import not_understood
 from graphwright.agents.counselor.route import Update, ended
 from graphwright.agents.counselor.state import Turn, declining, said
 from graphwright.graph_tools.errors import ProgramError
@@ -30,6 +30,6 @@ def prepare(question: str, history: Sequence[Turn], context: CounselorContext) -
 def plan(state: ReadState, context: CounselorContext, budget: Budget) -> Update:
     if state["obstacle"] or not state["candidates"]:
         steps = said(state, "planner", "No program that the graph can run fits the question.")
-        return ended(state["obstacle"] or inexpressible()) | {"steps": steps}
+        return ended(state["obstacle"] or not_understood()) | {"steps": steps}
     wanted = phrase(context.toolbox.interpreter, parse(state["candidates"][0]))
     return {"steps": said(state, "planner", f"Find {wanted}.")}

@@ -1,19 +1,25 @@
-"""A small model's planner: writes a follow-up out, then picks the tables and, on a network, a walk."""
+"""A small model's planner: reads a follow-up, then picks the tables and, on a network, a walk."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.conversation import is_as_worded, on_last_result
 from graphwright.agents.counselor.grounding import plan_for, tables_by_relevance
 from graphwright.agents.counselor.ranker import RANKER
 from graphwright.agents.counselor.reading import read
 from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.small.mutual import mutual_relations
-from graphwright.agents.counselor.small.state import SmallState, is_sure
+from graphwright.agents.counselor.small.state import SmallState, follows_query, is_sure
 from graphwright.agents.counselor.small.walking import pick_walk
-from graphwright.agents.counselor.state import said
+from graphwright.agents.counselor.state import TRUSTED, said
 from graphwright.agents.schemas import note, record, text
 from graphwright.agents.templates import render
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.ranker.phrasing import phrase
 
 _WHOLE_SCHEMA, _PART = 2600, 1800
 """In characters. A schema that fits is shown whole, so that the engine reads it once for all questions."""
@@ -22,13 +28,13 @@ _WHOLE_SCHEMA, _PART = 2600, 1800
 def plan(state: SmallState, context: CounselorContext, budget: Budget) -> Update:
     if state["attempts"]:
         return {}
-    update = _standalone(state, context, budget) if state["earlier"] else {}
+    update = _follow_up(state, context, budget) if state["earlier"] else {}
     state = state | update
     if is_sure(state):
         return {**update, **RANKER.planner(state, context, budget)}
     update["tables"] = context.guide.everything(_WHOLE_SCHEMA) or _nearest_tables(state, context)
     update["mutual"] = mutual_relations(context, budget)
-    update["walk"] = pick_walk(state | update, context, budget)
+    update["walk"] = None if follows_query(state) else pick_walk(state | update, context, budget)
     plan = (
         "Walk the network in one of the usual ways."
         if update["walk"]
@@ -37,10 +43,25 @@ def plan(state: SmallState, context: CounselorContext, budget: Budget) -> Update
     return {**update, "steps": said(state, "planner", plan)}
 
 
-def _standalone(state: SmallState, context: CounselorContext, budget: Budget) -> SmallState:
+def _follow_up(state: SmallState, context: CounselorContext, budget: Budget) -> SmallState:
+    """The executor changes the last query. A small model cannot read other programs, so those are worded."""
+    last = state["earlier"][-1]
+    before = last["question"]
+    with suppress(ProgramError):
+        program = parse(last.get("program") or "")
+        found = on_last_result(state["question"], program, context)
+        if found and found["known"] and not found["ignored"] and found["ranker_confidence"] >= TRUSTED:
+            return {**state, **found, "standalone": f"{before} {state['question']}"}
+        if follows_query(state):
+            return {}
+        if not is_as_worded(last, context):
+            before = f"Give {phrase(context.toolbox.interpreter, program)}."
+    return _standalone(note(before), state, context, budget)
+
+
+def _standalone(before: str, state: SmallState, context: CounselorContext, budget: Budget) -> SmallState:
     """Written out in full, a follow-up gets all that a fresh question does, the ranker's opinion too."""
     model = context.models.get("planner") or context.models["executor"]
-    before = note(state["earlier"][-1]["question"])
     prompt = render("planner", "counselor/standalone", before=before, question=note(state["question"]))
     question = (
         note(budget.write(model, prompt, record(question=text(500)), 120)["question"]) or state["question"]

@@ -37,5 +37,11 @@ def is_sure(state: SmallState) -> bool:
     )
 
 
+def follows_query(state: SmallState) -> bool:
+    """Whether the question follows a turn in plain SQL, which the model can read and change."""
+    queries = [query or "" for _, query in query_state.earlier_queries(state)[-1:]]
+    return any(query.upper().startswith(("SELECT", "WITH")) for query in queries)
+
+
 def computed_for(state: SmallState, context: CounselorContext) -> Computed:
     return Computed(context.guide, state["mutual"], state["nearness"])

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
+from scripts import small_model, with_small
 
 import graphwright as gw
+from graphwright.agents.counselor.following import exchanged, in_year, sought_by
+from graphwright.graph_tools.query.program import call
 
 SPACE = gw.example("space")
 
@@ -136,3 +139,61 @@ def test_a_fragment_is_not_answered_as_if_it_stood_alone(space, fragment):
     ask = gw.graph_counselor(space, "none", memory=False).invoke
     result = ask({"question": fragment, "history": [ask({"question": "Which planets did Juno visit?"})]})
     assert result["status"] == "answered" and 'retrieve("Juno")' in result["program"]
+
+
+LARGE = 'filter(neighbors(retrieve("Mars"), "orbits", "in"), "radius_km", ">", 2000)'
+LARGE_IN_SQL = (
+    "SELECT m.name FROM moon m JOIN orbits o ON o.source_name = m.name "
+    "WHERE o.target_name = 'Jupiter' AND m.radius_km > 2000"
+)
+
+
+def after(counselor, program, question, **options):
+    history = [{"question": "Which moons orbit Mars?", "program": program}]
+    return counselor.invoke({"question": question, "history": history, **options})
+
+
+@pytest.mark.parametrize("program", [LARGE.replace("Mars", "Jupiter"), f"sql({json.dumps(LARGE_IN_SQL)})"])
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("And Saturn?", ["Titan"]),
+        ("And above 2,500 km?", ["Ganymede"]),
+        ("sort those by name", ["Callisto", "Ganymede"]),
+    ],
+)
+def test_a_follow_up_keeps_the_conditions_of_an_edited_program(space, program, question, answer):
+    for counselor in (gw.graph_counselor(space, "none", memory=False), with_small(space, small_model())):
+        assert after(counselor, program, question)["answer"] == answer
+
+
+@pytest.mark.parametrize(
+    ("before", "moved"),
+    [
+        ("d = 1998", "d = 2001"),
+        ("d LIKE '1998-%'", "d LIKE '2001-%'"),
+        ("d >= '1998-01-01' AND d < '1999-01-01'", "d >= '2001-01-01' AND d < '2002-01-01'"),
+        ("d BETWEEN '1998-01-01' AND '1998-12-31'", "d BETWEEN '2001-01-01' AND '2001-12-31'"),
+        ("d > 1998", "d > 1998"),
+        ("d BETWEEN 1990 AND 1998", "d BETWEEN 1990 AND 1998"),
+    ],
+)
+def test_only_a_program_that_keeps_to_one_year_is_moved(before, moved):
+    program = call("sql", f"SELECT * FROM t WHERE {before}")
+    changes = in_year(sought_by(program), 2001)
+    assert exchanged(program, lambda each: changes.get(each, each)).arguments[0].endswith(moved)
+
+
+def test_the_words_of_a_follow_up_are_accounted_for(space):
+    result = talk(space, "Which moons orbit Mars?", "sort the icy ones by radius")
+    assert (result["status"], result["unused"]) == ("gave_up", ["icy"])
+
+
+def test_a_small_model_changes_the_last_query(space):
+    program, counted = f"sql({json.dumps(LARGE_IN_SQL)})", LARGE_IN_SQL.replace("m.name", "COUNT(*)", 1)
+    model = small_model(counted, counted)
+    result = after(with_small(space, model), program, "How many of them are there?", min_confidence=0)
+    assert result["answer"] == ["2"] and LARGE_IN_SQL in model.prompts[0].user
+    forgetful = small_model(*[counted.removesuffix(" AND m.radius_km > 2000")] * 2)
+    result = after(with_small(space, forgetful), program, "How many of them are there?")
+    assert result["status"] == "gave_up" and '"2000"' in result["reading"]["assumptions"][-1]
