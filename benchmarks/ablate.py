@@ -21,14 +21,13 @@ import graphwright as gw
 from graphwright.agents.counselor.state import LIKELY
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.logistic import chance, logit
-from graphwright.graph_tools.ranker.calibration import calibrated
 from graphwright.graph_tools.ranker.confidence import Inspection
 from graphwright.graph_tools.ranker.features import refusal_features
 from graphwright.graph_tools.ranker.question import analyse
 from graphwright.graph_tools.ranker.ranking import _IGNORING, CANDIDATES, Ranker, _fitted, answer_key
 from graphwright.graph_tools.ranker.search import Effort, Search, weigh
 
-WEIGHTS, CALIBRATION, CONFIDENCE = map(_fitted, ("weights.json", "calibration.json", "confidence.json"))
+WEIGHTS, CONFIDENCE = map(_fitted, ("weights.json", "confidence.json"))
 KINDS = ("scores", "function", "words", "pattern", "finding", "cue")
 FITTED_ON = 40
 """So many of Spider's questions on each graph were used for fitting."""
@@ -70,7 +69,7 @@ class Case:
         ambiguous = self.ranker._ambiguous(self.found[n], self.found)
         return seen.signs(0.5, 0.5), bool(seen.dropped() or seen.other_noun() or ambiguous)
 
-    def rescored(self, feature=None, move=None, sign=None, calibration=CALIBRATION):
+    def rescored(self, feature=None, move=None, sign=None):
         """As `Ranker.conclude`, but without a feature, the candidates that a move made, or a sign."""
         weight = WEIGHTS.get(feature, 0.0)
         scores = {
@@ -89,8 +88,6 @@ class Case:
             pooled.setdefault(self.keys[n], [n, 0.0])[1] += share
         ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:CANDIDATES]
         best, shares = self.found[ranked[0][0]], [*(share for _, share in ranked), refusal]
-        if calibration:
-            shares = calibrated(shares, best.features | {feature: 0.0}, calibration)
         signs, doubted = self.inspected(ranked[0][0])
         signs = signs | {
             "share": logit(shares[0]),
@@ -114,9 +111,6 @@ class Case:
         if self.found:
             for name in self.inspected(0)[0].keys() & CONFIDENCE.keys() - WEIGHTS.keys():
                 yield "sign", name, self.rescored(sign=name)
-            for name in CALIBRATION.keys() - {"sharpness"}:
-                yield "calibration", name, self.rescored(calibration=CALIBRATION | {name: 0.0})
-            yield "calibration", "all", self.rescored(calibration=None)
 
 
 def is_right(graph, program, row):

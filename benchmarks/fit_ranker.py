@@ -11,7 +11,7 @@ import json
 import statistics
 import time
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,6 @@ from suites import ROOT, Suite, suites
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.query.grading import is_exact
 from graphwright.graph_tools.query.results import answer_of
-from graphwright.graph_tools.ranker.calibration import calibrated, doubts, second_look
 from graphwright.graph_tools.ranker.features import Features, refusal_features
 from graphwright.graph_tools.ranker.question import analyse
 from graphwright.graph_tools.ranker.ranking import CANDIDATES, answer_key
@@ -32,11 +31,6 @@ from graphwright.graph_tools.ranker.vocabulary import Vocabulary
 
 WEIGHTS = ROOT / "graph_tools" / "ranker" / "weights.json"
 PRIOR = json.loads((ROOT / "benchmarks" / "ranker_prior.json").read_text())
-CALIBRATION = WEIGHTS.with_name("calibration.json")
-CALIBRATION_PRIOR = dict.fromkeys(doubts({}), 0.2) | {"sharpness": 1.0, "doubt": 0.0, "doubt_steps": 0.0}
-CALIBRATION_PRIOR |= {"doubt_gist": -0.2, "doubt_empty": 0.0}
-# Solved questions that lose a cue or a name get fixed, so they are rarer here than among new ones.
-CALIBRATION_PRIOR |= {"doubt_cue": 2.5, "doubt_name": 1.5}
 PULL = 0.2
 """How strongly the weights are held to the prior, which was set by reasoning and not from data."""
 PER_FAMILY = 70
@@ -89,7 +83,7 @@ def collect(suite: Suite, weights: Weights, limit: int | None) -> list[Example]:
     return cases
 
 
-def fit(cases: list[Example], start: Weights = PRIOR, pull: float = PULL, misses: float = 0.3) -> Weights:
+def fit(cases: list[Example], start: Weights = PRIOR, pull: float = PULL) -> Weights:
     """Maximises the likelihood of the right answers, whichever programs give them."""
     options = [option for case in cases for option in case.options]
     names = sorted({*start, *(name for option in options for name in option.features)})
@@ -100,7 +94,7 @@ def fit(cases: list[Example], start: Weights = PRIOR, pull: float = PULL, misses
     starts, families = np.cumsum(sizes) - sizes, Counter(case.family for case in cases)
     importance = np.array([min(1.0, PER_FAMILY / families[case.family]) for case in cases])
     # A search that missed says little about when to refuse, and must not teach the ranker to give up.
-    importance *= [misses if case.answerable and case.options[-1].right else 1.0 for case in cases]
+    importance *= [0.3 if case.answerable and case.options[-1].right else 1.0 for case in cases]
 
     def totals(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         total = np.logaddexp.reduceat(scores, starts)
@@ -118,46 +112,28 @@ def fit(cases: list[Example], start: Weights = PRIOR, pull: float = PULL, misses
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def shortlist(case: Example, weights: Weights) -> list[tuple[Option, float]]:
-    """The best distinct answers with their pooled shares, and then the refusal."""
+def ranked(case: Example, weights: Weights) -> list[tuple[Option, float]]:
+    """The best distinct answers and the refusal, with their pooled shares, the likeliest first."""
     shares = softmax([weigh(option.features, weights) for option in case.options])
     pooled: dict[object, tuple[Option, float]] = {}
     for n in np.argsort(-shares[:-1]):
         best, total = pooled.get(case.options[n].answer, (case.options[n], 0.0))
         pooled[best.answer] = best, total + shares[n]
-    return [*sorted(pooled.values(), key=lambda pair: -pair[1])[:CANDIDATES], (case.options[-1], shares[-1])]
-
-
-def ranked(case: Example, weights: Weights, calibration: Weights) -> list[tuple[Option, float]]:
-    """The answers and the refusal with their probabilities, as a ranking gives them."""
-    options, shares = zip(*shortlist(case, weights), strict=True)
-    pairs = zip(options, calibrated(shares, options[0].features, calibration), strict=True)
-    return sorted(pairs, key=lambda pair: -pair[1])
-
-
-def calibrate(cases: list[Example], without: dict[str, Weights]) -> Weights:
-    """Fits the second look to rankings by weights that never saw the question's graph."""
-    looks = []
-    for case in cases:
-        options, shares = zip(*shortlist(case, without[case.family]), strict=True)
-        rows = second_look(shares, options[0].features)
-        *answers, refusal = (replace(o, features=row) for o, row in zip(options, rows, strict=True))
-        refusal = replace(refusal, right=not any(option.right for option in answers))
-        looks.append(replace(case, options=[*answers, refusal]))
-    return fit(looks, CALIBRATION_PRIOR, misses=1.0)
+    kept = sorted(pooled.values(), key=lambda pair: -pair[1])[:CANDIDATES]
+    return sorted([*kept, (case.options[-1], shares[-1])], key=lambda pair: -pair[1])
 
 
 def is_right(case: Example, option: Option) -> bool:
     return option.right and case.answerable != (option is case.options[-1])
 
 
-def report(cases: list[Example], weights: dict[str, Weights], calibration: Weights) -> None:
+def report(cases: list[Example], weights: dict[str, Weights]) -> None:
     """`weights` has those to use for each family."""
     groups, outcomes = defaultdict(list), []
     for case in cases:
         groups[case.suite, case.answerable].append(case)
     for (name, answerable), group in groups.items():
-        lists = [(case, ranked(case, weights[case.family], calibration)) for case in group]
+        lists = [(case, ranked(case, weights[case.family])) for case in group]
         line = f"{name:16} {'solved' if answerable else 'unanswerable':12} n={len(group):3}"
         line += f" right={sum(is_right(case, order[0][0]) for case, order in lists):3}"
         outcomes += [(r[0][1], r[0][0].right) for case, r in lists if r[0][0] is not case.options[-1]]
@@ -171,9 +147,9 @@ def report(cases: list[Example], weights: dict[str, Weights], calibration: Weigh
             print(f"answers with probability {low} to {high:.1f}: {sum(band)} of {len(band)} right")
 
 
-def explain(case: Example, weights: Weights, calibration: Weights) -> None:
+def explain(case: Example, weights: Weights) -> None:
     """Prints a miss, with the features that favoured the wrong choice."""
-    order = ranked(case, weights, calibration)
+    order = ranked(case, weights)
     got, probability = order[0]
     if is_right(case, got):
         return
@@ -201,19 +177,18 @@ def main() -> None:
     weights = PRIOR | json.loads(WEIGHTS.read_text())
     chosen = [suite for suite in suites(arguments.data) if suite.name in (arguments.only or [suite.name])]
     cases = [case for suite in chosen for case in collect(suite, weights, arguments.limit)]
-    calibration, families = json.loads(CALIBRATION.read_text()), {case.family for case in cases}
+    families = {case.family for case in cases}
     if not arguments.only:
-        without = {family: fit([case for case in cases if case.family != family]) for family in families}
-        weights, calibration = fit(cases), calibrate(cases, without)
+        weights = fit(cases)
         WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
-        CALIBRATION.write_text(json.dumps(calibration, indent=1) + "\n")
         if arguments.held_out:
             print("Held out:")
-            report(cases, without, calibration)
+            without = {name: fit([case for case in cases if case.family != name]) for name in families}
+            report(cases, without)
             print("Fitted:")
-    report(cases, dict.fromkeys(families, weights), calibration)
+    report(cases, dict.fromkeys(families, weights))
     for case in cases if arguments.failures else ():
-        explain(case, weights, calibration)
+        explain(case, weights)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,6 @@ from graphwright.graph_tools.query.operations.lookup import Unresolved
 from graphwright.graph_tools.query.program import Program, rewritten
 from graphwright.graph_tools.query.results import Nodes, answer_of, nodes_behind
 from graphwright.graph_tools.ranker.assuming import assumptions_of
-from graphwright.graph_tools.ranker.calibration import calibrated
 from graphwright.graph_tools.ranker.confidence import Inspection
 from graphwright.graph_tools.ranker.coverage import Term, terms_of
 from graphwright.graph_tools.ranker.features import refusal_features
@@ -127,10 +126,6 @@ class Ranker:
             best, total = pooled.get(key := answer_key(self.graph, item), (item, 0.0))
             pooled[key] = best, total + float(share)
         ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:CANDIDATES]
-        if ranked and not vouched:
-            first = [*(share for _, share in ranked), refusal]
-            *shares, refusal = calibrated(first, ranked[0][0].features, _fitted("calibration.json"))
-            ranked = [(item, share) for (item, _), share in zip(ranked, shares, strict=True)]
         fits = question.affinity.max(axis=1, initial=0).tolist()
         reads = bool(ranked) and ranked[0][1] >= refusal
         missing = None if reads else self._missing_name(question)
