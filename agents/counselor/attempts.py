@@ -8,6 +8,7 @@ from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.query_state import Attempt, Kind, QueryState, shown_as
 from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.state import Proposal, said
+from graphwright.agents.counselor.verdicts import standing
 from graphwright.agents.schemas import note
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.mending.repair import mend
@@ -74,5 +75,6 @@ def tried(attempt: Attempt, proposal: Proposal | None, state: QueryState) -> Upd
         "attempts": [*state["attempts"], attempt],
         "turns": state["turns"] + 1,
         "proposal": proposal,
+        "obstacle": standing(attempt, state),
         "steps": said(state, "executor", f"{clip(shown, 1500)} -> {clip(attempt['outcome'], 2000)}"),
     }

@@ -13,13 +13,14 @@ from graphwright.agents.counselor.following import Sought, exchanged, in_year, s
 from graphwright.agents.counselor.reading import ReadState, read, settled_on
 from graphwright.agents.counselor.state import Turn
 from graphwright.agents.counselor.words import held_against
+from graphwright.graph_tools.accounting.grammar import UNITS
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import Program, call, parse, rewritten, steps_of
 from graphwright.graph_tools.query.results import Nodes, Table
-from graphwright.graph_tools.ranker.english import tokenise
+from graphwright.graph_tools.ranker.english import key_at, tokenise
 from graphwright.graph_tools.ranker.mentions import SURE, Mention
 from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.stemming import stem
@@ -113,7 +114,9 @@ def _with_other_value(asked: ParsedQuestion, last: Program, context: CounselorCo
         alike = [
             each for each in sought if each.test[0] == wanted.test[0] and type(each.value) in (int, float)
         ]
-        changes = {each: wanted for each in alike if bool(each.year) == bool(wanted.year)}
+        # 2000 is no year where its column is in the unit that the follow-up gives.
+        has_unit = bool(numeric) and key_at(asked.tokens, numeric[0].end) in stems(last.text) & UNITS
+        changes = {each: wanted for each in alike if has_unit or bool(each.year) == bool(wanted.year)}
     return exchanged(last, lambda each: changes.get(each, each)) if len(changes) == 1 else None
 
 

@@ -165,7 +165,7 @@ class Inspection:
         """Such names only repeat the type or the id, and say nothing to whoever asked."""
         graph, first = self.vocabulary.graph, nodes.members[:1]
         names = zip(graph.names_of(first), graph.types_of(first), strict=True)
-        return any(name.lower().startswith(kind.lower()) for name, kind in names)
+        return any(name.lower().startswith(kind.lower()) and len(name) > len(kind) for name, kind in names)
 
     def _text(self, span: range) -> str:
         tokens = self.question.tokens

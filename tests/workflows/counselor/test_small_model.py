@@ -63,17 +63,16 @@ def test_an_algorithm_is_offered_as_a_table(space):
     assert result["table"]["rows"][0][0] == "Sun"
 
 
-def test_a_follow_up_is_written_out_before_it_is_answered(space):
-    whole = "What is the average radius of the moons of each planet, from the largest down?"
-    model = small_model(JOINED, {"question": whole}, f"{JOINED} ORDER BY 2 DESC")
-    counselor = with_small(space, model)
-    result = counselor.invoke(
-        {"question": "sort those, largest first", "history": [counselor.invoke(PER_PLANET)]}
-    )
-    assert result["standalone"] == whole and whole in result["assumptions"][0]
-    assert "Solved earlier" in model.prompts[2].user
-    radii = [radius for _, radius in result["table"]["rows"]]
-    assert radii == sorted(radii, reverse=True)
+def test_a_follow_up_on_a_program_that_is_no_query_is_written_out(space):
+    whole = "What is the average radius of the moons of Saturn, per planet?"
+    model = small_model({"question": whole}, JOINED, JOINED)
+    edited = {
+        "question": "Which moons orbit Mars?",
+        "program": 'neighbors(retrieve("Saturn"), "orbits", "in")',
+    }
+    result = with_small(space, model).invoke({"question": "and their girth per planet?", "history": [edited]})
+    assert result["standalone"] == whole
+    assert "Saturn" in model.prompts[0].user and "Mars" not in model.prompts[0].user
 
 
 def test_definitions_and_confirmed_queries_reach_the_model(space, tmp_path):
