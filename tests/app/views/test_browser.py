@@ -130,7 +130,7 @@ def test_one_button_accepts_a_guess_and_teaches_its_word(page):
     expect(output.locator(".assumptions").first).to_contain_text('Left out"enter"')
     output.get_by_role("button", name="Accept this guess").click()
     expect(page.locator("#ask .output").last).to_contain_text('Learned: "enter" means "joined".')
-    output = ask(page, "Which club did Bob enter?")
+    output = ask(page, "How many people entered Rowing?")
     expect(output.locator(".assumptions")).to_contain_text("as you taught")
     assert not output.locator(".guess").count()
     taught = page.request.get(page.url.split("#")[0] + "lessons").json()
