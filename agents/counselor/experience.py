@@ -48,7 +48,8 @@ class Experience(Taught):
         """Each taught question with its program, but for those that count for themselves alone."""
         lessons = self.ranker().lessons if self._is_taught() else []
         examples = [lesson for lesson in self.exact_lessons() if lesson.is_example]
-        return [(x.question, x.program) for x in (*lessons, *examples) if x.program]
+        taught: list[Lesson | ExactLesson] = [*lessons, *examples]
+        return [(x.question, x.program) for x in taught if x.program]
 
     def untaught(self, question: str) -> Ranking:
         return self._base.rank(question)

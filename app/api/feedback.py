@@ -80,9 +80,9 @@ def preview(
         return Preview(outcome, reading, "this question alone, since the words do not seem to mean this")
     asked, vocabulary = experience.analyse(question), experience.vocabulary
     loose = account(asked, vocabulary, reads_of(taught, interpreter)).loose
-    meant = meanings_of(asked, loose, vocabulary)
-    words = [f"{quoted(word)} means {quoted(label.label)}." for word, label in meant.items()]
-    if dropped := ", ".join(dict.fromkeys(quoted(word.text) for word in loose if word.text not in meant)):
+    labels = meanings_of(asked, loose, vocabulary)
+    words = [f"{quoted(word)} means {quoted(label.label)}." for word, label in labels.items()]
+    if dropped := ", ".join(dict.fromkeys(quoted(word.text) for word in loose if word.text not in labels)):
         if is_guess or (isinstance(outcome, Lesson) and _is_best_guess(experience, question, taught)):
             # The user saw that the word does no harm to these rows. It may well matter to others.
             alone = ExactLesson(question, outcome.program, is_example=False)

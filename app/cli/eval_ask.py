@@ -107,7 +107,9 @@ def percent(value: Estimate | None) -> str:
 
 def _tables(rows: list[AskRow]) -> list[str]:
     shown = [name for name in _TITLES if any(name in row.scores for row in rows)]
-    counts = [("Method", "Right", "Wrong", "Declined", "Failed", "Best guesses", "Right guesses")]
+    counts: list[tuple[str, ...]] = [
+        ("Method", "Right", "Wrong", "Declined", "Failed", "Best guesses", "Right guesses")
+    ]
     quality = [("Method", *(_TITLES[name] for name in shown))]
     coverage = [("Method", "Confidence from", "Answered", "Exact among those")]
     declined = [("Method", "Unanswerable declined")]

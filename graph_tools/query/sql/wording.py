@@ -106,7 +106,7 @@ def _said(node: exp.Expr) -> str:
             over = f"among rows with the same {_bare(_listed(within))}" if within else "among all rows"
             return f"{_said(node.this)} {over}" + (f", by {_listed(order.expressions)}" if order else "")
     if form := _FORMS.get(type(node)):
-        parts = {name: node.args.get(name) for _, name, _, _ in Formatter().parse(form) if name}
+        parts = {name: node.args.get(name) or [] for _, name, _, _ in Formatter().parse(form) if name}
         if all(parts.values()):
             said = {name: _listed(part if isinstance(part, list) else [part]) for name, part in parts.items()}
             if isinstance(node, exp.Func) and isinstance(node.this, exp.Add | exp.Sub | exp.Mul | exp.Div):
