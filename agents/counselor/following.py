@@ -13,8 +13,9 @@ from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.program import Program, call
 from graphwright.graph_tools.query.sql.checking import parse_query, written
 
-_TESTS = {exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<=", exp.EQ: "=", exp.In: "="}
-_TESTS |= {exp.Like: "=", exp.ILike: "=", exp.NEQ: "!=", exp.Between: "between", exp.Limit: "limit"}
+_TESTS: dict[type[exp.Expr], str] = {exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<=", exp.EQ: "="}
+_TESTS |= dict.fromkeys((exp.In, exp.Like, exp.ILike), "=")
+_TESTS |= {exp.NEQ: "!=", exp.Between: "between", exp.Limit: "limit"}
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d(?=$|-\d\d|-?%)")
 
 
@@ -47,7 +48,7 @@ def exchanged(program: Program, change: Callable[[Sought], Sought]) -> Program:
     values = [exchanged(a, change) if isinstance(a, Program) else a for a in program.arguments]
     given = dict(zip(names, values, strict=True))
     if program.operation == "sql":
-        given[names[0]] = _in_query(values[0], change)
+        given[names[0]] = _in_query(str(values[0]), change)
     elif program.operation == "retrieve":
         given[names[0]] = change(Sought("node", values[0])).value
     elif program.operation == "filter" and given["value"] is not None:

@@ -265,7 +265,7 @@ class Moves:
         is_dated = any(
             w.text in ("date", "year") or self.question.cues_of("compare") for w in self.question.words
         )
-        return bool(said) and not is_dated and relations.max(initial=0) < 0.8
+        return bool(said and not is_dated and relations.max(initial=0) < 0.8)
 
     def _is_own_name(self, mention: Mention, attribute: str, nodes: Nodes) -> bool:
         """In "albums of Iron Maiden", the name is the artist's, though an album has it as its title."""
