@@ -11,6 +11,7 @@ from graphwright.graph_tools.query.previews import clip
 from graphwright.graph_tools.query.program import Program
 from graphwright.graph_tools.query.results import Nodes
 from graphwright.graph_tools.ranker.english import PREPOSITIONS, label_words
+from graphwright.graph_tools.ranker.flags import ANY_DATE
 
 _COMPARISONS = {
     "=": "is",
@@ -69,6 +70,8 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
             return f"{_MEASURES[operation]} {of or 'every node'}{along}"
         case "feature", [of, attribute]:
             return f"the {_words(attribute)} of {of}"
+        case "filter", [of, attribute, ">=", date, _] if date == ANY_DATE:
+            return f"{of}, where the {_words(attribute or 'value')} is given"
         case "filter", [of, attribute, comparison, value, other]:
             wanted = other or clip(spell(value), 80)
             return f"{of}, where the {_words(attribute or 'value')} {_COMPARISONS[comparison]} {wanted}"
