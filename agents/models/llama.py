@@ -8,9 +8,8 @@ import os
 import re
 import secrets
 import tempfile
-import threading
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,8 @@ from graphwright.agents.models.base import BadReply, JsonSchema, Prompt, Reply, 
 from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.models.files import CHAT_TEMPLATE, NO_THINKING
 from graphwright.agents.models.replies import CUT_OFF, parsed
-from graphwright.agents.models.saved_prefixes import SLOT, SavedPrefixes
+from graphwright.agents.models.saved_prefixes import SavedPrefixes
+from graphwright.agents.models.slots import SLOTS, Slot, Slots
 from graphwright.graph_tools.drafts import draft_folder
 from graphwright.graph_tools.errors import InputError, ModelError
 
@@ -42,9 +42,9 @@ class LlamaEngine:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
                 raise ModelError(f"Cannot load the model {name}: it is not a GGUF file.")
-        self._name, self._lock, self._default = name, threading.RLock(), default
+        self._name, self._default = name, default
         settings = _settings(path, tuned)
-        self._saved = SavedPrefixes(path, settings) if tuned else None
+        self._slots = Slots(WINDOW, SavedPrefixes(path, settings)) if tuned else None
         try:
             self.server: Any = xllamacpp.Server(settings)
         except RuntimeError:
@@ -64,8 +64,10 @@ class LlamaEngine:
         compact = json.dumps(schema | {"x-guidance": {"whitespace_flexible": False}})
         grammar = f"%llguidance {{}}\nstart: %json {compact}"
         # The limit is doubled, because the tokens that the grammar forces count against it.
-        complete = self._after_saved if prompt.role == "planner" else self._complete
-        text, choice, usage = complete(prompt, "", grammar=grammar, max_tokens=2 * max_tokens, **draw)
+        with self._slot(prompt, 2 * max_tokens) as slot:
+            text, choice, usage = self._complete(
+                prompt, "", slot, grammar=grammar, max_tokens=2 * max_tokens, **draw
+            )
         if choice["finish_reason"] == "length":
             raise BadReply(CUT_OFF, usage)
         return Reply(parsed(text, schema, usage), usage)
@@ -73,11 +75,14 @@ class LlamaEngine:
     def score(self, prompt: Prompt, options: Sequence[str]) -> Reply[list[float]]:
         """Each option is forced in turn, after the prompt that they share."""
         scores, read = [], 0
-        for option in options:
-            grammar = f"%llguidance {{}}\nstart: {json.dumps(_defused(option), ensure_ascii=False)}"
-            _, choice, usage = self._complete(prompt, "", grammar=grammar, temperature=0, **_LOGPROBS)
-            scores.append(sum(_logprobs(choice)))
-            read = (read or usage.input_tokens) + usage.output_tokens
+        with self._slot(prompt, max(map(len, options))) as slot:
+            for option in options:
+                grammar = f"%llguidance {{}}\nstart: {json.dumps(_defused(option), ensure_ascii=False)}"
+                _, choice, usage = self._complete(
+                    prompt, "", slot, grammar=grammar, temperature=0, **_LOGPROBS
+                )
+                scores.append(sum(_logprobs(choice)))
+                read = (read or usage.input_tokens) + usage.output_tokens
         return Reply(scores, Usage(1, read, 0))
 
     def _write_query(
@@ -90,33 +95,35 @@ class LlamaEngine:
         if pattern or not self._default:
             start = "" if self._default else json.dumps(_QUERY_START)
             options["grammar"] = f"%llguidance {{}}\nstart: {start} /{rest}/"
-        text, choice, usage = self._after_saved(
-            prompt, _QUERY_START, stop=[";", "\n```"], **_LOGPROBS, **options
-        )
+        with self._slot(prompt, options["max_tokens"]) as slot:
+            text, choice, usage = self._complete(
+                prompt, _QUERY_START, slot, stop=[";", "\n```"], **_LOGPROBS, **options
+            )
         query = f"SELECT{text.removeprefix(_QUERY_START)}".partition("```")[0].strip()
         return Reply({field: query, "logprobs": _logprobs(choice)}, usage)
 
-    def _after_saved(self, prompt: Prompt, start: str, **options: Any) -> tuple[str, dict[str, Any], Usage]:
-        """For a prompt whose long system part comes again with every question."""
-        with self._lock:
-            if self._saved:
-                self._saved.restore(prompt.system)
-            completed = self._complete(prompt, start, id_slot=SLOT, **options)
-            if self._saved:
-                self._saved.keep(prompt.system)
-        return completed
+    @contextmanager
+    def _slot(self, prompt: Prompt, written: int) -> Iterator[Slot]:
+        """The system part of a prompt comes again with every question."""
+        if self._slots is None:
+            yield Slot(-1)
+            return
+        with self._slots.taken(prompt.system, _most_tokens(prompt.system + prompt.user) + written) as slot:
+            yield slot
 
-    def _complete(self, prompt: Prompt, start: str, **options: Any) -> tuple[str, dict[str, Any], Usage]:
+    def _complete(
+        self, prompt: Prompt, start: str, slot: Slot, **options: Any
+    ) -> tuple[str, dict[str, Any], Usage]:
         """The default's reply is begun for it with `start`. Any other model goes through its own template."""
         texts = (("system", prompt.system), ("user", prompt.user))
         messages = [{"role": role, "content": _defused(text)} for role, text in texts if text]
-        with self._lock:
-            if self._default:
-                text = Template(CHAT_TEMPLATE).render(messages=messages, add_generation_prompt=True)
-                reply = self.server.handle_completions({"prompt": text + NO_THINKING + start, **options})
-            else:
-                request = {"messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
-                reply = self.server.handle_chat_completions(request | options)
+        options["id_slot"] = slot.number
+        if self._default:
+            text = Template(CHAT_TEMPLATE).render(messages=messages, add_generation_prompt=True)
+            reply = self.server.handle_completions({"prompt": text + NO_THINKING + start, **options})
+        else:
+            request = {"messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
+            reply = self.server.handle_chat_completions(request | options)
         if "choices" not in reply:
             error = reply.get("error", reply)
             if error.get("type") == "exceed_context_size_error":
@@ -127,8 +134,15 @@ class LlamaEngine:
                 )
             raise ModelError(f"The model {self._name} failed: {str(error.get('message'))[:200]}")
         [choice], counts = reply["choices"], reply["usage"]
+        slot.tokens = max(slot.tokens, counts["total_tokens"])
         text = choice["text"] if self._default else choice["message"]["content"]
         return text, choice, Usage(1, counts["prompt_tokens"], counts["completion_tokens"])
+
+
+def _most_tokens(text: str) -> int:
+    """With the chat format's own. Outside English words, each byte may be a token."""
+    letters = sum(map(len, re.findall(r"[A-Za-z ]+", text)))
+    return 100 + letters // 3 + len(text.encode(errors="replace")) - letters
 
 
 def _logprobs(choice: dict[str, Any]) -> list[float]:
@@ -158,7 +172,8 @@ def _settings(path: Path, tuned: bool) -> Any:
     if tuned:
         # Weights are rearranged for this processor as they load, so a mapped file would be in memory twice.
         settings.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
-        settings.warmup, settings.cache_ram_mib = False, 300
+        settings.warmup, settings.cache_ram_mib, settings.cache_idle_slots = False, 0, False
+        settings.n_parallel, settings.kv_unified = SLOTS, True
     return settings
 
 

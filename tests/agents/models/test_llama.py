@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,18 @@ def test_a_new_engine_does_not_read_a_known_schema_again(tmp_path, monkeypatch):
     [saved] = tmp_path.glob("prefixes-v1/*")
     saved.write_bytes(saved.read_bytes()[:5000])
     assert tokens_read("Which is the smallest?") > 200
+
+
+def test_calls_side_by_side_each_get_their_own_reply_within_the_window(spec):
+    model = load_model(spec)
+
+    def column(n):
+        prompt = Prompt("executor", f"Schema {n % 2}. " + "A city has a name. " * 30, "7 " * 100 * (n % 3))
+        form = QUERY | {"pattern": f"^SELECT c{n}$"}
+        return model.write(prompt, record(query=form), max_tokens=2000).value["query"]
+
+    with ThreadPoolExecutor(10) as pool:
+        assert list(pool.map(column, range(10))) == [f"SELECT c{n}" for n in range(10)]
 
 
 def test_the_three_workflows_run(spec, space):
