@@ -11,6 +11,8 @@ def _isolated_environment(tmp_path_factory):
             if name.startswith(("GRAPHWRIGHT_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
                 patch.delenv(name)
         patch.setenv("GRAPHWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
+        # Tests run side by side, and llama.cpp's threads crawl when they have to share cores.
+        patch.setenv("GRAPHWRIGHT_THREADS", "1")
         # Downloaded models stay where they are, though the folder for caches moves.
         caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
         patch.setenv("HF_HOME", os.environ.get("HF_HOME") or f"{caches}/huggingface")

@@ -62,4 +62,5 @@ def test_the_dependencies_are_the_libraries_that_are_imported():
     sources = {module: set(map(_canonical, providers.get(module, []))) for module in modules}
     assert [module for module, names in sources.items() if not names & declared] == []
     # LangChain imports the first by name, and LangServe the second without declaring it.
-    assert declared - set().union(*sources.values()) == {"langchain-openai", "sse-starlette"}
+    # The third comes with sentence-transformers, but only from this version does it load weights safely.
+    assert declared - set().union(*sources.values()) == {"langchain-openai", "sse-starlette", "torch"}

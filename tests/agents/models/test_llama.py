@@ -4,7 +4,6 @@ import os
 import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest

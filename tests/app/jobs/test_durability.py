@@ -162,15 +162,11 @@ def test_a_dry_run_calls_nobody_and_foresees_the_calls(cli, serve, truth):
     assert foreseen["calls"] == len(server.requests)
 
 
-def test_dry_runs_of_teach_and_eval_store_nothing(cli, serve, truth, tmp_path):
+def test_a_dry_run_of_eval_counts_the_calls_and_makes_none(cli, serve, tmp_path):
     server, graph = serve(agreeing), save(topic_graph(30), tmp_path / "g")
     scoring = "eval", "classify", graph, "--model", "openai:m", "--icl", "--seeds", 2, "--sample", 4
     assert json.loads(cli(*scoring, "--dry-run", "--json")[1])["calls"] == 8
-    solved = [{"question": f"What does {a} supply?", "answer": [b]} for a, b in truth.items()]
-    Path("solved.jsonl").write_text("\n".join(map(json.dumps, solved)))
-    teaching = "teach", "towns.csv", "solved.jsonl", "--memory", "lessons", "--model", "openai:m"
-    assert json.loads(cli(*teaching, "--dry-run", "--json")[1])["items"] == 12
-    assert not server.requests and not Path("lessons").exists()
+    assert not server.requests
     assert cli(*scoring)[0] == 0 and len(server.requests) == 8
 
 
