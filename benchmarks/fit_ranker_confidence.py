@@ -1,4 +1,7 @@
-"""Fits the confidence in the ranker's best reading, on solved questions and Spider's `tune` part."""
+"""Fits the confidence in the ranker's best reading, on solved questions and Spider's `tune` part.
+
+A reading that leaves out a name, a number or an operation is a guess anyway, so it is not learned from.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +17,12 @@ from people import Group, Row, from_suites, gives, lines_of, spider
 from suites import ROOT
 
 import graphwright as gw
-from graphwright.graph_tools.ranker.ranking import Ranker
+from graphwright.agents.counselor.words import held_against
 
 WEIGHTS = ROOT / "graph_tools" / "ranker" / "confidence.json"
 PULL = 1.0
+_IF_VOUCHED = 0.3
+"""The weight of a reading that is an answer only if something vouches for a word."""
 _FOR_EACH = (
     "How many {} does each {} have?",
     "How many {} are there for each {}?",
@@ -28,15 +33,16 @@ _FOR_EACH = (
 
 
 def observe(group: Group) -> Iterator[Observation]:
-    graph = gw.load(group.graph)
-    ranker = Ranker(graph)
+    context = gw.graph_counselor(group.graph, "none", memory=False).context
     for question in group.questions:
-        ranking = ranker.rank(question["question"])
+        ranking = context.experience.rank(question["question"])
         if ranking.candidates and ranking.candidates[0].probability >= ranking.refusal:
-            result = gw.run(graph, ranking.candidates[0].program.text)
-            yield Observation(
-                str(group.graph), ranking.signs, is_met(result, question), question.get("weight", 1.0)
-            )
+            program = ranking.candidates[0].program.versioned
+            loose = held_against(question["question"], program, context, by_model=False).loose
+            if all(word.is_word for word in loose):
+                right = is_met(gw.run(context.graph, program), question)
+                weight = question.get("weight", 1.0) * (_IF_VOUCHED if loose else 1)
+                yield Observation(str(group.graph), ranking.signs, right, weight)
 
 
 def is_met(result: dict, question: Row) -> bool:
@@ -72,9 +78,9 @@ def counts_for_each(path: Path) -> Group:
 
 
 def groups_in(data: Path) -> list[Group]:
-    solved = [*from_suites(data, "solved", 100), *from_suites(data, "unanswerable-solved")]
+    solved = [*from_suites(data, "solved", 60), *from_suites(data, "unanswerable-solved")]
     made = [counts_for_each(group.graph) for group in from_suites(None, "solved")]
-    return [*made, *spider(data, lines_of(data / "spider" / "tune.jsonl"), 40), *solved]
+    return [*made, *spider(data, lines_of(data / "spider" / "tune.jsonl"), 30), *solved]
 
 
 def main() -> None:
@@ -84,7 +90,7 @@ def main() -> None:
     seen, families = [each for _, each in pairs], defaultdict(list)
     WEIGHTS.write_text(json.dumps(fit(seen, PULL), indent=1) + "\n")
     for (family, each), probability in zip(pairs, held_out(seen, PULL), strict=True):
-        families[family].append((probability, each.right))
+        families[family] += [(probability, each.right)] * (each.weight == 1)
     for family, outcomes in families.items():
         print(f"{family}, held out: {reliability(outcomes)}")
 

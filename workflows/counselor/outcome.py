@@ -48,7 +48,7 @@ def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, An
 
 
 def _reading(result: Mapping[str, Any], context: CounselorContext) -> OfferedReading:
-    table = result["table"] or {"columns": ["answer"], "total": len(result["answer"])}
+    table: Any = result["table"] or {"columns": ["answer"], "total": len(result["answer"])}
     return OfferedReading(
         program=result["program"],
         words=phrase(context.toolbox.interpreter, parse(result["program"])),
