@@ -255,7 +255,7 @@ class Moves:
     def _says_flag(self, row: int, flag: Flag) -> bool:
         """A column that is not boolean has other uses, so the question must spell it, and not as a date."""
         if flag.yes != ANY_DATE:
-            return self.fit[row] >= 0.8
+            return bool(self.fit[row] >= 0.8)
         said = [
             n
             for n, word in enumerate(self.question.words)
