@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from graphwright.agents.sqlite_format import SqliteFormat
+from graphwright.graph_tools.addresses import sqlite_address
 from graphwright.graph_tools.errors import GraphwrightError, InputError
 from graphwright.graph_tools.home import data_path
 
@@ -85,7 +86,7 @@ class Database:
                 return
             self.path.parent.mkdir(parents=True, exist_ok=True)
         # Even a reader opens it for writing, to roll back what a killed writer left.
-        address = f"{self.path.as_uri()}?mode={'rwc' if create else 'rw'}"
+        address = sqlite_address(self.path, "rwc" if create else "rw")
         with closing(sqlite3.connect(address, WAIT_SECONDS, uri=True, isolation_level=None)) as db:
             # What is forgotten must not linger in free pages.
             db.execute("PRAGMA secure_delete = ON")

@@ -17,6 +17,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from graphwright.graph_tools.addresses import sqlite_address
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.source_tables import Origin, OriginColumn, Reference
 from graphwright.graph_tools.io.files import head_of
@@ -60,7 +61,7 @@ def read_sqlite(path: Path, wanted: Wanted) -> list[RelatedTable]:
         WHERE m.type IN ('table', 'view') AND l.type != 'shadow' AND m.name NOT GLOB 'sqlite_*'
         ORDER BY m.rowid"""
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        with closing(sqlite3.connect(sqlite_address(path.absolute(), "ro"), uri=True)) as database:
             database.text_factory = lambda data: data.decode(errors="backslashreplace")
             database.execute("BEGIN")
             listed = {name: kind != "table" for name, kind in database.execute(listing)}
