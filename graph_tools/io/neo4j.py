@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,7 @@ import pyarrow.compute as pc
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns
 from graphwright.graph_tools.graph.node_rows import plain
+from graphwright.graph_tools.graph.texts import matches_any
 from graphwright.graph_tools.io.contents import TYPE, Contents, find_name
 from graphwright.graph_tools.io.decoding import read_text, text_head
 from graphwright.graph_tools.io.elements import nodes_of, relation_name
@@ -160,7 +163,8 @@ def _part(table: TextTable) -> _Part:
         elif kind.removesuffix("[]") in _TYPES:
             columns[name] = _declared(table, heading, kind)
         elif re.fullmatch(r"(date|(local)?datetime)(\[\])?", kind):
-            columns[name] = _times(cells, kind.endswith("[]"))
+            zone = re.search(r"timezone\s*:\s*['\"]?([\w/+:-]+)", (field and field["settings"]) or "")
+            columns[name] = _times(cells, kind.endswith("[]"), zone[1] if zone else "")
         elif kind != "ignore":
             known = re.fullmatch(r"((local)?time|duration|point)(\[\])?", kind)
             is_list = known and kind.endswith("[]")
@@ -187,14 +191,30 @@ def _split(cells: Column) -> Column:
     return pc.split_pattern_regex(cells, r"\s*;\s*")
 
 
-def _times(cells: Column, is_list: bool) -> Column:
+def _times(cells: Column, is_list: bool, zone: str) -> Column:
     """Dates and times, which Neo4j also takes without hyphens."""
     lists = _split(cells).combine_chunks()
     text = pa.chunked_array([lists.values]) if is_list else cells
-    typed = as_typed("time", pc.replace_substring_regex(text, r"^(\d{4})(\d\d)(\d\d)($|T)", r"\1-\2-\3\4"))
+    text = pc.replace_substring_regex(text, r"^(\d{4})(\d\d)(\d\d)($|T)", r"\1-\2-\3\4")
+    if zone or matches_any(text, r"\["):
+        text = pa.chunked_array(
+            [[cell and _with_offset(cell, zone) for cell in text.to_pylist()]], pa.string()
+        )
+    typed = as_typed("time", text)
     if not is_list:
         return typed
     return pa.chunked_array([pa.ListArray.from_arrays(lists.offsets, plain(typed), mask=lists.is_null())])
+
+
+def _with_offset(cell: str, zone: str) -> str:
+    """A time may name its zone and give no offset, or leave the zone to the header."""
+    if not (found := re.fullmatch(r"([-\d]+T[\d:.]+)(?:\[(.+)\])?", cell)) or not (zone := found[2] or zone):
+        return cell
+    try:
+        time = dt.datetime.fromisoformat(found[1]).replace(tzinfo=ZoneInfo(zone))
+    except (KeyError, ValueError, OSError):
+        return f"{found[1]}{zone}" if zone[0] in "+-Z" else f"{found[1]} in {zone}"
+    return f"{found[1]}{time:%z}"
 
 
 def _declared(table: TextTable, heading: str, kind: str) -> Column:

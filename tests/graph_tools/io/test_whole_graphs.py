@@ -371,3 +371,13 @@ def test_obo(read):
 def test_a_format_that_is_not_read_is_named(read, name, content, said):
     with pytest.raises(gw.InputError, match=f"this is {said}"):
         read({name: content})
+
+
+def test_neo4j_times_whose_zone_is_named_or_in_the_header(tmp_path):
+    (tmp_path / "nodes.csv").write_text(
+        ":ID,at:datetime{timezone:Europe/Paris}\n"
+        "a,2024-07-01T10:00:00\nb,2024-01-01T10:00:00[Asia/Tokyo]\nc,2024-01-01T10:00:00-05:00\nd,\n"
+    )
+    (tmp_path / "rels.csv").write_text(":START_ID,:END_ID\na,b\n")
+    times = ["2024-07-01T10:00:00+02:00", "2024-01-01T10:00:00+09:00", "2024-01-01T10:00:00-05:00", None]
+    assert gw.load(tmp_path).node_attributes["at"].to_pylist() == times
