@@ -57,8 +57,8 @@ def _imported():
 
 def test_the_dependencies_are_the_libraries_that_are_imported():
     declared, providers = set(map(_canonical, SETTINGS["project"]["dependencies"])), packages_distributions()
-    # `distributed` and `psycopg` come with extras.
-    modules = set(_imported()) - sys.stdlib_module_names - {"graphwright", "distributed", "psycopg"}
+    # `distributed`, `neo4j` and `psycopg` come with extras.
+    modules = set(_imported()) - sys.stdlib_module_names - {"graphwright", "distributed", "neo4j", "psycopg"}
     sources = {module: set(map(_canonical, providers.get(module, []))) for module in modules}
     assert [module for module, names in sources.items() if not names & declared] == []
     # LangChain imports the first by name, and LangServe the second without declaring it.

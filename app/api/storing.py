@@ -62,7 +62,7 @@ def names_a_store(source: Any) -> bool:
 def refresh(store: str | os.PathLike[str]) -> Graph:
     """Reads a store's source again, with the same options, and replaces the store. Its memory is kept.
 
-    A store holds no password, so PostgreSQL's comes from PGPASSWORD or ~/.pgpass.
+    A store holds no password, so that comes from PGPASSWORD, NEO4J_PASSWORD or SPARQL_PASSWORD.
     """
     path = destination(store)
     if not is_store(path):

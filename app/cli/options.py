@@ -91,7 +91,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     )
     for role, meaning in _COLUMNS.items():
         group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column of {meaning}")
-    group.add_argument("--format", metavar="NAME", help="such as csv, json or graphml (default: detected)")
+    group.add_argument("--format", metavar="NAME", help="such as csv, json or sparql (default: detected)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook that holds the edges")
     group.add_argument(
         "--encoding", metavar="NAME", help="such as gbk (default: Unicode, or else Windows-1252)"

@@ -39,7 +39,7 @@ _MOST, _NEARLY_ALL = 0.6, 0.9
 _LONG = 30
 _NAME_LENGTH = 100
 _OTHER_NAMES = ("caption", "symbol", "code", "desc", "description")
-_OPAQUE = r"^(\pL{0,2}[-_:]?\d+|[-\da-fA-F]{16,})$"
+_OPAQUE = r"^(\pL{0,2}[-_:]?\d+|[-\da-fA-F]{16,}|#\d+:\d+)$"
 _ROLES = (
     *(("caller", "callee"), ("sender", "receiver"), ("sender", "recipient"), ("payer", "payee")),
     *(("follower", "followee"), ("follower", "followed"), ("citing", "cited"), ("parent", "child")),

@@ -12,6 +12,7 @@ from typing import Any
 from graphwright.graph_tools.addresses import is_address
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import (
+    bolt,
     edge_dicts,
     gml,
     graph_tables,
@@ -26,6 +27,7 @@ from graphwright.graph_tools.io import (
     python_sources,
     rdf,
     small_formats,
+    sparql,
     xml_graphs,
 )
 from graphwright.graph_tools.io.contents import Contents
@@ -154,6 +156,8 @@ def format_of(path: Path, options: ReadOptions) -> Format:
     for found in FORMATS:
         if found.name == _OTHER_NAMES.get(name, name):
             return found
+    if name == "sparql":
+        raise InputError(f"{path}: --format sparql is for the http:// or https:// address of an endpoint.")
     names = ", ".join(sorted(found.name for found in FORMATS))
     raise InputError(f"There is no format {options.format!r}. The formats are: {names}.")
 
@@ -169,8 +173,22 @@ def read_path(name: str | os.PathLike[str], options: ReadOptions) -> Contents:
 
 
 def _read_address(address: str, options: ReadOptions) -> Contents:
-    _refuse_others(options, _DATABASE, f"{address} is a database")
-    return read_database(partial(postgres.read_postgres, address), address, options)
+    scheme, stated = address.partition(":")[0], (options.format or "").lower()
+    if scheme == "postgresql":
+        _refuse_others(options, _DATABASE, f"{address} is a database")
+        return read_database(partial(postgres.read_postgres, address), address, options)
+    if scheme in bolt.SCHEMES:
+        _refuse_others(options, (*_DESCRIBING, *["format"] * (stated == "neo4j")), f"{address} is a database")
+        return bolt.read_bolt(address, options)
+    if scheme in ("http", "https") and stated == "sparql":
+        _refuse_others(options, ("name", "type", "format"), f"{address} is a SPARQL endpoint")
+        return sparql.read_sparql(address, options)
+    if scheme in ("http", "https"):
+        raise InputError(f"{address}: files are not downloaded. For a SPARQL endpoint, add --format sparql.")
+    raise InputError(
+        f"{address}: only postgresql://, neo4j:// and bolt:// addresses and SPARQL endpoints are opened. "
+        "Name a file, or save the tables as a folder of CSV."
+    )
 
 
 def _read_file(name: str, options: ReadOptions) -> Contents:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -37,6 +38,8 @@ _TEXT = re.compile(
 )
 
 Triple = tuple[Any, Any, Any]
+Term = tuple[str, str, str, str]
+"""As SPARQL's results have it: `uri`, `bnode` or `literal`, then the text, the language and the datatype."""
 
 
 def read_ntriples(path: Path, options: ReadOptions) -> Contents:
@@ -92,6 +95,24 @@ def read_json_ld(path: Path, options: ReadOptions) -> Contents:
     return _contents(triples, path, options)
 
 
+def contents_of_terms(rows: Iterable[tuple[Term, ...]], origin: str, options: ReadOptions) -> Contents:
+    from rdflib import BNode, Literal, URIRef
+
+    @cache
+    def term(kind: str, text: str, language: str, datatype: str) -> Any:
+        if kind != "literal":
+            return URIRef(text) if kind == "uri" else BNode(text)
+        return Literal(text, lang=language) if language else Literal(text, datatype=datatype or None)
+
+    sink, triples = _sink()
+    try:
+        for row in rows:
+            sink.add(tuple(term(*own) for own in row))
+    except ValueError as error:
+        raise InputError(f"{origin}: this is not RDF ({str(error)[:200]}).") from None
+    return _contents(triples, origin, options)
+
+
 def _self_contained(part: Any, path: Path, context: bool = False) -> Any:
     """The parser would fetch a context that is given by its address."""
     if isinstance(part, list):
@@ -132,7 +153,7 @@ def _sink() -> tuple[Any, dict[Triple, None]]:
     return Sink(), triples
 
 
-def _contents(triples: dict[Triple, None], path: Path, options: ReadOptions) -> Contents:
+def _contents(triples: dict[Triple, None], path: Path | str, options: ReadOptions) -> Contents:
     from rdflib import BNode, Literal
 
     ids: dict[Any, str] = {}

@@ -70,11 +70,6 @@ _ITEM = re.compile(r'("(?:[^"\\]|\\.)*")|[{}]|[^{},"]+', re.S)
 
 def read_postgres(address: str, wanted: Wanted) -> list[RelatedTable]:
     """`address` has no password in it."""
-    if not address.startswith("postgresql:"):
-        raise InputError(
-            f"{address}: only postgresql:// addresses are opened. Name a file, "
-            "or save the tables as a folder of CSV."
-        )
     try:
         import psycopg
     except ImportError:
