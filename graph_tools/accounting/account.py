@@ -190,7 +190,7 @@ class _Books:
                 continue
             among = self.reads.fields if cue.kind == "quantity" else measured
             fitting = [field for field in among if self._measures(field, cue.dimension)]
-            if fitting or (not self.named.isdisjoint(measured) and self._is_followed_by_label(span)):
+            if fitting or self._is_before(measured, span):
                 if fitting and self.named.isdisjoint(fitting) and not self.used.issuperset(span):
                     words = [at for at in span if self.keys[at] not in GRAMMAR and at not in self.used]
                     self.readings += [
@@ -211,8 +211,10 @@ class _Books:
         is_date = field.is_date or rows.get((field.kind, field.label)) in self.vocabulary.dates
         return (dimension == "date" and is_date) or bool(spelled_at(nouns, field.words))
 
-    def _is_followed_by_label(self, span: list[int]) -> bool:
-        return bool(span) and any(at in self.used for at in range(span[-1] + 1, span[-1] + 4))
+    def _is_before(self, measured: list[Field], span: list[int]) -> bool:
+        """As in "the largest population", where the next words say what is measured."""
+        after = self.keys[span[-1] + 1 : span[-1] + 4] if span else []
+        return any(spelled_at(after, field.words) for field in measured)
 
     def take_acts(self) -> None:
         acts = self.reads.acts
