@@ -14,6 +14,8 @@ from graphwright.graph_tools.ranker.ranking import Ranking
 
 _NEAREST = 60
 _FAINT = 0.01
+_LACKING = 0.15
+"""The ranker's confidence is fitted on readings that lack no name, number or operation."""
 _ALIEN = 0.45
 """A word that fits no label this well speaks of something that the graph does not have."""
 
@@ -54,9 +56,10 @@ def read(question: str, context: CounselorContext) -> ReadState:
     if candidates and not known and (not obstacle or obstacle["status"] == "ambiguous"):
         found = held_against(question, candidates[0].program.versioned, context, by_model=False)
     nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:_NEAREST]
+    is_whole = all(word.is_word for word in found.loose)
     return {
         "candidates": [candidate.program.versioned for candidate in candidates],
-        "ranker_confidence": ranking.confidence,
+        "ranker_confidence": ranking.confidence * (1 if is_whole else _LACKING),
         "refusal": ranking.refusal,
         "obstacle": obstacle,
         "lacking": ranking.missing,

@@ -24,6 +24,7 @@ from graphwright.graph_tools.accounting.grammar import (
 )
 from graphwright.graph_tools.accounting.spelling import roots, spelled_at
 from graphwright.graph_tools.accounting.usage import Field, Reads
+from graphwright.graph_tools.embeddings import common_words
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.ranker.english import (
     EDGE_WORDS,
@@ -64,6 +65,8 @@ class Loose:
     """What it might stand for, nearest in meaning first: what the program reads and no other word names."""
     is_word: bool = False
     """Only a word can be another way to say something. A name, a number or a "not" is simply missing."""
+    named: tuple[Field, ...] = ()
+    """What other words name, nearest first. A verb may only repeat one, as "live" does beside "city"."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,11 @@ def account(question: ParsedQuestion, vocabulary: Vocabulary, reads: Reads) -> A
     return Account(list(books.loose()), list(dict.fromkeys(books.readings)))
 
 
+def _is_id(field: Field) -> bool:
+    last = field.words[-1] if field.words else ""
+    return field.kind != "type" and (last == "id" or (last.endswith("id") and last not in common_words()))
+
+
 class _Books:
     def __init__(self, question: ParsedQuestion, vocabulary: Vocabulary, reads: Reads) -> None:
         self.question, self.vocabulary, self.reads = question, vocabulary, reads
@@ -95,8 +103,11 @@ class _Books:
         self.used = {
             at
             for at, token in enumerate(self.tokens)
-            if token.key in REQUESTS
-            and (token.opens_sentence or self._after_pause(at) or self.keys[at - 1] in ASKERS)
+            if token.is_title
+            or (
+                token.key in REQUESTS
+                and (token.opens_sentence or self._after_pause(at) or self.keys[at - 1] in ASKERS)
+            )
         }
         self.missing: list[range] = []
         """Names, numbers and operations that the program lacks."""
@@ -121,6 +132,11 @@ class _Books:
                 if not self.used.issuperset(span):
                     self.readings.append(f"{quoted(mention.text)} was read as {quoted(meant[:100])}.")
                 self.used.update(span)
+        for text, keys in zip(self.reads.texts, sought, strict=True):
+            for at in self._open():
+                if len(keys) > 1 and self.tokens[at].raw == "".join(key[:1] for key in keys).upper():
+                    self.used.add(at)
+                    self.readings.append(f"{quoted(self.tokens[at].raw)} was read as {quoted(text[:100])}.")
         codes = {text.lower(): text for text in self.reads.texts if len(text) == 1 and text.isalpha()}
         for at in self._open():
             if self.keys[at][:1] in codes.keys() - set(self.keys) and ASKS_FOR.get(self.keys[at]) is None:
@@ -142,11 +158,26 @@ class _Books:
             (range(at, at + 1), rank, rank) for at, key in enumerate(self.keys) if (rank := _RANKS.get(key))
         ]
         for span, low, high in found:
-            if self._has(low) or self._has(high):
+            if self._counts_in_vain(span):
+                self.missing.append(span)
+            elif self._has(low) or self._has(high):
                 self.used.update(span)
+                # As in "flight number 99", which asks for no count.
+                self.used.update(at for at in range(span.start)[-1:] if self.keys[at] == "number")
                 self.numbers_end.add(span.stop)
             elif self.keys[span.start] in ("two", "three") and self._counts_names(int(low)):
                 self.used.update(span)
+
+    def _counts_in_vain(self, span: range) -> bool:
+        """ "More than two moons" counts things, unless an attribute is that count."""
+        noun, fields = [key_at(self.tokens, span.stop)], self.reads.fields
+        return (
+            key_at(self.tokens, span.start - 1) in ("than", "least", "most", "over")
+            and "compare" in self.reads.acts
+            and "tally" not in self.reads.acts
+            and any(f.kind == "type" and spelled_at(noun, f.words[-1:]) for f in fields)
+            and not any(f.is_measured and not _is_id(f) and spelled_at(noun, f.words) for f in fields)
+        )
 
     def _has(self, bound: float | str) -> bool:
         if isinstance(bound, str):
@@ -285,6 +316,7 @@ class _Books:
                     and not verbs
                     and not (before_noun and key.endswith(("ed", "en", "de", "ld")))
                 )
+                or (key in ("id", "ids") and any(_is_id(f) or f.kind == "key" for f in fields))
                 or (key in CLASSIFIERS and at in self.attributes_end)
                 or (key in ("title", "titles") and not self._is_label(at))
                 or (key in TIMES and any(self._measures(field, "date") for field in fields))
@@ -360,7 +392,11 @@ class _Books:
             elif at in lacking:
                 yield Loose(self._whole_word(at))
             else:
-                yield Loose(self.tokens[at].raw, self._nearest(self.keys[at]), is_word=span is None)
+                fields = self._nearest(self.keys[at])
+                free, named = (
+                    tuple(f for f in fields if (f in self.named) == kind) for kind in (False, True)
+                )
+                yield Loose(self.tokens[at].raw, free, span is None, named)
 
     def _whole_word(self, at: int) -> str:
         first = self.tokens[at - (self.keys[at] == "t")]
@@ -369,9 +405,9 @@ class _Books:
     def _nearest(self, word: str) -> tuple[Field, ...]:
         rows: dict[Any, int] = self.vocabulary.row
         fits = self.vocabulary.affinities([word])[:, 0]
-        free = [f for f in self.reads.fields if f not in self.named and (f.kind, f.label) in rows]
-        free = [f for f in free if f.kind != "attribute" or not f.words[-1].endswith("id")]
-        return tuple(sorted(free, key=lambda field: -fits[rows[field.kind, field.label]]))
+        read = [f for f in self.reads.fields if (f.kind, f.label) in rows]
+        read = [f for f in read if f.kind != "attribute" or not _is_id(f)]
+        return tuple(sorted(read, key=lambda field: -fits[rows[field.kind, field.label]]))
 
     def _open(self) -> list[int]:
         return [at for at, key in enumerate(self.keys) if key and at not in self.used and key not in GRAMMAR]

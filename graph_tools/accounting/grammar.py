@@ -20,12 +20,13 @@ _FRAMES = word_set(
     """hey ok okay sorry instead again co information info detail details data database dataset table tables
     row rows record records entry entries value values result results listing titled labelled labeled known
     entitled distinct different unique various respective respectively corresponding along well plus
-    including equal equals exact whole entire once themselves himself herself mr mrs ms miss dr prof sir"""
+    including equal equals exact whole entire once themselves himself herself"""
 )
 _LINKS = word_set(
     """belong belongs belonging belonged associated related involved located situated based listed recorded
     stored appear appears appearing contain contains containing contained include includes included come
-    comes came got gets getting possess possesses consist consists existing given shown found represented"""
+    comes came correspond corresponds got gets getting possess possesses consist consists existing given
+    shown found represented"""
 )
 """They say no more than "has" or "of" does."""
 LIGHT_VERBS = word_set(

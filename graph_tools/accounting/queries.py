@@ -37,6 +37,8 @@ _ACTS: dict[str, tuple[type[exp.Expr], ...]] = {
 def add_query(found: Reads, text: str, graph: Graph) -> None:
     query, catalog = parse_query(text), catalog_of(graph)
     found.acts |= {act for act, kinds in _ACTS.items() if query.find(*kinds)}
+    if any(part.args.get("negate") for part in query.find_all(exp.Like, exp.ILike)):
+        found.acts.add("not")
     if any(part.args.get("recursive") for part in query.find_all(exp.With)):
         found.acts |= {"reach", "cycle"}
     for value in query.find_all(exp.Literal, exp.Boolean):
