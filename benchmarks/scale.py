@@ -199,6 +199,30 @@ def queries(store):
     return found
 
 
+def walks(edges):
+    """Each walk with its evidence, on a random graph with 25 edges to a node, an amount and a date."""
+    from graphwright import load, run
+
+    rng, size = np.random.default_rng(0), int(edges)
+    source, target = (size // 25 * rng.random((2, size)) ** 2.5).astype(np.int32)
+    days = pa.array(rng.integers(19_000, 19_365, size, np.int32)).cast(pa.date32())
+    graph = load(
+        pa.table({"source": source, "target": target, "amount": rng.integers(1, 1000, size), "day": days}),
+        directed=True,
+    )
+    start, end = (f"retrieve({json.dumps(node)})" for node in graph.ids_of(ordinary_nodes(graph, 2)))
+    run(graph, f'weighted_path({start}, {end}, "edge.amount", where="amount > 998")')  # Loads the libraries.
+    programs = {
+        "reach with a condition": f'count(reachable({start}, direction="out", where="amount > 100"))',
+        "reach in time": f'count(reachable({start}, direction="out", in_time="edge.day"))',
+        "path with a condition": f'shortest_path({start}, {end}, direction="out", where="amount > 100")',
+        "lightest path": f'weighted_path({start}, {end}, "edge.amount")',
+        "3 best paths": f'paths({start}, {end}, k=3, cost="edge.amount")',
+        "rings": f"cycles(of={start}, hops=4, limit=100)",
+    }
+    return {label: milliseconds(timed(run, graph, program)[1]) for label, program in programs.items()}
+
+
 def asking(store):
     """Answers with no model, and the prompts that a scripted one is shown."""
     sys.path.insert(0, str(ROOT / "tests"))
@@ -272,12 +296,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hetionet", type=Path, help="a folder with nodes.tsv and edges.tsv.gz")
     parser.add_argument("--sizes", type=float, nargs="*", default=[], help="shares of ogbn-products' size")
+    parser.add_argument("--walks", type=int, help="time walks with conditions on this many edges")
     parser.add_argument("--work", type=Path, help="keep the files here (size 1 needs 3 GB)")
     parser.add_argument("--call", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.call:
         print(json.dumps(globals()[arguments.call[0]](*arguments.call[1:])))
         return
+    if arguments.walks:
+        apart("Walks", walks, arguments.walks)
     with tempfile.TemporaryDirectory() as temporary:
         measure(arguments.work or Path(temporary), arguments.hetionet, arguments.sizes)
 

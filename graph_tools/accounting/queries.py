@@ -8,6 +8,7 @@ from sqlglot import exp
 from graphwright.graph_tools.accounting.usage import Field, Reads
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.query.operations.conditions import condition_on
 from graphwright.graph_tools.query.sql.catalogs import catalog_of
 from graphwright.graph_tools.query.sql.checking import parse_query, stored_tables
 from graphwright.graph_tools.query.sql.tables import Column, View
@@ -32,6 +33,15 @@ _ACTS: dict[str, tuple[type[exp.Expr], ...]] = {
     "formula": (exp.Sub, exp.Div, exp.DateDiff),
     "edge": (exp.Join, exp.In),
 }
+
+
+def add_condition(found: Reads, text: str, graph: Graph, relation: str | None, *, on_edges: bool) -> None:
+    """A walk's condition on its edges, or on its nodes."""
+    spelled = relation and graph.spelling("relation", relation)
+    condition = condition_on(graph, "edge" if on_edges else "node", text, spelled)
+    add_query(found, f"SELECT NULL WHERE {text}", graph)
+    measured = _measured(condition.query)
+    found.fields += [_field(condition.own, c, c.name.lower() in measured) for c in condition.columns]
 
 
 def add_query(found: Reads, text: str, graph: Graph) -> None:

@@ -20,20 +20,32 @@ from graphwright.graph_tools.query.program import Program, steps_of
 from graphwright.graph_tools.query.results import Nodes, Table, Values, nodes_behind
 from graphwright.graph_tools.ranker.english import label_words
 
+_WALKS = "reachable shortest_path weighted_path distances paths components cut_off weak_points"
 _ACTS = {
-    "number": "count count_edges degree tally count_paths most_common distances",
-    "tally": "count count_edges degree tally count_paths most_common",
+    "number": "count count_edges degree tally count_paths most_common distances triangles",
+    "tally": "count count_edges degree tally count_paths most_common triangles",
     "each": "count_edges degree tally count_paths",
-    "extreme": "top sort most_common shortest_path weighted_path",
-    "order": "top sort most_common",
-    "not": "difference",
+    "extreme": "top sort most_common shortest_path weighted_path paths",
+    "order": "top sort most_common shortest_path weighted_path paths",
+    "not": "difference cut_off",
     "only": "difference",
-    "edge": "neighbors reachable degree count_edges relations_between shortest_path weighted_path distances "
-    "components communities pagerank betweenness cycles",
-    "reach": "reachable shortest_path weighted_path distances components",
+    "edge": f"{_WALKS} neighbors degree count_edges relations_between communities pagerank betweenness "
+    "cycles triangles",
+    "reach": f"{_WALKS} cycles",
     "cycle": "cycles",
     "total": "weighted_path",
 }
+_CONDITIONS = {
+    "where": "only",
+    "through": "only",
+    "avoid": "not",
+    "in_time": "compare order",
+    "cost": "total",
+    "max_cost": "compare",
+    "hops": "compare",
+    "min_hops": "compare",
+}
+"""The acts of a walk that has each argument."""
 _CHOICES = {
     "sum": "total",
     "mean": "mean",
@@ -147,15 +159,24 @@ def _add_step(found: Reads, step: Program, interpreter: Interpreter) -> None:
     found.fields.append(Field("operation", name, name))
     given = {p.kind: value for p, value in zip(OPERATIONS[name].parameters, step.arguments, strict=True)}
     for parameter, value in zip(OPERATIONS[name].parameters, step.arguments, strict=True):
+        found.acts.update(_CONDITIONS.get(parameter.name, "").split() if value is not None else ())
         if value is None or parameter.kind == "result":
             continue
-        if parameter.kind in ("type", "relation", "attribute"):
+        if parameter.name in ("where", "through"):
+            from graphwright.graph_tools.accounting.queries import add_condition
+
+            add_condition(found, value, graph, given.get("relation"), on_edges=parameter.name == "where")
+        elif parameter.kind in ("type", "relation", "attribute"):
             label = graph.spelling(parameter.kind, value)
             cells = graph.node_attributes.get(
                 label, graph.edge_attributes.get(label.removeprefix(EDGE_PREFIX))
             )
             is_date = cells is not None and kind_of(cells) == "date"
-            ranks = name in _RANKING or _CHOICES.get(given.get("choice") or "") == "compare"
+            ranks = (
+                name in _RANKING
+                or parameter.name in ("cost", "in_time")
+                or _CHOICES.get(given.get("choice") or "") == "compare"
+            )
             found.fields.append(Field(parameter.kind, label, value, None, ranks, is_date))
         elif parameter.kind == "choice":
             found.acts |= {_CHOICES[value]} if value in _CHOICES else set()

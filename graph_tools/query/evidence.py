@@ -26,16 +26,19 @@ class Evidence:
     """`{"node": id}` or `{"edge": triple}`, with the `attribute` and the `value` that was read."""
     names: dict[str, str]
     """The name of each id above."""
+    notes: list[str]
 
 
 @dataclass
 class _Trace:
     links: list[Links] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def follow(self, nodes: Nodes, kept: Indices, width: int | None = None) -> _Trace:
         """With a width, each kept node gets that many edges, and each earlier node one."""
         narrower = width and 1
+        self.notes += [nodes.note] if nodes.note else []
         for whole in map(nodes_behind, nodes.context):
             self.follow(whole, whole.members, narrower)
         for ground in (*nodes.links, *nodes.grounds):
@@ -81,7 +84,8 @@ def evidence_of(graph: Graph, result: Result, limit: int = EVIDENCE_LIMIT) -> Ev
     ends = [graph.sources[edges], graph.targets[edges], *(read.nodes[:limit] for read in trace.reads)]
     named = np.unique(np.concatenate(ends))
     names = dict(zip(graph.ids_of(named), graph.names_of(named), strict=True))
-    return Evidence(graph.triples(edges), total, _values(graph, trace, limit), names)
+    notes = list(dict.fromkeys(trace.notes))
+    return Evidence(graph.triples(edges), total, _values(graph, trace, limit), names, notes)
 
 
 def _narrowed(links: Links, kept: Indices, width: int | None) -> Links:

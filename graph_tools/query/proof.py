@@ -18,6 +18,7 @@ def prove(graph: Graph, result: Result) -> dict[str, Any]:
     if rows := table_of(graph, result):
         table = {"columns": rows[0].column_names, "rows": rows_of(rows[0]), "total": rows[1]}
     size = rows[1] if rows else len(result) if isinstance(result, Nodes) else None
+    gap = result.traced.note if isinstance(result, Table) else None
     return {
         "answer": answer,
         "table": table,
@@ -26,7 +27,7 @@ def prove(graph: Graph, result: Result) -> dict[str, Any]:
             size,
             "; " if rows and rows[0].num_columns > 1 else ", ",
         ),
-        "evidence_note": result.traced.note if isinstance(result, Table) else None,
+        "evidence_note": " ".join(filter(None, [gap, *evidence.notes])) or None,
         "evidence": evidence.edges,
         "evidence_total": evidence.total,
         "names": evidence.names,

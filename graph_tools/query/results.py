@@ -82,6 +82,8 @@ class Nodes:
     """Whatever else justifies single members."""
     context: tuple[Result, ...] = ()
     """Results that justify the set as a whole."""
+    note: str | None = None
+    """How a figure was computed. It stands in the context of the nodes that have the figure."""
 
     def __len__(self) -> int:
         return len(self.members)

@@ -78,11 +78,12 @@ def _directions(seen: Inspection) -> Iterator[str]:
 def _paths(seen: Inspection) -> Iterator[str]:
     graph, draft = seen.vocabulary.graph, seen.best.draft
     for step in steps_of(draft.program):
-        if (
-            step.operation != "shortest_path"
-            or step.arguments[2] is not None
-            or len(graph.relation_names) < 2
-        ):
+        if step.operation != "shortest_path":
+            continue
+        is_any = step.arguments[2] is None and len(graph.relation_names) > 1
+        if step.arguments[3] != "both" or not is_any:
+            if step.arguments[3] == "both" and graph.directed is not False:
+                yield "The path may follow edges in either direction."
             continue
         yield "The path may follow any relation, in either direction."
         kinds = graph.types_of(np.array(draft.anchors, dtype=np.int64))

@@ -12,7 +12,7 @@ from graphwright.graph_tools.query.program import call
 from graphwright.graph_tools.query.results import Nodes
 from graphwright.graph_tools.ranker.cues import LINK, Cue
 from graphwright.graph_tools.ranker.drafts import Draft, Slot
-from graphwright.graph_tools.ranker.mentions import SURE
+from graphwright.graph_tools.ranker.mentions import SURE, Mention
 from graphwright.graph_tools.ranker.moves import Moves
 
 _CALLED_FOR = 0.2
@@ -164,7 +164,7 @@ def paths(moves: Moves) -> Iterator[Draft]:
             for relation in (None, *asked):
                 slot = Slot("test", moves.row("relation", relation)) if relation else None
                 path = base.then(
-                    call("shortest_path", start, end, relation),
+                    call("shortest_path", start, end, relation, _heading(moves, first, second, relation)),
                     "path" if cue else "path_unasked",
                     slot=slot,
                     cue=cue,
@@ -174,6 +174,20 @@ def paths(moves: Moves) -> Iterator[Draft]:
                     yield path.then(call("count", call("difference", path.program, start)), cue=count)
                 for yes_no in moves.free_cues(path, "yes_no"):
                     yield path.then(call("exists", path.program), "path_exists", cue=yes_no)
+
+
+def _heading(moves: Moves, first: Mention, second: Mention, relation: str | None) -> str:
+    """A path keeps to a directed graph's direction, unless the question gives its ends in no order.
+
+    Along edges that never join end to end, as from actors to films, only a path that turns can be meant.
+    """
+    keys, chains = [token.key for token in moves.question.tokens], moves.vocabulary.chains
+    joins = relation in chains if relation else sum(chain.share for chain in chains.values()) >= 0.1
+    if not (moves.graph.directed and joins) or {"from", "to"}.isdisjoint(keys) or "direction" in keys:
+        return "both"
+    if "from" in keys[first.end : second.start]:
+        return "in"
+    return "both" if {"connected", "linked", "related"} & set(keys) and "from" not in keys else "out"
 
 
 def _numeric_nodes(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:

@@ -7,6 +7,7 @@ from typing import Any
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.values import spell
 from graphwright.graph_tools.query.interpreter import Interpreter
+from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.previews import clip
 from graphwright.graph_tools.query.program import Program
 from graphwright.graph_tools.query.results import Nodes
@@ -29,12 +30,37 @@ _MEASURES = {
     "betweenness": "the betweenness of",
     "components": "the connected group of",
     "communities": "the community of",
+    "triangles": "the number of triangles at",
 }
+_CONDITIONS = {
+    "min_hops": "in at least {} steps",
+    "hops": "in up to {} steps",
+    "cost": "by the total {}",
+    "max_cost": "which is at most {}",
+    "weight": "weighted by {}",
+    "where": "using only edges where {}",
+    "through": "passing only nodes where {}",
+    "avoid": "without {}",
+    "in_time": "with the edges in order of {}",
+}
+_ATTRIBUTES = ("cost", "weight", "in_time")
 
 
 def phrase(interpreter: Interpreter, program: Program) -> str:
     """A noun phrase for the result of a program that runs."""
     said: list[Any] = [phrase(interpreter, a) if isinstance(a, Program) else a for a in program.arguments]
+    names = [parameter.name for parameter in OPERATIONS[program.operation].parameters]
+    given = {name: value for name, value in zip(names, said, strict=True) if value is not None}
+    given.pop("hops" if program.operation == "reachable" else "", None)
+    conditions = [
+        form.format(_words(value) if name in _ATTRIBUTES else clip(spell(value), 300))
+        for name, form in _CONDITIONS.items()
+        if (value := given.get(name)) is not None and (name, program.operation) != ("weight", "weighted_path")
+    ]
+    return ", ".join([_plainly(interpreter, program, said), *conditions])
+
+
+def _plainly(interpreter: Interpreter, program: Program, said: list[Any]) -> str:
     match program.operation, said:
         case "retrieve", _:
             result = interpreter.run(program)
@@ -44,7 +70,7 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
             return f"every {_words(node_type or 'node')}"
         case "neighbors", [of, relation, direction, _]:
             return _hop(_noun(interpreter, program), of, relation, direction)
-        case "reachable", [of, relation, direction, _, hops]:
+        case "reachable", [of, relation, direction, _, hops, *_]:
             depth = f"in up to {hops} steps" if hops else "directly or indirectly"
             return f"{_hop(_noun(interpreter, program), of, relation, direction)}, {depth}"
         case "degree", [of, relation, _, node_type]:
@@ -63,8 +89,14 @@ def phrase(interpreter: Interpreter, program: Program) -> str:
             return f"the nodes among {of}"
         case "count_edges", [of, relation, *_]:
             return f"the number of {_words(relation or 'direct')} edges of {of}"
-        case "cycles", [relation, *_]:
-            return f"the cycles of {_words(relation or 'direct')} links"
+        case "paths", [start, end, _, _, k, *_]:
+            return f"the {f'{k} best ' if k else ''}paths from {start} to {end}"
+        case "cycles", [relation, _, of, *_]:
+            return f"the cycles of {_words(relation or 'direct')} links{f' through {of}' if of else ''}"
+        case "cut_off", [of, *_]:
+            return f"what is cut off from {of or 'the rest'}"
+        case "weak_points", [_, kind, _]:
+            return f"the {kind} whose loss would split the network"
         case operation, [of, relation, *_] if operation in _MEASURES:
             along = f", along {_words(relation)} links" if relation else ""
             return f"{_MEASURES[operation]} {of or 'every node'}{along}"

@@ -27,7 +27,8 @@ from graphwright.graph_tools.query.sql.catalog import EITHER_WAY
 
 _OPERATIONS = (
     *("retrieve", "nodes", "nodes_in", "neighbors", "reachable", "shortest_path", "weighted_path"),
-    *("distances", "cycles", "pagerank", "betweenness", "components", "communities"),
+    *("distances", "paths", "cycles", "cut_off", "weak_points", "triangles"),
+    *("pagerank", "betweenness", "components", "communities"),
     *("try_plan", "whom_to_protect"),
 )
 """Those that the model is told of. SQL does what the others do."""

@@ -2,8 +2,10 @@
 
 from graphwright.graph_tools.query.operations import (
     attributes,
+    cuts,
     edges,
     lookup,
+    reach,
     routes,
     sets,
     spreads,
@@ -14,6 +16,18 @@ from graphwright.graph_tools.query.operations import (
 
 OPERATIONS = {
     operation.name: operation
-    for module in (lookup, edges, attributes, sets, summaries, tables, routes, structure, spreads)
+    for module in (
+        lookup,
+        edges,
+        attributes,
+        sets,
+        summaries,
+        tables,
+        reach,
+        routes,
+        structure,
+        cuts,
+        spreads,
+    )
     for operation in module.OPERATIONS
 }

@@ -1,4 +1,4 @@
-"""Operations that follow edges."""
+"""Operations that follow edges for one step."""
 
 from __future__ import annotations
 
@@ -20,17 +20,14 @@ from graphwright.graph_tools.query.operations.base import (
     need_nodes,
     quoted,
 )
-from graphwright.graph_tools.query.results import Links, Nodes, Result, Trails, Values
-from graphwright.graph_tools.stopping import check_stop
+from graphwright.graph_tools.query.results import Links, Nodes, Result, Values
 from graphwright.graph_tools.text import bare
-
-_REVERSE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
 
 
 def neighbors(
     graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
 ) -> Nodes:
-    links = _checked_links(graph, need_nodes(of), relation, direction, node_type)
+    links = checked_links(graph, need_nodes(of), relation, direction, node_type)
     return Nodes(distinct(links.nodes), (links,))
 
 
@@ -38,7 +35,7 @@ def degree(
     graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
 ) -> Values:
     start = need_nodes(of)
-    links = _checked_links(graph, start, relation, direction, node_type)
+    links = checked_links(graph, start, relation, direction, node_type)
     counted = Links(links.edges, links.nodes, links.origins, parent=None)
     counts = distinct_origins(graph, start.members, (counted,))
     return Values(
@@ -50,7 +47,7 @@ def count_edges(
     graph: Graph, of: Result, relation: str | None, direction: Direction, node_type: str | None
 ) -> Values:
     start = need_nodes(of)
-    links = _checked_links(graph, start, relation, direction, node_type)
+    links = checked_links(graph, start, relation, direction, node_type)
     counted = Links(links.edges, links.nodes, links.origins, parent=None)
     counts = np.bincount(links.origins, minlength=graph.node_count)[start.members]
     return Values(
@@ -59,94 +56,9 @@ def count_edges(
 
 
 def relations_between(graph: Graph, first: Result, second: Result) -> Values:
-    links = _links(graph, need_nodes(first), None, "both", None).only(need_nodes(second).members)
+    links = links_from(graph, need_nodes(first), None, "both", None).only(need_nodes(second).members)
     names = pa.array(graph.relation_names, pa.large_string()).take(graph.relations[links.edges])
     return Values(names, Nodes(distinct(links.nodes), (links,)), name="relation")
-
-
-def reachable(
-    graph: Graph,
-    of: Result,
-    relation: str | None,
-    direction: Direction,
-    node_type: str | None,
-    hops: int | None,
-) -> Nodes:
-    start = need_nodes(of)
-    links = _checked_links(graph, start, relation, direction, None)
-    seen = np.zeros(graph.node_count, dtype=bool)
-    seen[start.members] = True
-    levels: list[Links] = []
-    while True:
-        check_stop()
-        new = np.flatnonzero(~seen[links.nodes])
-        levels.append(level := links.rows(new[np.unique(links.nodes[new], return_index=True)[1]]))
-        seen[level.nodes] = True
-        if not len(new) or len(levels) == hops:
-            break
-        links = _links(graph, Nodes(level.nodes), relation, direction, None)
-    edges, origins, nodes = (
-        np.concatenate([getattr(level, part) for level in levels]) for part in ("edges", "origins", "nodes")
-    )
-    row_of = np.full(graph.node_count, -1, dtype=np.int32)
-    row_of[nodes] = np.arange(len(nodes))
-    members = nodes if node_type is None else nodes[graph.has_type(nodes, known_type(graph, node_type))]
-    return Nodes(members, grounds=(Trails(Links(edges, origins, nodes, start), row_of[origins], members),))
-
-
-def shortest_path(
-    graph: Graph, start: Result, end: Result, relation: str | None, direction: Direction
-) -> Nodes:
-    first, last = need_nodes(start), need_nodes(end)
-    if relation is not None and relation not in graph.relation_names:
-        raise _no_such_way(graph, graph.types_of(first.members), relation, "There is no such relation.")
-    # A search from one end alone would cross most of a large graph. Here the cheaper end goes next.
-    ahead, behind = (
-        _Search(graph, first.members, direction),
-        _Search(graph, last.members, _REVERSE[direction]),
-    )
-    met = first.members[behind.seen[first.members]]
-    while not len(met):
-        check_stop()
-        near, far = (ahead, behind) if ahead.cost() <= behind.cost() else (behind, ahead)
-        if not len(near.advance(relation)):
-            return Nodes(NO_INDICES)
-        met = near.frontier[far.seen[near.frontier]]
-    (before, edges_before), (after, edges_after) = ahead.way_back(met[0]), behind.way_back(met[0])
-    members = np.array([*before[::-1], *after[1:]])
-    edges = np.array([*edges_before[::-1], *edges_after], dtype=np.int64)
-    walked = Links(edges, members[:-1], members[1:], parent=None)
-    context = (first.only(members[:1]), Nodes(members, (walked,)), last.only(members[-1:]))
-    return Nodes(members, (walked,), context=context)
-
-
-class _Search:
-    """A breadth-first search that goes one level at a time."""
-
-    def __init__(self, graph: Graph, start: Indices, direction: Direction) -> None:
-        self._graph, self._direction, self.frontier = graph, direction, start
-        self._levels: list[Links] = []
-        self.seen = np.zeros(graph.node_count, dtype=bool)
-        self.seen[start] = True
-
-    def cost(self) -> int:
-        return int(self._graph.degrees[self.frontier].sum())
-
-    def advance(self, relation: str | None) -> Indices:
-        links = _links(self._graph, Nodes(self.frontier), relation, self._direction, None)
-        self._levels.append(links)
-        self.frontier = distinct(links.nodes[~self.seen[links.nodes]])
-        self.seen[self.frontier] = True
-        return self.frontier
-
-    def way_back(self, node: int) -> tuple[list[int], list[int]]:
-        """The nodes and the edges from a node of the frontier to the start."""
-        nodes, edges = [node], []
-        for level in reversed(self._levels):
-            row = (level.nodes == nodes[-1]).argmax()
-            edges.append(level.edges[row])
-            nodes.append(level.origins[row])
-        return nodes, edges
 
 
 def distinct_origins(graph: Graph, members: Indices, links: tuple[Links, ...]) -> Indices:
@@ -157,7 +69,7 @@ def distinct_origins(graph: Graph, members: Indices, links: tuple[Links, ...]) -
     return np.searchsorted(reached, members, "right") - np.searchsorted(reached, members, "left")
 
 
-def _links(
+def links_from(
     graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
 ) -> Links:
     parts: list[tuple[Indices, Indices, Indices]] = []
@@ -188,14 +100,14 @@ def _links(
     return Links(edges, origins, nodes, start)
 
 
-def _checked_links(
+def checked_links(
     graph: Graph, start: Nodes, relation: str | None, direction: Direction, node_type: str | None
 ) -> Links:
     """A hop that the schema rules out is a mistake to report, not an empty answer."""
     if relation is not None and relation not in graph.relation_names:
         types = graph.types_of(start.members) or list(graph.type_names)
         raise _no_such_way(graph, types, relation, "There is no such relation.")
-    links = _links(graph, start, relation, direction, node_type)
+    links = links_from(graph, start, relation, direction, node_type)
     if len(links.edges) or not len(start) or relation is None:
         return links
     types = graph.types_of(start.members)
@@ -245,25 +157,6 @@ OPERATIONS = (
         "For each node of a set, the number of its different neighbors.",
         (OF, RELATION, DIRECTION, TYPE),
         degree,
-    ),
-    Operation(
-        "reachable",
-        "The other nodes that a relation leads to from a set, directly or in up to hops steps (any number if "
-        "omitted), nearest first.",
-        (
-            OF,
-            RELATION,
-            DIRECTION,
-            TYPE,
-            Parameter("hops", "count", "The most edges to follow.", optional=True),
-        ),
-        reachable,
-    ),
-    Operation(
-        "shortest_path",
-        "The nodes, in order and with both ends, on a path with the fewest edges. Empty if there is none.",
-        (START, END, RELATION, DIRECTION),
-        shortest_path,
     ),
     Operation(
         "count_edges",

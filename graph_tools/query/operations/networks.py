@@ -6,16 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.arrays import NO_INDICES, Direction, Indices
+from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 from graphwright.graph_tools.graph.families import kinds_of
-from graphwright.graph_tools.graph.schema import EDGE_PREFIX
-from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.values import is_numbers
-from graphwright.graph_tools.query.operations.base import listed, quoted
+from graphwright.graph_tools.query.operations.ways import Way
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -31,15 +27,22 @@ class Subgraph:
     heads: Indices
     edges: Indices
     weights: NDArray[np.float64]
+    counts: Indices
+    sums: NDArray[np.float64]
+    """How many parallel edges each arc stands for, and their weights together."""
 
     def vertices(self, nodes: Indices) -> Indices:
         return np.searchsorted(self.nodes, nodes)
 
-    def edges_between(self, tails: Indices, heads: Indices) -> Indices:
+    def rows_between(self, tails: Indices, heads: Indices) -> Indices:
         size = len(self.nodes)
-        return self.edges[
-            np.searchsorted(self.tails * size + self.heads, tails.astype(np.int64) * size + heads)
-        ]
+        return np.searchsorted(self.tails * size + self.heads, tails.astype(np.int64) * size + heads)
+
+    def edges_between(self, tails: Indices, heads: Indices) -> Indices:
+        return self.edges[self.rows_between(tails, heads)]
+
+    def weighted(self, weights: NDArray[np.float64]) -> list[tuple[int, int, float]]:
+        return list(zip(self.tails.tolist(), self.heads.tolist(), weights.tolist(), strict=True))
 
     def matrix(self) -> csr_array:
         from scipy.sparse import csr_array
@@ -52,62 +55,37 @@ class Subgraph:
 
         found: Any = rustworkx.PyDiGraph()
         found.add_nodes_from(range(len(self.nodes)))
-        found.extend_from_edge_list(list(zip(self.tails.tolist(), self.heads.tolist(), strict=True)))
+        found.extend_from_weighted_edge_list(self.weighted(self.sums))
         return found
 
 
-def subgraph(
-    graph: Graph,
-    relation: str | None,
-    direction: Direction,
-    limit: int,
-    including: Indices = NO_INDICES,
-    weight: str | None = None,
-) -> Subgraph:
-    """Its vertices are all nodes of the types that the relation joins.
-
-    Edges without the weight are left out.
-    """
-    if relation is not None and relation not in graph.relation_names:
-        choices = listed(graph.relation_names, relation)
-        raise ProgramError(f"There is no relation {quoted(relation)}. The relations are {choices}.")
-    parts = [part for part in graph.schema.relations if relation in (None, part.name)]
-    if (size := sum(part.count for part in parts)) > limit:
+def subgraph(way: Way, limit: int, including: Indices = NO_INDICES) -> Subgraph:
+    size = sum(part.count for part in way.graph.schema.relations if way.relation in (None, part.name))
+    if size > limit:
         raise ProgramError(
             f"This would work on {size:,} edges, and its limit is {limit:,}. Name a smaller relation."
         )
-    edges: Indices = np.arange(graph.edge_count)
+    return subgraph_of(way, including)
+
+
+def subgraph_of(way: Way, including: Indices) -> Subgraph:
+    """Its vertices are all nodes of the types that the relation joins."""
+    graph, arcs = way.graph, way.arcs
     inside = np.ones(graph.node_count, bool)
-    if relation is not None:
-        edges = np.flatnonzero(graph.relations == graph.relation_names.index(relation))
+    if way.relation is not None:
+        parts = [part for part in graph.schema.relations if part.name == way.relation]
         types = {graph.type_names.index(end) for part in parts for end in (part.source, part.target)}
         kinds = kinds_of(graph)
         inside = np.isin(kinds, kinds[np.isin(graph.node_types, list(types))])
         inside[including] = True
-    weights = np.ones(len(edges)) if weight is None else _weights(graph, weight, edges)
-    edges, weights = edges[np.isfinite(weights)], weights[np.isfinite(weights)]
     number = np.cumsum(inside) - 1
-    tails, heads = number[graph.sources[edges]], number[graph.targets[edges]]
-    back = slice(None) if direction == "both" or graph.directed is False else np.isin(edges, graph.two_way)
-    tails, heads = np.append(tails, heads[back]), np.append(heads, tails[back])
-    edges, weights = np.append(edges, edges[back]), np.append(weights, weights[back])
-    if direction == "in":
-        tails, heads = heads, tails
+    tails, heads = number[arcs.origins], number[arcs.nodes]
+    weights = np.ones(len(tails)) if way.costs is None else way.costs[arcs.edges]
     pairs = tails * graph.node_count + heads
-    order = np.lexsort((weights, pairs))
-    kept = order[np.diff(pairs[order], prepend=-1) != 0]
-    return Subgraph(np.flatnonzero(inside), tails[kept], heads[kept], edges[kept], weights[kept])
-
-
-def _weights(graph: Graph, attribute: str, edges: Indices) -> NDArray[np.float64]:
-    usable = [name for name, column in graph.edge_attributes.items() if is_numbers(column)]
-    name = attribute if attribute in usable else attribute.removeprefix(EDGE_PREFIX)
-    if name not in usable:
-        raise ProgramError(
-            f"The edges have no number {quoted(attribute)}. Their numbers are {listed(usable)}."
-        )
-    column = graph.edge_attributes[name].take(edges).cast(pa.float64(), safe=False)
-    weights: NDArray[np.float64] = column.to_numpy(zero_copy_only=False)
-    if (weights < 0).any():
-        raise ProgramError(f"A path cannot be weighed by {quoted(name)}: some of its values are negative.")
-    return weights
+    order = np.argsort(pairs, kind="stable") if way.costs is None else np.lexsort((weights, pairs))
+    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    kept, counts = order[firsts], np.diff(firsts, append=len(order))
+    sums = np.add.reduceat(weights[order], firsts)
+    return Subgraph(
+        np.flatnonzero(inside), tails[kept], heads[kept], arcs.edges[kept], weights[kept], counts, sums
+    )

@@ -1,146 +1,136 @@
-"""Operations whose results are tables of paths: the lightest path, distances and cycles."""
+"""Operations whose results are tables of several paths: the best between two ends, and rings."""
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.graph.arrays import NO_INDICES, Direction, Indices, distinct
-from graphwright.graph_tools.graph.schema import EDGE_PREFIX
+from graphwright.graph_tools.graph.arrays import Direction, Indices
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.query.operations.base import OF, Operation, Parameter, need_nodes
+from graphwright.graph_tools.query.operations.base import Operation, Parameter, need_nodes
 from graphwright.graph_tools.query.operations.edges import END, FORWARDS, RELATION, START
-from graphwright.graph_tools.query.operations.networks import Subgraph, subgraph
-from graphwright.graph_tools.query.results import ANSWER_LIMIT, Links, Nodes, Result, Table, Traced
-from graphwright.graph_tools.stopping import check_stop
+from graphwright.graph_tools.query.operations.simple_paths import (
+    Path,
+    all_rings,
+    best_paths,
+    ring_key,
+    rings_through,
+)
+from graphwright.graph_tools.query.operations.ways import (
+    CONDITIONS,
+    COST,
+    DETAIL,
+    HOPS,
+    MIN_HOPS,
+    Way,
+    way_of,
+)
+from graphwright.graph_tools.query.results import ANSWER_LIMIT, Result, Table, Traced
 
-_PATH_EDGES = 20_000_000
-_CYCLE_EDGES = 1_000_000
-_DISTANCE_WORK = 2_000_000_000
-_CELLS = 4_000_000
-_CYCLES = 1000
+_UNASKED = 1000
+"""More paths or rings than this are listed only if a number is given."""
+_RING_WORK = 50_000_000
 
 
-def weighted_path(
-    graph: Graph, start: Result, end: Result, weight: str, relation: str | None, direction: Direction
+def paths(
+    graph: Graph,
+    start: Result,
+    end: Result,
+    relation: str | None,
+    direction: Direction,
+    k: int | None,
+    hops: int | None,
+    min_hops: int | None,
+    cost: str | None,
+    detail: str,
+    *conditions: Any,
 ) -> Table:
-    from scipy.sparse.csgraph import dijkstra
+    way, wanted = way_of(graph, relation, direction, cost, *conditions), min(k or _UNASKED + 1, ANSWER_LIMIT)
+    ends = need_nodes(start).members, need_nodes(end).members
+    found = list(islice(best_paths(way, *ends, wanted, min_hops, hops), wanted))
+    if k is None and len(found) > _UNASKED:
+        raise ProgramError(f"There are more than {_UNASKED:,} paths. Give k, or fewer hops.")
+    return _table(way, sorted(found), detail, "path", "hops")
 
-    first, last = need_nodes(start), need_nodes(end)
-    part = subgraph(
-        graph, relation, direction, _PATH_EDGES, np.concatenate([first.members, last.members]), weight
+
+def cycles(
+    graph: Graph,
+    relation: str | None,
+    limit: int | None,
+    of: Result | None,
+    direction: Direction,
+    hops: int | None,
+    min_hops: int | None,
+    detail: str,
+    *conditions: Any,
+) -> Table:
+    way = way_of(graph, relation, direction, None, *conditions)
+    rings: Iterator[Path] = all_rings(way, min_hops, hops)
+    if of is not None:
+        starts = need_nodes(of).members.tolist()
+        if (len(starts) - 1) * (graph.edge_count + graph.node_count) > _RING_WORK:
+            raise ProgramError(f"The rings through {len(starts):,} nodes would take too long. Name fewer.")
+        rings = heapq.merge(*(rings_through(way, start, min_hops, hops) for start in starts))
+    found: dict[tuple[int, ...], Path] = {}
+    for ring in rings:
+        found.setdefault(ring_key(way, ring), ring)
+        if len(found) == min(limit or _UNASKED + 1, ANSWER_LIMIT):
+            break
+    if limit is None and len(found) > _UNASKED:
+        raise ProgramError(f"There are more than {_UNASKED:,} cycles. Give a limit, or use components.")
+    return _table(way, sorted(found.values()), detail, "cycle", "length")
+
+
+def _table(way: Way, found: list[Path], detail: str, noun: str, length: str) -> Table:
+    def joined(parts: Iterator[Any]) -> Indices:
+        return np.array([item for part in parts for item in part], np.int64)
+
+    graph, sizes = way.graph, np.array([len(path.edges) for path in found], np.int64)
+    columns: dict[str, Any]
+    if detail == "full":
+        # A ring's last node is its first.
+        counts = sizes + (noun == "path")
+        rows = np.arange(len(found)).repeat(counts)
+        nodes = joined(path.nodes[:size] for path, size in zip(found, counts, strict=True))
+        columns = {"number": rows + 1, length: sizes[rows], "step": joined(map(range, counts))}
+        columns |= {"id": graph.ids.take(nodes), "name": graph.names.take(nodes)}
+    else:
+        rows = np.arange(len(found))
+        names = [" -> ".join(graph.names_of(np.array(path.nodes))) for path in found]
+        columns = {noun: pa.array(names, pa.large_string()), length: sizes}
+    if way.costs is not None:
+        columns["total"] = np.array([path.total for path in found], np.float64)[rows]
+    proof = way.proof(
+        joined(path.edges for path in found),
+        joined(path.nodes[:-1] for path in found),
+        joined(path.nodes[1:] for path in found),
     )
-    path, totals, ends = NO_INDICES, np.empty(0), part.vertices(last.members)
-    if len(first) and len(last):
-        starts = part.vertices(first.members)
-        totals, before, _ = dijkstra(part.matrix(), indices=starts, return_predecessors=True, min_only=True)
-        steps = [ends[totals[ends].argmin()]] if np.isfinite(totals[ends]).any() else []
-        while steps and before[steps[-1]] >= 0:
-            steps.append(before[steps[-1]])
-        path = np.array(steps[::-1], dtype=np.int64)
-    name = weight if weight in graph.edge_attributes else weight.removeprefix(EDGE_PREFIX)
-    nodes = part.nodes[path]
-    walked = Links(part.edges_between(path[:-1], path[1:]), nodes[:-1], nodes[1:], None, (name,))
-    data = pa.table({"name": graph.names.take(nodes), "step": np.arange(len(path)), "total": totals[path]})
-    return Table(data, len(data), lambda: Traced(Nodes(nodes, grounds=(walked,))))
+    return Table(pa.table(columns), len(rows), lambda: Traced(proof))
 
 
-def distances(graph: Graph, of: Result, relation: str | None, direction: Direction) -> Table:
-    from scipy.sparse.csgraph import dijkstra
-
-    nodes = need_nodes(of)
-    part = subgraph(graph, relation, direction, _PATH_EDGES, nodes.members)
-    starts = np.intersect1d(part.vertices(nodes.members), part.tails)
-    if len(starts) * (len(part.edges) + len(part.nodes)) > _DISTANCE_WORK:
-        raise ProgramError(f"The distances from {len(starts):,} nodes would take too long. Start from fewer.")
-    matrix, found, size = (
-        part.matrix(),
-        [np.empty((3, 0), np.int64)],
-        max(1, _CELLS // max(1, len(part.nodes))),
-    )
-    for some in (starts[at : at + size] for at in range(0, len(starts), size)):
-        check_stop()
-        hops = dijkstra(matrix, indices=some, unweighted=True)
-        rows, reached = np.nonzero(np.isfinite(hops) & (hops > 0))
-        found.append(
-            np.stack([part.nodes[some[rows]], part.nodes[reached], hops[rows, reached].astype(np.int64)])
-        )
-        if sum(each.shape[1] for each in found) > ANSWER_LIMIT:
-            raise ProgramError(f"There are more than {ANSWER_LIMIT:,} such pairs of nodes. Start from fewer.")
-    sources, targets, steps = np.concatenate(found, axis=1)
-    data = pa.table(
-        {"source_name": graph.names.take(sources), "target_name": graph.names.take(targets), "hops": steps}
-    )
-    if len(starts) == 1:
-        return Table(data, len(data), partial(_chains_from, part, int(starts[0])))
-    note = "The chains behind these distances are not shown: shortest_path gives the one between two nodes."
-    return Table(data, len(data), lambda: Traced(Nodes(NO_INDICES), note))
-
-
-def _chains_from(part: Subgraph, start: int) -> Traced:
-    from scipy.sparse.csgraph import breadth_first_order
-
-    order, before = breadth_first_order(part.matrix(), start)
-    tails, heads = before[order[1:]], order[1:]
-    walked = Links(part.edges_between(tails, heads), part.nodes[tails], part.nodes[heads], None)
-    return Traced(Nodes(part.nodes[heads], grounds=(walked,)))
-
-
-def cycles(graph: Graph, relation: str | None, limit: int | None) -> Table:
-    part = subgraph(graph, relation, "out", _CYCLE_EDGES)
-    found = list(islice(_cycles(part, graph.directed is False), min(limit or _CYCLES + 1, ANSWER_LIMIT)))
-    if limit is None and len(found) > _CYCLES:
-        raise ProgramError(f"There are more than {_CYCLES:,} cycles. Give a limit, or use components.")
-    rings = sorted(
-        (np.roll(ring, -int(np.argmin(ring))) for ring in found), key=lambda r: (len(r), r.tolist())
-    )
-    names = [" -> ".join(graph.names_of(part.nodes[np.append(ring, ring[0])])) for ring in rings]
-    tails = np.concatenate([NO_INDICES, *rings])
-    heads = np.concatenate([NO_INDICES, *(np.roll(ring, -1) for ring in rings)])
-    walked = Links(part.edges_between(tails, heads), part.nodes[tails], part.nodes[heads], None)
-    data = pa.table(
-        {"cycle": pa.array(names, pa.large_string()), "length": np.array(list(map(len, rings)), int)}
-    )
-    return Table(data, len(data), lambda: Traced(Nodes(distinct(walked.nodes), grounds=(walked,))))
-
-
-def _cycles(part: Subgraph, undirected: bool) -> Iterator[Indices]:
-    import networkx
-
-    arcs = list(zip(part.tails.tolist(), part.heads.tolist(), strict=True))
-    for ring in networkx.simple_cycles(networkx.Graph(arcs) if undirected else networkx.DiGraph(arcs)):
-        check_stop()
-        yield np.array(ring)
-
+_K = Parameter("k", "count", "How many; all if omitted.", optional=True)
+_LIMIT = Parameter("limit", "count", "Stop after finding this many.", optional=True)
+_THROUGH = Parameter("of", "result", "Only the rings through one of these nodes.", optional=True)
 
 OPERATIONS = (
     Operation(
-        "weighted_path",
-        "The path with the least sum of a number on its edges, as a table (name, step, total so far).",
-        (
-            START,
-            END,
-            Parameter("weight", "attribute", 'The number on the edges, as "edge.X".'),
-            RELATION,
-            FORWARDS,
-        ),
-        weighted_path,
-    ),
-    Operation(
-        "distances",
-        "A table (source_name, target_name, hops) of all that each node of a set leads to, at any depth.",
-        (OF, RELATION, FORWARDS),
-        distances,
+        "paths",
+        "A table (path, hops, and with a cost the total) of the k best paths that meet no node twice. "
+        "In full: (number, hops, step, id, name).",
+        (START, END, RELATION, FORWARDS, _K, HOPS, MIN_HOPS, COST, DETAIL, *CONDITIONS),
+        paths,
     ),
     Operation(
         "cycles",
-        "A table (cycle, length) of the paths that return to their start.",
-        (RELATION, Parameter("limit", "count", "Stop after finding this many.", optional=True)),
+        "A table (cycle, length) of the paths that return to their start. With of, the shortest come first. "
+        "In full: (number, length, step, id, name).",
+        (RELATION, _LIMIT, _THROUGH, FORWARDS, HOPS, MIN_HOPS, DETAIL, *CONDITIONS),
         cycles,
     ),
 )

@@ -23,16 +23,30 @@ def groups(pairs):
     return [{node for node, number in pairs if number == n} for n in sorted({number for _, number in pairs})]
 
 
-def test_centralities(world):
-    for relation, direction in (world.way() for _ in range(3)):
-        oracle = simple(world, relation, direction)
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_centralities(world, weight):
+    for relation, direction in (world.way() for _ in range(2)):
+        every = nx.MultiDiGraph(nx.create_empty_copy(world.nx))
+        every.add_edges_from(
+            h for h in world.hops(world.nx, relation, direction) if not weight or weight in h[2]
+        )
+        lightest = simple(world, relation, direction, bool(weight))
         for name, scores in (
-            ("pagerank", nx.pagerank(oracle, tol=1e-12, max_iter=1000)),
-            ("betweenness", nx.betweenness_centrality(oracle)),
+            ("pagerank", nx.pagerank(every, weight=weight, tol=1e-12, max_iter=1000)),
+            ("betweenness", nx.betweenness_centrality(lightest, weight=weight)),
         ):
-            assert dict(world.pairs(call(name, EVERY, relation, direction))) == pytest.approx(
-                scores, abs=1e-6
-            )
+            found = dict(world.pairs(call(name, EVERY, relation, direction, weight)))
+            assert found == pytest.approx(scores, abs=1e-6)
+
+
+def test_a_result_says_whether_weights_were_used():
+    graph = nx.Graph(
+        [(0, 1, {"weight": 9}), (2, 3, {"weight": 9}), (1, 2, {"weight": 1}), (3, 0, {"weight": 1})]
+    )
+    assert "used no weights" in gw.run(graph, "count(top(pagerank(nodes())))")["evidence_note"]
+    weighed = gw.run(graph, 'communities(nodes(), weight="edge.weight")')
+    assert '"weight" as the strengths' in weighed["evidence_note"]
+    assert [row[1] for row in weighed["table"]["rows"]] == [1, 1, 2, 2]
 
 
 def test_components_and_communities(world):
@@ -42,7 +56,8 @@ def test_components_and_communities(world):
         map(frozenset, nx.strongly_connected_components(simple(world, relation, direction)))
     )
     assert list(map(len, found)) == sorted(map(len, found), reverse=True)
-    plain = simple(world, relation, "both").to_undirected()
+    plain = nx.MultiGraph(nx.create_empty_copy(world.nx))
+    plain.add_edges_from((a, b) for a, b, name in world.nx.edges(data="relation") if relation in (None, name))
     ours = nx.community.modularity(plain, groups(world.pairs(call("communities", EVERY, relation))))
     assert ours > nx.community.modularity(plain, nx.community.greedy_modularity_communities(plain)) - 0.05
 
@@ -103,6 +118,12 @@ def test_parallel_edges_and_the_relations_between_nodes(world):
         ('weighted_path(retrieve("0"), retrieve("1"), "edge.time")', 'Their numbers are "cost"'),
         ('pagerank(nodes(), "likes")', "no relation"),
         ("cycles()", "more than 1,000 cycles"),
+        ('paths(retrieve("0"), retrieve("1"))', "more than 1,000 paths"),
+        ('reachable(retrieve("0"), where="price > 1")', "price"),
+        ('reachable(retrieve("0"), where="true GROUP BY 1")', "one expression"),
+        ('reachable(retrieve("0"), where="true; SELECT 1")', "single SELECT"),
+        ('reachable(retrieve("0"), through="id IN (FROM read_csv(\'x\'))")', "cannot be used|own tables"),
+        ('reachable(retrieve("0"), max_cost=3)', "needs a cost"),
     ],
 )
 def test_what_cannot_be_computed_is_refused(program, words):

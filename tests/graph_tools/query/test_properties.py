@@ -220,7 +220,7 @@ def test_any_composition_gives_a_result_or_a_program_error(world):
         operation = world.random.choice(list(operations.values()) if turn < 400 else waiting)
         arguments = [
             world.random.choice(p.choices or choices[p.kind])
-            if not p.optional or world.random.random() < 0.6
+            if not p.optional or world.random.random() < min(0.6, 2.4 / len(operation.parameters))
             else None
             for p in operation.parameters
         ]
