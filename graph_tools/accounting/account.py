@@ -18,7 +18,9 @@ from graphwright.graph_tools.accounting.grammar import (
     CLASSIFIERS,
     GRAMMAR,
     LIGHT_VERBS,
+    PLACES,
     REQUESTS,
+    RESIDING,
     TIMES,
     UNITS,
 )
@@ -32,6 +34,7 @@ from graphwright.graph_tools.ranker.english import (
     forms_of,
     key_at,
     label_words,
+    singulars,
     tokenise,
 )
 from graphwright.graph_tools.ranker.literals import find_literals
@@ -91,6 +94,11 @@ def account(question: ParsedQuestion, vocabulary: Vocabulary, reads: Reads) -> A
 def _is_id(field: Field) -> bool:
     last = field.words[-1] if field.words else ""
     return field.kind != "type" and (last == "id" or (last.endswith("id") and last not in common_words()))
+
+
+def _is_plain_place(field: Field) -> bool:
+    own = set(field.words) - {"code", "name", "id", *label_words([field.owner or "id"])[0]}
+    return bool(own) and all(PLACES.intersection((word, *singulars(word))) for word in own)
 
 
 class _Books:
@@ -310,6 +318,7 @@ class _Books:
                 self.keys[at],
                 at + 1 in self.used and key_at(self.tokens, at + 1) not in GRAMMAR,
             )
+            singular = key if key in CLASSIFIERS else next(iter(singulars(key)[-1:]), key)
             if (
                 (
                     key in LIGHT_VERBS
@@ -317,7 +326,8 @@ class _Books:
                     and not (before_noun and key.endswith(("ed", "en", "de", "ld")))
                 )
                 or (key in ("id", "ids") and any(_is_id(f) or f.kind == "key" for f in fields))
-                or (key in CLASSIFIERS and at in self.attributes_end)
+                or (singular in CLASSIFIERS and at in self.attributes_end)
+                or (key in RESIDING and any(map(_is_plain_place, fields)))
                 or (key in ("title", "titles") and not self._is_label(at))
                 or (key in TIMES and any(self._measures(field, "date") for field in fields))
                 or (spelled_at([key], subject) and not self._is_label(at))

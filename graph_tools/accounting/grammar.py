@@ -25,8 +25,8 @@ _FRAMES = word_set(
 _LINKS = word_set(
     """belong belongs belonging belonged associated related involved located situated based listed recorded
     stored appear appears appearing contain contains containing contained include includes included come
-    comes came correspond corresponds got gets getting possess possesses consist consists existing given
-    shown found represented"""
+    comes came correspond corresponds got gets getting possess possesses possessed consist consists existing
+    involve involves involving given shown found represented"""
 )
 """They say no more than "has" or "of" does."""
 LIGHT_VERBS = word_set(
@@ -35,10 +35,11 @@ LIGHT_VERBS = word_set(
     participate participates participated hold holds held shared sharing go goes went gone"""
 )
 """They say little more, unless they stand before a noun or the graph has a verb of its own for the link."""
-CLASSIFIERS = word_set(
-    "type types category status score scores code codes level rate amount amounts title titles percentage"
-)
+CLASSIFIERS = word_set("type category status score code level rate amount title percentage")
 """After the name of an attribute, as in "affiliation type", they only say what sort of value it has."""
+RESIDING = word_set("live lives lived living reside resides residing")
+PLACES = word_set("place location address street town city county state province region country")
+"""One lives at a place that the graph gives no other role, unlike a `birth_city`."""
 TIMES = word_set("year years date dates time times")
 GRAMMAR = (
     (FUNCTION_WORDS | REQUEST_WORDS | _FRAMES | _LINKS)

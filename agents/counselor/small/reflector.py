@@ -50,8 +50,8 @@ def _accounted(best: Proposal, state: SmallState, context: CounselorContext, bud
     found = held_against(state["standalone"], best["program"] or "", context, by_model=is_own)
     least = context.route.min_confidence if state["min_confidence"] is None else state["min_confidence"]
     # No verdict on a word could make an answer of a result that is too unsure.
-    if (model := context.models.get("reflector")) and best["confidence"] >= least:
-        found = vouched(found, model, budget)
+    if "reflector" in context.models and best["confidence"] >= least:
+        found = vouched(found, state["standalone"], context, budget)
     return with_account(best, found)
 
 

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from graphwright.agents.budget import Budget
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.meanings import meanings_of
 from graphwright.agents.models import load_model
 from graphwright.agents.models.base import Model
 from graphwright.agents.templates import render
@@ -12,26 +16,28 @@ from graphwright.graph_tools.home import optional_cache
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.ranker.english import label_words
 
-ODDS = 0.0
-"""The log-odds of Yes from which a word is vouched for. benchmarks/vouching.py measures it."""
+ODDS = 1.0
+"""The log-odds of Yes from which a word is vouched for. Below it, near misses of the `tune` part pass too."""
 _FIELDS = 2
-_WORDS = 4
+_WORDS = 2
 
 
-def vouched(found: Account, model: Model, budget: Budget) -> Account:
+def vouched(found: Account, question: str, context: CounselorContext, budget: Budget) -> Account:
     """One word that nothing vouches for makes a guess, so no more are asked about after it."""
-    if (
-        not found.loose
-        or found.loose[_WORDS:]
-        or not all(word.is_word and word.fields for word in found.loose)
-    ):
+    words = [replace(word, fields=(*word.fields[:_FIELDS], *word.named[:1])) for word in found.loose]
+    if not words or words[_WORDS:] or not all(word.is_word for word in words):
         return found
+    # A word that stands where an adjective or an adverb does is a condition, whatever it resembles.
+    placed = meanings_of(context.experience.analyse(question), words, context.experience.vocabulary)
+    if any(word.text not in placed for word in words):
+        return found
+    model = context.models["reflector"]
     with optional_cache("replies.sqlite"):
         # The verdicts are remembered whether or not other replies are.
         model = load_model(model, cache=True) or model
     readings = list(found.readings)
-    for at, word in enumerate(found.loose):
-        meant = next((f for f in word.fields[:_FIELDS] if odds(word, f, model, budget) >= ODDS), None)
+    for at, word in enumerate(words):
+        meant = next((field for field in word.fields if odds(word, field, model, budget) >= ODDS), None)
         if meant is None:
             return Account(found.loose[at:], readings)
         readings.append(f"{quoted(word.text)} was read as {quoted(meant.name)}, as the model takes it.")
