@@ -73,6 +73,7 @@ def inspected(
     )
     faults += ["It only gives back what the question names."] * echo
     signs = {
+        "whole": not loose,
         "echo": echo,
         "hollow": is_hollow(result),
         "changes": len(_CHANGES & dict(changes).keys()),
