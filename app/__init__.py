@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from graphwright.agents.budget import Limits
     from graphwright.agents.labeller.options import AgentOptions
     from graphwright.api.accepting import accept
+    from graphwright.api.corrections import correct_labels, corrections, undo_correction
     from graphwright.api.counselor import graph_counselor, run, sql, to_frame, tools
     from graphwright.api.examples import example
     from graphwright.api.flow import flow_predictor
@@ -37,6 +38,8 @@ __all__ = [
     "ServerLimits",
     "accept",
     "choose_seeds",
+    "correct_labels",
+    "corrections",
     "create_app",
     "example",
     "find_sources",
@@ -55,6 +58,7 @@ __all__ = [
     "teach",
     "to_frame",
     "tools",
+    "undo_correction",
     "undo_lesson",
 ]
 
@@ -63,6 +67,7 @@ _HOMES = {
     "agents.budget": ("Limits",),
     "agents.labeller.options": ("AgentOptions",),
     "api.accepting": ("accept",),
+    "api.corrections": ("correct_labels", "corrections", "undo_correction"),
     "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
     "api.protection": ("plan_protection",),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from graphwright.agents.budget import Budget, OverBudget
 from graphwright.agents.labeller.agent import distil
 from graphwright.agents.labeller.calibration import Weighting, earned, votes_of
 from graphwright.agents.labeller.context import LabellerContext
+from graphwright.agents.labeller.corrections import Corrections
 from graphwright.agents.labeller.demonstrations import Trajectory, recall, remember
 from graphwright.agents.labeller.meanings import learn_meaning, recall_meaning, worth_describing
 from graphwright.agents.labeller.path import new_path
@@ -45,12 +46,29 @@ class Trainer:
     context: LabellerContext
     weight: float | None
     at_once: int = 8
+    corrections: Corrections | None = None
 
     def __post_init__(self) -> None:
         self.usage = Usage()
         self._weighting: Weighting | None = None
         self._failures = 0
         self._preparing, self._counting = threading.Lock(), threading.Lock()
+        self._latest: Trainer | None = None
+        self._renewing = threading.Lock()
+
+    def latest(self) -> Trainer:
+        """The trainer for the labels as they now stand. A run keeps to the one that it began with."""
+        if self.corrections is None:
+            return self
+        with self._renewing:
+            task, last = self.corrections.task(), self._latest or self
+            if task is not last.context.task:
+                context = replace(last.context, task=task, meanings={}, _prior=None, _lock=threading.Lock())
+                self._latest = Trainer(context, self.weight, self.at_once)
+                if task.classes == last.context.task.classes:
+                    # The agent's preparation is not paid for again after each correction.
+                    self._latest._weighting, context.meanings = last._weighting, dict(last.context.meanings)
+            return self._latest or self
 
     def prepare(self) -> Weighting:
         with self._preparing:

@@ -84,11 +84,12 @@ def _twin(graph: Graph) -> tuple[Path, str] | None:
 
 
 def _taught(folders: list[Path]) -> list[Path]:
-    """Those that hold lessons, the latest first."""
+    """Those that hold lessons or corrected labels, the latest first."""
     times = {}
     for folder in folders:
         with suppress(GraphwrightError, OSError), Database(folder).reading() as db:
-            if db and db.execute("SELECT 1 FROM tasks WHERE task LIKE 'ask%'").fetchone():
+            taught = "SELECT 1 FROM tasks WHERE task LIKE 'ask%' OR task LIKE 'labels:%'"
+            if db and db.execute(taught).fetchone():
                 times[folder] = (folder / FILE).stat().st_mtime_ns
     return sorted(times, key=times.__getitem__, reverse=True)
 

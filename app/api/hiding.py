@@ -17,9 +17,10 @@ _HIDDEN_TYPE = "(hidden)"
 
 def without_hidden_labels(graph: Graph, task: Task) -> Graph:
     """Blanks the labels that `split` hides, be they an attribute, its copies, the types or the names."""
-    if split_of(graph) is None or not len(task.unlabelled):
+    unseen = [*task.unlabelled.tolist(), *(node for node, given in task.corrected.items() if not given)]
+    if split_of(graph) is None or not unseen:
         return graph
-    hidden, label = np.isin(np.arange(graph.node_count), task.unlabelled), task.column.lower()
+    hidden, label = np.isin(np.arange(graph.node_count), unseen), task.column.lower()
     own = [name for name in graph.node_attributes if name.lower() == label]
     copies = [name for name in task.features.telling if name in task.features.left_out]
     blanked = {

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphwright.agents.budget import Limits
 from graphwright.agents.labeller.context import LabellerContext
+from graphwright.agents.labeller.corrections import Corrections
 from graphwright.agents.labeller.options import AgentOptions
 from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.memory import open_memory
@@ -67,7 +68,8 @@ def graph_agent(
         model, mode, memory, limits, cache, show_prompts, model_weight, model_size=model_size
     )
     chosen = TaskOptions(features=features, node_type=node_type, multi_label=multi_label, embedder=embedder)
-    labeller = labeller_for(task_for(load(graph), label, text, classes, chosen), settings, options)
+    graph = load(graph)
+    labeller = labeller_for(task_for(graph, label, text, classes, chosen), settings, options, source=graph)
     return build(labeller.trainer, checkpointer)
 
 
@@ -110,7 +112,7 @@ class Labeller:
             return [
                 unlabelled(context.task.id_of(n), "over_budget", "Beyond the agent's budget.") for n in nodes
             ]
-        return by_prior(context, nodes) if len(nodes) else []
+        return by_prior(context, nodes)
 
     def work(self, item: dict[str, Any]) -> Row:
         """A batch runner's unit of work: one node, or else the agent's preparation."""
@@ -141,8 +143,12 @@ def labeller_for(
     budget: int | None = None,
     *,
     elsewhere: bool = False,
+    source: Graph | None = None,
 ) -> Labeller:
-    """With `elsewhere`, other processes make every model call, so this one needs no key."""
+    """With `elsewhere`, other processes make every model call, so this one needs no key.
+
+    `source` is the graph that the task was made from. With it, the corrections in its memory count.
+    """
     paper, spec, options = settings.paper, resolve_spec(settings.model), options or AgentOptions()
     if options.single_prompt and not paper:
         raise InputError("The single-prompt baseline belongs to paper mode.")
@@ -154,10 +160,12 @@ def labeller_for(
         spec = "none"
     has_agent = not (isinstance(spec, str) and spec == "none")
     model = None if elsewhere and has_agent else settings.load(spec)
+    memory = open_memory(task.graph if source is None else source, settings.memory)
+    corrections = None if source is None else Corrections(task, memory)
     context = LabellerContext(
-        task,
+        corrections.task() if corrections else task,
         Toolbox(task.graph),
-        open_memory(task.graph, settings.memory),
+        memory,
         model,
         options,
         settings.limits or Limits(),
@@ -165,5 +173,5 @@ def labeller_for(
         writes=paper or settings.model_weight is not None or not settings.is_small(model or str(spec)),
         slow=settings.is_slow(model or str(spec)),
     )
-    trainer = Trainer(context, settings.model_weight)
+    trainer = Trainer(context, settings.model_weight, corrections=corrections)
     return Labeller(trainer, build(trainer), budget, has_agent)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from graphwright.agents.budget import Limits
 from graphwright.agents.counselor.experience import Experience
 from graphwright.agents.labeller.context import LabellerContext
+from graphwright.agents.labeller.practice import Trainer
 from graphwright.agents.models import ModelSpec
 from graphwright.api.counselor import counselor_context
 from graphwright.api.flow import Spread, predictor_context
@@ -35,8 +36,13 @@ class Services:
     unsupported: Mapping[str, str]
     """Why each of the others is missing."""
     experience: Experience
-    labeller: LabellerContext | None
+    trainer: Trainer | None
     spread: Spread
+
+    @property
+    def labeller(self) -> LabellerContext | None:
+        """With the labels as they now stand."""
+        return None if self.trainer is None else self.trainer.latest().context
 
     @cached_property
     def shown(self) -> Graph:
@@ -83,8 +89,8 @@ def services_for(
     workflows, unsupported, labelling = {"ask": counselor.build(context)}, {}, None
     chosen = TaskOptions(features=features, node_type=node_type, multi_label=multi_label, embedder=embedder)
     try:
-        labeller = labeller_for(task_for(graph, label, text, classes, chosen), settings)
-        workflows["classify"], labelling = labeller.workflow, labeller.trainer.context
+        labeller = labeller_for(task_for(graph, label, text, classes, chosen), settings, source=graph)
+        workflows["classify"], labelling = labeller.workflow, labeller.trainer
     except InputError as error:
         if label != "label" or text or classes or chosen != TaskOptions():
             raise

@@ -1,4 +1,4 @@
-"""`graphwright classify`: labels the unlabelled nodes, explains one, or reviews the labels."""
+"""`graphwright classify`: labels the unlabelled nodes, explains one, or reviews and corrects labels."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from graphwright.graph_tools.errors import GraphwrightError, InputError
 
 if TYPE_CHECKING:
     from graphwright.api.labelling import Labeller
+    from graphwright.jobs.labels import ClassifyJob
 
 
 def register(commands: options.Commands) -> None:
@@ -26,6 +27,9 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--probabilities", action="store_true", help="add a column p_CLASS for each class")
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument(
+        "--all", action="store_true", help="list every node, with its source: given, corrected or predicted"
+    )
+    instead.add_argument(
         "--explain", metavar="NODE", help="run the agent on one node, and show all the grounds"
     )
     count = options.at_least(1)
@@ -33,6 +37,16 @@ def register(commands: options.Commands) -> None:
         "--suggest", type=count, metavar="N", help="list the nodes most worth labelling next"
     )
     instead.add_argument("--suspects", type=count, metavar="N", help="list the given labels that look wrong")
+    instead.add_argument(
+        "--correct",
+        nargs=2,
+        action="append",
+        metavar=("NODE", "LABEL"),
+        help="correct or confirm a label, and keep it in the memory; may be repeated",
+    )
+    instead.add_argument("--undo", nargs="+", action="extend", metavar="NODE", help="take corrections back")
+    instead.add_argument("--corrections", action="store_true", help="list the corrections")
+    parser.add_argument("--new-class", action="store_true", help="with --correct, allow a new class")
     parser.add_argument("--report", metavar="FILE", help="with --explain, also write an HTML page")
     parser.add_argument(
         "--report-attributes", default="", metavar="A,B", help="attributes to add to the report, or all"
@@ -50,13 +64,21 @@ def _run(arguments: argparse.Namespace) -> int:
         raise InputError("--report is for one node, and goes with --explain NODE.")
     for path in (arguments.out, arguments.report):
         check_output(path, arguments.graph, arguments.classes)
-    if arguments.explain is None and not arguments.suggest and not arguments.suspects:
+    if arguments.new_class and not arguments.correct:
+        raise InputError("--new-class goes with --correct NODE LABEL.")
+    if arguments.out and (arguments.correct or arguments.undo):
+        raise InputError("--out does not go with --correct or --undo. Write the labels in a second command.")
+    correcting = arguments.correct or arguments.undo or arguments.corrections
+    if arguments.explain is None and not (arguments.suggest or arguments.suspects or correcting):
         from graphwright.cli.classify_batch import label_all
 
         return label_all(arguments)
     batches.refuse_for_one_item(arguments, "labelling all the nodes")
     check_ours(arguments.out, overwrite=arguments.overwrite)
     job = ClassifyJob(**job_fields(arguments))
+    if correcting:
+        _correct(job, arguments)
+        return 0
     [labeller] = job.labellers()
     if arguments.explain is not None:
         result = explain(labeller, arguments.explain, as_json=arguments.json)
@@ -99,6 +121,25 @@ def explain(labeller: Labeller, node_id: str, *, as_json: bool = False) -> dict[
         parts = ", ".join(f"{kind} {value:+.1f}" for kind, value in sorted(odds, key=lambda pair: -pair[1]))
         show(one_line(f"The prior's log-odds of {grounds['best']} against {grounds['runner_up']}: {parts}"))
     return result
+
+
+def _correct(job: ClassifyJob, arguments: argparse.Namespace) -> None:
+    from graphwright.agents.labeller.corrections import Correction, Corrections
+    from graphwright.agents.memory import open_memory
+
+    kept = Corrections(job.tasks[0], open_memory(job.source.graph, job.settings.memory))
+    if arguments.corrections:
+        header = list(Correction.__annotations__)
+        write_table(arguments, header, ([*map(each.get, header)] for each in kept.all()))
+        return
+    done = (
+        kept.undo(arguments.undo)
+        if arguments.undo
+        else kept.keep(arguments.correct, new_class=arguments.new_class)
+    )
+    for each in done:
+        said = f"{'Took back' if arguments.undo else 'Kept'} {each['id']}: {each['label']}"
+        show(json_line(each) if arguments.json else one_line(said))
 
 
 def _review(labeller: Labeller, arguments: argparse.Namespace) -> None:

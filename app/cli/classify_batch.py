@@ -8,10 +8,8 @@ from collections import Counter
 from graphwright.cli import batches
 from graphwright.cli.labelling import job_fields, runners, write_table
 from graphwright.cli.terminal import tell
-from graphwright.jobs.labels import ClassifyJob
+from graphwright.jobs.labels import ClassifyJob, label_table
 from graphwright.jobs.outputs import check_ours
-
-COLUMNS = ("id", "label", "confidence", "decided_by", "reason")
 
 
 def label_all(arguments: argparse.Namespace) -> int:
@@ -30,11 +28,10 @@ def label_all(arguments: argparse.Namespace) -> int:
         tell("Every node has a label already. --suspects N lists those that look wrong.")
     with batches.running(arguments, job) as batch:
         rows = labeller.label(task.unlabelled, *runners(batch, arguments))
-        classes = task.classes if arguments.probabilities else ()
-        cells = (
-            [*(row[c] for c in COLUMNS), *(row["probabilities"].get(c) for c in classes)] for row in rows
-        )
-        write_table(arguments, [*COLUMNS, *(f"p_{name}" for name in classes)], cells)
+        table = label_table(task, rows, every=arguments.all, probabilities=arguments.probabilities)
+        write_table(arguments, *table)
     deciders = Counter(row["decided_by"] for row in rows).most_common()
     tell(f"Labelled {len(rows):,} nodes" + "".join(f"; {name}: {count:,}" for name, count in deciders) + ".")
+    if task.corrected:
+        tell(f"Corrected labels that were used, and are listed too: {len(task.corrected):,}.")
     return batches.exit_status(sum(row["status"] == "error" for row in rows))

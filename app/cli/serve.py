@@ -40,7 +40,7 @@ def register(commands: options.Commands) -> None:
         help="accept this Host header without a key",
     )
     group.add_argument(
-        "--allow-teaching", action="store_true", help="let clients confirm and correct answers"
+        "--allow-teaching", action="store_true", help="let clients confirm and correct answers and labels"
     )
     for name, meaning in _LIMITS.items():
         flag = "--concurrency" if name == "concurrency" else f"--max-{name.replace('_', '-')}"

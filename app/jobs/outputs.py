@@ -65,10 +65,14 @@ def writing(path: str | Path | None) -> Iterator[TextIO]:
 
 def write_csv(path: str | Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with writing(path) as file:
-        clean = printable if file.isatty() else str
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([clean(guarded(name)) for name in header])
-        writer.writerows([clean(guarded(c)) if isinstance(c, str) else c for c in row] for row in rows)
+        print_csv(file, header, rows)
+
+
+def print_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    clean = printable if file.isatty() else str
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow([clean(guarded(name)) for name in header])
+    writer.writerows([clean(guarded(c)) if isinstance(c, str) else c for c in row] for row in rows)
 
 
 def check_ours(path: str | None, *, overwrite: bool) -> None:

@@ -48,17 +48,18 @@ class LessonId(BaseModel):
     id: Item
 
 
+def check_allowed(allow_teaching: bool) -> None:
+    if not allow_teaching:
+        raise HTTPException(403, "This server does not take feedback. Start it with --allow-teaching.")
+
+
 def routes(experience: Experience, *, allow_teaching: bool) -> APIRouter:
     router = APIRouter()
-
-    def check_allowed() -> None:
-        if not allow_teaching:
-            raise HTTPException(403, "This server does not take feedback. Start it with --allow-teaching.")
 
     @router.post("/feedback")
     def feedback(given: Feedback) -> Taught:
         """Teach the memory one question."""
-        check_allowed()
+        check_allowed(allow_teaching)
         if (given.answer is None and given.program is None) != given.unanswerable:
             raise InputError(
                 'Give the right answer, or the program that computes it, or else "unanswerable" alone.'
@@ -88,13 +89,13 @@ def routes(experience: Experience, *, allow_teaching: bool) -> APIRouter:
     @router.get("/lessons")
     def lessons() -> list[dict[str, str]]:
         """What has been taught, oldest first."""
-        check_allowed()
+        check_allowed(allow_teaching)
         return lessons_in(experience.memory)
 
     @router.post("/lessons/define")
     def define(given: NewDefinition) -> dict[str, str]:
         """Teach what one of your own terms means."""
-        check_allowed()
+        check_allowed(allow_teaching)
         glossary = read_glossary(experience.graph, definition_in(given.text))
         experience.keep_glossary(glossary)
         return dict(glossary.definitions)
@@ -102,7 +103,7 @@ def routes(experience: Experience, *, allow_teaching: bool) -> APIRouter:
     @router.post("/lessons/undo")
     def undo(given: LessonId) -> dict[str, str]:
         """Forget one lesson."""
-        check_allowed()
+        check_allowed(allow_teaching)
         return undo_in(experience.memory, given.id)
 
     return router

@@ -86,7 +86,8 @@ def show(
     if isinstance(context, CounselorContext):
         return report_answer(context.graph, done, attributes)
     if isinstance(context, Trainer):
-        return report_label(context.context.task.graph, context.context, done, attributes)
+        labelling = context.latest().context
+        return report_label(labelling.task.graph, labelling, done, attributes)
     if done["reason"] == "bad_input":
         raise InputError(done["text"])
     snapshot = {"direction": done["direction"]} | {name: int(inputs[name]) for name in ("interval", "steps")}

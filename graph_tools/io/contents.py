@@ -18,6 +18,7 @@ from graphwright.graph_tools.io.options import ReadOptions
 
 # Each list is in order of preference.
 ID = ("id", "node_id", "node", "identifier", "entity_id", "vertex_id", "vertex", "uid", "uri", "key")
+SPLIT = ("split", "train_mask", "val_mask", "test_mask")
 NAME = ("name", "node_name", "display_name", "full_name")
 TYPE = ("type", "node_type", "entity_type", "labelV", "kind")
 RELATION = (
@@ -144,7 +145,7 @@ def _stand_ins(ids: Column, names: list[str], text: Callable[[str], Column], has
     titles = [_filled(text(title))] if title else []
     if parts and title and not has_name:
         note("The nodes", "named by {!r} and {!r}, not {!r}. --name-column chooses.".format(*parts, title))
-    if find_name(names, ["split"]):
+    if find_name(names, SPLIT):
         # Any other column could give away the class that is to be predicted.
         return shown + titles
     if label and _names_each_node(labels := _filled(text(label)), namesakes=label == "Label"):

@@ -15,6 +15,7 @@ from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.io.contents import (
     NAME,
     RELATION,
+    SPLIT,
     TYPE,
     Contents,
     chosen_name,
@@ -65,7 +66,7 @@ class Elements:
         """For a drawing tool's file, where a label is what the node is called even if others share it."""
         keys = {str(key) for node in self.nodes for key, cell in node[1].items() if cell not in (None, "")}
         shown = any(id_text(row.get("label")) not in (None, key) for key, row, _ in self.nodes)
-        if options.name or not shown or find_name(keys, (*NAME, "split")) or personal_name(keys):
+        if options.name or not shown or find_name(keys, (*NAME, *SPLIT)) or personal_name(keys):
             return options
         return replace(options, name="label")
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from graphwright.graph_tools.graph.build import Column, NodeColumns
 from graphwright.graph_tools.graph.texts import matches_all
-from graphwright.graph_tools.io.contents import NAME, TYPE, chosen_name, find_name, personal_name
+from graphwright.graph_tools.io.contents import NAME, SPLIT, TYPE, chosen_name, find_name, personal_name
 from graphwright.graph_tools.io.objects import id_text
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text
@@ -59,7 +59,7 @@ def labelled(nodes: NodeColumns, columns: Mapping[str, Any], options: ReadOption
     if name := None if options.type else find_name(columns, ("labels", "types")):
         given = _cells(columns[name])
         lists = [labels_in(cell) if _is_several(cell) else [] for cell in given]
-        if not kind and all(lists) and not find_name(columns, ["split"]):
+        if not kind and all(lists) and not find_name(columns, SPLIT):
             return with_labels(nodes, lists, name)
         pairs = list(zip(own, lists, strict=True)) if kind else []
         if any(more for _, more in pairs) and all(set(one) & set(more) for one, more in pairs if more):
@@ -81,7 +81,7 @@ def _is_several(cell: Any) -> bool:
 
 def captioned(nodes: NodeColumns, columns: Mapping[str, Any], options: ReadOptions) -> NodeColumns:
     """Nodes without a name go by their caption. In such tools, a `title` is a tooltip or a property."""
-    if options.name or find_name(columns, ["split"]):
+    if options.name or find_name(columns, SPLIT):
         return nodes
     names = None if nodes.names is None else nodes.names.cast(pa.string())
     is_named = bool(find_name(columns, NAME) or personal_name(columns))

@@ -96,13 +96,17 @@ def _closeness(some: Matrix, others: Matrix) -> Matrix:
 
 
 def suspect_labels(task: Task, prior: Prior, k: int) -> list[Suspect]:
-    """At most k given labels that the rest of the graph contradicts, the most doubtful first."""
+    """At most k given labels that the rest of the graph contradicts, the most doubtful first.
+
+    A label that a person has corrected or confirmed is never one.
+    """
     if task.sets is not None:
         return _suspect_sets(task, prior, k, task.sets[task.labelled])
     rows, given = prior.probabilities[task.labelled], task.labels[task.labelled]
     gaps = rows.max(axis=1) - rows[np.arange(len(rows)), given]
     # A class's only example always looks wrong once it is held out.
     gaps[np.bincount(given, minlength=len(task.classes))[given] < 2] = 0
+    gaps[np.isin(task.labelled, list(task.corrected))] = 0
     order = np.argsort(-gaps, kind="stable")[: max(0, min(k, np.count_nonzero(gaps)))]
     nodes, better = task.labelled[order], rows[order].argmax(axis=1)
     found = zip(nodes, better, gaps[order], prior.reasons(nodes, better), strict=True)
@@ -122,6 +126,7 @@ def _suspect_sets(task: Task, prior: Prior, k: int, given: Mask) -> list[Suspect
     """A set is as suspect as the one class that it most surely has or lacks in error."""
     rows = prior.probabilities[task.labelled]
     gaps = np.maximum(np.where(given, 1 - 2 * rows, 2 * rows - 1) * (given.sum(axis=0) > 1), 0).max(axis=1)
+    gaps[np.isin(task.labelled, list(task.corrected))] = 0
     order = np.argsort(-gaps, kind="stable")[: max(0, min(k, np.count_nonzero(gaps)))]
     nodes = task.labelled[order].tolist()
     return [

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ from graphwright.graph_tools.labelling.embedders import embedder_named
 from graphwright.graph_tools.labelling.lists import SEPARATORS, is_bracketed, items_of, separator_of
 from graphwright.graph_tools.labelling.placeholders import placeholders
 from graphwright.graph_tools.labelling.screening import Selection, select
+from graphwright.graph_tools.labelling.splits import mask_columns, split_from
 from graphwright.graph_tools.query.operations.base import listed, quoted
 
 HIDDEN = -1
@@ -78,6 +79,10 @@ class Task:
     text_columns: tuple[str, ...]
     known_columns: frozenset[str]
     """The names of all the graph's columns, in lower case, so that a new node may bring its whole row."""
+    offered: Mapping[str, pa.Array] = field(default_factory=dict)
+    """The columns that `features` was chosen from, less the copies of the labels."""
+    corrected: Mapping[int, str] = field(default_factory=dict)
+    """The nodes whose label a person gave, each with the graph's own label or an empty one."""
 
     @property
     def directed(self) -> bool:
@@ -175,7 +180,7 @@ def make_task(
         hidden = np.flatnonzero(~shown & np.asarray(pc.is_valid(column_as_text(graph, label))))
         wanted = untyped | np.isin(kinds, kinds[np.append(hidden, list(given))])
     names = [*described, *sorted({name for names in given.values() for name in names} - set(described))]
-    _check_classes(names, label, several=options.multi_label)
+    check_classes(names, label, several=options.multi_label)
     places = {name: place for place, name in enumerate(names)}
     codes = np.full(graph.node_count, HIDDEN, np.int32)
     codes[list(given)] = [places[names[0]] for names in given.values()]
@@ -201,8 +206,9 @@ def make_task(
     )
     offered = _feature_columns(graph, label, options.features, list(texts))
     firsts = [names[0] for names in given.values()]
-    named = options.features is not None
-    return replace(task, features=select(offered, task.labelled, firsts, task.peers, named=named))
+    chosen = select(offered, task.labelled, firsts, task.peers, named=options.features is not None)
+    copies = chosen.left_out.keys() & chosen.telling
+    return replace(task, features=chosen, offered={n: c for n, c in offered.items() if n not in copies})
 
 
 def of_type(graph: Graph, name: str | None) -> NDArray[np.bool_]:
@@ -262,7 +268,7 @@ def one_spelling(names: Collection[str], known: Collection[str]) -> dict[str, st
     return {name: name if name in known or len(name) < 3 else usual[name.casefold()] for name in names}
 
 
-def _check_classes(names: Sequence[str], label: str, *, several: bool) -> None:
+def check_classes(names: Sequence[str], label: str, *, several: bool) -> None:
     if len(names) < 2:
         raise InputError(
             f"Labelling needs two classes or more, and the visible labels in {quoted(label)} "
@@ -299,10 +305,12 @@ def _as_text(column: pa.Array) -> pa.Array:
 
 
 def split_of(graph: Graph) -> pa.Array | None:
-    """The `split` column in lower case, with "training" as "train" and "valid" and the like as "val"."""
+    """The `split` column in lower case, with "training" as "train" and the like. Masks stand in for it."""
     split = column_as_text(graph, "split")
     if split is None:
-        return None
+        return split_from(
+            {n: column_as_text(graph, n) for n in mask_columns(graph.node_attributes)}, graph.ids
+        )
     return pc.replace_substring_regex(pc.utf8_lower(split), "^(train|val|test)[a-z]*$", r"\1").fill_null("")
 
 
@@ -336,6 +344,7 @@ def _feature_columns(
         none = chosen == "none" or list(chosen) == ["none"]
         return {} if none else _named_columns(graph, label, chosen, "features")
     taken = {name.lower() for name in (label, "split", *texts, *_HEADINGS[:2])}
+    taken |= {name.lower() for name in mask_columns(graph.node_attributes) if split_of(graph) is not None}
     names = [*graph.node_attributes, *["type"] * (len(graph.type_names) > 1)]
     return {name: _column(graph, name) for name in names if name.lower() not in taken}
 

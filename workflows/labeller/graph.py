@@ -48,6 +48,8 @@ def prepare(state: LabellerState, runtime: Runtime[Trainer]) -> dict[str, Any]:
     except InputError as error:
         return update | {"failure": ["not_found", "no_such_entity", str(error)]}
     update["node"] = context.task.id_of(node)
+    if node in context.task.corrected:
+        return update
     try:
         insisted = context.paper or state.get("explain")
         wanted = context.model is not None and (insisted or not context.is_easy([node])[0])

@@ -49,11 +49,15 @@ class LabellerWorkflow(Workflow):
         rows |= dict(zip(rest, done, strict=True))
         return [rows[at] for at in range(len(inputs))]
 
+    def _bound(self, options: dict[str, Any]) -> dict[str, Any]:
+        bound = super()._bound(options)
+        return bound | {"context": bound["context"].latest()}
+
     def _together(self, inputs: Sequence[Any], options: Mapping[str, Any]) -> dict[int, Row]:
         """By place among the inputs. What is left out, faults included, goes through the graph."""
         if self.checkpointer or options:
             return {}
-        context: LabellerContext = self.context.context
+        context: LabellerContext = self.context.latest().context
         new = {at: given for at, given in enumerate(inputs) if isinstance(given, dict) and is_new(given)}
         old: dict[int, int] = {}
         for at, given in enumerate(inputs if not context.paper else ()):

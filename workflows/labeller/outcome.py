@@ -18,7 +18,7 @@ from graphwright.agents.trace import Step
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.labelling.newcomers import Newcomer, described, is_new, read_newcomer
 from graphwright.graph_tools.labelling.prior import Verdict
-from graphwright.graph_tools.labelling.task import JOINER, UnknownNode
+from graphwright.graph_tools.labelling.task import JOINER, Task, UnknownNode
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.stopping import check_stop
 from graphwright.workflows.labeller.state import LabellerState
@@ -64,8 +64,28 @@ def _voted(trainer: Trainer, node: int, done: list[ReasoningPath]) -> Row:
 
 
 def by_prior(context: LabellerContext, nodes: Sequence[int]) -> list[Row]:
-    ids = context.task.graph.ids_of(np.array(nodes, dtype=np.int64))
-    return [row_of(context, *pair) for pair in zip(ids, context.prior.verdicts(nodes), strict=True)]
+    """A label that a person gave stands."""
+    task, rows = context.task, {}
+    if rest := [node for node in nodes if node not in task.corrected]:
+        found = zip(rest, task.graph.ids_of(np.array(rest)), context.prior.verdicts(rest), strict=True)
+        rows = {node: row_of(context, name, verdict) for node, name, verdict in found}
+    return [rows.get(node) or known(task, node) for node in nodes]
+
+
+def known(task: Task, node: int) -> Row:
+    """The row of a node whose label the graph or a person gave."""
+    label, before = task.label_of(node), task.corrected.get(node)
+    labels = [label] if task.sets is None else [task.classes[c] for c in np.flatnonzero(task.sets[node])]
+    row = unlabelled(task.id_of(node), "answered", "") | {"label": label, "labels": labels}
+    if before is None:
+        return row | {"confidence": None, "decided_by": "graph"}
+    over = "" if before in ("", label) else f", in place of the graph's {quoted(before)}"
+    return row | {
+        "confidence": 1.0,
+        "decided_by": "user",
+        "reason": f"A user {'confirmed' if before == label else 'gave'} this label{over}.",
+        "probabilities": {name: float(name in labels) for name in task.classes},
+    }
 
 
 def label_new(context: LabellerContext, inputs: Sequence[Mapping[str, Any]]) -> list[Row]:
