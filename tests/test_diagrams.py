@@ -9,7 +9,7 @@ import pytest
 import graphwright as gw
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ("methods/questions", "labelling", "flow")
+PAGES = ("methods/questions", "methods/labelling", "flow")
 DIAGRAM = re.compile(r"(?<=```mermaid\n)[^`]*(?=```)")
 
 
@@ -17,7 +17,7 @@ def diagrams_for(page):
     graph = gw.load(nx.path_graph(3))
     workflows = {
         "methods/questions": [gw.graph_counselor(graph, model="none")],
-        "labelling": [gw.graph_agent(graph, model="none", classes=["a", "b"])],
+        "methods/labelling": [gw.graph_agent(graph, model="none", classes=["a", "b"])],
         "flow": [gw.flow_predictor(graph, model="none", rates={"beta": 0.1, "gamma": 0.1})],
     }
     drawn = (workflow.get_graph().draw_mermaid(with_styles=False) for workflow in workflows[page])
