@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from graphwright.api.labelling import graph_agent
     from graphwright.api.lessons import lessons, undo_lesson
     from graphwright.api.protection import plan_protection
+    from graphwright.api.searching import retriever, search
     from graphwright.api.spread import choose_seeds, find_sources, simulate
     from graphwright.api.storing import refresh, save
     from graphwright.api.teaching import teach
@@ -50,8 +51,10 @@ __all__ = [
     "load",
     "plan_protection",
     "refresh",
+    "retriever",
     "run",
     "save",
+    "search",
     "show",
     "simulate",
     "sql",
@@ -71,6 +74,7 @@ _HOMES = {
     "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
     "api.protection": ("plan_protection",),
+    "api.searching": ("retriever", "search"),
     "api.storing": ("refresh", "save"),
     "api.spread": ("choose_seeds", "find_sources", "simulate"),
     "server": ("ServerLimits", "create_app"),

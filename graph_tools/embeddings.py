@@ -57,6 +57,13 @@ def embed_with(model: str, encode: Encoder, texts: Sequence[str]) -> Vectors:
     return np.frombuffer(joined, dtype="<f2").reshape(len(texts), -1).astype(np.float32)
 
 
+def uncached(model: str, texts: Sequence[str]) -> list[str]:
+    keys, known = [_key(text, model) for text in texts], {}
+    with optional_cache(CACHE_FILE), _database() as db:
+        known = _stored(db, keys)
+    return [text for text, key in zip(texts, keys, strict=True) if key not in known]
+
+
 @lru_cache(1)
 def _recent(home: Path) -> dict[bytes, bytes]:
     """The words of questions recur, and opening the database for them would take a tenth of the time."""

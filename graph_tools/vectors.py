@@ -68,6 +68,26 @@ def similar_rows(index: Any, vector: Vectors, count: int) -> NDArray[np.int64]:
     return np.asarray(rows[rows >= 0])
 
 
+def nearest_rows(
+    vectors: Vectors, query: Vectors, count: int, allowed: NDArray[np.bool_] | None = None
+) -> NDArray[np.int64]:
+    """The allowed rows with the highest inner products, found exactly and with no copy of the vectors."""
+    count = min(count, len(vectors))
+    if APART:
+        rows = np.argsort(-(vectors @ query))
+        return (rows if allowed is None else rows[allowed[rows]])[:count]
+    import faiss
+
+    library: Any = faiss
+    vectors, query = (np.ascontiguousarray(each, np.float32) for each in (vectors, query))
+    scores, rows, at = np.empty(count, np.float32), np.empty(count, np.int64), library.swig_ptr
+    bits = None if allowed is None else np.packbits(allowed, bitorder="little")
+    chosen = None if bits is None else library.IDSelectorBitmap(len(bits), at(bits))
+    size, width = vectors.shape
+    library.knn_inner_product(at(query), at(vectors), width, 1, size, count, at(scores), at(rows), chosen)
+    return np.asarray(rows[rows >= 0])
+
+
 def searchable(vectors: NDArray[np.float32]) -> _Here | _Apart:
     return _Apart(vectors) if APART else _Here(vectors)
 

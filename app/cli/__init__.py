@@ -23,6 +23,7 @@ from graphwright.cli import (
     mcp,
     memory,
     replay,
+    search,
     serve,
     teach,
 )
@@ -37,6 +38,7 @@ COMMANDS = (
     importing,
     ask,
     chat,
+    search,
     replay,
     teach,
     lessons,

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from graphwright.agents.models import ModelSpec
 from graphwright.api.services import services_for
 from graphwright.graph_tools.errors import GraphwrightError
-from graphwright.server import labels, page, plans, teaching
+from graphwright.server import labels, page, plans, search, teaching
 from graphwright.server.access import Access
 from graphwright.server.limits import BATCH_AT_ONCE, Limiter, Requests, ServerLimits
 from graphwright.server.privacy import told
@@ -77,6 +77,7 @@ def create_app(
     app.include_router(page.routes(services, allow_teaching=allow_teaching, needs_key=bool(key)))
     app.include_router(labels.routes(services, allow_teaching=allow_teaching))
     app.include_router(plans.routes(services))
+    app.include_router(search.routes(services))
     app.include_router(teaching.routes(services.experience, allow_teaching=allow_teaching))
     app.state.requests = Requests()
     app.add_middleware(Limiter, limits=limits, requests=app.state.requests)

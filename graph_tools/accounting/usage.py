@@ -35,6 +35,11 @@ _ACTS = {
     "cycle": "cycles",
     "total": "weighted_path",
 }
+_SEARCHES = {
+    "search": "search about mention discuss describe concern regarding topic subject relevant",
+    "similar": "similar like alike resemble closest",
+}
+"""Beside its text, the words for what each does. The best come first, so it also serves for "most"."""
 _CONDITIONS = {
     "where": "only",
     "through": "only",
@@ -156,7 +161,8 @@ def _columns(result: object) -> Iterator[pa.Array]:
 def _add_step(found: Reads, step: Program, interpreter: Interpreter) -> None:
     graph, name = interpreter.graph, step.operation
     found.acts |= {act for act, operations in _ACTS.items() if name in operations.split()}
-    found.fields.append(Field("operation", name, name))
+    found.fields += [Field("operation", word, word) for word in _SEARCHES.get(name, name).split()]
+    found.acts |= {"extreme", "order"} if name in _SEARCHES else set()
     given = {p.kind: value for p, value in zip(OPERATIONS[name].parameters, step.arguments, strict=True)}
     for parameter, value in zip(OPERATIONS[name].parameters, step.arguments, strict=True):
         found.acts.update(_CONDITIONS.get(parameter.name, "").split() if value is not None else ())

@@ -13,9 +13,11 @@ from graphwright.graph_tools.addresses import is_address
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.io import (
     bolt,
+    documents,
     edge_dicts,
     gml,
     graph_tables,
+    graphrag,
     grbench,
     json_graphs,
     linqs,
@@ -122,6 +124,8 @@ FORMATS = (
     Format("ogb", ogb.fits, ogb.read_ogb, ()),
     Format("linqs", linqs.fits, linqs.read_linqs, ()),
     Format("grbench", grbench.fits, grbench.read_grbench, ("name", "type")),
+    Format("graphrag", graphrag.fits, graphrag.read_graphrag, ROLES),
+    Format("documents", documents.fits, documents.read_documents, ("id", "name", "sheet", *LAYOUT)),
     Format("neo4j", neo4j.fits, neo4j.read_neo4j),
     Format("graphml", _file(".graphml", root=b"<graphml"), xml_graphs.read_graphml),
     Format("gexf", _file(".gexf", root=b"<gexf"), xml_graphs.read_gexf),
@@ -204,7 +208,12 @@ def _read_file(name: str, options: ReadOptions) -> Contents:
         takes = (*ROLES, *LAYOUT, "mapping") if found.name == "csv" and not path.is_dir() else found.takes
         _refuse_others(options, (*takes, "format", "encoding"), f"{name} is read as {found.name}")
         with stating(options):
-            return found.read(path, options)
+            try:
+                return found.read(path, options)
+            except EndsNotFound:
+                if options.format or options.source or options.target or not documents.may_be(path):
+                    raise
+                return documents.read_documents(path, options)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
 

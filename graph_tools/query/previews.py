@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from graphwright.graph_tools.graph.schema import EDGE_PREFIX, Attribute, NodeType, Relation
+from graphwright.graph_tools.graph.schema import EDGE_PREFIX, Attribute, NodeType, Relation, Schema
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of, spell
 from graphwright.graph_tools.query.operations.base import quoted
+from graphwright.graph_tools.query.operations.texts import Found
 from graphwright.graph_tools.query.results import Nodes, Result, Table, cell_text, rows_of
 from graphwright.graph_tools.text import bare
 
@@ -40,6 +41,13 @@ def preview(
         of_type = f" of type {'/'.join(map(bare, types[:4]))}" if types and len(graph.type_names) > 1 else ""
         head = f"{size:,} node{'s' * (size != 1)}{of_type}"
         shown = [quoted(clip(name, 100)) for name in graph.names_of(result.members[:items])]
+        if isinstance(result, Found):
+            head += f" ({result.found.note})" if result.found.note else ""
+            room, ids = characters // max(1, min(size, items)), graph.ids_of(result.members[:items])
+            shown = [
+                f"{name} (id {quoted(clip(node_id, 200))}, text {quoted(clip(hit.whole, room))})"
+                for name, node_id, hit in zip(shown, ids, result.found.hits, strict=False)
+            ]
     else:
         head = f"{size:,} value{'s' * (size != 1)}"
         room = max(100, characters // max(1, min(size, items)))
@@ -59,6 +67,14 @@ def preview(
 def _shown(cell: object, room: int) -> str:
     text = clip(cell_text(cell), room)
     return "null" if cell is None else quoted(text) if isinstance(cell, str | list) else text
+
+
+def describe_schema(schema: Schema, most: int = 100) -> str:
+    types, relations = (
+        map(describe_type, schema.types[:most]),
+        map(describe_relation, schema.relations[: 3 * most]),
+    )
+    return "\n".join(["Types:", *types, "Relations:", *relations])
 
 
 def describe_type(node_type: NodeType) -> str:

@@ -17,7 +17,8 @@ from graphwright.graph_tools.query.interpreter import Interpreter, program_for
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.attributes import attribute_names
 from graphwright.graph_tools.query.operations.base import Operation, Parameter, quoted
-from graphwright.graph_tools.query.previews import PREVIEW_ITEMS, preview
+from graphwright.graph_tools.query.operations.texts import Found
+from graphwright.graph_tools.query.previews import PREVIEW_CHARACTERS, PREVIEW_ITEMS, describe_schema, preview
 from graphwright.graph_tools.query.program import Program, call, parse
 from graphwright.graph_tools.query.results import nodes_behind
 
@@ -25,6 +26,9 @@ MAX_CHOICES = 100
 """Longer lists of relations, types or attributes stay out of schemas: hosted models limit their enums."""
 
 _KEPT_HANDLES = 10_000
+_READING = ("feature", "sql", "search", "similar")
+_READ_CHARACTERS = 100_000
+_READ_HITS = 50
 
 
 def parameter_schema(graph: Graph, parameter: Parameter) -> dict[str, Any]:
@@ -45,6 +49,18 @@ def parameter_schema(graph: Graph, parameter: Parameter) -> dict[str, Any]:
     return {"type": "string"}
 
 
+def schema_tool(graph: Graph) -> BaseTool:
+    def schema() -> str:
+        from graphwright.graph_tools.query.guidance.describing import tables_of
+
+        tables = [table["definition"] for table in tables_of(graph, 300)]
+        return "\n".join([describe_schema(graph.unified.schema), "Tables for sql:", *tables])
+
+    return StructuredTool.from_function(
+        schema, description="The graph's types, relations, attributes and tables. Call it first."
+    )
+
+
 def call_tool(tool: BaseTool, arguments: dict[str, Any]) -> ToolMessage:
     """As an agent calls it, so that the reply has a status and an artifact as well as text."""
     reply: ToolMessage = tool.invoke(
@@ -57,18 +73,22 @@ class Toolbox:
     """One graph's tools. A tool's reply is `handle = preview`, and its artifact holds the program.
 
     A handle is a digest of its program, so callers that share a toolbox cannot disturb each other.
+    With `whole_text`, the operations that ask for text are given it uncut, up to a limit for a reply.
     """
 
-    def __init__(self, graph: Graph, preview_items: int = PREVIEW_ITEMS) -> None:
+    def __init__(self, graph: Graph, preview_items: int = PREVIEW_ITEMS, *, whole_text: bool = False) -> None:
         self.graph = graph.unified
         self.interpreter = Interpreter(graph)
-        self._preview_items = preview_items
+        self._preview_items, self._whole_text = preview_items, whole_text
         self._programs: OrderedDict[str, Program] = OrderedDict()
         self._lock = threading.Lock()
         self.tools = {name: self._tool(operation) for name, operation in OPERATIONS.items()}
 
     def preview(self, program: Program, items: int | None = None) -> str:
-        return preview(self.graph, self.interpreter.run(program), items or self._preview_items)
+        result, characters = self.interpreter.run(program), PREVIEW_CHARACTERS
+        if self._whole_text and program.operation in _READING:
+            items, characters = items or _READ_HITS * isinstance(result, Found), _READ_CHARACTERS
+        return preview(self.graph, result, items or self._preview_items, characters)
 
     def _tool(self, operation: Operation) -> BaseTool:
         def use(**arguments: Any) -> tuple[str, dict[str, str]]:

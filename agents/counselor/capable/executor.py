@@ -29,7 +29,7 @@ _OPERATIONS = (
     *("retrieve", "nodes", "nodes_in", "neighbors", "reachable", "shortest_path", "weighted_path"),
     *("distances", "paths", "cycles", "cut_off", "weak_points", "triangles"),
     *("pagerank", "betweenness", "components", "communities"),
-    *("try_plan", "whom_to_protect"),
+    *("try_plan", "whom_to_protect", "search", "similar"),
 )
 """Those that the model is told of. SQL does what the others do."""
 _REPLY = record(

@@ -12,12 +12,14 @@ from graphwright.graph_tools.query.operations import (
     structure,
     summaries,
     tables,
+    texts,
 )
 
 OPERATIONS = {
     operation.name: operation
     for module in (
         lookup,
+        texts,
         edges,
         attributes,
         sets,
