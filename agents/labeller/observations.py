@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphwright.agents.labeller.context import LabellerContext
-from graphwright.graph_tools.labelling.embedders import embed_texts
+from graphwright.graph_tools.embedders import embed_texts
 from graphwright.graph_tools.labelling.task import HIDDEN
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.previews import clip

@@ -100,8 +100,8 @@ def job_fields(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def task_fields(arguments: argparse.Namespace) -> dict[str, Any]:
+    from graphwright.graph_tools.embedders import embedder_named
     from graphwright.graph_tools.io.classes import read_class_file
-    from graphwright.graph_tools.labelling.embedders import embedder_named
 
     classes = read_class_file(arguments.classes) if arguments.classes else None
     given = {

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
+from graphwright.graph_tools.embedders import embed_texts
 from graphwright.graph_tools.labelling.columns import Cells, Column
-from graphwright.graph_tools.labelling.embedders import embed_texts
 from graphwright.graph_tools.labelling.links import Matrix, Sparse, unit
 from graphwright.graph_tools.labelling.task import Task
 from graphwright.graph_tools.stopping import check_stop

@@ -15,13 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphwright.graph_tools.embedders import embedder_named
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.build import DEFAULT_TYPE
 from graphwright.graph_tools.graph.families import kinds_of
 from graphwright.graph_tools.graph.store import Graph, folded
 from graphwright.graph_tools.graph.values import is_list, kind_of
-from graphwright.graph_tools.labelling.embedders import embedder_named
 from graphwright.graph_tools.labelling.lists import SEPARATORS, is_bracketed, items_of, separator_of
 from graphwright.graph_tools.labelling.placeholders import placeholders
 from graphwright.graph_tools.labelling.screening import Selection, select
