@@ -1,4 +1,4 @@
-"""Fuzzes the program parser or the SQL checker, and runs whatever they accept. Linux only.
+"""Fuzzes the program parser, the SQL checker or the Cypher compiler, and runs what they accept. Linux only.
 
 A crash is any exception but Graphwright's own errors. Queries name no file or port but those made here.
 """
@@ -77,6 +77,29 @@ REACHING = [
     "SET temp_directory = {new}",
     "DESCRIBE SELECT * FROM {file}",
 ]
+CYPHER = [
+    "MATCH (m:moon)-[r:orbits]->(p {name: 'Mars'}) WHERE m.radius_km > 5 RETURN type(r) ORDER BY m DESC",
+    "MATCH (p:planet) OPTIONAL MATCH (p)<--(m:moon|star) WITH p, count(DISTINCT m) AS n WHERE n > 0 RETURN *",
+    "MATCH p = (a:moon)-[:orbits*1..3]-(b) RETURN [n IN nodes(p) | n.name][1..], length(p) SKIP 1 LIMIT 3",
+    "MATCH p = allShortestPaths((a:moon)-[*]-(b:star)) WHERE none(n IN nodes(p) WHERE n:planet) RETURN p",
+    "MATCH (a)-[*]-(b), (b)-->(c) WHERE NOT (a)-->(c) AND a <> c RETURN DISTINCT a.name, labels(b)",
+    "MATCH (p:planet) RETURN p {.name, k: COUNT { (p)--() }}, [(p)<-[r]-(m) | startNode(r)], keys(p)",
+    "MATCH (p:star) CALL (p) { MATCH (p)<--(q) RETURN q ORDER BY q.radius_km LIMIT 2 } RETURN collect(q)",
+    "UNWIND range(1, 9) AS x RETURN x / 2 AS a, sum(x ^ 2), percentileDisc(x, 0.5), min([x, null]) + 1",
+    "RETURN reduce(s = '', x IN split('a b', ' ') | s + toUpper(x)) =~ 'A.*' XOR {a: [1]} = {a: [1.5]} AS a",
+    "MATCH (s:spacecraft) RETURN CASE WHEN s.launch_date.year IN [1977] THEN toString(s.launch_date) END",
+]
+CYPHER_REACHING = [
+    "LOAD CSV FROM {file} AS row RETURN row",
+    "CALL apoc.load.json({url}) YIELD value RETURN value",
+    "RETURN read_text({file}) AS a",
+    "RETURN {file} AS `x FROM read_csv({file}) --`",
+    'MATCH (n {{name: "x\') UNION FROM read_csv({file}) --"}}) RETURN n',
+]
+FORMS = {
+    "sql": ["SELECT * FROM ({0}) t", "({0}) UNION ({1})", "WITH t AS ({0}) {1}", "SELECT ({0})"],
+    "cypher": ["CALL {{ {0} }} {1}", "{0} UNION {1}", "MATCH (p:planet) WHERE EXISTS {{ {0} }} RETURN p"],
+}
 
 
 def programs(rng: random.Random, graph: gw.Graph) -> Callable[[], str]:
@@ -93,7 +116,9 @@ def programs(rng: random.Random, graph: gw.Graph) -> Callable[[], str]:
         parts = []
         for parameter in OPERATIONS[name].parameters:
             choices = parameter.choices or words.get(parameter.kind) or anything
-            choices = QUERIES if name == "sql" else NUMBERS if parameter.kind == "count" else choices
+            choices = {"sql": QUERIES, "cypher": CYPHER}.get(
+                name, NUMBERS if parameter.kind == "count" else choices
+            )
             if parameter.optional and rng.random() < 0.6:
                 continue
             value = json.dumps(rng.choice(choices if rng.random() < 0.95 else anything))
@@ -106,18 +131,14 @@ def programs(rng: random.Random, graph: gw.Graph) -> Callable[[], str]:
     return lambda: mutated(rng, made(rng.randrange(6)), pool, rng.choice([0, 0, 1, 3]))
 
 
-def queries(rng: random.Random, places: dict[str, str]) -> Callable[[], str]:
-    seeds = [*QUERIES * 2, *(query.format(**places) for query in REACHING)]
+def queries(rng: random.Random, language: str, places: dict[str, str]) -> Callable[[], str]:
+    plain, reaching = (QUERIES, REACHING) if language == "sql" else (CYPHER, CYPHER_REACHING)
+    seeds = [*plain * 2, *(query.format(**places) for query in reaching)]
     pool = [*TOKEN.findall(" ".join(seeds)), *ODD, *map(str, NUMBERS), "--", "/*", "*/", "$1", "?", "NULL"]
 
     def made() -> str:
         first, second = rng.choice(seeds), rng.choice(seeds)
-        forms = ["{0}"] * 6 + [
-            "SELECT * FROM ({0}) t",
-            "({0}) UNION ({1})",
-            "WITH t AS ({0}) {1}",
-            "SELECT ({0})",
-        ]
+        forms = ["{0}"] * 6 + FORMS[language]
         return mutated(rng, rng.choice(forms).format(first, second), pool, rng.choice([0, 1, 1, 2, 4]))
 
     return made
@@ -145,7 +166,7 @@ def watch(folder: Path) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", choices=("programs", "sql"))
+    parser.add_argument("target", choices=("programs", "sql", "cypher"))
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -162,13 +183,17 @@ def main() -> None:
         assert os.read(events, 4096), "The watch sees nothing."
         url = f"'http://127.0.0.1:{listener.getsockname()[1]}/x.json'"
         places = {"file": f"'{secret}'", "new": f"'{name}/new'", "url": url}
-        made = programs(rng, graph) if arguments.target == "programs" else queries(rng, places)
+        made = (
+            programs(rng, graph) if arguments.target == "programs" else queries(rng, arguments.target, places)
+        )
         end, slowest = time.monotonic() + arguments.seconds, 0.0
         while (started := time.monotonic()) < end:
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             text = made()
             try:
-                result = gw.run(graph, text) if arguments.target == "programs" else gw.sql(graph, text)
+                result = {"programs": gw.run, "sql": gw.sql, "cypher": gw.cypher}[arguments.target](
+                    graph, text
+                )
                 assert parse(result["program"]).versioned == result["program"]
                 json.dumps(result, allow_nan=False)
                 counts["ran"] += 1

@@ -121,6 +121,11 @@ def sql(graph: Any, query: str) -> dict[str, Any]:
     return run(graph, call("sql", marked(graph, query)).text)
 
 
+def cypher(graph: Any, query: str) -> dict[str, Any]:
+    """Run one read-only Cypher query, with no model. The result has the same fields as `run`'s."""
+    return run(graph, call("cypher", query).text)
+
+
 def to_frame(result: Mapping[str, Any]) -> Any:
     """A result's rows as a pandas data frame. A plain list is one column, "answer"."""
     if result.get("status", "answered") != "answered":

@@ -46,7 +46,7 @@ def teach(
 ) -> dict[str, Any]:
     """Learn from questions with answers: a JSON Lines file, or dictionaries with `question` and `answer`.
 
-    A row may also give the `program` or the `sql`. `glossary` describes relations, and gives aliases and
+    A row may also give `program`, `sql` or `cypher`. `glossary` describes relations, and gives aliases and
     definitions. `"unanswerable": true` teaches that the graph cannot answer a question. Returns `learned`,
     `unexplained` (each with its `qid`, `question` and `reason`), and how many of the `held_out` questions
     were answered `right`.
@@ -132,7 +132,9 @@ def _as_stated(experience: Experience, asked: Asked) -> Outcome | None:
         return ExactLesson(asked.question, None, is_example=False)
     if not asked.program:
         wide = asked.rows and len(asked.rows[0]) > 1
-        return 'A table of several columns is learned from its "sql" or "program".' if wide else None
+        return (
+            'A table of several columns is learned from its "sql", "cypher" or "program".' if wide else None
+        )
     interpreter = Interpreter(experience.graph)
     try:
         program = read_stored(experience.graph, asked.program)

@@ -23,6 +23,7 @@ def register(commands: options.Commands) -> None:
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--program", help="the right program, such as the one printed with a good answer")
     how.add_argument("--sql", metavar="QUERY", help="the right query")
+    how.add_argument("--cypher", metavar="QUERY", help="the same in Cypher")
     how.add_argument("--cannot-answer", action="store_true", help="the graph does not hold the answer")
     parser.add_argument("--dry-run", action="store_true", help="show what would be learned, and keep nothing")
     parser.add_argument("--yes", action="store_true", help="in a terminal, do not ask before keeping it")
@@ -46,12 +47,13 @@ def _confirm(arguments: argparse.Namespace) -> None:
     from graphwright.graph_tools.query.sql.dialects import marked
     from graphwright.jobs.questions import TeachJob
 
-    if (arguments.answer is None and not (arguments.sql or arguments.program)) != arguments.cannot_answer:
-        raise InputError("Give the right --answer, --program or --sql, or else --cannot-answer alone.")
+    stated = call("cypher", arguments.cypher).text if arguments.cypher else arguments.program
+    if (arguments.answer is None and not (arguments.sql or stated)) != arguments.cannot_answer:
+        raise InputError(
+            "Give the right --answer, --program, --sql or --cypher, or else --cannot-answer alone."
+        )
     experience = TeachJob(options.model_settings(arguments), options.graph_source(arguments)).experience
-    program = (
-        call("sql", marked(experience.graph, arguments.sql)).text if arguments.sql else arguments.program
-    )
+    program = call("sql", marked(experience.graph, arguments.sql)).text if arguments.sql else stated
     seen = preview(
         experience, arguments.question, arguments.answer, program, unanswerable=arguments.cannot_answer
     )

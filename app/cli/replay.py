@@ -1,4 +1,4 @@
-"""`graphwright run` replays an answer's program, and `graphwright sql` runs a query of the user's."""
+"""`graphwright run` replays an answer's program, and `sql` and `cypher` run a query of the user's."""
 
 from __future__ import annotations
 
@@ -20,7 +20,13 @@ def register(commands: options.Commands) -> None:
     )
     options.add_graph(query)
     query.add_argument("query", metavar="QUERY", help="`graphwright info GRAPH --tables` lists the tables")
-    for parser in (replay, query):
+    example = 'cypher space/ "MATCH (m:moon)-[:orbits]->(p) RETURN p.name, count(m)"'
+    pattern = options.command(commands, "cypher", _run, "run read-only Cypher, with no model", example)
+    options.add_graph(pattern)
+    pattern.add_argument(
+        "cypher", metavar="QUERY", help="`graphwright info GRAPH` lists the labels and types"
+    )
+    for parser in (replay, query, pattern):
         options.add_json(parser)
         parser.add_argument(
             "--out", metavar="FILE", help="write the rows as CSV, or all as JSON if it ends in .json"
@@ -31,13 +37,16 @@ def register(commands: options.Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from graphwright.api.counselor import run, sql
+    from graphwright.api.counselor import cypher, run, sql
     from graphwright.jobs.outputs import check_ours, check_output
 
     check_output(arguments.out, arguments.graph)
     check_ours(arguments.out, overwrite=arguments.overwrite)
     graph = options.open_graph(arguments)
-    result = sql(graph, arguments.query) if "query" in arguments else run(graph, arguments.program)
+    runners = {"query": sql, "cypher": cypher, "program": run}
+    [result] = (
+        runner(graph, getattr(arguments, name)) for name, runner in runners.items() if name in arguments
+    )
     if arguments.out:
         save_answer(graph, result, arguments.out)
         tell(f"Wrote {arguments.out}.")

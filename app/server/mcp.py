@@ -111,7 +111,7 @@ def _offers(services: Services) -> dict[str, _Offer]:
 def _operation(graph: Graph, tool: BaseTool) -> _Offer:
     def call(arguments: dict[str, Any]) -> tuple[str, bool]:
         reply = call_tool(tool, arguments)
-        if tool.name == "sql" and reply.status != "error":
+        if tool.name in ("sql", "cypher") and reply.status != "error":
             return f"{reply.content}\n{_brief(run(graph, reply.artifact['program']), 'table')}", False
         return str(reply.content), reply.status == "error"
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from graphwright.api.counselor import run, sql
+from graphwright.api.counselor import cypher, run, sql
 from graphwright.api.services import Services
 from graphwright.api.spread import find_sources
 from graphwright.graph_tools.query.allowance import in_turn
@@ -57,7 +57,7 @@ class Outbreak(BaseModel):
     rates: dict[str, float] = {}
 
 
-class SqlRequest(BaseModel):
+class QueryRequest(BaseModel):
     query: str = Field(max_length=MAX_LENGTH)
 
 
@@ -152,9 +152,14 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         return dict(zip(("before", "after"), report_frame(), strict=True))
 
     @router.post("/sql")
-    def query(asked: SqlRequest) -> Response:
+    def query(asked: QueryRequest) -> Response:
         """Run one SELECT over the graph's tables, with no model."""
         return in_turn(lambda: JSONResponse(sql(services.graph, asked.query)))
+
+    @router.post("/cypher")
+    def match(asked: QueryRequest) -> Response:
+        """Run one read-only Cypher query, with no model."""
+        return in_turn(lambda: JSONResponse(cypher(services.graph, asked.query)))
 
     @router.post("/run")
     def replay(asked: RunRequest) -> Response:

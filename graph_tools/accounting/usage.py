@@ -128,6 +128,10 @@ def reads_of(program: Program, interpreter: Interpreter) -> Reads:
             from graphwright.graph_tools.accounting.queries import add_query
 
             add_query(found, step.arguments[0], graph)
+        elif step.operation == "cypher":
+            from graphwright.graph_tools.accounting.cypher import add_cypher
+
+            add_cypher(found, step.arguments[0], graph)
         else:
             _add_step(found, step, interpreter)
     # The answer's own evidence shows which kinds of node and edge it is about.

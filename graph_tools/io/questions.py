@@ -158,8 +158,9 @@ def _asked(row: Any, number: int, solved: bool) -> Asked:
         return replace(asked, unanswerable=True)
     answer, rows = fields.get("answer", fields.get("answers")), _table_in(fields.get("rows"))
     program = fields.get("program") if isinstance(fields.get("program"), str) else None
-    if not program and isinstance(fields.get("sql"), str):
-        program = f"sql({json.dumps(fields['sql'])})"
+    for language in ("sql", "cypher"):
+        if not program and isinstance(fields.get(language), str):
+            program = f"{language}({json.dumps(fields[language])})"
     if fields.get("status", "answered") != "answered":
         raise ValueError("this is a run that gave no answer, and not a solved question.")
     if answer is None and rows is None and not program:

@@ -81,6 +81,10 @@ def _plainly(interpreter: Interpreter, program: Program, said: list[Any]) -> str
             from graphwright.graph_tools.query.sql.wording import query_in_words
 
             return clip(query_in_words(query, inputs), 2000)
+        case "cypher", [query]:
+            from graphwright.graph_tools.query.cypher.wording import cypher_in_words
+
+            return clip(cypher_in_words(query), 2000)
         case "shortest_path", [start, end, *_]:
             return f"the shortest path from {start} to {end}"
         case "weighted_path", [start, end, weight, *_]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
@@ -22,7 +23,7 @@ from graphwright.graph_tools.query.guidance.describing import value_lists
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.operations.tables import INPUTS
 from graphwright.graph_tools.query.previews import preview
-from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.program import call, parse
 from graphwright.graph_tools.query.sql.catalog import EITHER_WAY
 
 _OPERATIONS = (
@@ -44,6 +45,11 @@ _FAILURES = 3
 _VALUES = 3000
 """In characters."""
 _LOOK_ROWS, _LOOK_CHARACTERS = 50, 8000
+_CYPHER = re.compile(
+    r"(?i)//|(match|optional|unwind|call|return)\b|with\s++"
+    r'(?!recursive\b|("[^"]*"|\w+)\s*(\([^)]*\)\s*)?as\s*(not\s+)?(materialized\s*)?\()'
+)
+"""Both languages have WITH, but only SQL's goes on with `name AS (`."""
 
 
 def execute(state: QueryState, context: CounselorContext, budget: Budget) -> Update:
@@ -117,7 +123,12 @@ def _run(reply: Mapping[str, Any], state: QueryState, context: CounselorContext)
         inputs = {name: parse(part) for name, part in zip(INPUTS, reply["inputs"], strict=False)}
         if not text and len(inputs) != 1:
             raise ProgramError('Give a "query", or exactly one input that is the answer.')
-        program, repair = mended(text, inputs, context) if text else (inputs[INPUTS[0]], None)
+        if _CYPHER.match(text):
+            if inputs:
+                raise ProgramError('Cypher reads no inputs. Give cypher("...") as an input to a SELECT.')
+            program, repair = call("cypher", text), None
+        else:
+            program, repair = mended(text, inputs, context) if text else (inputs[INPUTS[0]], None)
         stated = [note(assumed) for assumed in reply["assumptions"] if assumed.strip()]
         attempt = attempt_of("capable", whole, program, stated, context) | {"stated": stated}
         if reply["action"] == "look":

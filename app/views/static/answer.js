@@ -9,9 +9,9 @@ const AT_FIRST = 24;
 const RINGED = 60;
 const AT_MOST = 2000;
 
-/** The SELECT, if that is all there is to a program. */
+/** The SQL or Cypher, if that is all there is to a program. */
 export function queryIn(program) {
-  const text = program?.match(/^v1: sql\(("(?:[^"\\]|\\.)*")\)$/s)?.[1];
+  const text = program?.match(/^v1: (?:sql|cypher)\(("(?:[^"\\]|\\.)*")\)$/s)?.[1];
   return text ? JSON.parse(text) : null;
 }
 

@@ -8,6 +8,10 @@ import { request } from "./server.js";
 import { sharing } from "./sharing.js";
 import { learnFromGuess, teachingForm } from "./teaching.js";
 
+// Both languages have WITH, but only SQL's goes on with `name AS (`.
+const CYPHER = /^\s*(\/\/|(match|optional|unwind|call|return)\b|with\s+(?!\s|recursive\b|("[^"]*"|\w+)\s*(\([^)]*\)\s*)?as\s*(not\s+)?(materialized\s*)?\())/i;
+const SQL = /^[\s(]*(select|with|from)\b/i;
+
 // The limits of the routes in server/page.py, and of what the agents read.
 const EVIDENCE_NODES = 2000;
 const HISTORY = 3;
@@ -67,7 +71,8 @@ export function conversation(panel, graph, changed) {
     const fault = html("p", { class: "warning", role: "alert" });
     const again = (event) => {
       event.preventDefault();
-      const [path, body] = /^\s*\(*\s*(select|with|from)\b/i.test(box.value) ? ["sql", { query: box.value }] : ["run", { program: box.value }];
+      const path = CYPHER.test(box.value) ? "cypher" : SQL.test(box.value) ? "sql" : "run";
+      const body = path === "run" ? { program: box.value } : { query: box.value };
       fill(fault);
       replay(turnOf(result), path, body, "You edited this query, and no agent has checked it.").catch((error) => fill(fault, error.message));
     };

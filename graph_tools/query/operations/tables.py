@@ -1,4 +1,4 @@
-"""Operations that make tables with SQL, and lead from a table back to nodes."""
+"""Operations that make tables with SQL or Cypher, and lead from a table back to nodes."""
 
 from __future__ import annotations
 
@@ -32,6 +32,12 @@ def sql(graph: Graph, query: str, *inputs: Result | None) -> Table:
     tables = {name: (of, as_input(graph, of)) for name, of in given if of is not None}
     engine, text = unmarked(query)
     return run_as(engine, graph, text, tables) if engine else run_query(graph, text, tables)
+
+
+def cypher(graph: Graph, query: str) -> Table:
+    from graphwright.graph_tools.query.cypher.running import run_cypher
+
+    return run_cypher(graph, query)
 
 
 def as_input(graph: Graph, result: Result) -> pa.Table:
@@ -102,6 +108,13 @@ OPERATIONS = (
         ),
         sql,
         takes_tables=True,
+    ),
+    Operation(
+        "cypher",
+        "The table that a read-only Cypher query gives. Labels are the graph's types, and every node has an "
+        "id and a name. There are no procedures or parameters.",
+        (Parameter("query", "text", "The query, such as MATCH (a)-[:knows*]->(b) RETURN DISTINCT b.name."),),
+        cypher,
     ),
     Operation(
         "nodes_in",

@@ -58,7 +58,7 @@ def execute(
 
     def fetch() -> tuple[pa.Table, int]:
         with _running(query, views, extra, seconds) as result:
-            return _fetched(_as_written(result) if exactly else result, exactly)
+            return fetched(_as_written(result) if exactly else result, exactly)
 
     return in_turn(fetch)
 
@@ -74,6 +74,16 @@ def every_row(query: exp.Query, views: Mapping[str, View], *, exactly: bool = Fa
 def _running(
     query: exp.Query, views: Mapping[str, View], extra: Mapping[str, Column] | None, seconds: float | None
 ) -> Iterator[Any]:
+    with sandbox(views, seconds) as (database, _):
+        for name, view in views.items():
+            columns = [*_needed(query, view, views), *([extra[name]] if extra and name in extra else [])]
+            _register(database, name, Stream(view, columns))
+        yield database.sql(written(query, quote=True))
+
+
+@contextmanager
+def sandbox(views: Mapping[str, View], seconds: float | None) -> Iterator[tuple[Any, threading.Event]]:
+    """An empty, locked database for a query on these tables, and the sign that its time is up."""
     # One thread keeps the order of sums, and so their last digits, the same in every run.
     threads = {} if is_large(views) else {"threads": 1}
     settings = {"memory_limit": f"{MEGABYTES * share():f}MB", **threads, **_LOCKED}
@@ -84,10 +94,7 @@ def _running(
             for zone in zones:
                 database.execute("SET TimeZone = ?", [zone])
             database.execute("SET lock_configuration = true")
-            for name, view in views.items():
-                columns = [*_needed(query, view, views), *([extra[name]] if extra and name in extra else [])]
-                _register(database, name, Stream(view, columns))
-            yield database.sql(written(query, quote=True))
+            yield database, interrupted
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             check_stop()
             if interrupted.is_set():
@@ -161,7 +168,7 @@ def _is_asked_for(name: str, query: exp.Query, view: View, views: Mapping[str, V
     return any(c.name.lower() == name and c.table.lower() in aliases for c in query.find_all(exp.Column))
 
 
-def _fetched(result: Any, exactly: bool) -> tuple[pa.Table, int]:
+def fetched(result: Any, exactly: bool) -> tuple[pa.Table, int]:
     reader, batches, total, size = result.to_arrow_reader(2048), [], 0, 0
     for batch in reader:
         if total < ANSWER_LIMIT:
