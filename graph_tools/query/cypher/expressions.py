@@ -213,7 +213,7 @@ class Expressions:
         last = self.value(otherwise) if otherwise else v.NOTHING
         kind = v.common(result.kind for result in (*results, last))
         arms = (f"WHEN {self.truth(t)} THEN {v.cast(r, kind)}" for t, r in zip(tests, results, strict=True))
-        return Value(fill("{0}", f"CASE {' '.join(arms)} ELSE {v.cast(last, kind)} END"), kind)
+        return Value(f"(CASE {' '.join(arms)} ELSE {v.cast(last, kind)} END)", kind)
 
     def _count_all(self) -> Value:
         return self._function("count", False)

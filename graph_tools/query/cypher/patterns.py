@@ -13,6 +13,7 @@ from graphwright.graph_tools.query.cypher.rows import Rows
 from graphwright.graph_tools.query.cypher.syntax import SUBQUERIES, Syntax, contains, made, variables
 from graphwright.graph_tools.query.operations.base import quoted
 
+_MOST_PARTS = 100
 _EQUALS = made("comparison", "=")
 _INTERIOR = [made("integer", "1"), made("negative", made("integer", "1"))]
 
@@ -73,6 +74,8 @@ class Pattern:
                 f"The variable {quoted(name[:60])} is in use, so it cannot be this {kind.name}."
             )
         self.kinds[name] = kind
+        if len(self.kinds) > _MOST_PARTS:
+            raise ProgramError(f"A MATCH has more than the limit of {_MOST_PARTS} nodes and relationships.")
         if bound and kind != v.NODE:
             self.conditions.append(
                 made("compare", made("variable", fresh := self._declare(None, kind)), _EQUALS, variable)

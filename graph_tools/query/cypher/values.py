@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from graphwright.graph_tools.errors import ProgramError
 
-_LONGEST_SQL = 200_000
+_LONGEST_SQL, _DEEPEST_LAMBDA = 200_000, 10
 _TYPES = {
     "null": "INTEGER",
     "boolean": "BOOLEAN",
@@ -68,6 +68,25 @@ class Value:
     stored: str | None = None
     """The property that it was read from."""
 
+    def __post_init__(self) -> None:
+        if len(self.sql) > _LONGEST_SQL or _has_deep_lambdas(self.sql):
+            raise ProgramError("An expression of the query is too large, or is nested too deeply.")
+
+
+def _has_deep_lambdas(sql: str) -> bool:
+    """DuckDB's work doubles with each lambda within another, and its limit on memory does not see that."""
+    depths = [0]
+    for sign in re.findall(r"lambda \w+[:,]|[()]", sql) if sql.count("lambda") > _DEEPEST_LAMBDA else ():
+        if sign == "(":
+            depths.append(depths[-1])
+        elif sign == ")":
+            depths.pop()
+        elif depths[-1] == _DEEPEST_LAMBDA:
+            return True
+        else:
+            depths[-1] += 1
+    return False
+
 
 NOTHING = Value("NULL", NULL)
 
@@ -92,8 +111,6 @@ def fill(template: str, *parts: str) -> str:
     sql = template.format(*(f"b{n}_{len(p)}" if n in shared else f"({p})" for n, p in enumerate(parts)))
     for n, part in shared.items():
         sql = f"list_transform([{part}], lambda b{n}_{len(part)}: {sql})[1]"
-    if len(sql) > _LONGEST_SQL:
-        raise ProgramError("An expression of the query is too large.")
     return f"({sql})"
 
 

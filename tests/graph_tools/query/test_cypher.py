@@ -133,6 +133,8 @@ REFUSED = {
     "RETURN 1 / 0": "Division by zero",
     "RETURN range(1, 10000000000)": "at most",
     "RETURN reduce(s = 'a', x IN range(1, 99) | s + s)": "limit",
+    "RETURN " + "size([x IN [1] | " * 18 + "1" + "])" * 18: "too deeply",
+    "MATCH (a)" + "--()" * 60 + " RETURN a": "limit of 100",
     "RETURN " + "[" * 500 + "]" * 500: "too deeply",
     "MATCH (n)\nRETURN n aside": "line 2, column 10",
 }
@@ -166,6 +168,12 @@ def test_distinct_ends_need_no_list_of_paths_and_other_queries_meet_the_limits(m
     monkeypatch.setattr(engine, "SECONDS", 0.2)
     with pytest.raises(ProgramError, match="stopped at the limit"):
         rows(graph, "MATCH (a), (b), (c), (d), (e), (f), (g), (h), (i), (j) RETURN count(*)")
+
+
+def test_an_undirected_edge_among_directed_ones_is_no_cycle_on_its_own():
+    source = nx.MultiDiGraph([("a", "b", {"undirected": True}), ("b", "c", {"undirected": True}), ("c", "b")])
+    query = "MATCH (n)-[*]->(n) RETURN DISTINCT n.id ORDER BY n.id"
+    assert rows(gw.load(source), query) == [["b"], ["c"]]
 
 
 def trails(graph, arrow, most):
