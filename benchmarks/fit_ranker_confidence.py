@@ -20,7 +20,7 @@ import graphwright as gw
 from graphwright.agents.counselor.words import held_against
 
 WEIGHTS = ROOT / "graph_tools" / "ranker" / "confidence.json"
-PULL = 1.0
+PULL = 3.0
 _IF_VOUCHED = 0.3
 """The weight of a reading that is an answer only if something vouches for a word."""
 _FOR_EACH = (

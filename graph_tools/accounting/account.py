@@ -282,6 +282,14 @@ class _Books:
             return "time" not in acts and not any(self._measures(f, "date") for f in self.reads.fields)
         if key == "common" and key_at(self.tokens, at - 1) in ("most", "least"):
             return "tally" not in acts
+        if key == "number" and key_at(self.tokens, at + 1) == "of" and acts.isdisjoint(("tally", "total")):
+            # A card's number is no number of cards.
+            is_plural = any(word.endswith("s") for word in self.keys[at + 2 : at + 4])
+            return is_plural and any(len(f.words) > 1 and f.words[-1] == "number" for f in self.reads.fields)
+        if key in ("highest", "lowest") and "tally" in acts:
+            kinds = [f for f in self.reads.fields if f.kind == "type"]
+            is_of_kind = any(spelled_at(self.keys[at + 1 : at + 2], f.words[-1:]) for f in kinds)
+            return is_of_kind and not any(f.is_measured for f in self.reads.fields)
         return key == "why"
 
     def _is_idle(self, at: int) -> bool:

@@ -98,7 +98,7 @@ class Reads:
     acts: set[str] = field(default_factory=set)
     """What it does, by the names in `grammar.ASKS_FOR`."""
     gives: set[str] = field(default_factory=set)
-    """The types of the result, if that is a set of nodes."""
+    """The types of the result, if that is a set of nodes or their count."""
     given: list[Field] = field(default_factory=list)
     """The columns behind a query's own. The parts of a formula are not among them."""
     dates: list[tuple[str, list[str]]] = field(default_factory=list)
@@ -143,8 +143,9 @@ def reads_of(program: Program, interpreter: Interpreter) -> Reads:
     found.fields += [
         Field("relation", name, name) for name in {graph.spelling("relation", e[1]) for e in evidence.edges}
     ]
-    if isinstance(result, Nodes):
-        found.gives = set(graph.all_types_of(result.members[:_SAMPLE]))
+    counted = interpreter.run(program.inputs[0]) if program.operation == "count" else result
+    if isinstance(counted, Nodes):
+        found.gives = set(graph.all_types_of(counted.members[:_SAMPLE]))
     if any(kind_of(numbers_if_possible(cells)) == "number" for cells in _columns(result)):
         found.acts.add("number")
     if not len(result) or any(_TIME.search(str(c)) for cells in _columns(result) for c in cells[:5]):

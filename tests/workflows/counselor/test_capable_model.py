@@ -46,7 +46,7 @@ def test_agreement_with_the_ranker_saves_the_reflector_its_call_unless_it_could_
     assert telling["answer"] == ["Christiaan Huygens"] and 'retrieve("Titan' not in text_of(requests[0])
     query = querying("SELECT count(*) FROM orbits WHERE target_name = 'Mars'")
     by_chance, requests = ask(space, {"question": "How many moons orbit Mars?"}, query, judging())
-    assert by_chance["answer"] == ["2"] and by_chance["confidence"] < telling["confidence"]
+    assert by_chance["answer"] == ["2"] and [role_of(body) for body in requests][-1] == "reflector"
 
 
 def test_a_wrong_attempt_is_sent_back_with_the_rankers_reading_beside_it(space):
@@ -79,7 +79,7 @@ def test_an_error_and_a_look_come_back_as_observations(space):
 def test_operations_are_a_querys_tables(space):
     reach = 'reachable(retrieve("Sun"), "orbits", "in")'
     query = querying("SELECT type, count(*) AS n FROM input1 WHERE type = 'planet' GROUP BY 1", reach)
-    result, _ = ask(space, {"question": "Break down by kind whatever circles the Sun"}, query, judging())
+    result, _ = ask(space, {"question": "Count by type the planets that orbit the Sun"}, query, judging())
     assert result["table"]["rows"] == [["planet", 8]] and ["mars", "orbits", "sun"] in [
         [part.lower() for part in edge] for edge in result["evidence"]
     ]

@@ -56,6 +56,13 @@ def test_a_word_that_nothing_stands_for_makes_a_guess(counselor, question, word)
         ("When was Titan discovered?", 'neighbors(retrieve("Titan"), "discovered", "in")', ["When"]),
         ("When was Titan discovered?", 'feature(retrieve("Titan"), "discovery_year")', []),
         ("Which moons orbit Io?", 'neighbors(retrieve("Io"), "orbits", "out")', ["moons"]),
+        ("How many planets orbit Mars?", 'count(neighbors(retrieve("Mars"), "orbits", "in"))', ["planets"]),
+        ("Which is the highest planet?", 'top(degree(nodes("planet"), "orbits", "in"))', ["highest"]),
+        (
+            "Which planets have more than 2 moons?",
+            "SELECT p.name FROM planet p, moon WHERE p.radius_km > 2",
+            ["2"],
+        ),
         ("Why does Io orbit?", 'neighbors(retrieve("Io"), "orbits", "out")', ["Why"]),
     ],
 )

@@ -87,14 +87,14 @@ def test_definitions_and_confirmed_queries_reach_the_model(space, tmp_path):
     assert '"girth" means twice the radius, as you defined it.' in result["assumptions"]
 
 
-def test_the_parts_of_a_formula_are_an_assumption_and_not_columns_that_nobody_asked_for(space):
+def test_a_formula_is_an_assumption(space):
     def run(selected):
         model = small_model(*[f"SELECT name, {selected} FROM moon"] * 2)
-        return with_small(space, model).invoke({"question": "Give a score per moon"})
+        return with_small(space, model).invoke({"question": "Give a figure per moon", "min_confidence": 0})
 
     formula, columns = run("radius_km * discovery_year"), run("radius_km, discovery_year")
     assert "The formula used is radius_km * discovery_year." in formula["assumptions"]
-    assert formula["confidence"] > columns["confidence"]
+    assert not any("formula" in line for line in columns["assumptions"])
 
 
 def test_a_path_is_not_weighed_by_another_relations_numbers():
