@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fitting import Observation, fit, held_out, reliability
-from people import Group, Row, from_suites, gives, lines_of, spider
+from people import Group, Row, from_suites, gives, lines_of, networks, spider
 from suites import ROOT
 
 import graphwright as gw
@@ -41,8 +41,7 @@ def observe(group: Group) -> Iterator[Observation]:
             loose = held_against(question["question"], program, context, by_model=False).loose
             if all(word.is_word for word in loose):
                 right = is_met(gw.run(context.graph, program), question)
-                weight = question.get("weight", 1.0) * (_IF_VOUCHED if loose else 1)
-                yield Observation(str(group.graph), ranking.signs, right, weight)
+                yield Observation(str(group.graph), ranking.signs, right, _IF_VOUCHED if loose else 1)
 
 
 def is_met(result: dict, question: Row) -> bool:
@@ -71,16 +70,14 @@ def counts_for_each(path: Path) -> Group:
         )
         things = re.sub(r"(?<=[^aeiou])ys$", "ies", f"{relation.source}s")
         question = wording.format(things, relation.target).replace("_", " ")
-        questions.append(
-            {"question": question, "rows": gw.sql(graph, query)["table"]["rows"], "weight": 0.25}
-        )
+        questions.append({"question": question, "rows": gw.sql(graph, query)["table"]["rows"]})
     return Group("own", path, questions)
 
 
 def groups_in(data: Path) -> list[Group]:
     solved = [*from_suites(data, "solved", 60), *from_suites(data, "unanswerable-solved")]
     made = [counts_for_each(group.graph) for group in from_suites(None, "solved")]
-    return [*made, *spider(data, lines_of(data / "spider" / "tune.jsonl"), 30), *solved]
+    return [*made, *spider(data, lines_of(data / "spider" / "tune.jsonl"), 30), *solved, *networks("tune")]
 
 
 def main() -> None:

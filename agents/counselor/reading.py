@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.refusals import inexpressible, not_understood, unresolved
 from graphwright.agents.counselor.state import Proposal, QuestionState, answering, declining
@@ -56,6 +58,9 @@ def read(question: str, context: CounselorContext) -> ReadState:
     if candidates and not known and (not obstacle or obstacle["status"] == "ambiguous"):
         found = held_against(question, candidates[0].program.versioned, context, by_model=False)
     nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:_NEAREST]
+    if "same_pattern" in ranking.signs:
+        # A lesson has these very words, about other nodes.
+        found = replace(found, loose=[])
     is_whole = all(word.is_word for word in found.loose)
     return {
         "candidates": [candidate.program.versioned for candidate in candidates],

@@ -5,12 +5,14 @@ A loose word may still be vouched for, by a lesson, the glossary or a model. Oth
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from graphwright.graph_tools.accounting.grammar import (
     ASKERS,
@@ -27,6 +29,8 @@ from graphwright.graph_tools.accounting.grammar import (
 from graphwright.graph_tools.accounting.spelling import roots, spelled_at
 from graphwright.graph_tools.accounting.usage import Field, Reads
 from graphwright.graph_tools.embeddings import common_words
+from graphwright.graph_tools.graph.schema import EDGE_PREFIX
+from graphwright.graph_tools.graph.values import is_numbers
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.ranker.english import (
     EDGE_WORDS,
@@ -166,7 +170,7 @@ class _Books:
             (range(at, at + 1), rank, rank) for at, key in enumerate(self.keys) if (rank := _RANKS.get(key))
         ]
         for span, low, high in found:
-            if self._counts_in_vain(span):
+            if self._counts_in_vain(span) or self._is_out_of_scale(span, low):
                 self.missing.append(span)
             elif self._has(low) or self._has(high):
                 self.used.update(span)
@@ -186,6 +190,18 @@ class _Books:
             and any(f.kind == "type" and spelled_at(noun, f.words[-1:]) for f in fields)
             and not any(f.is_measured and not _is_id(f) and spelled_at(noun, f.words) for f in fields)
         )
+
+    def _is_out_of_scale(self, span: range, bound: float | str) -> bool:
+        """A spreadsheet shows 0.15 as 15%, so "over 20%" must not be compared as 20."""
+        graph, written = self.vocabulary.graph, self.question.text[self.tokens[span.start].start :]
+        if bound not in self.reads.numbers or not re.match(r"[\d.,]+ ?%", written) or self.reads.formulas:
+            return False
+        columns = (
+            graph.node_attributes.get(f.label, graph.edge_attributes.get(f.label.removeprefix(EDGE_PREFIX)))
+            for f in self.reads.fields
+            if f.is_measured and 100 not in self.reads.numbers
+        )
+        return any(c is not None and is_numbers(c) and (pc.max(c).as_py() or 0) <= 1 for c in columns)
 
     def _has(self, bound: float | str) -> bool:
         if isinstance(bound, str):
@@ -320,6 +336,7 @@ class _Books:
     def take_light_words(self) -> None:
         fields, graph = self.reads.fields, self.vocabulary.graph
         verbs = [f for f in fields if f.kind == "relation" and f not in self.named and self._is_verb(f)]
+        labels = self.vocabulary.labels
         subject = label_words([PurePath(graph.name or "").stem])[0]
         for at in self._open():
             key, before_noun = (
@@ -338,7 +355,7 @@ class _Books:
                 or (key in RESIDING and any(map(_is_plain_place, fields)))
                 or (key in ("title", "titles") and not self._is_label(at))
                 or (key in TIMES and any(self._measures(field, "date") for field in fields))
-                or (spelled_at([key], subject) and not self._is_label(at))
+                or (spelled_at([key], subject) and not any(spelled_at([key], each.words) for each in labels))
             ):
                 self.used.add(at)
 

@@ -14,7 +14,7 @@ from graphwright.graph_tools.logistic import Signs, logit
 from graphwright.graph_tools.query.results import Nodes, Values
 from graphwright.graph_tools.query.sql.naming import words_of
 from graphwright.graph_tools.ranker.coverage import Term, best_fit, cover, terms_of
-from graphwright.graph_tools.ranker.doubts import ignores_direction, percentages_of_fractions
+from graphwright.graph_tools.ranker.doubts import ignores_direction
 from graphwright.graph_tools.ranker.features import refusal_features
 from graphwright.graph_tools.ranker.mentions import SURE
 from graphwright.graph_tools.ranker.question import ParsedQuestion
@@ -50,7 +50,6 @@ class Inspection:
         if "for_each" not in draft.traits:
             spans += [range(at, at + 1) for at in self._groupings()]
         found = [self._text(span) for span in spans if span and draft.tokens.isdisjoint(span)]
-        found += percentages_of_fractions(draft.program, question.text, self.vocabulary.graph)
         if ignores_direction(self.best, self.vocabulary):
             # Any word but the relation's own may be what gives the direction.
             found += [term["text"] for term in self.terms() if cover(term, self.used()) < _SAME_KIND][:1]

@@ -7,7 +7,8 @@ import graphwright as gw
 
 
 def asker(graph):
-    counselor = gw.graph_counselor(graph, "none", memory=False)
+    """Best guesses count, since many of these words spell no relation."""
+    counselor = gw.graph_counselor(graph, "none", memory=False, min_confidence=0)
 
     def ask(question):
         result = counselor.invoke({"question": question})

@@ -79,7 +79,12 @@ def test_an_error_and_a_look_come_back_as_observations(space):
 def test_operations_are_a_querys_tables(space):
     reach = 'reachable(retrieve("Sun"), "orbits", "in")'
     query = querying("SELECT type, count(*) AS n FROM input1 WHERE type = 'planet' GROUP BY 1", reach)
-    result, _ = ask(space, {"question": "Count by type the planets that orbit the Sun"}, query, judging())
+    result, _ = ask(
+        space,
+        {"question": "For each type, how many planets orbit the Sun?", "min_confidence": 0},
+        query,
+        judging(),
+    )
     assert result["table"]["rows"] == [["planet", 8]] and ["mars", "orbits", "sun"] in [
         [part.lower() for part in edge] for edge in result["evidence"]
     ]

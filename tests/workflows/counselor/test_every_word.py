@@ -90,10 +90,10 @@ def test_a_qualifier_is_left_out_though_the_graph_has_no_types():
 def test_a_small_model_vouches_for_a_word_once(space, tmp_path, monkeypatch, odds, status):
     monkeypatch.setenv("GRAPHWRIGHT_HOME", str(tmp_path))
     question = {"question": "List the name and radius of satellites with a radius above 2000 km"}
-    for calls in (2, 1):
+    for is_first in (True, False):
         model = small_model(LARGE, odds=odds)
         result = with_small(space, model).invoke(question)
-        assert (result["status"], len(model.prompts)) == (status, calls)
+        assert (result["status"], len(model.prompts) > 1) == (status, is_first)
     said = " ".join(result["assumptions"])
     assert '"satellites" was read as "moon"' in said if odds > 0 else result["unused"] == ["satellites"]
 

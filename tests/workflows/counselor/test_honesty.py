@@ -172,5 +172,5 @@ def test_a_percentage_is_not_compared_with_fractions():
     nx.set_node_attributes(graph, {"Kettle": 0.15, "Toaster": 0.25}, "discount")
     nx.set_node_attributes(graph, "product", "type")
     result = ask(graph, "Which products have a discount under 20%?")
-    assert result["status"] == "gave_up" and "20%" in result["text"]
+    assert result["status"] == "gave_up" and result["unused"] == ["20"]
     assert ask(graph, "Which products have a discount under 0.2?")["answer"] == ["Kettle"]
