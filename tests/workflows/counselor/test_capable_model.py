@@ -81,7 +81,7 @@ def test_operations_are_a_querys_tables(space):
     query = querying("SELECT type, count(*) AS n FROM input1 WHERE type = 'planet' GROUP BY 1", reach)
     result, _ = ask(
         space,
-        {"question": "For each type, how many planets orbit the Sun?", "min_confidence": 0},
+        {"question": "How many planets orbit the Sun, by type?", "min_confidence": 0},
         query,
         judging(),
     )
