@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from graphwright.api.flow import flow_predictor
     from graphwright.api.labelling import graph_agent
     from graphwright.api.lessons import lessons, undo_lesson
+    from graphwright.api.links import likely_links
     from graphwright.api.protection import plan_protection
     from graphwright.api.searching import retriever, search
     from graphwright.api.spread import choose_seeds, find_sources, simulate
@@ -49,6 +50,7 @@ __all__ = [
     "graph_agent",
     "graph_counselor",
     "lessons",
+    "likely_links",
     "load",
     "plan_protection",
     "refresh",
@@ -74,6 +76,7 @@ _HOMES = {
     "api.corrections": ("correct_labels", "corrections", "undo_correction"),
     "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
+    "api.links": ("likely_links",),
     "api.protection": ("plan_protection",),
     "api.searching": ("retriever", "search"),
     "api.storing": ("refresh", "save"),

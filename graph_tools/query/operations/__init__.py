@@ -5,6 +5,7 @@ from graphwright.graph_tools.query.operations import (
     cuts,
     edges,
     lookup,
+    predictions,
     reach,
     routes,
     sets,
@@ -30,6 +31,7 @@ OPERATIONS = {
         structure,
         cuts,
         spreads,
+        predictions,
     )
     for operation in module.OPERATIONS
 }
