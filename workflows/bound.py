@@ -14,6 +14,7 @@ from langgraph.graph.state import CompiledStateGraph, StateGraph
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.stopping import check_stop
+from graphwright.workflows.inputs import as_fields
 
 PURPOSES = {
     "graph_counselor": "Answer a question in English from the graph, with its program and evidence. "
@@ -79,7 +80,7 @@ class Workflow(CompiledStateGraph[Any, Any, Any, Any]):
 
     def _whole(self, input: Any) -> Any:
         """A field that is left out is None, and not whatever a checkpointed thread held from its last run."""
-        fields = self.builder.schemas[self.builder.input_schema]
+        fields, input = self.builder.schemas[self.builder.input_schema], as_fields(self.get_name(), input)
         return dict.fromkeys(fields) | input if isinstance(input, dict) else input
 
     def _bound(self, options: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from graphwright.agents.budget import Limits
 from graphwright.agents.counselor.experience import Experience
 from graphwright.agents.counselor.route import Route
+from graphwright.agents.counselor.text.prose import Prose
 from graphwright.agents.models.base import Model
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.program import parse
@@ -42,6 +43,10 @@ class CounselorContext:
         from graphwright.graph_tools.query.guidance.guide import Guide
 
         return Guide(self.graph)
+
+    @cached_property
+    def prose(self) -> Prose:
+        return Prose(self.graph)
 
     @property
     def steps(self) -> int:

@@ -59,7 +59,7 @@ def read_in_turn(question: str, history: Sequence[Turn], context: CounselorConte
     before, asked = last["question"], context.experience.analyse(question)
     if not last.get("program") and (picked := _namesake(asked, before, context)):
         return picked
-    if not _leans(asked):
+    if not leans(asked):
         return read(question, context)
     if not is_as_worded(last, context):
         with suppress(ProgramError):
@@ -143,7 +143,7 @@ def _renamed(name: Mention, sought: list[Sought], context: CounselorContext) -> 
     return changes
 
 
-def _leans(asked: ParsedQuestion) -> bool:
+def leans(asked: ParsedQuestion) -> bool:
     """It opens as a continuation, points back, or names nothing in the graph before a pronoun."""
     if _CONTINUES.search(asked.text) or _POINTS_BACK.search(asked.text):
         return True
@@ -256,6 +256,11 @@ def _extent(question: ParsedQuestion, span: range) -> tuple[int, int]:
     return question.tokens[span.start].start, question.tokens[span.stop - 1].end
 
 
+def naming(question: str, name: str) -> str:
+    """With the name in the place of its first pronoun."""
+    return _PRONOUN.sub(lambda m: name + "'s" * (m[0].lower() in ("its", "his", "their")), question, count=1)
+
+
 def on_last_result(question: str, last: Program, context: CounselorContext) -> ReadState | None:
     result, graph = context.toolbox.interpreter.run(last), context.graph
     if sorting := _SORTING.search(question):
@@ -264,10 +269,7 @@ def on_last_result(question: str, last: Program, context: CounselorContext) -> R
     if not isinstance(result, Nodes) or len(kinds := graph.types_of(result.members)) != 1:
         return None
     if len(result) == 1:
-        name = graph.names_of(result.members)[0]
-        worded = _PRONOUN.sub(
-            lambda m: name + "'s" * (m[0].lower() in ("its", "his", "their")), question, count=1
-        )
+        worded = naming(question, graph.names_of(result.members)[0])
         if worded != question:
             return read(worded, context)
     noun = f"{kinds[0].replace('_', ' ')}s"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.recommending import recommendation
 from graphwright.agents.counselor.refusals import inexpressible, not_understood, unresolved
 from graphwright.agents.counselor.state import Proposal, QuestionState, answering, declining
 from graphwright.agents.counselor.words import held_against
@@ -16,6 +17,8 @@ from graphwright.graph_tools.ranker.ranking import Ranking
 
 _NEAREST = 60
 _FAINT = 0.01
+_PREDICTED = 0.85
+"""That a prediction is what was asked for. Each link has its own score."""
 _LACKING = 0.15
 """The ranker's confidence is fitted on readings that lack no name, number or operation."""
 _ALIEN = 0.45
@@ -51,6 +54,9 @@ def read(question: str, context: CounselorContext) -> ReadState:
             text = "The graph cannot answer this, as you have taught it."
             return unread() | {"known": True, "obstacle": declining("gave_up", "cannot_express", text)}
         return settled_on(parse(taught.program))
+    if predicted := recommendation(question, context):
+        program, assumed, left = predicted
+        return settled_on(program, _PREDICTED) | {"known": not left, "ignored": left, "assumed": [assumed]}
     ranking = context.experience.rank(question)
     candidates = [r for n, r in enumerate(ranking.candidates) if n == 0 or r.probability >= _FAINT]
     obstacle = _obstacle(ranking, candidates[0].probability if candidates else 0.0, context)

@@ -20,6 +20,17 @@ Role = Callable[[Any, "CounselorContext", Budget], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
+class Reader:
+    """The executor of a question that is answered from text."""
+
+    read: Role
+    rooms: tuple[int, ...]
+    """The characters that it is shown of each passage of a search, the best first."""
+    is_chosen: bool = False
+    """The route's own executor hands it the questions that no rule does."""
+
+
+@dataclass(frozen=True)
 class Route:
     name: str
     state: type
@@ -32,6 +43,8 @@ class Route:
     callers: tuple[str, ...]
     """The roles that call a model."""
     min_confidence: float = TRUSTED
+    reader: Reader | None = None
+    """It joins the roles when a workflow is built on a graph that has text."""
 
     @property
     def is_paper(self) -> bool:

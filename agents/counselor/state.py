@@ -27,6 +27,43 @@ class Suggestion(TypedDict):
     type: str
 
 
+class Citation(TypedDict):
+    id: str
+    """The node whose text has the quotation. For an edge's text, it is the edge's source."""
+    quote: str
+    edge: NotRequired[list[str]]
+
+
+class Passage(TypedDict):
+    id: str
+    name: str
+    edge: list[str] | None
+    texts: list[str]
+    """Excerpts of the node's or the edge's text, exactly as they stand there."""
+    group: int
+    """The community that it stands for, or 0."""
+
+
+class Inquiry(TypedDict):
+    """A question that is being answered from text."""
+
+    kind: str
+    """ "about" a node, "between" two, on a "topic", about the "whole", or else "open"."""
+    nodes: list[int]
+    """The rows of those that it is about, or of the edges between."""
+    type: str | None
+    earlier: list[str]
+    searches: list[str]
+    """Those that are still to do."""
+    searched: list[str]
+    passages: list[Passage]
+    notes: list[str]
+    faults: list[str]
+    remarks: list[str]
+    """The last draft's faults, and those that were sent back."""
+    may_query: bool
+
+
 class Proposal(TypedDict):
     """How a role would end the run."""
 
@@ -35,7 +72,8 @@ class Proposal(TypedDict):
     text: str
     program: str | None
     answer: list[str]
-    """Written by a model. With a program, the answer is computed instead."""
+    """Written by a model. With a program and no citations, the answer is computed instead."""
+    citations: list[Citation]
     suggestions: list[Suggestion]
     assumptions: list[str]
     unused: list[str]
@@ -51,6 +89,7 @@ class Turn(TypedDict):
     question: str
     program: NotRequired[str | None]
     standalone: NotRequired[str | None]
+    answer: NotRequired[list[str] | None]
 
 
 class QuestionState(TypedDict, total=False):
@@ -63,6 +102,7 @@ class QuestionState(TypedDict, total=False):
     steps: list[Step]
     usage: Spent
     seconds: float
+    inquiry: Inquiry | None
     proposal: Proposal | None
     settled: bool
 
@@ -78,6 +118,7 @@ def answering(program: str | None, confidence: float = 0.0, assumptions: Sequenc
         text="",
         program=program,
         answer=[],
+        citations=[],
         suggestions=[],
         assumptions=list(assumptions),
         unused=[],

@@ -34,5 +34,6 @@ def in_waves(
             wave, answer_all([(questions[n], histories[parents[n]]) for n in wave]), strict=True
         ):
             turn = {field: turn_of(result).get(field) for field in ("question", "standalone", "program")}
+            turn |= {"answer": turn_of(result)["answer"]} if turn_of(result).get("citations") else {}
             results[at], histories[at] = result, [*histories[parents[at]][-2:], turn]
     return [results[at] for at in range(len(questions))]

@@ -8,7 +8,7 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def example(name: str) -> Path:
-    """An example graph's folder: "space" for questions, "tickets" for labels or "village" for spreads."""
+    """An example's folder: "space" or "island" (questions), "tickets" (labels) or "village" (spreads)."""
     names = sorted(path.name for path in EXAMPLES.iterdir() if path.is_dir())
     if name not in names:
         raise InputError(f"There is no example {name!r}. Choose from {', '.join(names)}.")

@@ -41,10 +41,12 @@ def show_answer(answer: Mapping[str, Any], *, evidence: bool = True, to_accept: 
         show(f"No answer ({status}). {one_line(answer['text'])}")
         if reading := answer.get("reading"):
             _show_guess(reading, answer["unused"])
+            _section("Sources", cited := citation_lines(answer, reading["text"]), len(cited))
             if to_accept:
                 show(to_accept)
         return
     _show_rows("Answer:", answer["table"], answer["text"])
+    _section("Sources", cited := citation_lines(answer, answer["text"]), len(cited))
     _show_doubts(answer.get("unused", ()), answer.get("assumptions", ()))
     if "confidence" in answer:
         show(f"Confidence: {answer['confidence']:.2f}, decided by the {answer['decided_by']}")
@@ -175,6 +177,16 @@ def evidence_lines(answer: Mapping[str, Any]) -> tuple[list[str], list[str]]:
         holder = answer["names"][read["node"]] if "node" in read else edge(read["edge"])
         values.append(f"{holder}: {read['attribute']} = {read['value'][:300]}")
     return [edge(triple) for triple in answer["evidence"]], values
+
+
+def citation_lines(answer: Mapping[str, Any], shown: str = "") -> list[str]:
+    """A quotation that is already in what is `shown` is not given again."""
+    lines = []
+    for number, cited in enumerate(answer.get("citations", ()), 1):
+        name = " and ".join(answer["names"][end] for end in cited.get("edge", [cited["id"]])[::2])
+        quote = "" if " ".join(cited["quote"].split()) in shown else f': "{cited["quote"]}"'
+        lines.append(f"[{number}] {name}{quote}")
+    return lines
 
 
 def _section(title: str, lines: list[str], total: int) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from graphwright.api.conversations import History, in_waves
 from graphwright.cli import batches, options
-from graphwright.cli.answers import evidence_lines, write_answer
+from graphwright.cli.answers import citation_lines, evidence_lines, write_answer
 from graphwright.cli.terminal import tell
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io.questions import Asked, read_questions
@@ -74,6 +74,7 @@ def _counting(answers: Iterable[Result], statuses: Counter[str]) -> Iterator[Res
 
 def _cells(graph: Graph, answer: Result) -> list[object]:
     edges, values = evidence_lines(answer)
+    values += citation_lines(answer)
     lines = [*edges[:_EDGES], *values[:_EDGES]]
     if more := answer["evidence_total"] + len(values) - len(lines):
         lines.append(f"and {more:,} more")

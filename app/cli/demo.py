@@ -23,6 +23,7 @@ _CONVERSATION = (
     "And above 1500 km?",
 )
 _WITHOUT_MODEL = ("Which moons orbit Mars?", "And Jupiter?")
+_TWO_PAGES, _ONE_PAGE = "Where was the designer of Skarvik Light born?", "Who was Ingrid Halvard?"
 _TICKET = "Courier left it with a neighbour"
 _SNAPSHOT = {"direction": "forward", "nodes": ["20", "21", "22", "24", "90"], "interval": 1, "steps": 2}
 
@@ -37,7 +38,7 @@ def register(commands: options.Commands) -> None:
 def _run(arguments: argparse.Namespace) -> None:
     _announce_downloads(arguments.model)
     settings = replace(options.model_settings(arguments), memory=False)
-    for job in (_ask, _classify, _flow):
+    for job in (_ask, _read, _classify, _flow):
         job(settings)
     show(f'\nNext: graphwright serve "{EXAMPLES / "space"}", or point any command at your own graph.')
 
@@ -58,6 +59,18 @@ def _ask(settings: ModelSettings) -> None:
                 raise GraphwrightError(answer["text"])
             show_answer(answer)
             history = [*history, answer]
+
+
+def _read(settings: ModelSettings) -> None:
+    from graphwright.agents.models import resolve_spec
+    from graphwright.api.counselor import counselor_for
+
+    question = _TWO_PAGES if resolve_spec(settings.model) != "none" else _ONE_PAGE
+    show(f"\nThe same, on a folder of Markdown pages about an invented island\n\nQuestion: {question}")
+    answer = follow(counselor_for(EXAMPLES / "island", settings), {"question": question})
+    if answer["status"] == "error":
+        raise GraphwrightError(answer["text"])
+    show_answer(answer)
 
 
 def _classify(settings: ModelSettings) -> None:

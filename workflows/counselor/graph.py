@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,15 @@ from langgraph.graph import END, START, StateGraph
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.route import ROLES
+from graphwright.agents.counselor.text.roles import with_reader
 from graphwright.workflows.bound import Workflow, compiled
 from graphwright.workflows.counselor import nodes
 from graphwright.workflows.counselor.state import Answer, Question
 
 
 def build(context: CounselorContext, checkpointer: Any = None) -> Workflow:
+    if context.route.reader and context.prose:
+        context = replace(context, route=with_reader(context.route, context.route.reader))
     route = context.route
     graph: Any = StateGraph(
         route.state, context_schema=CounselorContext, input_schema=Question, output_schema=Answer

@@ -13,7 +13,7 @@ from graphwright.agents.budget import budgeted, ending
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.conversation import TURNS
 from graphwright.agents.counselor.route import Role, Update, ended
-from graphwright.agents.counselor.state import QuestionState, Turn, declining
+from graphwright.agents.counselor.state import TRUSTED, QuestionState, Turn, declining
 from graphwright.agents.models.base import Usage
 from graphwright.graph_tools.errors import GraphwrightError, ModelError
 from graphwright.graph_tools.io.questions import MAX_QUESTION, complaint_about
@@ -26,12 +26,12 @@ def prepare(state: QuestionState, runtime: Runtime[CounselorContext]) -> Update:
     context, question, least = runtime.context, state.get("question"), state.get("min_confidence")
     text = str(question or "").encode(errors="replace").decode()
     blank: Update = {"question": text, "standalone": text, "history": None, "steps": []}
-    blank |= {"usage": asdict(Usage()), "seconds": 0.0, "proposal": None, "settled": False}
+    blank |= {"usage": asdict(Usage()), "seconds": 0.0, "inquiry": None, "proposal": None, "settled": False}
     blank["min_confidence"] = context.min_confidence if least is None else least
     if complaint := complaint_about(question) or _complaint_about_options(state.get("history"), least):
         return blank | ended(declining("error", "bad_input", complaint))
     try:
-        history = list(map(_turn, (state.get("history") or [])[-TURNS:]))
+        history = [_turn(turn, context) for turn in (state.get("history") or [])[-TURNS:]]
         return {**blank, **context.route.prepare(text, history, context)}
     except ModelError as error:
         return blank | ended(declining(*ending(error)))
@@ -65,7 +65,15 @@ def _complaint_about_options(history: object, least: object) -> str | None:
     return None
 
 
-def _turn(given: Turn) -> Turn:
+def _turn(given: Turn, context: CounselorContext) -> Turn:
     """Without the rest of an earlier result, which may be large."""
     asked = (given.get("standalone") or given["question"])[-MAX_QUESTION:].encode(errors="replace").decode()
-    return Turn(question=asked, program=given.get("program"))
+    turn = Turn(question=asked, program=given.get("program"))
+    if not turn["program"] and isinstance(answer := given.get("answer"), list):
+        turn["answer"] = [str(item)[:300].encode(errors="replace").decode() for item in answer[:3]]
+        if "program" not in given:
+            # A chat's messages hold no program, so the question is read again.
+            again = context.route.prepare(asked, [], context)
+            is_read = again.get("ranker_confidence", 0) >= TRUSTED and not again["ignored"]
+            turn["program"] = again["candidates"][0] if is_read and not again.get("inquiry") else None
+    return turn

@@ -8,17 +8,20 @@ from typing import Any
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.refusals import not_understood
-from graphwright.agents.counselor.state import Proposal, QuestionState, declining
+from graphwright.agents.counselor.state import Citation, Proposal, QuestionState, declining
 from graphwright.agents.models.base import Usage
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.grading import rows_in
 from graphwright.graph_tools.query.operations.base import quoted
-from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.operations.predictions import PREDICTED
+from graphwright.graph_tools.query.program import parse, steps_of
 from graphwright.graph_tools.query.proof import prove, sentence
 from graphwright.graph_tools.ranker.phrasing import phrase
 from graphwright.workflows.counselor.state import Answer, OfferedReading
 
 _INCOMPLETE = 0.5
 """The most confidence in a result that leaves out a word."""
+_ONLY_FOUND = "I found text that may say, but could not read the answer from it surely enough."
 
 
 def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, Any]:
@@ -33,18 +36,31 @@ def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, An
         return _unproved(proposal) | given
     sure = min(proposal["confidence"], _INCOMPLETE if proposal["unused"] else 1)
     result: dict[str, Any] = _unproved(proposal) | {"confidence": round(sure, 4)}
-    if proposal["program"] is None:
+    if citations := proposal["citations"]:
+        result |= _quoted_from(citations, context.graph)
+    elif proposal["program"] is None:
         result["text"] = f"{sentence(proposal['answer'])} (written by the model, not computed from the graph)"
     else:
         result |= prove(context.graph, context.result(proposal["program"])) | {"grounded": True}
     result["assumptions"] = list(dict.fromkeys(_assumptions(proposal, state, context)))
     least = context.route.min_confidence if state["min_confidence"] is None else state["min_confidence"]
+    if citations and not proposal["program"] and state["min_confidence"] is None:
+        least = 0  # Its quotations are its check, and there is no program to offer as a guess.
     # A result that leaves out a word is a guess, which only a least confidence of 0 takes.
     if least == 0 or (result["confidence"] >= least and not proposal["unused"]):
         return result | given
     declined = _unproved(not_understood(proposal["unused"], by_model=called)) | given
     reading = proposal["program"] and _reading(result, context)
+    if citations:
+        declined |= {name: result[name] for name in ("citations", "names")} | {"text": _ONLY_FOUND}
     return declined | {"unused": proposal["unused"], "reading": reading or None}
+
+
+def _quoted_from(citations: list[Citation], graph: Graph) -> dict[str, Any]:
+    edges = list({tuple(edge): edge for each in citations if (edge := each.get("edge"))}.values())
+    ids = list(dict.fromkeys([*(each["id"] for each in citations), *(edge[2] for edge in edges)]))
+    names = dict(zip(ids, graph.names_of(graph.name_index.rows_of_ids(ids)), strict=True))
+    return {"grounded": True, "evidence": edges, "evidence_total": len(edges), "names": names}
 
 
 def _reading(result: Mapping[str, Any], context: CounselorContext) -> OfferedReading:
@@ -92,6 +108,10 @@ def _unproved(proposal: Proposal) -> dict[str, Any]:
 def _assumptions(proposal: Proposal, state: QuestionState, context: CounselorContext) -> Iterator[str]:
     if state["standalone"] != state["question"] and not state["standalone"].endswith(state["question"]):
         yield f"The question was read as {quoted(state['standalone'])}."
+    if proposal["program"] and any(
+        s.operation == "likely_links" for s in steps_of(parse(proposal["program"]))
+    ):
+        yield PREDICTED
     yield from proposal["assumptions"]
     for (kind, name), kept in context.graph.as_written.respelled.items():
         if kept.lower() in (proposal["program"] or "").lower():

@@ -4,7 +4,7 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from graphwright.agents.counselor.state import Status, Suggestion, Turn
+from graphwright.agents.counselor.state import Citation, Status, Suggestion, Turn
 from graphwright.agents.trace import Spent, Step
 
 
@@ -45,6 +45,7 @@ class Answer(TypedDict):
     answer: list[str]
     table: AnswerTable | None
     text: str
+    citations: list[Citation]
     assumptions: list[str]
     unused: list[str]
     grounded: bool

@@ -15,6 +15,7 @@ from graphwright.agents.counselor.query_state import Attempt, QueryState, earlie
 from graphwright.agents.counselor.refusals import unknown_name
 from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.state import answering, declining, said
+from graphwright.agents.counselor.text.asking import opened
 from graphwright.agents.models.base import Prompt
 from graphwright.agents.schemas import many, note, one_of, record, text
 from graphwright.agents.templates import render
@@ -40,6 +41,9 @@ _REPLY = record(
     query=text(4000),
     assumptions=many(text(300), 5),
 )
+_OR_READ = record(
+    **_REPLY["properties"] | {"action": one_of([*_REPLY["properties"]["action"]["enum"], "read"])}
+)
 _RELATIONS = 40
 _FAILURES = 3
 _VALUES = 3000
@@ -53,7 +57,10 @@ _CYPHER = re.compile(
 
 
 def execute(state: QueryState, context: CounselorContext, budget: Budget) -> Update:
-    reply = budget.write(context.models["executor"], _prompt(state, context), _REPLY, 1500)
+    form = _OR_READ if context.prose else _REPLY
+    reply = budget.write(context.models["executor"], _prompt(state, context), form, 1500)
+    if reply["action"] == "read":
+        return {"inquiry": opened(note(reply["query"]) or state["standalone"])}
     if reply["action"] in ("unknown_name", "cannot_answer"):
         refusal = (
             unknown_name(context.graph, reply["query"].strip("'\" "))
@@ -89,6 +96,7 @@ def _prompt(state: QueryState, context: CounselorContext) -> Prompt:
         tables=context.guide.lines(state["tables"], question),
         values=_values(state, context),
         directed=graph.directed,
+        has_prose=bool(context.prose),
         both_ends=[chain.relation for chain in context.guide.chains if chain.returned == 1],
         twins=[
             name for table in state["tables"] if (name := table + EITHER_WAY) in context.guide.catalog.tables

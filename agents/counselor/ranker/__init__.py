@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from graphwright.agents.counselor.ranker import executor, planner, reflector, thought
+from graphwright.agents.counselor.ranker import executor, planner, reader, reflector, thought
 from graphwright.agents.counselor.reading import ReadState
-from graphwright.agents.counselor.route import ROLES, Role, Route
+from graphwright.agents.counselor.route import ROLES, Reader, Role, Route
 
 RANKER = Route(
     "ranker",
@@ -19,6 +19,7 @@ RANKER = Route(
     executor.execute,
     reflector.review,
     callers=(),
+    reader=Reader(reader.read, reader.ROOMS),
 )
 
 

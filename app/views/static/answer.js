@@ -23,12 +23,12 @@ export function answerView({ result, nodes, graph, source, controls = {} }) {
   const program = controls.editor || (result.program && programView(result.program));
   const warning = !result.grounded && html("p", { class: "warning" }, "Written by the model, not computed from the graph.");
   return sideBySide(
-    [card("Answer", content(result), warning, doubts(result), result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
+    [card("Answer", content(result), sources(result), warning, doubts(result), result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
     evidence(result, nodes, graph, source),
   );
 }
 
-function guess({ reading, unused }, controls) {
+function guess({ reading, unused, citations, names }, controls) {
   const isList = reading.columns.length === 1 && reading.columns[0] === "answer";
   const why = unused.length ? "It leaves out part of the question." : `It is only ${percent(reading.confidence)} sure.`;
   const fault = html("span", { class: "warning", role: "alert" });
@@ -37,7 +37,7 @@ function guess({ reading, unused }, controls) {
     controls.accept().catch((error) => { fill(fault, error.message); target.disabled = false; });
   };
   return notice("Best guess, not an answer", `${why} It finds ${reading.words}.`, "wary guess",
-    content({ ...reading, table: isList ? null : reading }), doubts({ ...reading, unused }), programView(reading.program),
+    content({ ...reading, table: isList ? null : reading }), sources({ citations, names }), doubts({ ...reading, unused }), programView(reading.program),
     controls.accept && html("div", { class: "accepting" }, html("button", { type: "button", class: "primary", onclick: accept }, "Accept this guess"), fault),
     controls.teaching);
 }
@@ -45,6 +45,15 @@ function guess({ reading, unused }, controls) {
 function content(result) {
   const single = result.table?.total === 1 && result.table.columns.length === 1;
   return result.table?.rows.length && !single ? rowsView(result.table) : items(result);
+}
+
+/** The sentences of an answer in words, and the quotations that their numbers stand for. */
+function sources({ citations, names, text }) {
+  if (!citations?.length) return null;
+  const nameOf = ({ id, edge }) => (edge ? `${names[edge[0]]} and ${names[edge[2]]}` : names[id]);
+  const isOwn = text && !citations.every(({ quote }) => text.includes(quote.replace(/\s+/g, " ")) && text.includes("\u201c"));
+  return [isOwn && html("p", { class: "prose" }, text),
+    html("ol", { class: "citations", "aria-label": "Sources" }, citations.map((cited) => html("li", {}, html("strong", {}, nameOf(cited)), " ", html("q", {}, cited.quote))))];
 }
 
 function doubts({ unused = [], assumptions = [] }) {

@@ -46,7 +46,8 @@ export function conversation(panel, graph, changed) {
   }
 
   async function ask(question, options = {}) {
-    const history = turns.filter((turn) => turn.status !== "error").slice(-HISTORY).map(turnOf);
+    const history = turns.filter((turn) => turn.status !== "error").slice(-HISTORY)
+      .map((turn) => (turn.citations?.length ? { ...turnOf(turn), answer: turn.answer } : turnOf(turn)));
     const output = addTurn(question);
     const result = await runInto(output, "ask", { question, history, ...options });
     if (result) await settle(output, { ...result, question });
