@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from graphwright.graph_tools.errors import GraphwrightError, InputError, ModelError
     from graphwright.graph_tools.graph.store import Graph
     from graphwright.graph_tools.io import load
+    from graphwright.graph_tools.io.line_lists import LineList
     from graphwright.server import ServerLimits, create_app
     from graphwright.views.report import show
 
@@ -36,6 +37,7 @@ __all__ = [
     "GraphwrightError",
     "InputError",
     "Limits",
+    "LineList",
     "ModelError",
     "ServerLimits",
     "accept",
@@ -76,6 +78,7 @@ _HOMES = {
     "api.corrections": ("correct_labels", "corrections", "undo_correction"),
     "api.examples": ("example",),
     "api.flow": ("flow_predictor",),
+    "graph_tools.io.line_lists": ("LineList",),
     "api.links": ("likely_links",),
     "api.protection": ("plan_protection",),
     "api.searching": ("retriever", "search"),

@@ -1,6 +1,7 @@
 """Forecasts of real outbreaks, plans beside simple rules, and sources from partial records.
 
-python benchmarks/outbreaks.py rolling --data DIR    DIR/hagelloch, DIR/brfarmers and DIR/epigames
+python benchmarks/outbreaks.py rolling --data DIR    DIR/hagelloch, brfarmers, epigames and published/mers
+python benchmarks/outbreaks.py bands                 the same on simulations that the model does not fit
 python benchmarks/outbreaks.py school --data DIR     protecting 33 pupils of DIR/highschool
 python benchmarks/outbreaks.py large                 protecting nodes of a heavy-tailed graph of 100,000
 python benchmarks/outbreaks.py sources               origins, with half of the cases reported
@@ -49,46 +50,111 @@ def records(data):
     yield "epigames", people.node, contacts, people.time_infected, None, 2
 
 
+def mers(data):
+    """With all 162 people in the graph, and with only the cases so far, as a line list has them."""
+    people = pd.read_csv(data / "published/mers/linelist.csv")
+    contacts = pd.read_csv(data / "published/mers/contacts.csv").rename(
+        columns={"from": "source", "to": "target"}
+    )
+    days = people.dt_onset.fillna(people.dt_death).fillna(people.dt_report), people.dt_death
+    times = [(pd.to_datetime(day) - pd.Timestamp("2015-05-11")).dt.days for day in days]
+    for name in ("mers", "mers as listed"):
+        yield name, people.id, contacts, *times, 7
+
+
+def misfit(random, size=200):
+    """An outbreak with some of: waves, superspreading, changed behaviour, late dates, missing contacts."""
+    seed, kind = int(random.integers(2**31)), random.integers(3)
+    graph = nx.barabasi_albert_graph(size, 3, seed) if kind else nx.watts_strogatz_graph(size, 8, 0.1, seed)
+    if kind == 2:
+        graph = nx.random_partition_graph([size // 8] * 8, 0.7, 0.004, seed)
+    links = nx.to_numpy_array(graph, range(size))
+    latent, lasting = random.choice([0, 2, 5, 9]), random.uniform(2, 8)
+    shape, turn, change = (
+        random.choice([0.3, 1, 20]),
+        random.integers(10, 50),
+        random.choice([0.3, 1, 1, 2.5]),
+    )
+    force = (
+        random.gamma(shape, 1 / shape, size) * np.exp(random.uniform(0.5, 2)) / links.sum(1).mean() / lasting
+    )
+    onset, spell = np.full(size, np.inf), np.ceil(random.gamma(6, lasting / 6, size))
+    onset[random.choice(size, random.integers(1, 4))], gatherings = 0, random.choice([1, 50])
+    for day in range(90):
+        giving = force * ((onset <= day) & (day < onset + spell)) * (change if day > turn else 1)
+        hazard = (links @ giving + giving.sum() / size / 2) * random.gamma(gatherings, 1 / gatherings)
+        caught = np.isinf(onset) & (random.random(size) < -np.expm1(-hazard))
+        onset[caught] = day + 1 + np.round(random.gamma(16, latent / 16, caught.sum()))
+    onset[onset > 90] = np.nan
+    if random.random() < 0.25:
+        onset = np.where(random.random(size) < 0.4, np.ceil(onset / 5) * 5, onset)
+    contacts = nx.to_pandas_edgelist(graph).sample(frac=random.choice([1, 0.7, 0.4]), random_state=seed)
+    removal = pd.Series(onset + spell) if random.random() < 0.6 else None
+    return pd.Series(range(size)), contacts, pd.Series(onset), removal, int(random.choice([2, 4, 7]))
+
+
+def misfits(count, seed):
+    random = np.random.default_rng(seed)
+    while count:
+        if (record := misfit(random))[2].count() >= 50 and cuts_of(record[2], record[4]):
+            count -= 1
+            yield record, random.permutation(cuts_of(record[2], record[4]))[:3]
+
+
+def cuts_of(onset, horizon):
+    """Every interval from the tenth case that has a full horizon, with three more cases in it."""
+    cuts = range(max(int(onset.nsmallest(10).max()), int(onset.min()) + 1), int(onset.max()) - horizon + 1)
+    following = {cut: (onset <= cut + horizon)[~(onset <= cut)] for cut in cuts}
+    return [cut for cut, cases in following.items() if cases.sum() >= 3 and not cases.all()]
+
+
+def forecast_at(cut, nodes, contacts, onset, removal, horizon, *, listed=False):
+    """The true size, its band, and three AUCs. Later events and contacts are withheld."""
+    ids, free, end, timed = nodes.astype(str), ~(onset <= cut), cut + horizon, "day" in contacts
+    removal = onset * np.nan if removal is None else removal
+    known = contacts[contacts.day < cut + 1] if timed else contacts
+    graph = nx.from_pandas_edgelist(known, edge_attr=True if timed else None, create_using=nx.MultiGraph)
+    graph.add_nodes_from(nodes)
+    links, infected = nx.to_numpy_array(nx.Graph(graph), list(nodes), weight=None), ~free & ~(removal <= cut)
+    graph.remove_nodes_from(nodes[free & listed])
+    events = pd.DataFrame({"node": ids, "time_infected": onset})[~free]
+    if removal.notna().any():
+        events["time_recovered"] = removal.where(removal <= cut)
+    flow = gw.flow_predictor(graph, events, "none", memory=False, time="day" if timed else None)
+    asked = {"nodes": list(ids[infected]), "interval": int(cut - onset.min()), "steps": horizon}
+    result = flow.invoke(asked | {"direction": "forward"})
+    scores = ids.map(result["probabilities"]).fillna(0), links @ infected, links @ ~free
+    size = ((onset <= end) & ~(removal <= end)).sum()
+    return size, *result["size_interval"], *(roc_auc_score((onset <= end)[free], s[free]) for s in scores)
+
+
+def summary(name, rows):
+    """The interval score is the band's width, and 20 times the distance by which it misses."""
+    size, low, high, *aucs = np.array(rows).T
+    score = high - low + 20 * (np.maximum(low - size, 0) + np.maximum(size - high, 0))
+    print(
+        f"{name}: the band held {((low <= size) & (size <= high)).sum()} of {len(rows)}, too low in "
+        f"{(size > high).sum()}. Interval score {score.mean():.1f}, width {(high - low).mean():.1f}.",
+        "AUC {:.3f}; infected neighbours {:.3f}, ever infected {:.3f}.".format(*np.mean(aucs, axis=1)),
+        flush=True,
+    )
+
+
 def rolling(arguments):
-    """Every cut from the tenth case that has a full horizon. Later events and contacts are withheld."""
-    for name, nodes, contacts, onset, removal, horizon in records(arguments.data):
-        horizon, ids, rows = arguments.horizon or horizon, nodes.astype(str), []
-        removal = onset * np.nan if removal is None else removal
-        for cut in range(int(onset.nsmallest(10).max()), int(onset.max()) - horizon + 1):
-            free, end = ~(onset <= cut), cut + horizon
-            following = (onset <= end)[free]
-            if cut == onset.min() or following.sum() < 3 or following.all():
-                continue
-            timed = "day" in contacts
-            known = contacts[contacts.day < cut + 1] if timed else contacts
-            graph = nx.from_pandas_edgelist(
-                known, edge_attr=True if timed else None, create_using=nx.MultiGraph
-            )
-            graph.add_nodes_from(nodes)
-            events = pd.DataFrame({"node": ids, "time_infected": onset})[~free]
-            if removal.notna().any():
-                events["time_recovered"] = removal.where(removal <= cut)
-            infected = ~free & ~(removal <= cut)
-            flow = gw.flow_predictor(graph, events, "none", memory=False, time="day" if timed else None)
-            asked = {"nodes": list(ids[infected]), "interval": int(cut - onset.min()), "steps": horizon}
-            result = flow.invoke(asked | {"direction": "forward"})
-            links = nx.to_numpy_array(nx.Graph(graph), list(nodes), weight=None)
-            scores = ids.map(result["probabilities"]), links @ infected, links @ ~free
-            size, (low, high) = ((onset <= end) & ~(removal <= end)).sum(), result["size_interval"]
-            rows.append(
-                [
-                    *(roc_auc_score(following, s[free]) for s in scores),
-                    low <= size <= high,
-                    (high - low) / size,
-                ]
-            )
-            print(f"  cut {cut}: AUC {np.round(rows[-1][:3], 3)}, size {size} in {low} to {high}")
-        ours, now, ever, held, _ = np.mean(rows, axis=0)
-        print(
-            f"{name}, {len(rows)} cuts, {horizon} ahead: AUC {ours:.3f}; infected neighbours {now:.3f}, "
-            f"ever infected {ever:.3f}. The band held {round(held * len(rows))}; "
-            f"its median width is {np.median(rows, axis=0)[4]:.0%} of the size.",
-            flush=True,
+    every = []
+    for name, *record, horizon in (*records(arguments.data), *mers(arguments.data)):
+        horizon, listed = arguments.horizon or horizon, name.endswith("listed")
+        rows = [forecast_at(cut, *record, horizon, listed=listed) for cut in cuts_of(record[2], horizon)]
+        summary(name, rows)
+        every += rows
+    summary("all", every)
+
+
+def bands(arguments):
+    outbreaks = list(misfits(arguments.outbreaks, arguments.seed))
+    for name, listed in (("the network", False), ("only the cases", True)):
+        summary(
+            name, [forecast_at(cut, *record, listed=listed) for record, cuts in outbreaks for cut in cuts]
         )
 
 
@@ -200,7 +266,7 @@ def timed(_):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (rolling, school, large, sources, timed)}
+    jobs = {job.__name__: job for job in (rolling, bands, school, large, sources, timed)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -210,6 +276,7 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=10_000, help="for large")
     parser.add_argument("--beta", type=float, default=0.2, help="for large")
     parser.add_argument("--under-way", action="store_true", help="for large: from 10 known cases")
+    parser.add_argument("--outbreaks", type=int, default=40, help="for bands")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     needed = {"rolling": "data", "school": "data"}.get(given.job)

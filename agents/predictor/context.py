@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,15 +17,19 @@ from graphwright.agents.models.base import Model
 from graphwright.graph_tools.diffusion.models import OUTSIDE, Dynamics
 from graphwright.graph_tools.diffusion.plans import Contacts
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.events import as_it_stood, own_nodes
 from graphwright.graph_tools.forecasting.forecaster import PREDICTORS, Fit, Forecaster
 from graphwright.graph_tools.forecasting.posterior import Reported
 from graphwright.graph_tools.forecasting.predictors import Cache
 from graphwright.graph_tools.forecasting.records import History, check_reported
+from graphwright.graph_tools.forecasting.renewal import Renewal, goes_beyond
 from graphwright.graph_tools.forecasting.tools import flow_tools
+from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.query.tools import call_tool
 
 _TASK = "flow"
+_CUTS_KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,8 @@ class PredictorContext:
     reported: Reported = 1.0
     predictor: str | None = None
     """The user's choice, in place of the model's."""
+    beyond: bool = False
+    """Whether the history is a line list that is carried on among people outside the graph."""
 
     def __post_init__(self) -> None:
         check_reported(self.reported)
@@ -58,8 +65,8 @@ class PredictorContext:
                 "Paper mode has none to choose." if self.paper else f"Choose from {', '.join(PREDICTORS)}."
             )
             raise InputError(f"The predictor {self.predictor!r} cannot be used. {choices}")
-        if self.paper and (self.reported != 1 or self.contacts.timing):
-            raise InputError("Paper mode knows nothing of timed contacts or unreported cases. Use auto mode.")
+        if self.paper and self.reported != 1:
+            raise InputError("Paper mode knows nothing of unreported cases. Use auto mode.")
         self.graph, self.network, self._made = self.contacts.graph, self.contacts.network, Cache()
         self.tools = flow_tools(self.contacts, self.forecaster)
         self.choices: dict[tuple[str, int], tuple[str, str]] = {}
@@ -69,6 +76,22 @@ class PredictorContext:
             raise InputError("Paper mode predicts from training rows, and there are none.")
         if not self.history and self.given is None:
             self.given = self._last_fit()
+        self._stood = lru_cache(_CUTS_KEPT)(self._as_it_stood)
+
+    def at(self, nodes: Indices, interval: int) -> tuple[PredictorContext, Indices]:
+        """The context for a snapshot, and its nodes. For an event table's outbreak it has nothing later."""
+        if not (self.history and self.history[0].listing):
+            return self, nodes
+        then = self._stood(min(interval, max(self.history[0].snapshots)))
+        own = own_nodes(self.history[0], then.history[0], nodes, interval)
+        return (self, nodes) if own is None else (then, own)
+
+    def _as_it_stood(self, interval: int) -> PredictorContext:
+        contacts, cut = as_it_stood(self.contacts, self.history[0], interval)
+        beyond = not self.paper and self.predictor in (None, "record") and goes_beyond(cut, self.given)
+        if cut is self.history[0] and not beyond:
+            return self
+        return replace(self, contacts=contacts, history=(cut,), beyond=beyond)
 
     def use(self, tool: str, **arguments: Any) -> tuple[str, Any]:
         reply = call_tool(self.tools[tool], arguments)
@@ -78,6 +101,8 @@ class PredictorContext:
         return self._made.get("forecaster", self._fitted)
 
     def _fitted(self) -> Forecaster:
+        if self.beyond:
+            return Renewal(self.network, self.history, reported=self.reported)
         if self.given is not None:
             return Forecaster(self.network, self.history, self.given, reported=self.reported)
         key = self._key()

@@ -28,6 +28,12 @@ def predict(query: Query, context: PredictorContext, budget: Budget) -> list[str
         raise OverBudget("calls", context.limits.calls)
     # Forward, what matters is who can infect a node; backward, whom it may have infected.
     contacts = (context.network.reverse if query.direction == "forward" else context.network).matrix
+    steps = {}
+    if context.network.schedule:
+        for interval in range(*sorted((query.interval, query.target))):
+            met = context.network.exposure(interval)
+            steps[interval] = met if query.direction == "forward" else met.T.tocsr()
+        contacts = sum(steps.values(), 0 * contacts)
     # This order keeps neighbours together, so that few contacts lead out of a part.
     order, examples, predicted = reverse_cuthill_mckee(contacts), _examples(query, context), []
 
@@ -35,6 +41,12 @@ def predict(query: Query, context: PredictorContext, budget: Budget) -> list[str
         return json.dumps(
             graph.ids_of(np.intersect1d(nodes, within)), ensure_ascii=False, separators=(",", ":")
         )
+
+    def meetings(node: int, others: Indices) -> str:
+        if not context.network.schedule:
+            return listed(others, others)
+        now = {t: met.indices[met.indptr[node] : met.indptr[node + 1]] for t, met in steps.items()}
+        return "; ".join(f"at {t} {listed(some, others)}" for t, some in now.items() if len(some)) or "[]"
 
     start = 0
     while start < graph.node_count:
@@ -45,7 +57,8 @@ def predict(query: Query, context: PredictorContext, budget: Budget) -> list[str
             "predictor",
             "predictor/in_context",
             forward=query.direction == "forward",
-            contacts=[(node, listed(others, in_view)) for node, others in zip(ids, around, strict=True)],
+            timed=bool(context.network.schedule),
+            contacts=list(zip(ids, map(meetings, part, around), strict=True)),
             examples=[
                 (a, listed(known, in_view), b, listed(hidden, part)) for a, known, b, hidden in examples
             ],

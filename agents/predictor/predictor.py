@@ -32,6 +32,9 @@ def choose(
     budget: Budget,
 ) -> tuple[str, str]:
     """The predictor to use, and why. A choice that backtests worse is never used silently."""
+    if context.given is not None and context.predictor is None:
+        # The others learn from the history, and would set the given rates aside.
+        backtests = [each for each in backtests if each["name"].startswith(("record", "simulate", "trained"))]
     best = backtests[0]
     if context.predictor is not None:
         return _named(context.predictor, backtests)["name"], "It was asked for."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,10 +10,11 @@ from graphwright.agents.budget import Limits
 from graphwright.agents.memory import open_memory
 from graphwright.agents.models import ModelSpec
 from graphwright.agents.predictor.context import PredictorContext
-from graphwright.api.outbreaks import UNTIMED, Spread
+from graphwright.api.outbreaks import Spread
 from graphwright.api.settings import Mode, ModelSettings, Size
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.line_lists import LineList
 from graphwright.graph_tools.io.spreads import as_history
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.flow.graph import build
@@ -33,7 +33,7 @@ def flow_predictor(
     weight: str | None = None,
     interval_length: float | None = None,
     time: str | None = None,
-    time_scale: float = 1,
+    time_scale: float | None = None,
     after: str | None = None,
     reported: float | Literal["fit"] = 1,
     predictor: str | None = None,
@@ -46,9 +46,10 @@ def flow_predictor(
 ) -> Workflow:
     """A compiled LangGraph that takes `{"direction", "nodes", "interval", "steps"}` and returns a forecast.
 
-    `history` is a flow table or an event table: a file, a data frame or a list of dictionaries. In its place
-    you can give the `rates` of a `diffusion` model. With neither, the last fit in `memory` is used. `weight`
-    names an edge attribute, and `interval_length` is an event table's interval, in days if it has dates.
+    `history` is a flow table or an event table: a file, a data frame, a list of dictionaries or a `LineList`.
+    In its place you can give the `rates` of a `diffusion` model. With neither, the nodes' own onsets are
+    used, or else the last fit in `memory`. `weight` names an edge attribute, and `interval_length` is an
+    event table's interval, in days if it has dates. With an event table, an input needs only `steps`.
 
     `time` names the edge attribute with each contact's time, of which `time_scale` units make one of the
     event table's. `after` their end, contacts "repeat", hold their "average" or "stop". `reported` is the
@@ -58,7 +59,7 @@ def flow_predictor(
     """
     settings = ModelSettings(model, mode, memory, limits, cache, show_prompts, model_size=model_size)
     graph = load(graph)
-    past = as_history(graph, history, interval_length)
+    past = as_history(graph, LineList() if history is None and not rates else history, interval_length)
     spread = Spread(past, diffusion, rates, weight, time, interval_length, time_scale, after, reported)
     return build(predictor_context(graph, settings, spread, predictor), checkpointer)
 
@@ -67,11 +68,8 @@ def predictor_context(
     graph: Graph, settings: ModelSettings, spread: Spread, predictor: str | None = None
 ) -> PredictorContext:
     model = settings.load(settings.model)
-    # A remembered fit was made with a history, and so without times that nobody asked for.
-    if spread.time is None and (settings.paper or not (spread.rates or spread.diffusion)):
-        spread = replace(spread, time=UNTIMED)
     return PredictorContext(
-        spread.contacts(graph),
+        spread.contacts(graph, under_way=True),
         spread.history,
         spread.given(),
         open_memory(graph, settings.memory),

@@ -9,11 +9,14 @@ from typing import Any, Literal
 from graphwright.api.outbreaks import Spread
 from graphwright.graph_tools.diffusion.engine import check_count
 from graphwright.graph_tools.diffusion.plans import closures_in
+from graphwright.graph_tools.forecasting.events import as_it_stood, own_nodes
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
 from graphwright.graph_tools.forecasting.planning import Question, assess, assess_without_rates
 from graphwright.graph_tools.forecasting.records import rows_of
+from graphwright.graph_tools.forecasting.renewal import Renewal, goes_beyond
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.line_lists import LineList
 from graphwright.graph_tools.io.spreads import as_history, id_list, snapshot_at
 
 
@@ -35,7 +38,7 @@ def plan_protection(
     weight: str | None = None,
     time: str | None = None,
     interval_length: float | None = None,
-    time_scale: float = 1,
+    time_scale: float | None = None,
     after: str | None = None,
     reported: float | Literal["fit"] = 1,
     seed: int = 0,
@@ -54,16 +57,21 @@ def plan_protection(
     `text`.
     """
     graph = load(graph)
-    past = as_history(graph, history, interval_length)
+    own = history is None and infected is None and initial is None
+    past = as_history(graph, LineList() if own else history, interval_length)
     spread = Spread(past, diffusion, rates, weight, time, interval_length, time_scale, after, reported)
     question = question_of(graph, spread, count, protect, close, infected, interval, initial)
-    question, contacts = (
-        replace(question, isolate=isolate, steps=steps, runs=runs, seed=seed),
-        spread.contacts(graph),
-    )
-    if (given := spread.given()) is None and not past:
+    question = replace(question, isolate=isolate, steps=steps, runs=runs, seed=seed)
+    contacts, given = spread.contacts(graph, under_way=question.infected is not None), spread.given()
+    if given is None and not past:
         return assess_without_rates(contacts, question, reported=reported)
-    return assess(contacts, Forecaster(contacts.network, past, given, seed=seed, reported=reported), question)
+    kind = Forecaster
+    if past and past[0].listing and question.infected is not None:
+        then, cut = as_it_stood(contacts, past[0], question.interval)
+        if (nodes := own_nodes(past[0], cut, question.infected, question.interval)) is not None:
+            contacts, past, question = then, (cut,), replace(question, infected=nodes)
+            kind = Renewal if goes_beyond(cut, given) else Forecaster
+    return assess(contacts, kind(contacts.network, past, given, seed=seed, reported=reported), question)
 
 
 def question_of(
@@ -77,6 +85,7 @@ def question_of(
     initial: int | None,
 ) -> Question:
     """An event table's outbreak is the one meant, unless other first cases are asked for."""
+    graph = spread.graph(graph)
     protected, rows = rows_of(graph, id_list(protect, "The nodes to protect"), "The nodes to protect"), None
     if interval is not None:
         check_count("The interval", interval, 0)

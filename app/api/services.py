@@ -68,7 +68,7 @@ def services_for(
     weight: str | None = None,
     interval_length: float | None = None,
     time: str | None = None,
-    time_scale: float = 1,
+    time_scale: float | None = None,
     after: str | None = None,
     reported: float | Literal["fit"] = 1,
     limits: Limits | None = None,

@@ -17,10 +17,13 @@ from graphwright.graph_tools.diffusion.plans import Contacts, closures_in
 from graphwright.graph_tools.diffusion.scenarios import contacts_under
 from graphwright.graph_tools.diffusion.sources import Locator
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.forecasting.records import History, check_reported, rows_of
+from graphwright.graph_tools.forecasting.cases import first_cases
+from graphwright.graph_tools.forecasting.origins import introductions
+from graphwright.graph_tools.forecasting.records import check_reported, rows_of
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
+from graphwright.graph_tools.io.line_lists import LineList
 from graphwright.graph_tools.io.spreads import as_history, id_list
 
 
@@ -94,9 +97,9 @@ def simulate(
 
 def find_sources(
     graph: Any,
-    infected: Any,
+    infected: Any = None,
     *,
-    count: int = 1,
+    count: int | None = None,
     top: int = 10,
     diffusion: str | None = None,
     rates: Mapping[str, float] | None = None,
@@ -105,38 +108,61 @@ def find_sources(
     time: str | None = None,
     interval_length: float | None = None,
     after: str | None = None,
-    time_scale: float = 1,
+    time_scale: float | None = None,
     reported: float = 1,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Ranks the likely origins of a snapshot: the ids of the nodes that are `infected` now.
 
-    `infected` may instead be an event table (a file, a data frame or a list of dictionaries), whose times
-    then count. `reported` is the share of the cases that is listed; `flow_predictor` describes the rest.
+    `infected` may instead be an event table, as in `flow_predictor`, whose times then count. By default it is
+    the nodes' own onsets. `reported` is the share of the cases that is listed.
 
-    `count` is the number of origins. The model, its rates and the spread's age in `steps` help if they are
-    known; with none, the spread is taken to be SI or SIR.
+    `count` is the number of origins, which is otherwise inferred. The model, its rates and the spread's age
+    in `steps` help if they are known; with none, the spread is taken to be SI or SIR.
 
     The result has `origins` (the best guesses, which weigh being right against being near), `candidates`
     (the `top` likeliest for each origin and its best guess, with `node`, `probability`, `origin` as a
     position in `origins`, and `infected`), `paths` (the likeliest way from the origins to every infected
-    node, as `[source, target]` contacts from the origins outwards) and `unexplained` (infected nodes that
-    no origin can reach).
+    node, as `[source, target]` contacts from the origins outwards), `unexplained` (infected nodes that
+    no origin can reach), `count_probability` (that an inferred count is right) and `notes`.
     """
     graph = load(graph)
     engine.check_count("The number of candidates", top, 1)
     check_reported(reported, fitted=False)
+    # A forecast's result can be passed on as it is, and a renewal model says nothing about contacts.
+    diffusion, rates = (None, None) if diffusion == "renewal" else (diffusion, rates)
     dynamics = dynamics_from(diffusion, rates) if rates else None
-    if not isinstance(infected, str | Path) and not hasattr(infected, "to_dict"):
+    infected = LineList() if infected is None else infected
+    if not isinstance(infected, str | Path | LineList) and not hasattr(infected, "to_dict"):
         infected = list(id_list(infected, "The infected nodes"))
     events = as_history(graph, infected, interval_length) if _is_table(infected) else ()
-    contacts = Spread(events, None, rates, weight, time, interval_length, time_scale, after).contacts(graph)
-    locator = Locator(contacts.network, dynamics or diffusion, count, steps, seed, reported)
-    cases = _onsets(events) if events else None
-    if cases and steps is not None:
+    if _is_table(infected) and not (events and events[0].clock):
+        raise InputError(
+            "There are no cases to trace. Give the infected nodes, or an event table with their times."
+        )
+    if events and steps is not None:
         raise InputError("The number of steps is for a snapshot. An event table has its own times.")
-    rows = cases.nodes if cases else _rows(graph, infected)
-    ranking = locator.rank_in_time(cases) if cases else locator.rank(rows)
+    spread = Spread(events, None, rates, weight, time, interval_length, time_scale, after)
+    contacts = spread.contacts(graph, under_way=steps is None)
+    graph, network = contacts.graph, contacts.network
+    locator = Locator(network, dynamics or diffusion, count, steps, seed, reported)
+    notes = [network.schedule.described()] if network.schedule else []
+    if events and (listing := events[0].listing):
+        cases = first_cases(events[0], network.size)
+        rows, notes = np.setdiff1d(cases.nodes, listing.unlisted), [*listing.notes, *notes]
+        ranking, paths, unexplained = introductions(network, cases, stepwise=dynamics is not None)
+        if reported < 1 or count not in (None, len(ranking.origins)):
+            onsets = Onsets.of(rows, cases.onset[rows])
+            ranking = locator.rank_in_time(onsets, cases.infectors[:, 1])
+            paths, unexplained = locator.paths(ranking.origins, onsets.nodes, onsets.times)
+        else:
+            notes.append(
+                "Every case is taken to be listed. If an earlier one may have been missed, give --reported."
+            )
+    else:
+        rows = _rows(graph, infected)
+        ranking = locator.rank(rows)
+        paths, unexplained = locator.paths(ranking.origins, rows)
     candidates = []
     for number, guess in enumerate(ranking.origins):
         places = np.flatnonzero(ranking.groups == number)[:top]
@@ -147,12 +173,13 @@ def find_sources(
             {"node": node, "probability": chance, "origin": number, "infected": sick}
             for node, chance, sick in zip(*columns, strict=True)
         ]
-    paths, unexplained = locator.paths(ranking.origins, rows, cases.times if cases else None)
     return (_described(dynamics) if dynamics else {"diffusion": diffusion, "rates": None}) | {
         "origins": graph.ids_of(ranking.origins),
         "candidates": candidates,
         "paths": _pairs(graph, paths),
         "unexplained": graph.ids_of(unexplained),
+        "count_probability": None if count else round(ranking.count_probability, 3),
+        "notes": notes,
     }
 
 
@@ -205,17 +232,7 @@ def _is_table(given: Any) -> bool:
         # Any other text is a lone id, which gets its own message.
         return os.path.isfile(given)  # noqa: PTH113 (Path's raises on a name that is too long)
     rows = isinstance(given, list) and bool(given) and isinstance(given[0], Mapping)
-    return rows or isinstance(given, Path) or hasattr(given, "columns")
-
-
-def _onsets(events: History) -> Onsets:
-    if events[0].clock is None:
-        raise InputError(
-            "Sources are found from an event table, with a time for each case, and not from a flow table."
-        )
-    snapshots = events[0].snapshots
-    nodes, first = np.unique(np.concatenate(list(snapshots.values())), return_index=True)
-    return Onsets.of(nodes, np.repeat(list(snapshots), [len(each) for each in snapshots.values()])[first])
+    return rows or isinstance(given, Path | LineList) or hasattr(given, "columns")
 
 
 def _pairs(graph: Graph, rows: Indices) -> list[list[str]]:

@@ -8,7 +8,8 @@ from contextlib import nullcontext
 from graphwright.cli import batches, options
 from graphwright.cli.flow_history import spread_source
 from graphwright.cli.terminal import json_line, tell
-from graphwright.graph_tools.io.spreads import queries_of, read_records
+from graphwright.graph_tools.io.records import read_records
+from graphwright.graph_tools.io.spreads import queries_of
 from graphwright.jobs.flow_tables import write_filled
 from graphwright.jobs.forecasts import FlowJob
 from graphwright.jobs.outputs import check_ours, writing
@@ -21,7 +22,7 @@ def fill_table(arguments: argparse.Namespace) -> int:
         check_ours(path, overwrite=arguments.overwrite)
     settings = batches.settled(arguments, options.model_settings(arguments))
     job = FlowJob(settings, spread_source(arguments), bool(arguments.details), arguments.predictor)
-    graph, test = job.source.network.graph, read_records(arguments.test)
+    graph, test = job.source.spread.graph(job.source.network.graph), read_records(arguments.test)
     plan = {name: given for name in ("protect", "close") if (given := getattr(arguments, name))}
     items = [
         {"direction": q.direction, "nodes": graph.ids_of(q.nodes), "interval": q.interval, "steps": q.steps}

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphwright.cli.options import amount, at_least
 from graphwright.graph_tools.diffusion.models import MODELS, RATES, Dynamics
+from graphwright.graph_tools.errors import InputError
+
+if TYPE_CHECKING:
+    from graphwright.graph_tools.io.line_lists import LineList
 
 
 def add_dynamics(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -33,7 +37,7 @@ def add_dynamics(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group.add_argument(
         "--after",
         choices=("repeat", "average", "stop"),
-        help="timed contacts past their end (default: repeat; average for rates fitted to --events)",
+        help="timed contacts past their end (default: average with --events, stop from --nodes, else repeat)",
     )
     return group
 
@@ -49,9 +53,22 @@ def add_reporting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--time-scale",
         type=amount,
-        default=1,
         metavar="N",
         help="units of --time in one unit of --events, such as 24 for hours and days",
+    )
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    roles = "the line list's column for node, onset, end, status, outcome or infector, or none"
+    parser.add_argument("--case-columns", metavar="ROLE=COLUMN", help=roles, **many)
+    parser.add_argument("--case-values", metavar="STATUS", help="the statuses that mean a case", **many)
+
+
+def line_list_of(arguments: argparse.Namespace, source: str | None = None) -> LineList:
+    from graphwright.graph_tools.io.line_lists import LineList
+
+    if wrong := [each for each in arguments.case_columns if not all(each.partition("="))]:
+        raise InputError(f"--case-columns takes ROLE=COLUMN, such as onset=fever_date, not {wrong[0]!r}.")
+    return LineList(
+        source, dict(each.split("=", 1) for each in arguments.case_columns), arguments.case_values
     )
 
 

@@ -79,7 +79,7 @@ def _run(arguments: argparse.Namespace) -> int:
         return fill_table(arguments)
     batches.refuse_for_one_item(arguments, "--test")
     job = FlowJob(options.model_settings(arguments), spread_source(arguments), predictor=arguments.predictor)
-    graph, workflow = job.source.network.graph, job.workflow()
+    graph, workflow = job.source.spread.graph(job.source.network.graph), job.workflow()
     snapshot = _snapshot(graph, job.source.spread.history, arguments)
     snapshot |= {name: given for name in ("protect", "close") if (given := getattr(arguments, name))}
     result = forecast(workflow, snapshot, as_json=arguments.json)
@@ -116,7 +116,7 @@ def _snapshot(graph: Graph, history: History, arguments: argparse.Namespace) -> 
 
     nodes, interval = arguments.nodes, arguments.interval
     if nodes is None:
-        if not (arguments.events and history):
+        if not (history and history[0].clock):
             raise InputError(
                 "Say what to predict: --test FILE, or --nodes ID ... with --interval and --steps."
             )

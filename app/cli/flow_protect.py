@@ -53,7 +53,12 @@ def _run(arguments: argparse.Namespace) -> None:
     graph = options.open_graph(arguments)
     names = ("protect", "close", "interval", "initial", "isolate", "runs", "time_scale", "reported")
     settings = flow_options.spread_settings(arguments) | {name: getattr(arguments, name) for name in names}
-    history = arguments.train or arguments.events
+    path = arguments.train or arguments.events
+    history = (
+        flow_options.line_list_of(arguments, path)
+        if path or not (arguments.nodes or arguments.initial)
+        else None
+    )
     result = plan_protection(graph, arguments.count, infected=arguments.nodes, history=history, **settings)
     if arguments.json:
         show(json_line(result))

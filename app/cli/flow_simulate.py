@@ -165,7 +165,8 @@ def _files(arguments: argparse.Namespace) -> dict[str, Path]:
 def _write(graph: Graph, outcome: Outcome, files: dict[str, Path], arguments: argparse.Namespace) -> None:
     import numpy as np
 
-    from graphwright.graph_tools.io.spreads import COLUMNS, node_list
+    from graphwright.graph_tools.io.records import COLUMNS
+    from graphwright.graph_tools.io.spreads import node_list
     from graphwright.jobs.outputs import write_csv
 
     @lru_cache(maxsize=32)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from graphwright.graph_tools.forecasting.records import Direction
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.spreads import Records
+from graphwright.graph_tools.io.records import Records
 from graphwright.jobs.outputs import write_csv
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +12,7 @@ from graphwright.agents.memory import open_memory
 from graphwright.api.flow import Spread, predictor_context
 from graphwright.evaluation import flow
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.io.line_lists import LineList
 from graphwright.graph_tools.io.spreads import as_history
 from graphwright.jobs.batch import Result, Work
 from graphwright.jobs.job import GraphSource, Job, Specification
@@ -28,13 +29,16 @@ class SpreadSource(Specification):
     rates: Mapping[str, float] | None = None
     weight: str | None = None
     time: str | None = None
-    time_scale: float = 1
+    time_scale: float | None = None
     after: str | None = None
     reported: float | Literal["fit"] = 1
+    line_list: LineList | None = None
+    """How to read the history, or with no file, the graph's own nodes."""
 
     @cached_property
     def spread(self) -> Spread:
-        history = as_history(self.network.graph, self.history, self.interval_length)
+        source = replace(self.line_list, source=self.history) if self.line_list else self.history
+        history = as_history(self.network.graph, source, self.interval_length)
         if self.history and not history and not self.rates:
             raise InputError(f"{self.history}: there are no rows, so there is no history to learn from.")
         timing = self.time, self.interval_length, self.time_scale, self.after
@@ -62,8 +66,8 @@ class FlowJob(Job):
         given = past or spread.rates or spread.diffusion
         fitted = None if given else open_memory(graph, self.settings.memory).revision("flow")
         usual = graph.fingerprint, past, spread.diffusion, spread.rates, spread.weight, fitted, self.details
-        timing = spread.contacts(graph).timing
-        return *usual, timing and repr(timing), spread.reported, self.predictor
+        timing = spread.contacts(graph, under_way=True).timing
+        return *usual, timing and repr(timing), spread.reported, self.predictor, repr(self.source.line_list)
 
     def _predict(self, workflow: Workflow, item: dict[str, Any]) -> Result:
         result = workflow.invoke(item | {"explain": False})

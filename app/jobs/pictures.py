@@ -72,7 +72,8 @@ def _draw_network(
     from matplotlib.collections import LineCollection
 
     likeliest = sorted(shares, key=lambda node: -shares[node])[:_NODES]
-    nodes = nearest_nodes(graph, graph.name_index.rows_of_ids([*ringed[: _NODES // 2], *likeliest]), _NODES)
+    rows = graph.name_index.rows_of_ids([*ringed[: _NODES // 2], *likeliest])
+    nodes = nearest_nodes(graph, rows[rows >= 0], _NODES)
     places, links = lay_out(graph, nodes)
     ids, marked = graph.ids_of(nodes), set(ringed)
     axes.add_collection(LineCollection(list(places[links]), colors="#c9ced6", linewidths=0.4, zorder=1))

@@ -43,7 +43,12 @@ def routes(services: Services) -> APIRouter:
         question = question_of(graph, spread, asked.count, asked.protect, asked.close, *start)
         question = replace(question, **asked.model_dump(include={"isolate", "steps", "runs", "seed"}))
         if (flow := services.workflows.get("flow")) is None:
-            return assess_without_rates(spread.contacts(graph), question, reported=spread.reported)
-        return assess(flow.context.contacts, flow.context.forecaster(), question)
+            contacts = spread.contacts(graph, under_way=question.infected is not None)
+            return assess_without_rates(contacts, question, reported=spread.reported)
+        context = flow.context
+        if question.infected is not None:
+            context, nodes = context.at(question.infected, question.interval)
+            question = replace(question, infected=nodes)
+        return assess(context.contacts, context.forecaster(), question)
 
     return router

@@ -32,8 +32,10 @@ class Clues:
     """How broken up and how dense the snapshot is, which decides how far each clue can be trusted."""
     links: Any
     """The contacts among the candidates, as a SciPy array."""
-    missed: Floats
-    """The share of the cases in its part that each candidate has no way to."""
+    reach: NDArray[np.bool_]
+    """(candidates, some of the cases): whether the one has a way to the other in time."""
+    own: NDArray[np.bool_]
+    """Of the same shape: whether they are in the same part."""
 
     def expected_hops(self, chances: Floats) -> Floats:
         """Each candidate's mean distance, either way along contacts, from a node drawn by these chances."""
@@ -44,7 +46,13 @@ class Clues:
 
 
 def clues_of(
-    network: Network, infected: Indices, count: int, random: np.random.Generator, *, recovers: bool
+    network: Network,
+    infected: Indices,
+    count: int,
+    random: np.random.Generator,
+    *,
+    recovers: bool,
+    steps: int | None = None,
 ) -> Clues:
     """Where nodes recover, an origin may lie outside the snapshot, so nearby nodes are candidates too."""
     from scipy.sparse.csgraph import connected_components
@@ -82,11 +90,7 @@ def clues_of(
     pieces = connected_components(local[: len(infected), : len(infected)], directed=False)[0]
     density = caught[sick].sum() / max((caught + spared)[sick].sum(), 1e-300)
     shape = np.array([np.log(max(1, pieces / count)), density])
-    return Clues(nodes, groups, values, shape, local, missed_share(direct, own))
-
-
-def missed_share(hops: NDArray[np.int16], own: NDArray[np.bool_]) -> Floats:
-    return np.asarray((own & (hops == UNREACHED)).sum(axis=1) / own.sum(axis=1))
+    return Clues(nodes, groups, values, shape, local, direct <= (steps or UNREACHED - 1), own)
 
 
 def surroundings(network: Network, infected: Indices, most: int) -> Indices:

@@ -134,6 +134,10 @@ def network_of(
         useful = graph.sources < graph.targets
     if kept is not None:
         useful &= kept
+    if timing is not None:
+        slots, shift = slots_of(graph, timing, quiet=kept is not None or timing.until is not None)
+        known = slots <= (slots.max() if timing.until is None else timing.until + shift)
+        count, useful = int(slots[known].max(initial=0)) + 1, useful & known
     if weights is not None:
         useful &= weights > 0
         weights = weights[useful]
@@ -148,8 +152,7 @@ def network_of(
     pairs |= targets
     del sources, targets
     if timing is not None:
-        slots, shift = slots_of(graph, timing, quiet=kept is not None)
-        count, slots = int(slots.max()) + 1, np.append(slots[useful], slots[useful][both])
+        slots = np.append(slots[useful], slots[useful][both])
         pairs, places = np.unique(pairs, return_inverse=True)
         width = max(1, len(pairs))
         meetings, which = np.unique(slots * width + places, return_inverse=True)

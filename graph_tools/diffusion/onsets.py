@@ -11,11 +11,11 @@ from graphwright.graph_tools.diffusion.clues import (
     UNREACHED,
     Clues,
     hops_between,
-    missed_share,
     partition,
     surroundings,
 )
-from graphwright.graph_tools.diffusion.network import Floats, Network
+from graphwright.graph_tools.diffusion.engine import run_bits
+from graphwright.graph_tools.diffusion.network import Network
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.stopping import check_stop
 
@@ -82,28 +82,28 @@ def clues_in_time(
     )
     gap = times[min(1, len(times) - 1)]
     shape = np.array([np.log1p(times[min(8, len(times) - 1)]), np.log1p(gap), np.log((before == 0).sum())])
-    return Clues(nodes, groups, values, shape, local, missed_share(hops, own))
+    return Clues(nodes, groups, values, shape, local, hops < UNREACHED, own)
 
 
-def out_of_order(network: Network, cases: Onsets) -> Floats:
-    """For each node, the share of the first cases that timed contacts give it no way to reach in time."""
+def in_order(network: Network, cases: Onsets, nodes: Indices) -> NDArray[np.bool_]:
+    """For each node and each of the first cases, whether timed contacts give it a way there in time."""
     schedule, first, times = network.schedule, cases.nodes[:EARLIEST], cases.times[:EARLIEST]
     if schedule is None:
-        return np.zeros(network.size)
+        return np.ones((len(nodes), 0), bool)
     reach, givers = np.zeros(network.size, np.uint64), network.sources
     for interval in range(int(times[-1]), min(-schedule.shift, int(times[0])) - 1, -1):
         check_stop()
         due = np.flatnonzero(times == interval)
         reach[first[due]] |= np.uint64(1) << due.astype(np.uint64)
         _pass_back(reach, givers, network, schedule.at(interval))
-    return np.asarray(1 - np.bitwise_count(reach) / len(first))
+    return run_bits(reach[None, nodes])[: len(first)].T
 
 
-def out_of_time(network: Network, infected: Indices, steps: int | None) -> Floats:
+def in_time(network: Network, infected: Indices, steps: int | None, nodes: Indices) -> NDArray[np.bool_]:
     """The same for a snapshot after `steps`. With no such limit, contacts that repeat come in every order."""
     schedule = network.schedule
     if schedule is None or (steps is None and schedule.after != "stop"):
-        return np.zeros(network.size)
+        return np.ones((len(nodes), 0), bool)
     some = infected[:: -(-len(infected) // EARLIEST)]
     last = steps or schedule.slots - schedule.shift
     reach, givers = np.zeros(network.size, np.uint64), network.sources
@@ -111,7 +111,7 @@ def out_of_time(network: Network, infected: Indices, steps: int | None) -> Float
     for interval in reversed(range(last)):
         check_stop()
         _pass_back(reach, givers, network, schedule.at(interval))
-    return np.asarray(1 - np.bitwise_count(reach) / len(some))
+    return run_bits(reach[None, nodes])[: len(some)].T
 
 
 def _pass_back(reach: NDArray[np.uint64], givers: Indices, network: Network, now: slice | None) -> None:

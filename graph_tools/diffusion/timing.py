@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING
@@ -25,6 +26,8 @@ AFTER = ("repeat", "average", "stop")
 MAX_INTERVALS = 100_000
 
 _USUAL_INTERVALS, _MOST_BY_DEFAULT = 200, 1_000
+_SECONDS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800, "month": 2_629_800}
+_SECONDS |= {"year": 31_557_600}
 _TIME_NAMES = {"t", "time", "timestamp", "ts", "datetime", "date", "when", "minute", "hour", "day", "week"}
 
 
@@ -36,6 +39,8 @@ class Clock:
     length: float
     end: float
     dated: bool
+    column: str = ""
+    """The name of the onsets' column, which may say their unit."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,10 @@ class Timing:
     after: str = "repeat"
     clock: Clock | None = None
     """With an event table, whose intervals are then the ones that count."""
-    scale: float = 1.0
-    """How many units of the contacts' time make one of the event table's."""
+    scale: float | None = None
+    """How many units of the contacts' time make one of the event table's, if the user says."""
+    until: int | None = None
+    """Contacts after this interval are left out."""
 
     def __post_init__(self) -> None:
         if self.after not in AFTER:
@@ -76,9 +83,18 @@ class Schedule:
     def at(self, interval: int) -> slice | None:
         """The contacts that act in the step from this interval to the next. None stands for their average."""
         slot = interval + self.shift
-        if not 0 <= slot < self.slots and self.after != "repeat":
-            return None if self.after == "average" else slice(0, 0)
+        if slot < 0 or (slot >= self.slots and self.after == "stop"):
+            return slice(0, 0)
+        if slot >= self.slots and self.after == "average":
+            return None
         return slice(int(self.starts[slot % self.slots]), int(self.starts[slot % self.slots + 1]))
+
+    def described(self) -> str:
+        then = {"repeat": "they repeat", "average": "their average holds", "stop": "nobody meets"}[self.after]
+        return (
+            f"The contacts lie in intervals {-self.shift:,} to {self.slots - self.shift - 1:,}. "
+            f"After that {then}, which --after changes."
+        )
 
     def only(self, kept: NDArray[np.bool_]) -> Schedule:
         """For the network that has only these of its pairs."""
@@ -97,23 +113,19 @@ def slots_of(graph: Graph, timing: Timing, *, quiet: bool) -> tuple[NDArray[np.i
         # Days begin at midnight, and not at the hour of the first contact.
         origin = first - (first % 1 if dated and length >= 1 else 0)
     else:
-        times, origin, length = times / timing.scale, clock.origin, clock.length
-        _check_clocks(timing, clock, first / timing.scale, last / timing.scale, dated=dated)
+        scale = timing.scale or _scale(graph, timing.column, clock, dated=dated)
+        times, origin, length = times / (scale or 1), clock.origin, clock.length
+        _check_clocks(timing.column, clock, times, sure=scale is not None)
     if (times.max() - times.min()) / length > MAX_INTERVALS:
         raise InputError(
             f"The contacts' {timing.column!r} would make over {MAX_INTERVALS:,} intervals of {length:g}. "
             "Make them longer with --interval-length."
         )
     intervals = np.floor((times - origin) / length + 1e-9).astype(np.int64)
-    low, high = int(intervals.min()), int(intervals.max())
     if not quiet:
-        then = {"repeat": "they repeat", "average": "their average holds", "stop": "there are none"}
         days = " day" if length == 1 else " days"
-        log.info(
-            f"The contacts lie in intervals {low:,} to {high:,}, each {length:g}{days * dated} long. "
-            f"After that {then[timing.after]}."
-        )
-    return intervals - low, -low
+        log.info(f"The contacts follow their {timing.column!r}, in intervals of {length:g}{days * dated}.")
+    return intervals - intervals.min(), -int(intervals.min())
 
 
 def warn_of_unused_times(graph: Graph, weight: str | None) -> None:
@@ -172,19 +184,39 @@ def _usual_length(first: float, span: float, *, dated: bool) -> float:
     return float(next(fitting, math.ceil(span / _USUAL_INTERVALS)))
 
 
-def _check_clocks(timing: Timing, clock: Clock, first: float, last: float, *, dated: bool) -> None:
-    if dated != clock.dated and timing.scale == 1:
+def _scale(graph: Graph, column: str, clock: Clock, *, dated: bool) -> float | None:
+    """How many units of the contacts' time make one of the cases', where types or names settle that."""
+    kind = graph.edge_attributes[column].type
+    if dated and clock.dated:
+        return 1
+    if clock.dated and pa.types.is_timestamp(kind):
+        return 86_400_000 if kind.unit == "ms" else 86_400
+    if dated or clock.dated:
         kinds = ("dates", "plain numbers") if dated else ("plain numbers", "dates")
         raise InputError(
-            f"The contacts' times are {kinds[0]} and the cases' are {kinds[1]}. Use one kind, or for seconds "
-            "since 1970 beside dates, give --time-scale 86400."
+            f"The contacts' {column!r} holds {kinds[0]} and the cases' times are {kinds[1]}. Use one kind. "
+            "For seconds since 1970 beside dates, give --time-scale 86400. --time none ignores the times."
         )
-    advice = "If they count in other units, give --time-scale: 24 for contacts in hours and cases in days."
-    spans = (
-        f"The contacts' {timing.column!r} runs from {first:.10g} to {last:.10g}, and the cases from "
-        f"{clock.origin:.10g} to {clock.end:.10g}"
-    )
-    if first > clock.end + clock.length or last < clock.origin - 10 * (last - first + clock.length):
-        raise InputError(f"{spans}, so they do not seem to share a clock. {advice}")
-    if not dated and last - first > 10 * (clock.end - clock.origin + clock.length):
-        log.warning(f"{spans}. {advice}")
+    ours, theirs = _unit(column), _unit(clock.column)
+    return theirs / ours if ours and theirs else None
+
+
+def _unit(name: str) -> int | None:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
+    return next(filter(None, (_SECONDS.get(word.lower().removesuffix("s")) for word in words)), None)
+
+
+def _check_clocks(column: str, clock: Clock, times: NDArray[np.float64], *, sure: bool) -> None:
+    first, last = float(times.min()), float(times.max())
+    ratio = (last - first + clock.length) / (clock.end - clock.origin + clock.length)
+    near = 10 * (last - first + clock.length)
+    apart = first > clock.end + (near if sure else clock.length) or last < clock.origin - near
+    # Cases are mostly counted in days, so contacts that are named for another unit get less benefit of doubt.
+    unit = _unit(column)
+    unlike = ratio > 10 if unit is None else unit != _SECONDS["day"] and not 1 / 3 < ratio < 3
+    if apart or (unlike and not sure):
+        raise InputError(
+            f"The contacts' {column!r} runs from {first:.10g} to {last:.10g}, and the cases from "
+            f"{clock.origin:.10g} to {clock.end:.10g}, so they may not share a clock. Give --time-scale: 24 "
+            "for contacts in hours and cases in days, or 1 for one unit. --time none ignores the times."
+        )

@@ -2,18 +2,60 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphwright.graph_tools.diffusion.models import RECOVERED
-from graphwright.graph_tools.diffusion.plans import Plan
+from graphwright.graph_tools.diffusion.plans import Contacts, Plan
 from graphwright.graph_tools.forecasting.cases import NEVER, Cases
 from graphwright.graph_tools.forecasting.fitting import Fit
 from graphwright.graph_tools.forecasting.perceptron import Floats
 from graphwright.graph_tools.forecasting.posterior import Posterior
 from graphwright.graph_tools.forecasting.predictors import Outlook, offsets_for
-from graphwright.graph_tools.forecasting.projection import Projection
-from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query, Run
+from graphwright.graph_tools.forecasting.projection import Projected, Projection
+from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, History, Query, Run
 from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.graph.build import counted
+
+_FEW_CASES, _FEW_SPARED = 10, 0.1
+
+
+def as_it_stood(contacts: Contacts, events: Run, interval: int) -> tuple[Contacts, Run]:
+    """The contacts and the event table without anything that came after an earlier interval."""
+    if events.listing is None or interval >= max(events.snapshots):
+        return contacts, events
+    cut = events.listing.until(interval)
+    assert cut.listing is not None
+    timing = contacts.timing and replace(contacts.timing, until=interval)
+    return replace(contacts, graph=cut.listing.graph, timing=timing), cut
+
+
+def own_nodes(events: Run, cut: Run, nodes: Indices, interval: int) -> Indices | None:
+    """Who the cut table has infected, if `nodes` are its outbreak. Later rows can move an estimated time."""
+    query = Query("forward", nodes, interval, 1)
+    return cut.snapshots[max(cut.snapshots)] if past_of(cut, query) or past_of(events, query) else None
+
+
+def notes_on(contacts: Contacts, history: History, *, fitted: bool, beyond: bool) -> list[str]:
+    """What a result takes for granted."""
+    schedule, listing = contacts.network.schedule, history[0].listing if history else None
+    notes = [schedule.described()] if schedule and not beyond else []
+    if listing is None:
+        return notes
+    cases = len(np.unique(np.concatenate(list(history[0].snapshots.values()))))
+    spared = listing.graph.node_count - cases - len(listing.unlisted)
+    if beyond:
+        notes.append(
+            "The graph holds only cases, so new ones are counted among people outside it. Cases that are not "
+            "reported yet make the last intervals look quieter than they were."
+        )
+    elif spared < _FEW_SPARED * listing.graph.node_count:
+        left = f"only {spared:,}" if spared else "none"
+        notes.append(f"Only the graph's nodes can be new cases, and {left} of them can still catch it.")
+    if fitted and cases < _FEW_CASES:
+        notes.append(f"With {counted(cases, 'case')}, the rates rest mostly on broad priors.")
+    return [*listing.notes, *notes]
 
 
 def past_of(events: Run | None, query: Query) -> list[Indices] | None:
@@ -60,7 +102,13 @@ def carried_on(
         return Outlook(then.astype(np.float32), sizes), None
     projection = Projection(posterior, cases.until(interval))
     made = projection.run(offset, max(32, projection.usual_runs(offset) // thrift), seed, plan)
-    means = [*made.sizes.mean(axis=0)[:-1], made.probabilities.sum()]
+    return outlook_of(made, made.probabilities.sum())
+
+
+def outlook_of(made: Projected, size: float | None = None) -> tuple[Outlook, tuple[float, float, float]]:
+    """`size` is the last step's mean, where that is known better than from the runs."""
+    means = made.sizes.mean(axis=0)
+    means[-1] = means[-1] if size is None else size
     lows = np.quantile(made.sizes, 0.05, axis=0, method="lower")
     highs = np.quantile(made.sizes, 0.95, axis=0, method="higher")
     new = (float(made.new.mean()), *map(float, np.quantile(made.new, [0.05, 0.95], method="nearest")))

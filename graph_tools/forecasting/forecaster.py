@@ -96,7 +96,8 @@ class Forecaster:
         check_count("The seed", seed, 0)
         if not network.size:
             raise InputError("The graph has no nodes, so nothing can spread on it.")
-        if given is None and not fits and not usable(history):
+        self._events = history[0] if len(history) == 1 and history[0].clock else None
+        if given is None and not fits and not usable(history) and not self._events:
             raise InputError(
                 "There is too little history to fit rates. Supply a run that is seen at two intervals, at "
                 f"most {MAX_SPAN:,} apart, with someone infected at the first; or give the rates."
@@ -106,7 +107,6 @@ class Forecaster:
         self._cache = Cache()
         self._earlier, self._held_out, self._cut = _split(history)
         self._given, self._reported = given, reported
-        self._events = history[0] if len(history) == 1 and history[0].clock else None
         self._records = self._case_records()
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,12 @@ from graphwright.graph_tools.diffusion.protection import Chooser
 from graphwright.graph_tools.diffusion.scenarios import Scenario, from_anywhere
 from graphwright.graph_tools.diffusion.seeds import DEFAULT_STEPS
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.events import notes_on
 from graphwright.graph_tools.forecasting.fitting import plausible_rates
 from graphwright.graph_tools.forecasting.forecaster import Forecaster
 from graphwright.graph_tools.forecasting.posterior import Reported
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL
+from graphwright.graph_tools.forecasting.renewal import Beyond
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 
 MAX_RUNS = 1_000_000
@@ -88,18 +90,26 @@ def assumed_dynamics(network: Network, gamma: float | None = None) -> Dynamics:
 
 def assess(contacts: Contacts, forecaster: Forecaster, question: Question) -> dict[str, Any]:
     graph, network, count, seed = contacts.graph, contacts.network, question.count, question.seed
+    # A case that the graph lacks is no node until the event table lists it.
+    question = replace(question, protect=question.protect[question.protect < network.size])
     plan, closed = contacts.plan(question.protect, question.close), closed_by(graph, question.close)
     scenario, initial = _scenario(forecaster, question)
     runs = question.runs or scenario.usual_runs(network)
-    allowed = np.ones(network.size, bool)
+    allowed, beyond = np.ones(network.size, bool), isinstance(scenario, Beyond)
+    notes = notes_on(contacts, forecaster.history, fitted=forecaster.fits[0].method != "given", beyond=beyond)
     if scenario.under_way:
         allowed = (scenario.starts(64, np.random.default_rng(seed)) == 0).any(axis=0)
-        allowed[scenario.infected] = question.isolate
+        if count and not allowed.any():
+            notes.append("No node is left to catch it, so the choice is of cases to isolate.")
+        allowed[scenario.infected] = question.isolate or not allowed.any()
     chosen, rules = NO_INDICES, {}
     if count:
         allowed[question.protect] = False
         if count > allowed.sum():
             raise InputError(f"{count:,} nodes cannot be chosen: only {allowed.sum():,} are left to protect.")
+    if isinstance(scenario, Beyond):
+        chosen = scenario.most_infectious(np.flatnonzero(allowed), count)
+    elif count:
         chooser = Chooser(scenario, plan, allowed, count, seed)
         chosen = chooser.best(runs)
         rules = {name: plan.protecting(nodes) for name, nodes in chooser.rules.items()}
@@ -142,6 +152,7 @@ def assess(contacts: Contacts, forecaster: Forecaster, question: Question) -> di
         "steps": scenario.steps,
         "runs": runs,
         "assumed": False,
+        "notes": notes,
         "diffusion": fit.model,
         "rates": {name: float(f"{rate:.5g}") for name, rate in fit.rates.items()},
     }
@@ -173,6 +184,7 @@ def described(result: Mapping[str, Any]) -> str:
             f"It prevents {result['prevented']:,.1f} cases, or {share:.0%} (standard error "
             f"{result['prevented_error']:,.1f})." + " That cannot be told from no effect." * (not clear),
             assumptions(result),
+            *result["notes"],
         ]
     )
 

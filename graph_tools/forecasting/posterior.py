@@ -28,7 +28,7 @@ FOLLOWED = ("si", "sir", "seir", "sird")
 
 _STAGES, _POWERS = (1, 3, 8), (1.0, 0.5, 0.0)
 _FLOOR, _NUDGE, _ROUNDS = 1e-7, 1e-4, 20
-_POOLED_CASES = 3
+_POOLED_CASES, _FEWEST_GAPS = 3, 5
 _DRAWS, _LEAST_WEIGHT = 160, 0.01
 # Of each kind: cases, their contacts, and the other nodes.
 _SAMPLE = 1_000
@@ -114,6 +114,7 @@ class _Problem:
         self.recovers = any(cases.recoveries for cases in records)
         self.at_risk, self.ended = (float(counts.sum()) for counts in recoveries_by_age(records))
         self.recovery = (self.ended + 0.5) / (self.at_risk + 1) if self.recovers else 0.0
+        self.gaps = np.concatenate([cases.serial_intervals() for cases in records])
         self.unexplained = sum(cases.unexplained(network) for cases in records)
         cells = network.size * sum(cases.last - cases.first for cases in self.records)
         if reported != 1 and cells > _MAX_HIDDEN_CELLS:
@@ -134,7 +135,11 @@ class _Problem:
         }
         if shape.stages:
             priors["latency"] = (3 / shape.stages, 1.2)
-        if not self.recovers:
+            if len(self.gaps) >= _FEWEST_GAPS:
+                # The shorter gaps between infectors and their cases are mostly the latent period.
+                beyond = float(np.quantile(self.gaps, 0.3) - 1) / shape.stages - 1
+                priors["latency"] = (max(beyond, 0.05), 0.5)
+        if any(cases.fades for cases in self.records):
             priors["fading"] = (0.02, 2.0)
         if self.reported == "fit":
             priors["reported"] = (2.0, 1.5)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
@@ -21,6 +21,27 @@ MAX_INTERVAL = 10_000
 
 
 @dataclass(frozen=True, eq=False)
+class Listing:
+    """What an event table says beside its snapshots."""
+
+    graph: Graph
+    """With a further node for each case that the user's graph lacks."""
+    until: Callable[[int], Run]
+    """The run that the table would give if it ended with that interval."""
+    infectors: Indices
+    """Rows of (infector, case)."""
+    unlisted: Indices
+    """The infectors that have no row of their own."""
+    undated: Indices
+    """The cases whose onset is an estimate."""
+    only_cases: bool
+    """Whether the graph holds nobody else, so that the next cases must be outside it."""
+    fades: bool
+    """Whether cases may cease to be infectious with no record of it."""
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     """One spread: the sorted rows of the nodes that are infected at each observed interval, in time order."""
 
@@ -30,6 +51,7 @@ class Run:
     """Only an event table has one."""
     recoveries: bool = False
     """Whether the table has a place for recoveries, though there may have been none yet."""
+    listing: Listing | None = None
 
 
 History = tuple[Run, ...]

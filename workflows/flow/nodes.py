@@ -18,9 +18,10 @@ from graphwright.agents.predictor.context import PredictorContext
 from graphwright.agents.trace import Step
 from graphwright.graph_tools.diffusion.plans import closed_by, closures_in
 from graphwright.graph_tools.errors import InputError
+from graphwright.graph_tools.forecasting.events import notes_on
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query, offset_of, rows_of
 from graphwright.graph_tools.forecasting.tools import describe_fit
-from graphwright.graph_tools.io.spreads import id_list
+from graphwright.graph_tools.io.spreads import id_list, snapshot_at
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.workflows.flow.state import FlowState
 
@@ -30,7 +31,7 @@ MAX_STEPS = 1000
 
 
 def prepare(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
-    blank: Update = {key: [] for key in ("size_interval", "curve", "fits", "backtests", "trace")}
+    blank: Update = {key: [] for key in ("size_interval", "curve", "fits", "backtests", "notes", "trace")}
     blank |= {key: {} for key in ("probabilities", "rates", "rate_intervals")}
     blank |= dict.fromkeys(("reason", "diffusion", "predictor", "new_cases", "plan"))
     blank |= {
@@ -44,12 +45,14 @@ def prepare(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
     }
     try:
         query = query_of(state, runtime.context)
-        plan = _plan_of(state, query, runtime.context)
+        context, nodes = runtime.context.at(query.nodes, query.interval)
+        plan = _plan_of(state, query, context)
     except InputError as error:
         return blank | {"direction": str(state.get("direction")), "target_interval": 0} | _refused(error)
     target = query.target
     given = {
-        "nodes": runtime.context.graph.ids_of(query.nodes),
+        "nodes": context.graph.ids_of(nodes),
+        "notes": notes_on(context.contacts, context.history, fitted=not context.given, beyond=context.beyond),
         "interval": query.interval,
         "steps": query.steps,
     }
@@ -57,7 +60,7 @@ def prepare(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
 
 
 def analyse(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
-    context = runtime.context
+    context = _context(state, runtime)
     try:
         fitted, fits = context.use("fit_rates")
         record = context.predictor == "record" or (
@@ -74,7 +77,7 @@ def analyse(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
 
 
 def predictor(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
-    context = runtime.context
+    context = _context(state, runtime)
     act = partial(_in_context if context.paper else _with_tools, state, context)
     try:
         return budgeted(context.limits, state, act, _ended)
@@ -82,9 +85,22 @@ def predictor(state: FlowState, runtime: Runtime[PredictorContext]) -> Update:
         return _refused(error)
 
 
+def _context(state: FlowState, runtime: Runtime[PredictorContext]) -> PredictorContext:
+    query = query_of(state, runtime.context)
+    return runtime.context.at(query.nodes, query.interval)[0]
+
+
 def query_of(given: Mapping[str, Any], context: PredictorContext) -> Query:
     direction: Any = given.get("direction") or "forward"
-    nodes = given.get("nodes")
+    nodes, at = given.get("nodes"), given.get("interval")
+    if (
+        nodes is None
+        and context.history
+        and context.history[0].clock
+        and (at is None or (type(at) is int and at >= 0))
+    ):
+        rows, at = snapshot_at(context.history[0], at)
+        nodes, given = context.graph.ids_of(rows), {**given, "interval": at}
     if direction not in ("forward", "backward"):
         raise InputError('direction must be "forward" or "backward".')
     if isinstance(nodes, str | Mapping) or not hasattr(nodes, "__iter__") or nodes is None:
@@ -114,6 +130,7 @@ def _plan_of(given: Mapping[str, Any], query: Query, context: PredictorContext) 
 def _in_context(state: FlowState, context: PredictorContext, budget: Budget) -> Update:
     nodes = in_context.predict(query_of(state, context), context, budget)
     text = f"The model predicts {len(nodes):,} infected nodes, from the graph and the training rows alone."
+    text = "\n".join([text, *state["notes"]])
     result = {"nodes": nodes, "expected_size": float(len(nodes)), "predictor": "in context", "text": text}
     return result | {"trace": [Step(role="predictor", text=text)]}
 
@@ -152,7 +169,7 @@ def _why_simulate(state: FlowState, context: PredictorContext) -> str | None:
         return None
     if context.network.schedule is not None:
         return "It follows the contacts in order."
-    known = state["interval"] == 0 and context.reported == 1 and not context.history
+    known = state["interval"] == 0 and context.reported == 1 and context.given is not None
     return "With the rates given and nothing hidden, it is exact." if known else None
 
 
@@ -174,7 +191,7 @@ def _facts(
         if more
         else "",
         f"Likeliest among the others: {likeliest}." if likeliest else "",
-        result["plan"]["text"] if result.get("plan") else "",
+        *([result["plan"]["text"]] if result.get("plan") else state["notes"]),
         *(_about_fit(fit) if fit else ()),
         f"The predictor is {chosen['name']}{_about_backtest(chosen, state['backtests'])}. {why}",
         "That backtest is on simulations, so it cannot show that the diffusion model is wrong."

@@ -43,6 +43,8 @@ class Prediction(TypedDict):
     rate_intervals: dict[str, list[float]]
     predictor: str | None
     backtests: list[dict[str, Any]]
+    notes: list[str]
+    """What the forecast takes for granted, such as who meets after the contacts end. `text` has them too."""
     text: str
     trace: list[Step]
     usage: Spent
@@ -52,6 +54,7 @@ class FlowState(Snapshot):
     status: Literal["answered", "over_budget", "error"]
     usage: Spent
     seconds: float
+    notes: list[str]
     fits: list[dict[str, Any]]
     backtests: list[dict[str, Any]]
     trace: list[Step]

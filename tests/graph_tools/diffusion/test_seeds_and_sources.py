@@ -84,9 +84,9 @@ def test_an_origin_that_has_recovered_is_found_inside_its_wave():
 
 def test_two_origins_and_what_one_leaves_unexplained():
     graph, infected = nx.path_graph(60), [*range(8, 15), *range(40, 47)]
-    both = spread.find_sources(graph, infected, count=2, rates={"beta": 0.9})
+    both = spread.find_sources(graph, infected, rates={"beta": 0.9})
     assert sorted(both["origins"]) == ["11", "43"] and not both["unexplained"]
-    assert len(spread.find_sources(graph, infected, rates={"beta": 0.9})["unexplained"]) == 7
+    assert len(spread.find_sources(graph, infected, count=1, rates={"beta": 0.9})["unexplained"]) == 7
 
 
 def test_origins_lie_upstream():

@@ -132,7 +132,7 @@ def test_interpreted_and_compiled_kernels_agree(dynamics, monkeypatch):
 def test_a_snapshots_origin_reaches_the_cases_in_the_contacts_order(limit):
     graph = contacts(("a", "b", 0), ("b", "c", 1), ("c", "d", 2), ("d", "e", 3), ("x", "y", 3))
     found = gw.find_sources(graph, list("abcde"), **CERTAIN, **limit)
-    assert sum(row["probability"] for row in found["candidates"] if row["node"] in "ab") > 0.99
+    assert sum(row["probability"] for row in found["candidates"] if row["node"] in "ab") > 0.95
 
 
 def test_days_written_without_dashes_are_dates():

@@ -137,7 +137,7 @@ def test_copying_gives_real_probabilities_and_a_predictor_that_cannot_answer_is_
 @pytest.mark.slow
 def test_sources_explain_most_cases_and_use_their_times():
     graph = nx.compose(nx.path_graph("abcdefgh"), nx.path_graph("xy"))
-    assert gw.find_sources(graph, list("bcdefgx"))["origins"][0] in "abcdefgh"
+    assert gw.find_sources(graph, list("bcdefgx"), count=1)["origins"][0] in "abcdefgh"
     # The origin is the unreported hub between the first cases, far from the middle of all of them.
     graph = nx.compose(nx.star_graph(["hub", "p", "q", "r", 0]), nx.path_graph(9))
     rows = [{"node": n, "onset": t} for n, t in {"p": 1, "q": 1, "r": 1, 1: 2, 3: 4, 4: 5, 6: 7}.items()]

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import graphwright as gw
-from graphwright.graph_tools.io.spreads import as_history, infected_in, read_records
+from graphwright.graph_tools.io.records import read_records
+from graphwright.graph_tools.io.spreads import as_history, infected_in
 
 CUSTOMERS = "id,name\n1,Acme\n2,Bolt\n"
 ORDERS = "id,customer_id,amount\n"
