@@ -1,6 +1,6 @@
 """Fits the confidence in a model's query, and in the ranker's reading where the two differ.
 
-It learns from Spider's `tune` part and from solved questions. Replies are cached, so a refit is quick.
+It learns from Spider's `tune` part and its near misses. Replies are cached, so a refit is quick.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from fitting import Observation, fit, held_out, reliability
-from people import Group, Row, from_suites, gives, lines_of, networks, sampled, spider
+from people import Group, Row, gives, lines_of, near_misses, networks, sampled, spider
 from suites import ROOT
 
 import graphwright as gw
@@ -30,29 +30,20 @@ from graphwright.agents.models.base import Usage
 WEIGHTS = ROOT / "agents" / "counselor" / "confidence.json"
 PULL = 0.5
 
-_BAD = (
-    "echo hollow missing unused_value unused_number invented reads_nothing empty_column opposing_confidence "
-    "attempts_differ disputed misfit cut_tie misplaced never_true no_key"
-)
-_DOUBTFUL = """changes guesses joins parts groups second_attempt repeated_rows rows widest_gap
-alien_noun alien_asked
-alien_word alien_share unasked_column ranker_lacks_name ranker_lacks_subject untyped"""
-_UNLIKE_A_WALK = """hollow opposing_confidence turned unnamed_one_way one_step of_whole unused_attribute
-alien_asked ranker_lacks_name ranker_lacks_subject"""
-_AGREEMENT = {"agrees": 0.5, "agrees_tellingly": 1.0, "agrees_with_another": 0.5, "agreeing_confidence": 0.5}
-_SHARED = dict.fromkeys(_BAD.split(), -1.0) | dict.fromkeys(_DOUBTFUL.split(), -0.2) | _AGREEMENT
+_SMALL_PULL = 3.0
+"""The query's weights start from the current ones, and a few hundred questions should move them little."""
+
 PRIORS = {
-    "small": _SHARED
-    | {
-        "bias": 3.0,
-        "hesitation": -1.0,
-        "mean_hesitation": -0.2,
-        "worst_hesitation": -0.2,
-        "ranker_refusal": 0.0,
+    "walk": {
+        "bias": 1.8,
+        "whole": 0.8,
+        "uses_more_words": 0.6,
+        **{"agrees": 0.3, "agrees_tellingly": 0.5, "agrees_with_another": 0.3},
+        **{"chosen": -0.4, "chosen_of_whole": -0.8, "either_way": -1.5, "turned": -1.5, "one_step": -0.3},
+        **{"unnamed_one_way": -0.3, "any_relation": -0.5, "hesitation": -0.8, "hollow": -1.5},
+        **{"unused_value": -1.2, "unused_number": -1.2, "alien_asked": -0.3, "opposing_confidence": -1.0},
+        **{"ranker_lacks_name": -1.5, "ranker_lacks_subject": -0.3},
     },
-    "capable": {name: weight / 4 if weight < 0 else weight for name, weight in _SHARED.items()}
-    | {"bias": 2.0},
-    "walk": dict.fromkeys(_UNLIKE_A_WALK.split(), -1.0) | _AGREEMENT | {"bias": 2.0},
     "ranker": {"bias": 0.0, "confidence": 1.0, "rival": -2.0},
 }
 """Set by reasoning. The data may say how much a sign matters, but not that a fault is a virtue."""
@@ -60,13 +51,11 @@ PRIORS = {
 Run = tuple[Row, dict[str, Any], CounselorContext]
 
 
-def groups_in(data: Path, small: bool) -> list[Group]:
-    people = list(spider(data, lines_of(data / "spider" / "tune.jsonl")))
-    solved, impossible = list(from_suites(data, "solved", 50)), list(from_suites(data, "unanswerable-solved"))
-    if not small:
-        return [*sampled(people, 60), *sampled(solved, 15)]
-    # Several questions on each of fewer graphs, since the model must first read each schema.
-    return [*sampled(people[::6], 170), *sampled(solved[::4], 200), *sampled(impossible[::4], 45)]
+def groups_in(data: Path) -> Iterator[Group]:
+    """Several questions on each of few graphs, since the model must first read each schema."""
+    people = {group.graph: group for group in spider(data, lines_of(data / "spider" / "tune.jsonl"))}
+    for misses in near_misses(data, "tune"):
+        yield from (*sampled([people[misses.graph]], 20), *sampled([misses], 6))
 
 
 def runs(group: Group, model: str) -> Iterator[Run]:
@@ -96,25 +85,29 @@ def observe(run: Run) -> Iterator[tuple[str, Observation]]:
             yield "ranker", Observation(str(graph.name), confidence.ranker_signs(sure, state), right)
 
 
-def refit(done: list[Run], small: bool) -> None:
+def refit(done: list[Run]) -> None:
     """The ranker's part comes second, since the query's confidence is one of its signs."""
-    for head, part in [("small", "query"), ("ranker", "ranker")] if small else [("capable", "query")]:
+    heads = (
+        ("small", "query", _SMALL_PULL, confidence.fitted()["small"]),
+        ("ranker", "ranker", PULL, PRIORS["ranker"]),
+    )
+    for head, part, pull, prior in heads:
         seen = [each for run in done for kind, each in observe(run) if kind == part]
-        confidence.fitted()[head] = fit(seen, PULL, PRIORS[head])
-        outcomes = zip(held_out(seen, PULL, PRIORS[head]), (each.right for each in seen), strict=True)
+        confidence.fitted()[head] = fit(seen, pull, prior)
+        outcomes = zip(held_out(seen, pull, prior), (each.right for each in seen), strict=True)
         print(f"{head}, held out: {reliability(list(outcomes))}")
     WEIGHTS.write_text(json.dumps(confidence.fitted(), indent=1) + "\n")
 
 
 def walks(group: Group, model: str) -> Iterator[Observation]:
-    """Only the planner is asked, since queries take far longer."""
+    """No query is written but one over a walk's table, since those take far longer."""
     context = gw.graph_counselor(group.graph, model, memory=False, cache=True).context
     for question in group.questions:
         budget, text = Budget(Limits(), Usage(), 0), question["question"]
         state = prepare(text, [], context) | {"standalone": text}
         state["mutual"] = mutual_relations(context, budget)
         if not is_sure(state) and (walk := pick_walk(state, context, budget)):
-            attempt = run_walk(walk, state, context)
+            attempt = run_walk(walk, state, context, budget)
             if attempt["program"]:
                 right = gives(gw.run(context.graph, attempt["program"]), question)
                 yield Observation(str(group.graph), confidence.attempt_signs(attempt, state, context), right)
@@ -140,10 +133,9 @@ def main() -> None:
     if arguments.walks:
         refit_walks(arguments.model)
         return
-    small = arguments.model.startswith("local")
     with ThreadPoolExecutor(arguments.concurrency) as pool:
-        lists = pool.map(lambda group: list(runs(group, arguments.model)), groups_in(arguments.data, small))
-        refit([run for each in lists for run in each], small)
+        lists = pool.map(lambda group: list(runs(group, arguments.model)), groups_in(arguments.data))
+        refit([run for each in lists for run in each])
 
 
 if __name__ == "__main__":

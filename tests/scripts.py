@@ -50,10 +50,11 @@ def judging(verdict="accept", check="It fits."):
 FINDER_QUERY = querying("SELECT source_name FROM discovered WHERE target_name = 'Titan'")
 
 
-def small_model(*replies, odds=-9):
+def small_model(*replies, odds=-9, link=None):
     """A stand-in for the local model, which gives these replies in order, and else picks no walk.
 
-    `odds` are those of its Yes, when it is asked whether a word means a field.
+    `odds` are those of its Yes, when it is asked whether a word means a field. `link` is the
+    direction that it prefers for a walk.
     """
     left = [
         {"query": reply, "logprobs": [-0.01] * 9} if isinstance(reply, str) else reply for reply in replies
@@ -61,13 +62,17 @@ def small_model(*replies, odds=-9):
 
     class Small(FunctionModel):
         def write(self, prompt, schema, **options):
-            if "anyOf" in schema and "find" not in left[0]:
-                return Reply({"find": "other"}, Usage(1, 10, 5))
+            for field, usual in (("walk", "table"), ("first", "leads to")):
+                if field in schema["properties"] and not (left and field in left[0]):
+                    return Reply({field: usual}, Usage(1, 10, 5))
             self.prompts.append(prompt)
             self.schemas.append(schema)
             return Reply(left.pop(0), Usage(1, 10, 5))
 
-    model = Small(score=lambda prompt, options: [odds, 0], name=f"small at {odds}")
+    def score(prompt, options):
+        return [odds, 0] if "Yes" in options else [-9 * (option != link) for option in options]
+
+    model = Small(score=score, name=f"small at {odds}")
     model.schemas = []
     return model
 

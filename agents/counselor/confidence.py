@@ -19,8 +19,6 @@ from graphwright.graph_tools.query.results import answer_of, rows_of, table_of
 JUDGED, _UNJUDGED = 0.95, 0.85
 """For a query that a capable reflector accepted, and for a capable model's that nobody judged."""
 _COMPARED = 2000
-_SUREST_WALK = 0.69
-"""On graphs left out of the fit, walks that scored higher were right no more often."""
 _BY_CHANCE = 20
 """Two wrong readings often agree on a count up to this."""
 
@@ -39,8 +37,7 @@ def of_attempt(attempt: Attempt, state: QueryState, context: CounselorContext) -
     if attempt["kind"] == "capable":
         return _UNJUDGED
     signs = attempt_signs(attempt, state, context)
-    found = chance(signs, fitted()[attempt["kind"]])
-    return min(found, _SUREST_WALK) if attempt["kind"] == "walk" else found
+    return chance(signs, fitted()[attempt["kind"]])
 
 
 def of_ranker(rival: float, state: QueryState) -> float:

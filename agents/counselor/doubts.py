@@ -13,7 +13,6 @@ from sqlglot import exp
 
 from graphwright.agents.counselor.misfits import misfits
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.query.guidance.computed import ANY_DEPTH
 from graphwright.graph_tools.query.guidance.contents import is_text, plain
 from graphwright.graph_tools.query.guidance.describing import literal
 from graphwright.graph_tools.query.guidance.guide import Guide
@@ -22,7 +21,6 @@ from graphwright.graph_tools.query.mending.scope import Repair, Scope, conjuncts
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.results import Result
 from graphwright.graph_tools.query.sql.checking import written
-from graphwright.graph_tools.query.sql.naming import snake
 from graphwright.graph_tools.query.sql.tables import Column, View
 
 NO_ROW = "No row has"
@@ -60,11 +58,8 @@ def _absent_values(scope: Scope, question: str) -> Iterator[Doubt]:
             continue
         if text in (alike := spellings(scope, view, column, text)):
             if chain := _chain_above(guide, view, column, text):
-                parts = (
-                    f"SELECT source_name FROM {snake(chain)}{ANY_DEPTH} WHERE target_name = {literal(text)}"
-                )
                 said = f"Nothing under {quoted(text)} by {quoted(chain)} is counted."
-                yield Doubt("misplaced", f"Write {column.name} IN ({parts}).", said)
+                yield Doubt("misplaced", "", said)
             continue
         said, fact = f"{NO_ROW} {quoted(text)} in {place}.", f"{NO_ROW} {literal(text)} in {place}"
         homes = [p for p in guide.contents.places(text) if folded(p.value) == folded(text)]

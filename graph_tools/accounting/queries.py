@@ -79,7 +79,9 @@ def add_query(found: Reads, text: str, graph: Graph) -> None:
         ]
         kind = "type" if view.holds == "nodes" else "relation"
         found.fields.append(
-            Field(kind if view.name not in ("nodes", "edges") else "table", view.label, view.name)
+            Field(
+                kind if view.label and view.name not in ("nodes", "edges") else "table", view.label, view.name
+            )
         )
         found.acts |= {"edge"} if view.holds == "edges" else set()
         for key, column in view.columns.items():
@@ -88,7 +90,7 @@ def add_query(found: Reads, text: str, graph: Graph) -> None:
                 found.acts |= {"edge"} if column.relation else set()
             if len(column.refers) == 1 and (key in named or view.holds == "edges"):
                 other = catalog.tables[column.refers[0]]
-                found.fields.append(Field("type", other.label, other.name))
+                found.fields.append(Field("type" if other.label else "table", other.label, other.name))
 
 
 def _add_shape(found: Reads, query: exp.Query) -> None:

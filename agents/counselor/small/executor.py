@@ -13,39 +13,49 @@ from graphwright.agents.counselor.inspection import inspected
 from graphwright.agents.counselor.query_state import Attempt, earlier_queries, queries_tried, shown_as
 from graphwright.agents.counselor.refusals import not_understood
 from graphwright.agents.counselor.route import Update
-from graphwright.agents.counselor.small.state import Picked, SmallState, computed_for
+from graphwright.agents.counselor.small.state import Picked, SmallState
+from graphwright.agents.counselor.small.walk_table import described, over_walk, table_for
 from graphwright.agents.counselor.state import answering
 from graphwright.agents.models.base import JsonSchema
 from graphwright.agents.schemas import note, record
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
-from graphwright.graph_tools.query.guidance.computed import COLUMNS
-from graphwright.graph_tools.query.mending.computing import Rewriter
+from graphwright.graph_tools.query.mending.mutual import Mutual
+from graphwright.graph_tools.query.mending.sqlite_forms import translated
 from graphwright.graph_tools.query.operations import OPERATIONS
 from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.query.sql.checking import written
 
 QUERY: JsonSchema = {"type": "string", "contentMediaType": "application/sql", "maxLength": 1500}
 QUERY_TOKENS = 220
+_USUAL_COLUMNS = ("name", "value", "hops", "source_name", "target_name", "cycle", "length")
 
 
 def execute(state: SmallState, context: CounselorContext, budget: Budget) -> Update:
     if state["walk"] and not state["attempts"]:
-        attempt = run_walk(state["walk"], state, context)
+        attempt = run_walk(state["walk"], state, context, budget)
     else:
         attempt = _run(_write(state, context, budget), state, context)
     proposal = answering(attempt["program"]) if attempt["program"] else not_understood(by_model=True)
     return tried(attempt, proposal, state)
 
 
-def run_walk(walk: Picked, state: SmallState, context: CounselorContext) -> Attempt:
-    program = parse(walk["program"])
+def run_walk(walk: Picked, state: SmallState, context: CounselorContext, budget: Budget) -> Attempt:
+    program, repair, logprobs = parse(walk["program"]), None, [0.0]
     try:
-        attempt = attempt_of("walk", program.text, program, [], context)
-        attempt = inspected(attempt, None, [], state, context)
+        if walk["text"] and (view := table_for(program, context)):
+            prompt = render(
+                "executor", "counselor/query_walk", table=described(view, context), question=walk["text"]
+            )
+            reply = budget.write(context.models["executor"], prompt, record(query=QUERY), QUERY_TOKENS)
+            query = over_walk(translated(context.guide, reply["query"]), view, context.graph)
+            logprobs = reply.get("logprobs", [])
+            program, repair = mended(written(query), {"input1": program}, context)
+        attempt = attempt_of("walk", program.text, program, walk["assumptions"], context)
+        attempt = inspected(attempt, repair, logprobs, state, context)
     except ProgramError as error:
         attempt = failed("walk", program.text, error)
-    return attempt | {"assumptions": walk["assumptions"], "signs": attempt["signs"] | walk["signs"]}
+    return attempt | {"signs": attempt["signs"] | walk["signs"]}
 
 
 def _write(state: SmallState, context: CounselorContext, budget: Budget) -> dict[str, Any]:
@@ -62,7 +72,7 @@ def _write(state: SmallState, context: CounselorContext, budget: Budget) -> dict
     prompt = render(
         "executor",
         "counselor/query_small",
-        tables=computed_for(state, context).lines(state["tables"], question),
+        tables=Mutual(context.guide, state["mutual"]).lines(state["tables"], question),
         examples=queries[-2:],
         hints=[*_lesson_hints(demonstrations), *state["hints"]],
         question=note(question),
@@ -74,19 +84,19 @@ def _write(state: SmallState, context: CounselorContext, budget: Budget) -> dict
 
 
 def _run(reply: Mapping[str, Any], state: SmallState, context: CounselorContext) -> Attempt:
-    text, rewriter = reply["query"], Rewriter(computed_for(state, context))
+    text, mutual = reply["query"], Mutual(context.guide, state["mutual"])
     try:
-        program, repair = mended(written(rewriter.rewritten(text)), rewriter.inputs, context)
+        program, repair = mended(written(query := mutual.rewritten(text)), {}, context)
     except ProgramError as error:
         return failed("small", text, error)
-    attempt = attempt_of("small", text, program, rewriter.assumptions, context)
+    attempt = attempt_of("small", text, program, mutual.assumed_in(query), context)
     return inspected(attempt, repair, reply.get("logprobs", []), state, context)
 
 
 def _real_columns(state: SmallState, context: CounselorContext) -> str:
     """A pattern for queries in which only a real column can follow a dot."""
     views = map(context.guide.catalog.tables.__getitem__, state["tables"])
-    names = {c.name for view in views for c in view.shown} | set(COLUMNS)
+    names = {c.name for view in views for c in view.shown} | set(_USUAL_COLUMNS)
     columns = "|".join(sorted(name for name in names if re.fullmatch(r"\w+", name, re.ASCII)))
     return rf"^SELECT([^.'\n]|'[^'\n]*'|\.([0-9*]|({columns})[ ,);]))*$"
 

@@ -1,4 +1,4 @@
-"""Which relations hold both ways, in a table that lists each pair once and states no direction."""
+"""What a graph's links say where it does not: which hold both ways, and a verb for those with no name."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from weakref import WeakKeyDictionary
 
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.schemas import one_of, record
+from graphwright.agents.models.base import Prompt
+from graphwright.agents.schemas import one_of, record, text
 from graphwright.agents.templates import render
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
-from graphwright.graph_tools.query.guidance.chains import Chain
+from graphwright.graph_tools.query.guidance.chains import Chain, verb_of
 from graphwright.graph_tools.query.guidance.describing import literal
 from graphwright.graph_tools.query.guidance.guide import Guide
 from graphwright.graph_tools.query.sql.naming import words_of
 
+_verbs: WeakKeyDictionary[Guide, str] = WeakKeyDictionary()
 _by_name: WeakKeyDictionary[Guide, bool] = WeakKeyDictionary()
 
 
@@ -37,9 +39,27 @@ def _is_named_as_mutual(context: CounselorContext, budget: Budget) -> bool:
     if model is None or not graph.name:
         return False
     if context.guide not in _by_name:
-        ends = next(r.example for r in graph.schema.relations if r.name == DEFAULT_RELATION)
-        name = " ".join(words_of(PurePath(graph.name).stem[:60]))
-        prompt = render("thought", "counselor/mutual", name=name, pair=[literal(end, 40) for end in ends])
+        prompt = _about_the_file("counselor/mutual", context)
         reply = budget.write(model, prompt, record(links=one_of(["mutual", "one-way", "unclear"])), 12)
         _by_name[context.guide] = reply["links"] == "mutual"
     return _by_name[context.guide]
+
+
+def verb_for(relation: str | None, context: CounselorContext, budget: Budget) -> str:
+    """What a source does to its target. For links with no name, the model is asked once."""
+    graph, model = context.graph, context.models.get("planner")
+    if relation not in (None, DEFAULT_RELATION):
+        return verb_of(relation or "")
+    if relation is None or model is None or not graph.name or graph.directed is False:
+        return "links to"
+    if context.guide not in _verbs:
+        reply = budget.write(model, _about_the_file("counselor/verb", context), record(first=text(30)), 20)
+        _verbs[context.guide] = " ".join(words_of(reply["first"])) or "links to"
+    return _verbs[context.guide]
+
+
+def _about_the_file(template: str, context: CounselorContext) -> Prompt:
+    graph = context.graph
+    ends = next(r.example for r in graph.schema.relations if r.name == DEFAULT_RELATION)
+    name = " ".join(words_of(PurePath(graph.name or "").stem[:60]))
+    return render("thought", template, name=name, pair=[literal(end, 40) for end in ends])

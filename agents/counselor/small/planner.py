@@ -35,11 +35,7 @@ def plan(state: SmallState, context: CounselorContext, budget: Budget) -> Update
     update["tables"] = context.guide.everything(_WHOLE_SCHEMA) or _nearest_tables(state, context)
     update["mutual"] = mutual_relations(context, budget)
     update["walk"] = None if follows_query(state) else pick_walk(state | update, context, budget)
-    plan = (
-        "Walk the network in one of the usual ways."
-        if update["walk"]
-        else plan_for(update["tables"], context)
-    )
+    plan = "Walk the network." if update["walk"] else plan_for(update["tables"], context)
     return {**update, "steps": said(state, "planner", plan)}
 
 

@@ -9,13 +9,14 @@ from typing_extensions import TypedDict
 from graphwright.agents.counselor import query_state
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.state import SURE, Turn
-from graphwright.graph_tools.query.guidance.computed import Computed
 
 
 class Picked(TypedDict):
-    """One of the usual walks on a network, as the planner picked it."""
+    """A walk, as the planner named it."""
 
     program: str
+    text: str | None
+    """The question with letters for its names, if a query over the walk's nodes is to answer it."""
     assumptions: list[str]
     signs: dict[str, float]
 
@@ -41,7 +42,3 @@ def follows_query(state: SmallState) -> bool:
     """Whether the question follows a turn in plain SQL, which the model can read and change."""
     queries = [query or "" for _, query in query_state.earlier_queries(state)[-1:]]
     return any(query.upper().startswith(("SELECT", "WITH")) for query in queries)
-
-
-def computed_for(state: SmallState, context: CounselorContext) -> Computed:
-    return Computed(context.guide, state["mutual"], state["nearness"])

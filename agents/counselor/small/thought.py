@@ -8,7 +8,7 @@ from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.grounding import hints_for
 from graphwright.agents.counselor.route import Update
-from graphwright.agents.counselor.small.state import SmallState, computed_for, follows_query
+from graphwright.agents.counselor.small.state import SmallState, follows_query
 from graphwright.agents.counselor.state import said
 from graphwright.graph_tools.query.guidance.guide import Guide, stems
 
@@ -20,7 +20,6 @@ def think(state: SmallState, context: CounselorContext, budget: Budget) -> Updat
     hints = [
         *hints_for(state, context),
         *_path_lines(context.guide, spelled, state["tables"]),
-        *computed_for(state, context).called_for(state["standalone"]),
     ]
     if follows_query(state):
         hints.append("Change the last query above as the next line asks. Keep its other conditions.")

@@ -1,262 +1,285 @@
-"""The planner's approach to a network: a small model picks a usual walk, which it could not write in SQL."""
+"""A small model names a walk in short choices: what to find, and then over which edges and which way.
+
+Only what the question and the graph allow is offered, and a choice of one is made without the model.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-
-import numpy as np
+from typing import Literal
 
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.small.mutual import lacks_direction
+from graphwright.agents.counselor.small.finds import finds_for, is_about_a_walk
+from graphwright.agents.counselor.small.mentioned import Mentioned, mentioned_in
+from graphwright.agents.counselor.small.mutual import verb_for
 from graphwright.agents.counselor.small.state import Picked, SmallState
-from graphwright.agents.schemas import note, one_of, record
+from graphwright.agents.counselor.small.walk_table import left_for_sql
+from graphwright.agents.counselor.words import held_against
+from graphwright.agents.models.base import Model
+from graphwright.agents.schemas import one_of, record
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Direction
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
-from graphwright.graph_tools.query.guidance.chains import Chain, verb_of
-from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.interpreter import program_for
-from graphwright.graph_tools.query.mending.computing import both_ways
+from graphwright.graph_tools.query.mending.mutual import both_ways
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import Program, call, parse, steps_of
-from graphwright.graph_tools.query.walks import FINDS, Walk
-from graphwright.graph_tools.ranker.literals import find_literals
-from graphwright.graph_tools.ranker.mentions import SURE, Mention
+from graphwright.graph_tools.query.walks import DEPTHS, FIGURES, GROUPINGS, Walk
 
-_NETWORK = 0.1
-"""Where chains hold this share of the edges, even a question that names no pair may be about them."""
-_RELATIONS = 6
+_RELATIONS = 3
+_NAMED = 0.8
+"""A word that fits a label this well names it."""
 _CREDIBLE = 0.5
-_SETS = ("direct", "every level", "shared", "shared at every level")
-_TOPS, _YES_OR_NO = ("most links", "most reach"), ("is direct", "is reachable", "any loop")
-_FIGURES = ("number of steps", "best total", "pieces")
-_PATHS = ("path", "best path", "number of steps", "best total")
-_NUMBERED = ("every level", "is reachable", *_TOPS)
-_ONE_STEP = ("direct", "shared", "is direct", "most links")
-_ABOUT_AN_ATTRIBUTE = 0.65
-
-
-@dataclass(frozen=True)
-class _Parts:
-    """What a question names."""
-
-    text: str
-    """With A and B for the names of nodes."""
-    nodes: list[int]
-    values: list[tuple[str, str]]
-    numbers: list[int]
-    cues: frozenset[str]
-
-
-def _is_network(context: CounselorContext) -> bool:
-    return sum(chain.share for chain in context.guide.chains) >= _NETWORK
+_SECOND_OPINION = 2.0
+"""What the ranker's direction adds to the log-odds of the model's, if the ranker is wholly sure."""
 
 
 def pick_walk(state: SmallState, context: CounselorContext, budget: Budget) -> Picked | None:
-    if not context.guide.chains or _is_several_hops(state):
+    model = context.models.get("planner")
+    said = mentioned_in(context.experience.analyse(state["standalone"]), context.graph)
+    if model is None or said is None or not is_about_a_walk(said, context) or _is_several_hops(state):
         return None
-    model, parts = context.models.get("planner"), _parts_of(state["standalone"], context)
-    if model is None or parts is None or not (parts.nodes[1:] or _is_network(context)):
-        return None
-    relations = _relations(parts, state, context)
-    chains = {chain.relation: chain for chain in context.guide.chains}
-    if chains.keys().isdisjoint(relations) or not (finds := _finds_for(parts)):
-        return None
-    links = {text: way for relation in relations for text, way in _links(relation, len(parts.nodes), context)}
-    prompt = render(
-        "planner", "counselor/walk", links=[f"X {_verb(r)} Y" for r in relations], question=parts.text
-    )
-    walk = record(find=one_of(finds), link=one_of(list(links)))
-    reply = budget.write(model, prompt, {"anyOf": [walk, record(find=one_of(["other"]))]}, 40)
-    if reply["find"] == "other":
-        return None
-    relation, direction = links[reply["link"]]
-    if relation not in chains:
-        if reply["find"] not in _PATHS:
-            return None
-        # A path can only run along a relation that joins end to end.
-        relation, direction = next(each for each in relations if each in chains), "out"
-    picked = _walk(reply["find"], chains[relation], direction, parts, state, context)
-    if picked is None:
-        return None
-    unused = _unused_attribute(picked, state)
-    if picked.find in (*_SETS, *_TOPS) and unused >= _ABOUT_AN_ATTRIBUTE:
-        return None
-    final = _turned_if_barren(picked, chains[relation], parts, context)
-    signs = {
-        "turned": final is not picked,
-        "unnamed_one_way": relation == DEFAULT_RELATION and final.direction != "both",
-        "one_step": final.find in _ONE_STEP,
-        "of_whole": not parts.nodes,
-        "unused_attribute": unused,
-    }
-    return Picked(
-        program=final.program.versioned,
-        assumptions=_assumed(final, context),
-        signs={name: float(value) for name, value in signs.items() if value},
-    )
+    return _Planner(said, state, context, model, budget).pick()
 
 
 def _is_several_hops(state: SmallState) -> bool:
-    """A walk has one relation. Where the ranker finds a word for each of several steps, it does better."""
-    if not state["candidates"] or state["ranker_confidence"] < _CREDIBLE:
+    """A walk has one relation. Where the ranker finds a word for each of several, it does better."""
+    if not state["candidates"] or state["ranker_confidence"] < _CREDIBLE or state["ignored"]:
         return False
     steps = steps_of(parse(state["candidates"][0]))
-    hops = [step for step in steps if step.operation == "neighbors" and step.arguments[1] != DEFAULT_RELATION]
-    return any(hop.inputs[0] in hops for hop in hops)
+    return len({step.arguments[1] for step in steps if step.operation == "neighbors"}) > 1
 
 
-def _finds_for(parts: _Parts) -> list[str]:
-    """The form of a question rules out most walks, so the model has few to choose among."""
-    cues = parts.cues
+@dataclass(frozen=True)
+class _Planner:
+    said: Mentioned
+    state: SmallState
+    context: CounselorContext
+    model: Model
+    budget: Budget
 
-    def suits(find: str) -> bool:
-        if "not" in cues or (find in _ONE_STEP and "reach" in cues):
-            return False
-        if find in _YES_OR_NO or ("yes_no" in cues and parts.nodes[1:]):
-            return find in _YES_OR_NO and "yes_no" in cues
-        if find in (*_SETS, *_TOPS):
-            return cues.isdisjoint(("sum", "mean", "compare")) and ("extreme" in cues) == (find in _TOPS)
-        return (find in _FIGURES) == ("count" in cues)
+    def pick(self) -> Picked | None:
+        relations = self._relations()
+        finds = finds_for(self.said, relations, self.state, self.context)
+        if (find := self._find(finds, relations)) == "table":
+            return None
+        if find == "route":
+            walk, signs = self._route(relations)
+        else:
+            walk, signs = self._headed(find, relations or [None])
+        if walk is None or not self._runs(walk.program):
+            return None
+        found = held_against(self.state["standalone"], walk.program.versioned, self.context, by_model=True)
+        loose = {word.text for word in found.loose}
+        left = left_for_sql(walk, loose, self.said, self.state, self.context)
+        if left == "all":
+            return None
+        signs |= {
+            "chosen": len(finds) > 1,
+            "uses_more_words": len(loose) < len(self.state["ignored"]),
+            "chosen_of_whole": len(finds) > 1 and not walk.named,
+            "one_step": find in ("direct", "links"),
+            "unnamed_one_way": walk.relation == DEFAULT_RELATION and walk.direction != "both",
+            "any_relation": walk.relation is None and len(self.context.graph.relation_names) > 1,
+        }
+        return Picked(
+            program=(walk.nodes if left == "some" else walk.program).versioned,
+            text=self.said.text if left == "some" else None,
+            assumptions=list(self._assumed(walk)),
+            signs={name: round(float(value), 4) for name, value in signs.items() if value},
+        )
 
-    return list(filter(suits, FINDS[len(parts.nodes)]))
+    def _relations(self) -> list[str | None]:
+        """Of those that the named nodes have, the ones that the question names, or else the chains."""
+        graph, nearness = self.context.graph, self.state["nearness"]
+        chains = [chain.relation for chain in self.context.guide.chains]
+        nearest = sorted(graph.relation_names, key=lambda name: -nearness.get(name, 0))[:20]
+        ends = [program_for(graph, mention.nodes[0]) for mention in self.said.ends]
+        met = [r for r in nearest if all(self._finds(call("neighbors", end, r)) for end in ends)]
+        named = [
+            r for r in met if r != DEFAULT_RELATION and (nearness.get(r, 0) >= _NAMED or self.said.spells(r))
+        ]
+        named = [r for r in named if r in chains] or named
+        return [*(named or [r for r in met if r in chains])[:_RELATIONS]]
 
+    def _find(self, finds: list[str], relations: list[str | None]) -> str:
+        if len(finds) == 1:
+            return finds[0]
+        prompt = render("planner", "counselor/walk", links=self._verbs(relations), question=self.said.text)
+        return str(self.budget.write(self.model, prompt, record(walk=one_of(finds)), 12)["walk"])
 
-def _turned_if_barren(walk: Walk, chain: Chain, parts: _Parts, context: CounselorContext) -> Walk:
-    """Without the relation's own verb, the direction is a guess, and one that finds nothing is a poor one."""
-    if walk.relation == DEFAULT_RELATION:
-        is_guess = context.graph.directed is None
-    else:
-        is_guess = stems(walk.relation).isdisjoint(stems(parts.text))
-    if walk.find not in (*_SETS, *_TOPS):
-        # A path may also run in the order of the question's names, or down a hierarchy as well as up.
-        is_guess = walk.direction == "in" or chain.is_hierarchy
-    if walk.direction == "both" or not is_guess:
-        return walk
-    turned = replace(walk, direction="in" if walk.direction == "out" else "out")
-    ours, theirs = (_finds(replace(each, counts=False).program, context) for each in (walk, turned))
-    return turned if theirs and not ours else walk
+    def _verbs(self, relations: list[str | None]) -> list[str]:
+        return list(dict.fromkeys(verb_for(r, self.context, self.budget) for r in relations or [None]))
 
+    def _walk(self, find: str, relation: str | None, direction: Direction) -> Walk:
+        said, graph = self.said, self.context.graph
+        if find == "cut off" and not said.gone:
+            said = replace(said, ends=said.ends[1:], gone=said.ends[:1])
+        chain = next((chain for chain in self.context.guide.chains if chain.relation == relation), None)
+        kinds = [] if chain and chain.node_type else said.kinds()
+        extreme = next(iter(said.cues("extreme")), None)
+        top = (extreme.limit or 1) if extreme else None
+        if find == "route":
+            top = self._how_many_routes()
+        elif find in FIGURES and find not in GROUPINGS:
+            top = None if said.ends else top or 1
+        elif said.has("giant", "main"):
+            top = 1
+        conditions = said.conditions(relation, find)
+        return Walk(
+            find,
+            relation,
+            "both" if self._is_mutual(relation) else direction,
+            [program_for(graph, mention.nodes[0]) for mention in said.ends],
+            call("nodes", chain and chain.node_type),
+            conditions,
+            [*said.keep(), *(("type", "=", kind) for kind in kinds if len(kinds) == 1)],
+            self._form(find),
+            said.is_negated and "min_hops" not in conditions,
+            top,
+            extreme is None or extreme.rising,
+            said.link_tests() if find == "links" else (),
+        )
 
-def _unused_attribute(walk: Walk, state: SmallState) -> float:
-    """How well a word of the question fits an attribute that the walk does not read."""
-    used = {name for name, _ in walk.keep} | (
-        {f"{EDGE_PREFIX}{walk.weight}"} if "best" in walk.find else set()
-    )
-    fits = (item for term in state["terms"] for item in term["fits"].items())
-    unused = (
-        fit for label, fit in fits if label.startswith("attribute ") and label.partition(" ")[2] not in used
-    )
-    return max(unused, default=0.0)
+    def _form(self, find: str) -> Literal["list", "count", "exists"]:
+        said = self.said
+        # "Are there any" usually wants them listed.
+        if said.is_yes_or_no and (find in ("loop", "route") or not any(c.soft for c in said.cues("yes_no"))):
+            return "exists"
+        if find != "route":
+            return "count" if said.cues("count") else "list"
+        is_asked = said.has("number", "time", "length", "total", "separation", "many") or said.cues(
+            "quantity"
+        )
+        return "count" if is_asked and not said.has("list", "order", "show") else "list"
 
+    def _how_many_routes(self) -> int | None:
+        """0 for all of them, and None for the one best."""
+        said = self.said
+        at = next(
+            (at for at, key in enumerate(said.keys) if key in ("paths", "routes", "ways", "chains")), None
+        )
+        if at is None or not said.before(at, 2).isdisjoint(("only", "using", "on", "by", "over", "via")):
+            return None
+        return next((n for n in said.numbers(at - 3, at) if n > 1), 0)
 
-def _assumed(walk: Walk, context: CounselorContext) -> list[str]:
-    found = []
-    if walk.direction == "both" and walk.find != "pieces" and context.graph.directed is None:
-        found.append(both_ways(walk.relation))
-    elif walk.direction != "both" and context.graph.directed is not False and walk.find != "any loop":
-        ends = "source to target" if walk.direction == "out" else "target to source"
-        found.append(f"{quoted(walk.relation)} was followed from {ends}.")
-    if "best" in walk.find and walk.weight:
-        found.append(f"The best path is the one with the least total {quoted(walk.weight)}.")
-    return found
+    def _is_mutual(self, relation: str | None) -> bool:
+        return self.context.graph.directed is False or relation in self.state["mutual"]
 
+    def _route(self, relations: list[str | None]) -> tuple[Walk | None, dict[str, float]]:
+        """Along the edges. Another way is tried only where there is no such path and one is asked for."""
+        graph, said = self.context.graph, self.said
+        chains = {chain.relation: chain for chain in self.context.guide.chains}
+        is_ordered = said.has("from", "to") and not said.has("direction", "connect", "link")
+        ways: list[tuple[str | None, Direction]] = [
+            (relation, direction)
+            for direction in ("out", "in", "both")
+            for relation in (*relations, *[None] * (len(graph.relation_names) > 1 or not relations))
+        ]
+        if said.has("between", "apart", "away", "connect", "link") and graph.directed is None:
+            ways.sort(key=lambda way: way[1] != "both")
+        first = self._walk("route", *ways[0])
+        if first.form == "exists":
+            ways = [
+                way for way in ways if way[1] == ways[0][1] and (way[0] or not said.spells(ways[0][0] or ""))
+            ]
+        for relation, direction in ways:
+            walk = self._walk("route", relation, direction)
+            if self._finds(replace(walk, form="list").program):
+                chain = chains.get(relation or "")
+                is_fair = not is_ordered or not chain or (chain.is_hierarchy and direction == "in")
+                return walk, {"turned": walk.direction != first.direction and not is_fair}
+        return first, {}
 
-def _walk(
-    find: str,
-    chain: Chain,
-    direction: Direction,
-    parts: _Parts,
-    state: SmallState,
-    context: CounselorContext,
-) -> Walk | None:
-    """None if the question has a value or a number that the walk has no place for."""
-    if (parts.numbers and find not in _NUMBERED) or (parts.values and find not in (*_SETS, *_TOPS)):
-        return None
-    weight = max(chain.weights, key=lambda name: state["nearness"].get(EDGE_PREFIX + name, 0), default=None)
-    if weight is None:
-        find = {"best path": "path", "best total": "number of steps"}.get(find, find)
-    graph, asked = context.graph, stems(parts.text)
-    own = set(graph.types_of(np.array(parts.nodes, dtype=np.int64)))
-    kinds = [kind for kind in graph.type_names if stems(kind) <= asked and not chain.node_type]
-    kinds = [kind for kind in kinds if kind not in own] or kinds
-    return Walk(
-        find,
-        chain.relation,
-        "both" if chain.relation in state["mutual"] else direction,
-        [program_for(graph, node) for node in parts.nodes],
-        call("nodes", chain.node_type),
-        [*parts.values, *(("type", kind) for kind in kinds if len(kinds) == 1 < len(graph.type_names))],
-        next(iter(parts.numbers), None),
-        weight,
-        "count" in parts.cues,
-    )
+    def _headed(self, find: str, relations: list[str | None]) -> tuple[Walk | None, dict[str, float]]:
+        """The walk over the edges and in the direction that the question means."""
+        said, graph = self.said, self.context.graph
+        if find not in (*DEPTHS, "meeting", "links", "reach"):
+            if not said.ends and relations[1:]:
+                relations = [None]
+            is_along = find in ("loop", "central", "cut off") or (find == "broker" and graph.directed)
+            return self._walk(find, relations[0], "out" if is_along else "both"), {}
+        walks = self._ways(find, relations)
+        fruitful = [walk for walk in walks if self._is_fruitful(walk)]
+        if find == "every level" and len(graph.relation_names) > 1 and relations != [None]:
+            mixed = [walk for walk in self._ways(find, [None]) if self._is_fruitful(walk)]
+            if mixed and not fruitful:
+                walks = fruitful = mixed
+        # A question in the relation's own words says which way it goes, even if nothing lies that way.
+        is_stated = any(said.spells(self._verbs([walk.relation])[0]) for walk in walks)
+        if fruitful and not is_stated and (walks[0].form != "exists" or not said.ends[1:]):
+            walks = fruitful
+        if len(walks) == 1:
+            return walks[0], {}
+        scores = self._scores(walks)
+        best = max(range(len(walks)), key=scores.__getitem__)
+        doubt = 1 - 1 / sum(math.exp(score - scores[best]) for score in scores)
+        if fruitful and walks[best] not in fruitful and walks[best].form != "exists":
+            return max(fruitful, key=lambda walk: scores[walks.index(walk)]), {"turned": 1 - doubt}
+        return walks[best], {"either_way": 2 * doubt}
 
+    def _ways(self, find: str, relations: list[str | None]) -> list[Walk]:
+        ways: list[Direction] = ["out", "in"]
+        if find == "links" or self.said.has("direction"):
+            ways.append("both")
+        walks = [self._walk(find, relation, way) for relation in relations for way in ways]
+        return list({(walk.relation, walk.direction): walk for walk in walks}.values())
 
-def _parts_of(question: str, context: CounselorContext) -> _Parts | None:
-    """None if it names more than a walk can use, or a name that several nodes have."""
-    asked = context.experience.analyse(question)
-    sure = sorted((m for m in asked.mentions if m.strength > SURE), key=lambda m: (m.start, -m.end))
-    named = _apart([mention for mention in sure if mention.nodes])
-    taken = {at for mention in named for at in mention.span}
-    values = [m.values[0] for m in _apart(sure) if m.values and taken.isdisjoint(m.span)]
-    numbers = [n.low for n in find_literals(asked.text, asked.tokens) if n.start not in taken]
-    numbers = [n for n in numbers if n != 1]  # "One" is as often a pronoun.
-    nodes = list(dict.fromkeys(mention.nodes[0] for mention in named))
-    if nodes[2:] or numbers[1:] or any(m.nodes[1:] for m in named):
-        return None
-    if any(name.startswith(EDGE_PREFIX) for name, _ in values) or not all(
-        isinstance(n, int) and 0 < n <= 100 for n in numbers
-    ):
-        return None
-    text = asked.text
-    for mention in reversed(named):
-        start, end = asked.tokens[mention.start].start, asked.tokens[mention.end - 1].end
-        text = text[:start] + "AB"[nodes.index(mention.nodes[0])] + text[end:]
-    cues = frozenset(cue.kind for cue in asked.cues if not cue.soft or cue.kind == "yes_no")
-    return _Parts(note(re.sub(r"\s+", " ", text)), nodes, values, list(map(int, numbers)), cues)
+    def _is_fruitful(self, walk: Walk) -> bool:
+        negated = walk.negated and len(walk.named) == 2
+        return self._finds(
+            replace(walk, form="list").program if walk.tests else replace(walk, negated=negated).nodes
+        )
 
+    def _scores(self, walks: list[Walk]) -> list[float]:
+        own, other = "A" if walks[0].named else "it", "what"
+        if walks[0].form == "exists" and walks[0].named[1:]:
+            other = "B"
+        forms = {"out": f"{own} {{}} {other}", "in": f"{other} {{}} {own}", "both": f"{own} with {other}"}
+        options = [forms[walk.direction].format(*self._verbs([walk.relation])) for walk in walks]
+        verbs = self._verbs([walk.relation for walk in walks])
+        prompt = render("planner", "counselor/link", links=verbs, question=self.said.text)
+        scores = self.budget.score(self.model, prompt, options)
+        return [score + self._backing(walk) for score, walk in zip(scores, walks, strict=True)]
 
-def _apart(mentions: Sequence[Mention]) -> list[Mention]:
-    kept: list[Mention] = []
-    for mention in mentions:
-        if not kept or mention.start >= kept[-1].end:
-            kept.append(mention)
-    return kept
+    def _backing(self, walk: Walk) -> float:
+        steps = [step for program in self.state["candidates"][:1] for step in steps_of(parse(program))]
+        agrees = any(
+            step.operation in ("neighbors", "reachable", "degree")
+            and step.arguments[:3]
+            == (walk.named[0] if walk.named else step.arguments[0], walk.relation, walk.direction)
+            for step in steps
+        )
+        return _SECOND_OPINION * agrees * self.state["ranker_confidence"]
 
+    def _assumed(self, walk: Walk) -> Iterator[str]:
+        graph = self.context.graph
+        link = quoted(walk.relation) if walk.relation else "Any relation"
+        if walk.direction == "both" and walk.relation in self.state["mutual"]:
+            yield both_ways(walk.relation)
+        elif graph.directed is not False:
+            ways = {"out": "from source to target", "in": "from target to source", "both": "either way"}
+            yield f"{link} was followed {ways[walk.direction]}."
+        if walk.relation == DEFAULT_RELATION and walk.direction != "both":
+            yield f"A link was read as {quoted(f'source {self._verbs([walk.relation])[0]} target')}."
+        if cost := walk.conditions.get("cost"):
+            yield f"A path is measured by its total {quoted(cost.removeprefix(EDGE_PREFIX))}."
+        if time := walk.conditions.get("in_time"):
+            yield f"Each edge has a later {quoted(time.removeprefix(EDGE_PREFIX))} than the one before."
 
-def _relations(parts: _Parts, state: SmallState, context: CounselorContext) -> list[str]:
-    """Those that each named node has an edge of, nearest to the question first."""
-    graph = context.graph
-    nearest = sorted(graph.relation_names, key=lambda name: -state["nearness"].get(name, 0))[: 3 * _RELATIONS]
-    ends = [program_for(graph, node) for node in parts.nodes]
-    return [r for r in nearest if all(_finds(call("neighbors", end, r), context) for end in ends)][
-        :_RELATIONS
-    ]
+    def _runs(self, program: Program) -> bool:
+        return self._size(program) is not None
 
+    def _finds(self, program: Program) -> bool:
+        return bool(self._size(program))
 
-def _finds(program: Program, context: CounselorContext) -> bool:
-    try:
-        return len(context.toolbox.interpreter.run(program)) > 0
-    except ProgramError:
-        return False
-
-
-def _verb(relation: str) -> str:
-    return "->" if relation == DEFAULT_RELATION else verb_of(relation)
-
-
-def _links(relation: str, named: int, context: CounselorContext) -> list[tuple[str, tuple[str, Direction]]]:
-    verb, own = _verb(relation), "A" if named else "it"
-    pairs = [(own, "what"), *[("A", "B")] * (named == 2)]
-    ways: list[tuple[str, Direction]] = [(f"{a} {verb} {b}", "out") for a, b in pairs]
-    ways += [(f"{b} {verb} {a}", "in") for a, b in pairs]
-    chain = next((chain for chain in context.guide.chains if chain.relation == relation), None)
-    if chain and (not named or (relation == DEFAULT_RELATION and lacks_direction(chain, context))):
-        ways += [(f"{a} with {b}", "both") for a, b in pairs]
-    return [(text, (relation, direction)) for text, direction in ways]
+    def _size(self, program: Program) -> int | None:
+        try:
+            return len(self.context.toolbox.interpreter.run(program))
+        except ProgramError:
+            return None

@@ -65,7 +65,8 @@ def _by_dijkstra(way: Way, starts: Indices, max_cost: float) -> Tree:
 def _by_levels(way: Way, starts: Indices, hops: int | None, max_cost: float) -> Tree:
     """One hop at a time. No library's search takes a bound on the hops, or edges that follow in time."""
     nodes = distinct(starts.astype(np.int32))
-    rows, times, totals = np.full(len(nodes), -1), np.zeros(len(nodes), np.int64), np.zeros(len(nodes))
+    times: Indices = np.zeros(len(nodes), np.int64)
+    rows, totals = np.full(len(nodes), -1), np.zeros(len(nodes))
     record, count = _Record(way, nodes), 0
     levels: list[tuple[np.ndarray, ...]] = [(*[NO_INDICES] * 5, np.empty(0))]
     while len(nodes) and len(levels) - 1 != hops:
@@ -132,7 +133,7 @@ class _Record:
         keys = np.unique(totals, return_inverse=True)[1][order] - nodes[order].astype(np.int64) * len(order)
         kept = order[np.append(True, keys[1:] < np.minimum.accumulate(keys)[:-1])]
         self._arrivals = [nodes[kept], times[kept], totals[kept]]
-        return kept[kept >= known] - known
+        return np.asarray(kept[kept >= known] - known)
 
 
 def meet(way: Way, first: Indices, last: Indices) -> tuple[Indices, Indices]:

@@ -16,7 +16,8 @@ from graphwright.graph_tools.query.operations.ways import REVERSE, Way
 from graphwright.graph_tools.stopping import check_stop
 
 _MOST_TRIED = 1_000_000
-_YEN_WORK = 100_000_000
+_YEN_WORK = 5_000_000
+"""Yen's algorithm searches the graph again for each node of each path, and A* does so once."""
 _CYCLE_EDGES = 1_000_000
 _TIMED_WORK = 200_000_000
 
@@ -34,7 +35,7 @@ def best_paths(
     """The best first. Paths that differ only in parallel edges are one."""
     way = way.between(np.append(first, last))
     is_plain = way.times is None and not least and not most and len(first) == len(last) == 1
-    if is_plain and first[0] != last[0] and wanted * len(way.arcs.edges) <= _YEN_WORK:
+    if is_plain and first[0] != last[0] and wanted * way.graph.edge_count <= _YEN_WORK:
         return _by_yen(way, int(first[0]), int(last[0]), wanted)
     return _best_first(way, first, last, least or 1, most, rings=False)
 
@@ -126,8 +127,11 @@ def _best_first(
     if not len(last):
         return
     back = replace(way, direction=REVERSE[way.direction]).matrix
-    hops_left = dijkstra(back, indices=last, min_only=True, unweighted=True, limit=most or np.inf)
-    left = hops_left if way.costs is None else dijkstra(back, indices=last, min_only=True)
+    left = hops_left = dijkstra(
+        back, indices=last, min_only=True, limit=np.inf if way.costs is not None else most or np.inf
+    )
+    if way.costs is not None and most:
+        hops_left = dijkstra(back, indices=last, min_only=True, unweighted=True, limit=most)
     order, ends = count(), set(last.tolist())
     heap = [(0.0, 0, next(order), 0, Path(0.0, (start,), ())) for start in first.tolist()]
     earliest: dict[tuple[int, ...], int] = {}

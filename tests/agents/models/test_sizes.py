@@ -81,9 +81,9 @@ def test_a_small_hosted_model_tries_again_in_any_layout(space):
     queries = iter(["SELECT nothing FROM nowhere WHERE (", "select count(*)\nfrom planet"])
 
     def reply(body):
-        return {"find": "other"} if role_of(body) == "planner" else {"query": next(queries)}
+        return {"walk": "table"} if role_of(body) == "planner" else {"query": next(queries)}
 
     with hosting(OPENAI, reply):
         counselor = gw.graph_counselor(space, "openai:a-1b", memory=False)
         result = counselor.invoke({"question": "Tally the wanderers, please."})
-    assert result["answer"] == ["8"], result["text"]
+    assert (result["reading"] or result)["answer"] == ["8"], result["text"]

@@ -12,9 +12,8 @@ import pytest
 import graphwright as gw
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns, build_graph
 from graphwright.graph_tools.labelling.task import of_type
-from graphwright.graph_tools.query.guidance.computed import Computed
 from graphwright.graph_tools.query.guidance.guide import Guide
-from graphwright.graph_tools.query.mending.computing import Rewriter
+from graphwright.graph_tools.query.mending.mutual import Mutual
 
 NESTED = [["Person"], ["Actor", "Person"], ["Person", "Director"], ["Actor", "Director", "Person"]]
 OVERLAPPING = [["Actor"], ["Director"], ["Actor", "Director"]]
@@ -146,7 +145,7 @@ def test_an_undirected_list_is_halved_only_if_it_has_every_edge_both_ways(listed
 )
 def test_a_small_models_query_sees_a_mutual_link_from_both_ends_only_if_it_starts_from_one(query, expected):
     graph = built({node: ["Person"] for node in "abc"}, [("a", "b", "met", 1), ("b", "c", "met", 2)], False)
-    rewriter = Rewriter(Computed(Guide(graph), [], {}))
+    rewriter = Mutual(Guide(graph), [])
     assert rows(graph, rewriter.rewritten(query).sql("duckdb")) == expected
 
 

@@ -121,10 +121,10 @@ def test_a_missing_value_under_not_in_and_the_parts_of_a_whole_are_remarked_on()
     )
     for query, remark in [
         ("SELECT name FROM firm WHERE name NOT IN (SELECT rival FROM firm)", "rival IS NOT NULL"),
-        ("SELECT source_name FROM near WHERE target_name = 'Europe'", "FROM part_of_at_any_depth"),
+        ("SELECT source_name FROM near WHERE target_name = 'Europe'", 'Nothing under "Europe"'),
     ]:
         *_, last = attempts(graph, small_model(query, query), "Work out the usual figures for the report")
-        assert remark in " ".join(last["faults"]) and "hollow" in last["signs"]
+        assert remark in " ".join(last["faults"] + last["assumptions"]) and "hollow" in last["signs"]
 
 
 def test_no_value_with_another_sign_or_a_negation_is_offered(shop):

@@ -1,6 +1,7 @@
 """A small model on networks: the walks that it picks, and the tables that it reads. Replies are scripted."""
 
 import random
+from pathlib import Path
 
 import networkx as nx
 import pandas as pd
@@ -8,14 +9,17 @@ import pytest
 from scripts import small_model, with_small
 
 import graphwright as gw
+from graphwright.graph_tools.query.grading import rows_in
+
+CASES = Path(__file__).parents[2] / "fixtures" / "cases" / "paths"
 
 
-def answer(graph, *replies, question="Tell me, please"):
-    model = small_model(*replies, replies[-1])
+def answer(graph, *replies, question="Tell me, please", link=None):
+    model = small_model(*replies, replies[-1], link=link)
     result = with_small(graph, model).invoke({"question": question, "min_confidence": 0})
     assert result["status"] == "answered", result["steps"]
     assert gw.run(gw.load(graph), result["program"])["answer"] == result["answer"]
-    return result | {"prompt": model.prompts[-1]}
+    return result | {"prompt": model.prompts[-1] if model.prompts else None}
 
 
 def column(graph, *replies):
@@ -35,26 +39,17 @@ def pipes(request):
     return graph
 
 
-def test_any_depth_from_either_end_and_for_all(pipes):
-    hub = max(pipes, key=lambda node: min(len(nx.descendants(pipes, node)), len(nx.ancestors(pipes, node))))
-    below = answer(pipes, f"SELECT target_name FROM fills_at_any_depth WHERE source_name = '{hub.upper()}'")
-    assert set(below["answer"]) == nx.descendants(pipes, hub) == {end for _, _, end in below["evidence"]}
-    above = column(pipes, f"SELECT f.source_name FROM fills_at_any_depth f WHERE f.target_name = '{hub}'")
-    assert set(above) == nx.ancestors(pipes, hub)
-    pairs = column(pipes, "SELECT COUNT(*) FROM fills_at_any_depth")
-    assert pairs == [sum(len(nx.descendants(pipes, node)) for node in pipes)]
-
-
-def walked(graph, question, find, link):
+def walked(graph, question, walk=None, link=None):
     """A walk that is doubted is followed by a query, which here fails."""
-    return answer(graph, {"find": find, "link": link}, *["SELECT nothing"] * 2, question=question)
+    replies = [{"walk": walk}] if walk else []
+    return answer(graph, *replies, *["SELECT nothing"] * 2, question=question, link=link)
 
 
 def test_walks_from_one_node(pipes):
     hub = max(pipes, key=lambda node: min(len(nx.descendants(pipes, node)), len(nx.ancestors(pipes, node))))
     below = walked(pipes, f"What gets wet if {hub} bursts?", "every level", "A fills what")
     assert set(below["answer"]) == nx.descendants(pipes, hub)
-    assert below["assumptions"] == ['"fills" was followed from source to target.']
+    assert '"fills" was followed from source to target.' in below["assumptions"]
     above = walked(pipes, f"How many lie behind {hub}?", "every level", "what fills A")
     assert above["answer"] == [str(len(nx.ancestors(pipes, hub)))]
 
@@ -62,29 +57,68 @@ def test_walks_from_one_node(pipes):
 def test_walks_between_two_nodes_and_over_all(pipes):
     start = max(pipes, key=lambda node: len(nx.descendants(pipes, node)))
     end, steps = max(nx.shortest_path_length(pipes, start).items(), key=lambda pair: pair[1])
-    counted = walked(pipes, f"How many moves lead {start} into {end}?", "number of steps", "A fills B")
-    assert counted["answer"] == [str(steps)]
-    lightest = walked(pipes, f"Thriftily take {start} into {end}", "best path", "A fills B")
+    assert walked(pipes, f"How many moves lead from {start} to {end}?", "route")["answer"] == [str(steps)]
+    lightest = walked(pipes, f"Which route from {start} to {end} takes the least litres?")
     assert [row[0] for row in lightest["table"]["rows"]] == nx.shortest_path(pipes, start, end, "litres")
-    pieces = walked(pipes, "How many islands exist?", "pieces", "it with what")
+    pieces = walked(pipes, "How many islands exist?", "pieces")
     assert pieces["answer"] == [str(nx.number_weakly_connected_components(pipes))]
 
 
-def test_a_guessed_direction_that_finds_nothing_is_turned_but_a_stated_one_is_not():
+@pytest.mark.parametrize(
+    ("case", "question", "walk", "expected"),
+    [
+        ("by-distance", "What is the shortest route by distance from AAA to EEE?", None, "AAA CCC DDD EEE"),
+        ("by-distance", "What is the route from AAA to EEE that avoids BBB?", None, "AAA CCC DDD EEE"),
+        ("by-distance", "If BBB is closed, can I still get from AAA to EEE?", None, "True"),
+        (
+            "path-condition",
+            "Who received money within two hops of Mallory using only payments over 5000?",
+            None,
+            "Oscar Peggy Victor",
+        ),
+        ("fof", "Who are the friends of friends of Ada who are not her friends?", "two steps", "Dan Eve"),
+        (
+            "temporal-ring",
+            "Could money from Mallory have reached Trent, with each payment later than the one before?",
+            None,
+            "False",
+        ),
+        (
+            "temporal-ring",
+            "Which accounts are in a ring of three payments with Mallory?",
+            None,
+            "Oscar Peggy",
+        ),
+    ],
+)
+def test_conditions_are_kept(case, question, walk, expected):
+    link = "A paid B" if "Trent" in question else "A paid what"
+    found = walked(CASES / case, question, walk, link)
+    assert sorted(str(row[0]) for row in rows_in(found)) == expected.split()
+    alone = gw.graph_counselor(CASES / case, "none", memory=False).invoke({"question": question})
+    assert alone["status"] != "answered" or sorted(alone["answer"]) == expected.split()
+
+
+def test_what_a_walk_leaves_is_a_query_on_its_nodes():
+    graph = nx.DiGraph([("Bike", "Wheel"), ("Wheel", "Spoke"), ("Wheel", "Tyre"), ("Van", "Engine")])
+    nx.set_edge_attributes(graph, "contains", "relation")
+    nx.set_node_attributes(graph, dict(zip(graph, [9, 2, 1, 3, 900, 200], strict=True)), "weight")
+    question = "Roughly what total weight sits in Bike, at any depth?"
+    found = answer(graph, "SELECT SUM(weight) FROM found", question=question, link="A contains what")
+    assert found["answer"] == ["6"] and ["Wheel", "contains", "Tyre"] in found["evidence"]
+    assert "CREATE TABLE found" in found["prompt"].user and "Bike" not in found["prompt"].user
+
+
+def test_a_direction_that_finds_nothing_is_not_offered():
     graph = triples(("Anna", "mentors", "Boris"), ("Boris", "mentors", "Cyril"), ("Boris", "mentors", "Dora"))
-    turned = walked(graph, "Show the lineage behind Cyril", "every level", "A mentors what")
-    assert turned["answer"] == ["Boris", "Anna"] and "target to source" in turned["assumptions"][0]
-    model = small_model({"find": "every level", "link": "A mentors what"}, *["SELECT nothing"] * 2)
-    steps = with_small(graph, model).invoke({"question": "Sketch, per era, the dynasty that Cyril mentors"})[
-        "steps"
-    ]
-    assert '"mentors", "out") -> 0 nodes' in next(s["text"] for s in steps if s["role"] == "executor")
+    found = walked(graph, "Show the lineage behind Cyril", "every level", "A mentors what")
+    assert found["answer"] == ["Boris", "Anna"] and "target to source" in " ".join(found["assumptions"])
 
 
-def test_one_nodes_depths_are_found_where_all_pairs_are_too_many():
-    line = nx.relabel_nodes(nx.path_graph(600, nx.DiGraph), "stop{}".format)
-    query = "SELECT COUNT(*) FROM linked_to_at_any_depth WHERE target_name = 'stop500'"
-    assert column(line, query) == [500]
+def test_a_question_on_plain_tables_costs_no_planner_call():
+    graph = triples(("Anna", "owns", "Kiln"), ("Boris", "owns", "Loom"), ("Anna", "owns", "Lathe"))
+    found = answer(graph, "SELECT 1", question="Whose workshop, Anna's or Boris's, is the tidiest?")
+    assert found["usage"]["calls"] == sum(step["role"] == "executor" for step in found["steps"])
 
 
 @pytest.mark.parametrize(("verdict", "expected"), [("mutual", ["Ann", "Cy"]), ("unclear", ["Cy"])])
@@ -105,7 +139,7 @@ def test_pairs_in_no_order_are_mutual_without_asking():
     )
 
 
-def test_triples_have_their_values_as_columns_and_a_class_stands_for_its_parts():
+def test_triples_have_their_values_as_columns():
     graph = triples(
         *(("Oboe", "kind", "Reed"), ("Tuba", "kind", "Brass"), ("Viola", "kind", "String")),
         *(("Reed", "under", "Woodwind"), ("Woodwind", "under", "Wind"), ("Brass", "under", "Wind")),
@@ -115,8 +149,6 @@ def test_triples_have_their_values_as_columns_and_a_class_stands_for_its_parts()
     heavy = answer(graph, "SELECT name FROM node WHERE grams > 650 ORDER BY grams DESC")
     assert heavy["answer"] == ["Tuba", "Oboe"] and "grams INT" in heavy["prompt"].system
     assert ["Tuba", "grams", "11000"] in heavy["evidence"]
-    wind = answer(graph, "SELECT source_name FROM kind WHERE target_name = 'Wind'")
-    assert sorted(wind["answer"]) == ["Oboe", "Tuba"] and '"Wind" stands for' in wind["assumptions"][0]
 
 
 def test_types_that_one_relation_mixes_are_one_table():

@@ -56,10 +56,11 @@ def test_a_cut_tie_is_sent_back_with_a_way_to_keep_it(space):
     assert result["table"]["rows"] == [["gas giant", 2], ["ice giant", 2]]
 
 
-def test_an_algorithm_is_offered_as_a_table(space):
-    model = small_model("SELECT name, value FROM pagerank ORDER BY value DESC LIMIT 2")
-    result = with_small(space, model).invoke({"question": "Give the top 2 by PageRank, with their scores"})
-    assert "CREATE TABLE pagerank" in model.prompts[0].user and "pagerank(nodes()" in result["program"]
+def test_an_algorithm_that_is_called_by_name_takes_no_choice(space):
+    model = small_model(*["SELECT nothing"] * 2)
+    asked = {"question": "Give the top 2 by PageRank", "min_confidence": 0}
+    result = with_small(space, model).invoke(asked)
+    assert "pagerank(nodes()" in result["program"] and len(result["answer"]) == 2
     assert result["table"]["rows"][0][0] == "Sun"
 
 
@@ -103,8 +104,10 @@ def test_a_path_is_not_weighed_by_another_relations_numbers():
     nx.set_node_attributes(graph, "person", "type")
     graph.add_node("Drill", type="tool")
     graph.add_edges_from([("Ann Lee", "Drill"), ("Cy Ott", "Drill")], relation="bought", price=20)
-    model = small_model({"find": "best path", "link": "A bought B"}, *["SELECT nothing"] * 2)
-    result = with_small(graph, model).invoke({"question": "Chain of command from Ann Lee up to Cy Ott?"})
+    model = small_model(*["SELECT nothing"] * 2)
+    result = with_small(graph, model).invoke(
+        {"question": "Cheapest chain from Ann Lee up to Cy Ott?", "min_confidence": 0}
+    )
     assert result["answer"] == ["Ann Lee", "Bo Ek", "Cy Ott"] and "price" not in result["program"]
 
 
