@@ -8,8 +8,7 @@ from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.search.words import Floats
 
-FAN = 0.4
-SECOND_STEP = 0.7
+FAN = 0.5
 BACKWARDS = 0.7
 _HUB = 300
 _MIDDLES = 100
@@ -24,7 +23,7 @@ def ties_of(graph: Graph, node: int) -> tuple[Indices, Floats]:
     origins, far, onward, _ = _step(graph, near[middles], node)
     nodes = np.append(near, far)
     strengths = strengths * np.where(back, BACKWARDS, 1)
-    strengths = np.append(strengths, SECOND_STEP * strengths[middles][origins] * onward)
+    strengths = np.append(strengths, strengths[middles][origins] * onward)
     order = np.argsort(-strengths, kind="stable")
     order = order[np.sort(np.unique(nodes[order], return_index=True)[1])]
     order = order[nodes[order] != node][:_MOST]

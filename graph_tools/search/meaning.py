@@ -19,11 +19,11 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.progress import log, progress
 from graphwright.graph_tools.search.files import read_part, write_part
 from graphwright.graph_tools.search.pieces import Pieces
-from graphwright.graph_tools.stopping import STOP, Stopped, check_stop, sleep
+from graphwright.graph_tools.stopping import STOP, Stopped, check_stop
 
 _WAITED_FOR = {None: 3_000_000, False: 30_000, True: float("inf")}
 """The letters still to embed for which a search waits, by its `wait`: about 5,000 passages, 50, or all."""
-_BATCH = 256
+_BATCH = 128
 _NAMED_AS_VECTORS = re.compile(r"(?i)emb|vec")
 _LEAST_DIMENSIONS = 16
 
@@ -74,7 +74,8 @@ class Embedding:
     """The work of embedding a graph's pieces with one model. The embeddings' cache lets it resume."""
 
     def __init__(self, pieces: Pieces, digest: str, embedder: str) -> None:
-        self._pieces, self._embedder, self._lock = pieces, embedder, threading.Lock()
+        self._pieces, self._embedder = pieces, embedder
+        self._starting, self._working = threading.Lock(), threading.Lock()
         self._name = f"{digest}-{hashlib.sha256(ascii(identity(embedder)).encode()).hexdigest()[:16]}"
         self._thread: threading.Thread | None = None
         self._meaning: Meaning | None = None
@@ -86,7 +87,7 @@ class Embedding:
 
     def meaning(self, wait: bool | None, *, background: bool) -> Meaning | None:
         """None while the embedding is not done."""
-        with self._lock:
+        with self._starting:
             if self._meaning is None and self._left is None:
                 texts = map(self._pieces.texts, self._pieces.batches())
                 self._left = sum(len(text) for batch in texts for text in unembedded(self._embedder, batch))
@@ -94,10 +95,15 @@ class Embedding:
                 if background and self._thread is None:
                     self._start()
                 return None
-        while self._thread is not None and self._thread.is_alive() and self._meaning is None:
-            sleep(0.1)
-        with self._lock:
+        return self._meaning or self._in_turn()
+
+    def _in_turn(self) -> Meaning:
+        while not self._working.acquire(timeout=0.1):
+            check_stop()
+        try:
             return self._meaning or self._embed()
+        finally:
+            self._working.release()
 
     @property
     def status(self) -> str:
@@ -113,7 +119,7 @@ class Embedding:
         def work() -> None:
             STOP.set(stop)
             try:
-                self._embed()
+                self._in_turn()
             except Stopped:
                 pass
             except (GraphwrightError, MemoryError) as error:

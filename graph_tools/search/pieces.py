@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphwright.graph_tools.graph.arrays import Indices
+from graphwright.graph_tools.errors import ProgramError
+from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 from graphwright.graph_tools.graph.node_rows import TEXT, plain
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.texts import is_text
@@ -22,6 +23,7 @@ PASSAGE, DOCUMENT, NAME = "passage", "document", "name"
 
 LETTERS = 1200
 """About the 256 tokens that the default embedder reads."""
+MOST_PIECES = 2_000_000
 
 _PIECE = re.compile(
     r"(?s)\S(?:.{0,MOST}\Z|.{399,MOST}(?:\n|[.!?](?=\s)|。)|.{399,MOST}(?=\s)|.{MOST})".replace(
@@ -78,9 +80,14 @@ def pieces_of(graph: Graph) -> Pieces:
     idle = bare & np.asarray(numbered)
     for kind in {DOCUMENT, NAME}.intersection(graph.type_names) if PASSAGE in graph.type_names else ():
         idle |= bare & (graph.node_types == graph.type_names.index(kind))
-    nodes, own = _cut(bodies, np.flatnonzero(~idle))
-    said = edge_texts(graph)
-    edges, described = _cut(said, np.flatnonzero(pc.not_equal(said, "")))
+    said = edge_texts(graph, None if any(_texts(graph.edge_attributes, NO_INDICES)) else NO_INDICES)
+    nodes, edges = np.flatnonzero(~idle), np.flatnonzero(pc.not_equal(said, ""))
+    if (size := max(len(nodes) + len(edges), (bodies.nbytes + said.nbytes) // LETTERS)) > MOST_PIECES:
+        raise ProgramError(
+            f"The graph has about {size:,} pieces of text, and search takes {MOST_PIECES:,}. Use sql, "
+            "or load a part of the graph."
+        )
+    (nodes, own), (edges, described) = _cut(bodies, nodes), _cut(said, edges)
     ends = np.array([np.append(nodes, end[edges]) for end in (graph.sources, graph.targets)])
     both = _glued(graph.names.take(graph.sources[edges]), ", ", graph.names.take(graph.targets[edges]))
     heads = pc.utf8_slice_codeunits(pa.concat_arrays([graph.names.take(nodes).cast(TEXT), both]), 0, 300)

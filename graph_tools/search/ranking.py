@@ -21,14 +21,15 @@ from graphwright.graph_tools.search.pieces import LETTERS, node_texts
 from graphwright.graph_tools.search.words import Floats, terms_in
 from graphwright.graph_tools.vectors import nearest_rows
 
-MEANING = 1.0
-NAMED = 0.5
-SHARPNESS = 5.0
-TIED = 0.5
-TIED_REST = 2.0
-REST = 0.3
-ROUNDS = 2
+# In units of the best node's score by words.
+NAMED = 0.8
+TIED = 1.5
+REST = 0.5
+TIED_REST = 4.0
+
 SEEDS = 5
+SHARPNESS = 4.0
+ROUNDS = 2
 
 WHOLE = 4 * LETTERS
 """A hit's text is all of the node's up to this length, and otherwise the piece that fits best."""
@@ -94,7 +95,7 @@ class _Query:
             else:
                 cosines = self.meaning.vectors[nodes] @ self.vector
                 near = cosines[places]
-        order = np.lexsort((-_scaled(found.sum(axis=1)) - MEANING * near, places))
+        order = np.lexsort((-_scaled(found.sum(axis=1)) - near, places))
         held, first = np.unique(places[order], return_index=True)
         weights[held], cosines[held], best[held] = (each[order[first]] for each in (found, near, rows))
         return weights, cosines, best
@@ -131,27 +132,7 @@ def search(
     nodes, allowed = query.shortlist(max(k, _SHORTLIST), None), _marked(graph, among)
     if allowed is not None:
         nodes = np.union1d(nodes, query.shortlist(max(k, _SHORTLIST), allowed))
-    weights, cosines, rows = query.fit(nodes)
-    own = _own_scores(weights, cosines) + NAMED * _named(graph, nodes, weights, query, text)
-    scores, top = own, weights.sum(axis=1).max(initial=1e-9)
-    ties: dict[int, tuple[Indices, Floats]] = {}
-    for _ in range(ROUNDS):
-        seeds = _best(scores * (rows >= 0), SEEDS)
-        ties |= {node: ties_of(graph, node) for node in nodes[seeds].tolist() if node not in ties}
-        if len(new := np.setdiff1d(np.concatenate([NO_INDICES, *(t[0] for t in ties.values())]), nodes)):
-            more = query.fit(new)
-            weights, cosines, rows = map(np.concatenate, zip((weights, cosines, rows), more, strict=True))
-            nodes, own = np.append(nodes, new), np.append(own, _own_scores(weights, cosines)[len(nodes) :])
-        shares = np.exp(SHARPNESS * (scores[seeds] - scores.max(initial=0)))
-        scores, order = own.copy(), np.argsort(nodes)
-        for seed, share in zip(seeds, shares / shares.sum(), strict=True):
-            near, strengths = ties[nodes[seed]]
-            tied = np.zeros(len(nodes))
-            tied[order[np.searchsorted(nodes, near, sorter=order)]] = strengths
-            rest = (weights - weights[seed]).clip(min=0).sum(axis=1) / top
-            passed = tied * (TIED + TIED_REST * rest) + REST * rest
-            passed[seed] = passed.max()
-            scores += share * passed
+    nodes, scores, rows = _scored(graph, query, text, nodes)
     scores *= rows >= 0 if allowed is None else allowed[nodes]
     return Hits(_hits(graph, index, nodes, scores, rows, k), meaning is not None, note)
 
@@ -178,6 +159,38 @@ def similar(graph: Graph, given: Indices, k: int = 10, among: Indices | None = N
     return Hits(_hits(graph, index, nodes, scores, rows, k), query.meaning is not None, note)
 
 
+def _scored(graph: Graph, query: _Query, text: str, nodes: Indices) -> tuple[Indices, Floats, Indices]:
+    """These nodes and those tied to the best of them, with their scores and their best pieces.
+
+    A question may need several nodes. So each seed passes relevance to the nodes that it is tied to, and
+    most to those that have the rest of the question's words.
+    """
+    weights, cosines, rows = query.fit(nodes)
+    named = _named(graph, nodes, weights, query, text)
+    scores = _own_scores(weights, cosines) + NAMED * named
+    top = weights.sum(axis=1).max(initial=1e-9)
+    ties: dict[int, tuple[Indices, Floats]] = {}
+    for _ in range(ROUNDS):
+        seeds = np.union1d(_best(scores * (rows >= 0), SEEDS), _best(named, SEEDS))
+        shares = np.exp(SHARPNESS * (scores[seeds] - scores[seeds].max(initial=0)))
+        # Each thing that the question names is followed up, however far the best hit leads it.
+        shares = np.maximum(shares / shares.sum(), NAMED * named[seeds])
+        ties |= {node: ties_of(graph, node) for node in nodes[seeds].tolist() if node not in ties}
+        new = np.setdiff1d(np.concatenate([NO_INDICES, *(near for near, _ in ties.values())]), nodes)
+        fits = zip((weights, cosines, rows), query.fit(new), strict=True)
+        weights, cosines, rows = (np.concatenate(pair) for pair in fits)
+        nodes, named = np.append(nodes, new), np.pad(named, (0, len(new)))
+        scores, order = _own_scores(weights, cosines) + NAMED * named, np.argsort(nodes)
+        for seed, share in zip(seeds, shares, strict=True):
+            (near, strengths), tied = ties[nodes[seed]], np.zeros(len(nodes))
+            tied[order[np.searchsorted(nodes, near, sorter=order)]] = strengths
+            rest = (weights - weights[seed]).clip(min=0).sum(axis=1) / top
+            passed = TIED * tied + REST * rest + TIED_REST * tied * rest
+            passed[seed] = passed.max()  # So that it stays ahead of what it leads to.
+            scores = scores + share * passed
+    return nodes, scores, rows
+
+
 def _marked(graph: Graph, nodes: Indices | None) -> NDArray[np.bool_] | None:
     return None if nodes is None else np.bincount(nodes, minlength=graph.node_count) > 0
 
@@ -187,7 +200,7 @@ def _scaled(scores: Floats) -> Floats:
 
 
 def _own_scores(weights: Floats, cosines: Floats) -> Floats:
-    return _scaled(weights.sum(axis=1)) + MEANING * (cosines - _UNRELATED).clip(min=0) / (1 - _UNRELATED)
+    return _scaled(weights.sum(axis=1)) + (cosines - _UNRELATED).clip(min=0) / (1 - _UNRELATED)
 
 
 def _named(graph: Graph, nodes: Indices, weights: Floats, query: _Query, text: str) -> Floats:
@@ -195,9 +208,11 @@ def _named(graph: Graph, nodes: Indices, weights: Floats, query: _Query, text: s
     found, said = np.zeros(len(nodes)), f" {' '.join(terms_in(text))} "
     places = _best(weights.sum(axis=1), _SHORTLIST)
     rarity = {term: query.index.words.rarity(term) for term in query.terms}
-    for place, name in zip(places, graph.names_of(nodes[places]), strict=True):
-        if f" {' '.join(terms := terms_in(_QUALIFIER.sub('', name[:300])))} " in said:
-            found[place] = sum(rarity.get(term, 0) for term in terms)
+    names = [f" {' '.join(terms_in(_QUALIFIER.sub('', name[:300])))} " for name in graph.names_of(nodes[places])]
+    named = {name for name in names if name in said}
+    for place, name in zip(places, names, strict=True):
+        if name in named and not any(name in longer for longer in named - {name}):
+            found[place] = sum(rarity.get(term, 0) for term in name.split())
     return (found / (2 * np.log(2 + len(query.index.pieces)))).clip(max=1)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MOST_HITS = 10_000
 LONGEST_TEXT = 10_000
+_FAINT = 0.2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,7 +33,10 @@ def search(graph: Graph, text: str, k: int, node_type: str | None, among: Result
     from graphwright.graph_tools.search import ranking
 
     check_search(text, k)
-    return _found(graph, ranking.search(graph, text, k, candidates(graph, node_type, among)), among)
+    found = ranking.search(graph, text, k, candidates(graph, node_type, among))
+    # The next step treats all members alike, so a faint hit must not be one merely to make up k.
+    least = _FAINT * min([2, *(hit.score for hit in found.hits[:1])])
+    return _found(graph, replace(found, hits=[hit for hit in found.hits if hit.score >= least]), among)
 
 
 def similar(graph: Graph, of: Result, k: int, node_type: str | None, among: Result | None) -> Found:
