@@ -145,7 +145,8 @@ def to_frame(result: Mapping[str, Any]) -> Any:
 
 
 def tools(graph: Any) -> list[BaseTool]:
-    """The LangChain tools that the workflows use, for an agent of your own."""
-    from graphwright.graph_tools.query.tools import Toolbox
+    """The schema, and the LangChain tools that the workflows use, for an agent of your own."""
+    from graphwright.graph_tools.query.tools import Toolbox, schema_tool
 
-    return list(Toolbox(load(graph)).tools.values())
+    graph = load(graph)
+    return [*Toolbox(graph, whole_text=True).tools.values(), schema_tool(graph)]

@@ -22,7 +22,7 @@ from graphwright.api.services import Services
 from graphwright.graph_tools.errors import GraphwrightError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.describing import tables_of
-from graphwright.graph_tools.query.previews import describe_relation, describe_type
+from graphwright.graph_tools.query.previews import describe_schema
 from graphwright.graph_tools.query.tools import call_tool
 from graphwright.graph_tools.stopping import STOP
 from graphwright.server.privacy import told
@@ -79,9 +79,7 @@ def serve_stdio(services: Services) -> None:
 
 
 def _offers(services: Services) -> dict[str, _Offer]:
-    schema = services.shown.schema
-    lines = ["Types:", *map(describe_type, schema.types[:_ITEMS])]
-    lines += ["Relations:", *map(describe_relation, schema.relations[: 3 * _ITEMS])]
+    lines = [describe_schema(services.shown.schema, _ITEMS)]
     lines += [f"{name} is not available. {why}" for name, why in services.unsupported.items()]
     program = {"type": "object", "properties": {"program": {"type": "string"}}, "required": ["program"]}
     return {
@@ -98,7 +96,8 @@ def _offers(services: Services) -> dict[str, _Offer]:
                 False,
             ),
         ),
-        **{tool.name: _operation(services.graph, tool) for tool in tools(services.graph)},
+        # The schema above is that of the graph without its hidden labels.
+        **{t.name: _operation(services.graph, t) for t in tools(services.graph) if t.name != "schema"},
         "run": _Offer(
             "Replay an answer's program.",
             program,

@@ -26,7 +26,7 @@ MAX_CHOICES = 100
 """Longer lists of relations, types or attributes stay out of schemas: hosted models limit their enums."""
 
 _KEPT_HANDLES = 10_000
-_READING = ("feature", "sql", "search", "similar")
+_READING = ("feature", "sql", "cypher", "search", "similar")
 _READ_CHARACTERS = 100_000
 _READ_HITS = 50
 

@@ -75,6 +75,10 @@ def _plainly(interpreter: Interpreter, program: Program, said: list[Any]) -> str
             return f"{_hop(_noun(interpreter, program), of, relation, direction)}, {depth}"
         case "degree", [of, relation, _, node_type]:
             return f"the number of {_words(node_type or relation or 'direct')} links of {of}"
+        case "search", [text, k, node_type, among]:
+            return f'the {k} best matches for "{clip(text, 200)}"{_within(node_type, among)}'
+        case "similar", [of, k, node_type, among]:
+            return f"the {k} most like {of}{_within(node_type, among)}"
         case "relations_between", [first, second]:
             return f"the relations between {first} and {second}"
         case "sql", [query, *inputs]:
@@ -138,6 +142,10 @@ def _noun(interpreter: Interpreter, program: Program) -> str:
     result, graph = interpreter.run(program), interpreter.graph
     types = graph.types_of(result.members) if isinstance(result, Nodes) and len(graph.type_names) > 1 else []
     return " or ".join(map(_words, types[:2]))
+
+
+def _within(node_type: str | None, among: str | None) -> str:
+    return (f", of type {_words(node_type)}" if node_type else "") + (f", among {among}" if among else "")
 
 
 def _hop(noun: str, of: str, relation: str | None, direction: str) -> str:

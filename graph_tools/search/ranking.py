@@ -208,7 +208,9 @@ def _named(graph: Graph, nodes: Indices, weights: Floats, query: _Query, text: s
     found, said = np.zeros(len(nodes)), f" {' '.join(terms_in(text))} "
     places = _best(weights.sum(axis=1), _SHORTLIST)
     rarity = {term: query.index.words.rarity(term) for term in query.terms}
-    names = [f" {' '.join(terms_in(_QUALIFIER.sub('', name[:300])))} " for name in graph.names_of(nodes[places])]
+    names = [
+        f" {' '.join(terms_in(_QUALIFIER.sub('', name[:300])))} " for name in graph.names_of(nodes[places])
+    ]
     named = {name for name in names if name in said}
     for place, name in zip(places, names, strict=True):
         if name in named and not any(name in longer for longer in named - {name}):

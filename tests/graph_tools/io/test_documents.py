@@ -47,6 +47,20 @@ def test_a_table_of_passages_keeps_its_ids_and_gains_mentions(tmp_path, format):
     assert {hit["id"] for hit in found[:2]} == {"007", "7"} and {hit["type"] for hit in found} == {"passage"}
 
 
+def test_each_thing_that_a_question_names_is_followed_up(tmp_path):
+    rows = [
+        ("Winter Harbour Lights", "Winter Harbour Lights is a film whose director was Ada Voss."),
+        ("Quill", "Quill is a comedy by Tomas Reyl."),
+        ("Ada Voss", "She grew up in Bergen."),
+        ("Tomas Reyl", "He grew up in Lyon."),
+        *((f"Reel {n}", f"A film of winter lights, whose director is older than {n}.") for n in range(9)),
+    ]
+    written(tmp_path, {"p.tsv": "\n".join(map("\t".join, [("title", "text"), *rows]))})
+    graph = gw.load(tmp_path / "p.tsv", format="documents")
+    found = gw.search(graph, "Which film has the older director, Winter Harbour Lights or Quill?", 4)
+    assert {hit["id"] for hit in found["results"]} == {"1", "2", "3", "4"}
+
+
 def test_a_folder_of_notes_is_recognised(tmp_path):
     notes = {
         "a.md": "# Backups\n\n## Nightly\nSee [this](ops/my%20b.md#top).\n"
