@@ -174,7 +174,7 @@ def _scored(graph: Graph, query: _Query, text: str, nodes: Indices) -> tuple[Ind
         seeds = np.union1d(_best(scores * (rows >= 0), SEEDS), _best(named, SEEDS))
         shares = np.exp(SHARPNESS * (scores[seeds] - scores[seeds].max(initial=0)))
         # Each thing that the question names is followed up, however far the best hit leads it.
-        shares = np.maximum(shares / shares.sum(), NAMED * named[seeds])
+        shares = np.maximum(shares / shares.sum(), NAMED * (2 * named[seeds]).clip(max=1) ** 2)
         ties |= {node: ties_of(graph, node) for node in nodes[seeds].tolist() if node not in ties}
         new = np.setdiff1d(np.concatenate([NO_INDICES, *(near for near, _ in ties.values())]), nodes)
         fits = zip((weights, cosines, rows), query.fit(new), strict=True)
@@ -204,7 +204,7 @@ def _own_scores(weights: Floats, cosines: Floats) -> Floats:
 
 
 def _named(graph: Graph, nodes: Indices, weights: Floats, query: _Query, text: str) -> Floats:
-    """For a node whose name stands in the text, how rare the name's words are, up to 1."""
+    """For a node whose name stands in the text, how rare its words are: 0.5 for one unique word, up to 1."""
     found, said = np.zeros(len(nodes)), f" {' '.join(terms_in(text))} "
     places = _best(weights.sum(axis=1), _SHORTLIST)
     rarity = {term: query.index.words.rarity(term) for term in query.terms}

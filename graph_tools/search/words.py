@@ -28,7 +28,7 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _COMMON = """a an and are as at be been by did do does for from had has have he her his how in is it its of
 on or s she that the their them these they this those to was were what when where which who whom whose why
-with"""
+with i me my we our you your can could should would there"""
 _STOP_WORDS = frozenset(_COMMON.split())
 _MOST_TERMS = 40
 

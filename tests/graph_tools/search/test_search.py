@@ -11,6 +11,9 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
+from langchain_openai import ChatOpenAI
+from scripts import judging, querying
+from standins import openai_server, role_of
 
 import graphwright as gw
 from graphwright.graph_tools import embeddings, vectors
@@ -124,13 +127,23 @@ def test_operations_combine_with_sql_and_walks():
     assert found["answer"] == ["drone"] and found["values"][0]["value"] == PAPERS["drone"]
 
 
-def test_a_searchs_words_count_as_used():
-    from graphwright.graph_tools.accounting.usage import reads_of
-    from graphwright.graph_tools.query.interpreter import Interpreter
-    from graphwright.graph_tools.query.program import parse
-
-    reads = reads_of(parse('search("robot control")'), Interpreter(papers()))
-    assert reads.texts == ["robot control"] and any("discuss" in field.words for field in reads.fields)
+@pytest.mark.parametrize(
+    ("question", "program", "answer"),
+    [
+        (
+            "Which papers discuss robot control?",
+            'search("robot control", k=2, type="paper")',
+            {"arm", "gait"},
+        ),
+        ("Which paper is most like arm?", 'similar(retrieve("arm"), k=1)', {"gait"}),
+    ],
+)
+def test_a_capable_models_search_accounts_for_the_question(question, program, answer):
+    replies = {"executor": querying("", program), "reflector": judging()}
+    with openai_server(lambda body: replies[role_of(body)]) as server:
+        model = ChatOpenAI(model="scripted", base_url=server.url, api_key="key", max_retries=0)
+        result = gw.graph_counselor(papers(), model, memory=False).invoke({"question": question})
+    assert (result["status"], set(result["answer"]), result["unused"]) == ("answered", answer, [])
 
 
 def test_only_changed_text_is_embedded_again(home, embedded, monkeypatch):
@@ -186,6 +199,14 @@ def test_a_column_of_vectors_is_used_if_it_fits_the_embedder(home, embedded):
     assert gw.run(graph, 'similar(retrieve("arm"), k=1)')["answer"] == ["tax"]
     with pytest.raises(gw.InputError, match="3 numbers"):
         gw.search(graph, "anything", vector=[1, 2, 3])
+
+
+@pytest.mark.slow
+def test_another_embedder_has_vectors_of_its_own(home, embedded):
+    from graphwright.graph_tools.hub import fetch_model
+
+    found = gw.search(papers(), "sourdough loaf", 1, embedder=str(fetch_model(embeddings.EMBEDDER)))
+    assert ids(found) == ["bread"] and not embedded
 
 
 def test_nothing_is_found_where_there_is_no_text():
