@@ -344,7 +344,8 @@ def _feature_columns(
         none = chosen == "none" or list(chosen) == ["none"]
         return {} if none else _named_columns(graph, label, chosen, "features")
     taken = {name.lower() for name in (label, "split", *texts, *_HEADINGS[:2])}
-    taken |= {name.lower() for name in mask_columns(graph.node_attributes) if split_of(graph) is not None}
+    if split_of(graph) is not None:
+        taken |= {name.lower() for name in mask_columns(graph.node_attributes)}
     names = [*graph.node_attributes, *["type"] * (len(graph.type_names) > 1)]
     return {name: _column(graph, name) for name in names if name.lower() not in taken}
 
