@@ -123,7 +123,7 @@ def test_a_refusal_tells_what_the_graph_lacks_from_what_was_not_understood(space
 
 
 def test_a_count_for_each_keeps_its_owners(space):
-    table = ask(space, "How many moons does each planet have?")["table"]
+    table = ask(space, "How many moons does each planet have?", min_confidence=0.6)["table"]
     assert table["columns"] == ["planet", "count"] and table["total"] == 8
     assert ["Mars", 2] in table["rows"] and ["Earth", 1] in table["rows"]
 
@@ -164,7 +164,10 @@ def test_a_total_is_no_answer_to_a_count_per_group():
 def test_unnamed_links_that_have_a_direction_are_not_followed_both_ways():
     graph = nx.DiGraph([("billing", "ledger"), ("ledger", "storage")])
     assert ask(graph, "Does storage import ledger?")["status"] == "gave_up"
-    assert sorted(ask(graph, "What is linked to ledger?")["answer"]) == ["billing", "storage"]
+    assert sorted(ask(graph, "What is linked to ledger?", min_confidence=0.6)["answer"]) == [
+        "billing",
+        "storage",
+    ]
 
 
 def test_a_percentage_is_not_compared_with_fractions():
