@@ -296,6 +296,8 @@ class _Books:
         key, acts = self.keys[at], self.reads.acts
         if key == "when" and self.tokens[at].opens_sentence:
             return "time" not in acts and not any(self._measures(f, "date") for f in self.reads.fields)
+        if key == "where" and self.tokens[at].opens_sentence:
+            return "words" not in acts
         if key == "common" and key_at(self.tokens, at - 1) in ("most", "least"):
             return "tally" not in acts
         if key == "number" and key_at(self.tokens, at + 1) == "of" and acts.isdisjoint(("tally", "total")):

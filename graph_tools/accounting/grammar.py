@@ -17,7 +17,8 @@ REQUESTS = word_set(
 """They frame a request where they open it or follow one of ASKERS, but not in "What did Ann return?"."""
 ASKERS = word_set("please kindly you i we d ll m am would to and then also just only me us now")
 _FRAMES = word_set(
-    """hey ok okay sorry instead again co information info detail details data database dataset table tables
+    """hey ok okay sorry instead again co even however network
+    information info detail details data database dataset table tables
     row rows record records entry entries value values result results listing titled labelled labeled known
     entitled distinct different unique various respective respectively corresponding along well plus
     including equal equals exact whole entire once themselves himself herself"""
@@ -72,7 +73,7 @@ _ASKING = {
         immediate""",
     "reach": """reach reaches reached reachable path paths route chain shortest hop hops step steps away
         apart indirect indirectly transitive transitively recursively ultimately ultimate eventually depth
-        level levels separation separate""",
+        level levels separation separate ancestors descendants""",
     "cycle": "cycle cycles loop loops circular ring rings",
 }
 ASKS_FOR = {word: act for act, words in _ASKING.items() for word in words.split()}

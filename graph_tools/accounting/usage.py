@@ -146,10 +146,13 @@ def reads_of(program: Program, interpreter: Interpreter) -> Reads:
     counted = interpreter.run(program.inputs[0]) if program.operation == "count" else result
     if isinstance(counted, Nodes):
         found.gives = set(graph.all_types_of(counted.members[:_SAMPLE]))
-    if any(kind_of(numbers_if_possible(cells)) == "number" for cells in _columns(result)):
-        found.acts.add("number")
     if not len(result) or any(_TIME.search(str(c)) for cells in _columns(result) for c in cells[:5]):
         found.acts.add("time")
+    kinds = [kind_of(numbers_if_possible(cells)) for cells in _columns(result)]
+    if "number" in kinds:
+        found.acts.add("number")
+    if not len(result) or not kinds or len(kinds) > 1 or kinds[0] not in ("number", "date"):
+        found.acts.add("words")
     if len(result) != 1:
         found.acts.add("each")
     found.fields = list(dict.fromkeys(sorted(found.fields, key=lambda each: not each.is_measured)))

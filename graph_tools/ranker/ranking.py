@@ -151,12 +151,11 @@ class Ranker:
         )
         confidence = min(chance(signs, _fitted("confidence.json")), _IGNORING if dropped or not reads else 1)
         # A lesson has shown what these words mean here, which counts for more than how they look.
-        taught = (
-            1.0 if vouched else max(best.features.get(sign, 0.0) for sign in ("same_gist", "near_pattern"))
-        )
+        likeness = max(best.features.get(sign, 0.0) for sign in ("same_gist", "near_pattern"))
+        taught = (1 + probability) / 2 if vouched else probability * likeness * (not dropped)
         return replace(
             ranking,
-            confidence=max(confidence, probability * taught * (vouched or not dropped)),
+            confidence=max(confidence, taught),
             signs=signs,
             ignored=[] if vouched else list(dict.fromkeys([*dropped, *seen.passed_over()])),
             assumptions=assumptions_of(seen),

@@ -63,6 +63,7 @@ def test_a_word_that_nothing_stands_for_makes_a_guess(counselor, question, word)
             "SELECT p.name FROM planet p, moon WHERE p.radius_km > 2",
             ["2"],
         ),
+        ("Where was Titan discovered?", 'feature(retrieve("Titan"), "discovery_year")', ["Where"]),
         ("Why does Io orbit?", 'neighbors(retrieve("Io"), "orbits", "out")', ["Why"]),
     ],
 )
