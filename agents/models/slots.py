@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from rapidfuzz.distance import Prefix
+
 from graphwright.agents.models.saved_prefixes import SavedPrefixes
 
 SLOTS = 8
@@ -38,7 +40,7 @@ class Slots:
         with self._changed:
             self._changed.wait_for(lambda: prefix not in self._reading and self._has_room(tokens))
             idle = [slot for slot in self._slots if not slot.is_busy]
-            slot = next((slot for slot in reversed(idle) if slot.prefix == prefix), idle[0])
+            slot = max(idle, key=lambda slot: _shared(slot.prefix or "", prefix))
             has_it, slot.prefix, slot.tokens, slot.is_busy = slot.prefix == prefix, prefix, tokens, True
             for other in idle:
                 if other is not slot and other.tokens and sum(s.tokens for s in self._slots) > self._window:
@@ -60,3 +62,9 @@ class Slots:
     def _has_room(self, tokens: int) -> bool:
         busy = [slot.tokens for slot in self._slots if slot.is_busy]
         return not busy or (len(busy) < SLOTS and sum(busy) + tokens <= self._window)
+
+
+def _shared(held: str, prefix: str) -> int:
+    """How much need not be read again, if that is worth the loss of the rest."""
+    size = Prefix.similarity(held, prefix)
+    return size + 1 if held == prefix else size * (size >= _WORTH_SAVING)

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 def add_batch(parser: argparse.ArgumentParser) -> None:
     group, count = parser.add_argument_group("long runs"), options.at_least(1)
     group.add_argument(
-        "--concurrency", type=count, metavar="N", help="items and model calls at once (default: 1 item)"
+        "--concurrency",
+        type=count,
+        metavar="N",
+        help="items and model calls at once (default: 1, or 8 if local)",
     )
     group.add_argument("--rate-limit", type=options.amount, metavar="N", help="model requests a minute")
     group.add_argument(
@@ -85,7 +88,9 @@ def running(arguments: argparse.Namespace, job: Job, inputs: object = None) -> I
     from graphwright.jobs.batch import Pace, digest, open_batch
     from graphwright.jobs.cluster import Order, on_cluster
 
-    pace = Pace(arguments.concurrency, arguments.rate_limit, arguments.token_budget)
+    pace = Pace(
+        arguments.concurrency or _at_once(arguments, job), arguments.rate_limit, arguments.token_budget
+    )
     out = getattr(arguments, "out", None)
     name = digest(job.identity, out and Path(out).resolve(), inputs)
     order = Order(job, arguments.fresh, pace.token_budget, job.identity, name)
@@ -128,3 +133,14 @@ def show_estimate(
         )
     show("That is for the whole run, with each item going smoothly. More steps and reflections cost more.")
     return 0
+
+
+def _at_once(arguments: argparse.Namespace, job: Job) -> int | None:
+    """The local model decodes several calls for little more than one."""
+    from graphwright.agents.models.loading import resolve_spec
+    from graphwright.agents.models.sizes import is_local
+    from graphwright.agents.models.slots import SLOTS
+
+    spec = resolve_spec(job.settings.model)
+    is_here = not getattr(arguments, "scheduler", None) and not job.settings.show_prompts
+    return SLOTS if isinstance(spec, str) and is_local(spec) and is_here else None

@@ -115,8 +115,8 @@ def outcomes(folder, tape):
 
 def test_the_default_models_replies_give_right_answers(tmp_path):
     found = outcomes(tmp_path, Tape(json.loads(RECORDED.read_text(encoding="utf-8"))))
-    assert found["answer", True] >= 10
-    assert found["answer", False] <= 3
+    assert found["answer", True] >= 9 and found["answer", True] + found["guess", True] >= 11
+    assert not found["answer", False]
 
 
 if __name__ == "__main__":
