@@ -90,11 +90,11 @@ class _Corpus:
         sources, targets = (
             ids.take(pa.array([edge[at] for edge in self.edges], pa.int64())) for at in (0, 2)
         )
-        nodes = NodeColumns(
+        listed = NodeColumns(
             ids, pa.array(self.names, TEXT), pa.array(self.types, TEXT), padded, exact_ids=True
         )
         return Contents(
-            nodes, EdgeColumns(sources, targets, pa.array([edge[1] for edge in self.edges], TEXT)), True
+            listed, EdgeColumns(sources, targets, pa.array([edge[1] for edge in self.edges], TEXT)), True
         )
 
 
@@ -147,11 +147,13 @@ def _is_prose(file: Path) -> bool:
 
 
 def _is_table(file: Path) -> bool:
-    """Whether its first line is cells and no sentence, or its lines are all a few words with no full stop."""
+    """Whether its first lines are all cells, or none of its lines ends a sentence."""
     lines = [line for line in text_head(file).decode().splitlines() if line.strip() and line[0] not in "#%"]
-    if len(lines) < 2 or _SENTENCE.search(lines[0]):
+    if len(lines) < 2:
         return False
-    parted = any(re.search(mark, lines[0]) and re.search(mark, lines[1]) for mark in (r"\S\t", r"[,;|]\S"))
+    parted = any(
+        all(re.search(mark, line) for line in lines[:3]) for mark in (r"\S\t", r"[;|]\S|\D,\S|,[^\s\d]")
+    )
     return parted or not any(map(_SENTENCE.search, lines))
 
 
@@ -223,7 +225,7 @@ def _read_files(folder: Path, files: list[Path], options: ReadOptions) -> Conten
             for wiki, spaced, target in _LINK.findall(text)
         ]
         corpus.edges.append((row, "part_of", nodes[place]))
-        corpus.edges += [(row, "links_to", n) for n in dict.fromkeys(linked) if n not in (None, nodes[place])]  # type: ignore[misc]
+        corpus.edges += [(row, "links_to", n) for n in dict.fromkeys(linked) if n not in (None, nodes[place])]
     note(folder, f"{counted(len(files), 'document')}, in {counted(len(places), 'passage')}.")
     return corpus.contents({}, 0)
 

@@ -63,7 +63,7 @@ def unit(vectors: Vectors) -> Vectors:
 
 def is_made_by(embedder: str, own: Meaning, pieces: Pieces) -> bool:
     """Another model's vectors may be as long as this one's, so a few texts are embedded and compared."""
-    rows = np.flatnonzero((pieces.edges < 0) & own.vectors.any(axis=1)[pieces.ends[0]])
+    rows = np.flatnonzero((pieces.edges < 0) & np.asarray(own.vectors.any(axis=1))[pieces.ends[0]])
     if not len(rows := rows[:: len(rows) // 8 + 1]):
         return False
     made, given = embed_texts(embedder, pieces.texts(rows)), own.vectors[pieces.ends[0, rows]]

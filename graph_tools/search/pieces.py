@@ -81,13 +81,13 @@ def pieces_of(graph: Graph) -> Pieces:
     for kind in {DOCUMENT, NAME}.intersection(graph.type_names) if PASSAGE in graph.type_names else ():
         idle |= bare & (graph.node_types == graph.type_names.index(kind))
     said = edge_texts(graph, None if any(_texts(graph.edge_attributes, NO_INDICES)) else NO_INDICES)
-    nodes, edges = np.flatnonzero(~idle), np.flatnonzero(pc.not_equal(said, ""))
-    if (size := max(len(nodes) + len(edges), (bodies.nbytes + said.nbytes) // LETTERS)) > MOST_PIECES:
+    kept, written = np.flatnonzero(~idle), np.flatnonzero(pc.not_equal(said, ""))
+    if (size := max(len(kept) + len(written), (bodies.nbytes + said.nbytes) // LETTERS)) > MOST_PIECES:
         raise ProgramError(
             f"The graph has about {size:,} pieces of text, and search takes {MOST_PIECES:,}. Use sql, "
             "or load a part of the graph."
         )
-    (nodes, own), (edges, described) = _cut(bodies, nodes), _cut(said, edges)
+    (nodes, own), (edges, described) = _cut(bodies, kept), _cut(said, written)
     ends = np.array([np.append(nodes, end[edges]) for end in (graph.sources, graph.targets)])
     both = _glued(graph.names.take(graph.sources[edges]), ", ", graph.names.take(graph.targets[edges]))
     heads = pc.utf8_slice_codeunits(pa.concat_arrays([graph.names.take(nodes).cast(TEXT), both]), 0, 300)

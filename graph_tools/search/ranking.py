@@ -75,10 +75,12 @@ class _Query:
         for end in pieces.ends:
             np.maximum.at(best, end[rows], scores[rows])
         nodes = np.flatnonzero(best if allowed is None else best * allowed)
-        found = [nodes[np.argpartition(-best[nodes], count)[:count]] if len(nodes) > count else nodes]
+        found: list[Indices] = [
+            nodes[np.argpartition(-best[nodes], count)[:count]] if len(nodes) > count else nodes
+        ]
         if self.meaning and self.vector is not None:
             own = self.meaning.column is not None
-            among = allowed if own or allowed is None else allowed[pieces.ends].any(axis=0)
+            among = allowed if own or allowed is None else allowed[pieces.ends[0]] | allowed[pieces.ends[1]]
             near = nearest_rows(self.meaning.vectors, self.vector, 3 * count, among)
             found.append(near if own else pieces.ends[:, near].ravel())
         return np.unique(np.concatenate(found))
@@ -177,8 +179,12 @@ def _scored(graph: Graph, query: _Query, text: str, nodes: Indices) -> tuple[Ind
         shares = np.maximum(shares / shares.sum(), NAMED * (2 * named[seeds]).clip(max=1) ** 2)
         ties |= {node: ties_of(graph, node) for node in nodes[seeds].tolist() if node not in ties}
         new = np.setdiff1d(np.concatenate([NO_INDICES, *(near for near, _ in ties.values())]), nodes)
-        fits = zip((weights, cosines, rows), query.fit(new), strict=True)
-        weights, cosines, rows = (np.concatenate(pair) for pair in fits)
+        more = query.fit(new)
+        weights, cosines, rows = (
+            np.vstack([weights, more[0]]),
+            np.append(cosines, more[1]),
+            np.append(rows, more[2]),
+        )
         nodes, named = np.append(nodes, new), np.pad(named, (0, len(new)))
         scores, order = _own_scores(weights, cosines) + NAMED * named, np.argsort(nodes)
         for seed, share in zip(seeds, shares, strict=True):
@@ -196,11 +202,12 @@ def _marked(graph: Graph, nodes: Indices | None) -> NDArray[np.bool_] | None:
 
 
 def _scaled(scores: Floats) -> Floats:
-    return scores / scores.max(initial=1e-9)
+    return np.asarray(scores / scores.max(initial=1e-9))
 
 
 def _own_scores(weights: Floats, cosines: Floats) -> Floats:
-    return _scaled(weights.sum(axis=1)) + (cosines - _UNRELATED).clip(min=0) / (1 - _UNRELATED)
+    by_meaning: Floats = (cosines - _UNRELATED).clip(min=0) / (1 - _UNRELATED)
+    return np.asarray(_scaled(weights.sum(axis=1)) + by_meaning)
 
 
 def _named(graph: Graph, nodes: Indices, weights: Floats, query: _Query, text: str) -> Floats:
@@ -215,7 +222,7 @@ def _named(graph: Graph, nodes: Indices, weights: Floats, query: _Query, text: s
     for place, name in zip(places, names, strict=True):
         if name in named and not any(name in longer for longer in named - {name}):
             found[place] = sum(rarity.get(term, 0) for term in name.split())
-    return (found / (2 * np.log(2 + len(query.index.pieces)))).clip(max=1)
+    return np.asarray(found / (2 * np.log(2 + len(query.index.pieces)))).clip(max=1)
 
 
 def _best(scores: Floats, count: int) -> Indices:

@@ -87,6 +87,11 @@ def test_tables_with_a_readme_are_still_tables(tmp_path, table):
     assert edges(gw.load(written(tmp_path, files))) == ["a linked_to b"]
 
 
+def test_a_text_file_of_cells_with_sentences_is_no_document(tmp_path):
+    files = {"edges.txt": "source\ttarget\twhy they met.\na\tb\tThey met at work.\n", "README.md": "A graph."}
+    assert edges(gw.load(written(tmp_path, files))) == ["a linked_to b"]
+
+
 @pytest.mark.parametrize(
     ("files", "name", "message"),
     [
