@@ -201,7 +201,7 @@ def test_any_composition_gives_a_result_or_a_program_error(world):
     pool = [EVERYTHING, world.some()[1], call("difference", EVERYTHING, EVERYTHING)]
     choices = {
         "result": pool,
-        "text": ["n1", "n2", "SELECT * FROM input1", "SELECT id FROM nodes"],
+        "text": ["n1", "n2", "SELECT * FROM input1", "SELECT id FROM nodes", "MATCH (n)-->() RETURN n.id"],
         "value": [2, 0.5, "red", "2000-01-05", "2000-01-05T10:00Z", True, "", 10**30],
         "count": [1, 3, 10**30],
         "type": ["ant", "bee"],
