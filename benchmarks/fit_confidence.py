@@ -40,7 +40,7 @@ PRIORS = {
         "uses_more_words": 0.6,
         **{"agrees": 0.3, "agrees_tellingly": 0.5, "agrees_with_another": 0.3},
         **{"chosen": -0.4, "chosen_of_whole": -0.8, "either_way": -1.5, "turned": -1.5, "one_step": -0.3},
-        **{"unnamed_one_way": -0.3, "any_relation": -0.5, "hesitation": -0.8, "hollow": -1.5},
+        **{"unnamed_one_way": -1.2, "any_relation": -0.5, "hesitation": -0.8, "hollow": -1.5},
         **{"unused_value": -1.2, "unused_number": -1.2, "alien_asked": -0.3, "opposing_confidence": -1.0},
         **{"ranker_lacks_name": -1.5, "ranker_lacks_subject": -0.3},
     },

@@ -170,6 +170,10 @@ def _add_step(found: Reads, step: Program, interpreter: Interpreter) -> None:
     graph, name = interpreter.graph, step.operation
     found.acts |= {act for act, operations in _ACTS.items() if name in operations.split()}
     found.fields += [Field("operation", word, word) for word in _SEARCHES.get(name, name).split()]
+    if name in ("pagerank", "betweenness"):
+        found.fields.append(Field("operation", "", "centrality"))
+    if name == "components" and step.arguments[2] != "both":
+        found.acts.add("cycle")
     found.acts |= {"extreme", "order"} if name in _SEARCHES else set()
     given = {p.kind: value for p, value in zip(OPERATIONS[name].parameters, step.arguments, strict=True)}
     for parameter, value in zip(OPERATIONS[name].parameters, step.arguments, strict=True):

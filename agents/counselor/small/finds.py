@@ -5,6 +5,7 @@ from __future__ import annotations
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.small.mentioned import Mentioned
 from graphwright.agents.counselor.small.state import SmallState
+from graphwright.graph_tools.query.guidance.chains import Chain
 from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.walks import FIGURES, GROUPINGS
 from graphwright.graph_tools.ranker.coverage import best_fit
@@ -47,6 +48,9 @@ def finds_for(
         )
     if "table" not in finds:
         return finds
+    # A small model takes "table" too readily, so it is not offered where only links can be meant.
+    if chains and not reads_attribute and _is_about_links(said, chains, finds):
+        return finds[:-1]
     if not said.ends:
         return finds if chains else ["table"]
     is_below = not said.ends[1:] and any(chain.is_hierarchy for chain in chains)
@@ -56,6 +60,19 @@ def finds_for(
     ):
         return ["table"]
     return finds
+
+
+def _is_about_links(said: Mentioned, chains: list[Chain], finds: list[str]) -> bool:
+    if said.cues("sum", "mean", "quantity") or said.has("when", "times", "often"):
+        return False
+    graph = said.graph
+    is_bare = not (graph.node_attributes or graph.edge_attributes or graph.relation_names[1:])
+    if not said.ends:
+        return is_bare and "links" in finds
+    is_named = any(said.spells(chain.relation) for chain in chains) or bool(
+        said.kinds() and not graph.relation_names[1:]
+    )
+    return is_bare or (is_named and not said.cues("extreme"))
 
 
 def _by_name(said: Mentioned) -> str | None:

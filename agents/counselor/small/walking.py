@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Literal
 
 from graphwright.agents.budget import Budget
@@ -25,6 +26,7 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Direction
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
+from graphwright.graph_tools.query.guidance.guide import stems
 from graphwright.graph_tools.query.interpreter import program_for
 from graphwright.graph_tools.query.mending.mutual import both_ways
 from graphwright.graph_tools.query.operations.base import quoted
@@ -84,7 +86,7 @@ class _Planner:
             "uses_more_words": len(loose) < len(self.state["ignored"]),
             "chosen_of_whole": len(finds) > 1 and not walk.named,
             "one_step": find in ("direct", "links"),
-            "unnamed_one_way": walk.relation == DEFAULT_RELATION and walk.direction != "both",
+            "unnamed_one_way": self._rests_on_a_guessed_verb(walk),
             "any_relation": walk.relation is None and len(self.context.graph.relation_names) > 1,
         }
         return Picked(
@@ -93,6 +95,13 @@ class _Planner:
             assumptions=list(self._assumed(walk)),
             signs={name: round(float(value), 4) for name, value in signs.items() if value},
         )
+
+    def _rests_on_a_guessed_verb(self, walk: Walk) -> bool:
+        """The model's verb for unnamed links may have their ends the wrong way round."""
+        if walk.relation != DEFAULT_RELATION or walk.direction == "both" or walk.find in ("route", "loop"):
+            return False
+        name = PurePath(self.context.graph.name or "").stem
+        return stems(self._verbs([walk.relation])[0]).isdisjoint(stems(name))
 
     def _relations(self) -> list[str | None]:
         """Of those that the named nodes have, the ones that the question names, or else the chains."""
