@@ -201,7 +201,7 @@ def _read_files(folder: Path, files: list[Path], options: ReadOptions) -> Conten
         title = fields.get("title") or (first[2] if first and first[1] == "#" else _stem(place))
         documents[place] = fields.get("id", place), title
         sections = [*_sections(text, suffix_of(file) in _MARKDOWN), ("", rest)]
-        parts = [(heading, part) for heading, section in sections for part in split(section)]
+        parts = [(head, part) for head, whole in sections for part in split(_unheaded(whole, title, head))]
         for number, (heading, part) in enumerate(parts, 1):
             name = title if heading in ("", title) else f"{title}: {heading}"
             corpus.add(f"{documents[place][0]}#{number}", name, PASSAGE)
@@ -237,6 +237,14 @@ def _stem(place: str) -> str:
 def _linked(nodes: dict[str, int], place: str, target: str) -> int | None:
     path = posixpath.normpath(posixpath.join(posixpath.dirname(place), unquote(target))).lstrip("/")
     return nodes.get(path, nodes.get(f"{path}.md"))
+
+
+def _unheaded(section: str, *named: str) -> str:
+    """Without the opening headings that the passage's name repeats, unless they are all that it has."""
+    rest = section.lstrip("\n")
+    while (found := _HEADING.match(rest)) and found[2] in named and not _LINK.search(found[2]):
+        rest = rest.partition("\n")[2].lstrip("\n")
+    return rest if rest.strip() else section
 
 
 def _sections(text: str, is_markdown: bool) -> Iterator[tuple[str, str]]:

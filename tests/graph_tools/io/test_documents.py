@@ -75,6 +75,7 @@ def test_a_folder_of_notes_is_recognised(tmp_path):
         **{"a.md": "Backups", "a.md#1": "Backups: Nightly", "a.md#2": "Backups: Weekly", "empty.md": "empty"},
         **{"c.txt": "c", "c.txt#1": "c", "restore": "Restore Guide", "restore#1": "Restore Guide"},
     }
+    assert graph.node_attributes["text"][0].as_py().startswith("See [this]")
     assert [edge for edge in edges(graph) if "part_of" not in edge] == [
         *("a.md#1 links_to restore", "a.md#2 links_to c.txt"),
         *("c.txt#1 mentions restore", "restore#1 links_to a.md"),
