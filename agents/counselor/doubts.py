@@ -45,6 +45,7 @@ def doubts_about(repair: Repair, question: str, run: Callable[[str], Result]) ->
     for scope in scopes:
         found += [*_absent_values(scope, question), *_joins(scope, scopes), *_conditions(scope, scopes)]
         if scope.select is repair.query:
+            found += _made_up_names(scope)
             found += [*_tie(scope.select, run), *(Doubt("misfit", said) for said in misfits(scope, question))]
     return list(dict.fromkeys(found))
 
@@ -165,6 +166,16 @@ def _conditions(scope: Scope, scopes: list[Scope]) -> Iterator[Doubt]:
         if one.this == other.this and one != other:
             said = f"No row can have both {written(one)} and {written(other)}."
             yield Doubt("never_true", f"{said} Write one SELECT for each, with INTERSECT between them.", said)
+
+
+def _made_up_names(scope: Scope) -> Iterator[Doubt]:
+    """Rows with no name are called by their type and a number, which tells the asker nothing."""
+    catalog = scope.repair.guide.catalog
+    for view, column in filter(None, (scope.lookup(part.unalias()) for part in scope.select.selects)):
+        if view.holds == "nodes" and column.name == "name" and not column.shown:
+            named = [t for c in view.shown for t in c.refers if catalog.has_names(catalog.tables[t].label)]
+            said = f"The rows of {view.name} have no names of their own."
+            yield Doubt("no_key", f"{said} Join {named[0]} and select its name." if named else said, said)
 
 
 def _tie(select: exp.Select, run: Callable[[str], Result]) -> Iterator[Doubt]:

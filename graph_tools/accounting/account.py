@@ -177,6 +177,11 @@ class _Books:
                 # As in "flight number 99", which asks for no count.
                 self.used.update(at for at in range(span.start)[-1:] if self.keys[at] == "number")
                 self.numbers_end.add(span.stop)
+                # As in "2011 or later".
+                if key_at(self.tokens, span.stop) == "or" and "compare" in self.reads.acts:
+                    self.used |= (
+                        {span.stop + 1} if key_at(self.tokens, span.stop + 1).endswith("er") else set()
+                    )
             elif self.keys[span.start] in ("two", "three") and self._counts_names(int(low)):
                 self.used.update(span)
 
@@ -304,10 +309,16 @@ class _Books:
             # A card's number is no number of cards.
             is_plural = any(word.endswith("s") for word in self.keys[at + 2 : at + 4])
             return is_plural and any(len(f.words) > 1 and f.words[-1] == "number" for f in self.reads.fields)
-        if key in ("highest", "lowest") and "tally" in acts:
-            kinds = [f for f in self.reads.fields if f.kind == "type"]
-            is_of_kind = any(spelled_at(self.keys[at + 1 : at + 2], f.words[-1:]) for f in kinds)
-            return is_of_kind and not any(f.is_measured for f in self.reads.fields)
+        after, fields = self.keys[at + 1 : at + 2], self.reads.fields
+        if key in ("highest", "lowest", "most", "fewest") and any(
+            f.kind == "type" and spelled_at(after, f.words[-1:]) for f in fields
+        ):
+            # The most moons are counted, and the highest moon is measured.
+            measured = [f for f in fields if f.is_measured and not _is_id(f)]
+            if key in ("highest", "lowest"):
+                return "tally" in acts and not measured
+            is_plural = after[0].endswith("s")
+            return is_plural and "tally" not in acts and not any(spelled_at(after, f.words) for f in measured)
         return key == "why"
 
     def _is_idle(self, at: int) -> bool:

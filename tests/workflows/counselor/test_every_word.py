@@ -64,6 +64,12 @@ def test_a_word_that_nothing_stands_for_makes_a_guess(counselor, question, word)
             ["2"],
         ),
         ("Where was Titan discovered?", 'feature(retrieve("Titan"), "discovery_year")', ["Where"]),
+        (
+            "Which planet has the most moons?",
+            "SELECT p.name FROM planet p, moon ORDER BY 1 LIMIT 1",
+            ["most"],
+        ),
+        ("Which moons have a radius of 2000 or larger?", LARGE, []),
         ("Why does Io orbit?", 'neighbors(retrieve("Io"), "orbits", "out")', ["Why"]),
     ],
 )
@@ -124,3 +130,14 @@ def test_a_capable_model_gives_its_own_account_of_a_word(space, verdict, status)
         assert result["confidence"] >= 0.9 and verdict["check"] in result["assumptions"]
     else:
         assert result["unused"] == ["satellites"] and result["reading"]["total"] == 3
+
+
+def test_made_up_names_are_sent_back():
+    graph = nx.DiGraph()
+    for n, name in enumerate(("Ada Berg", "Bo Falk", "Cy Moe")):
+        graph.add_node(f"pilot:{n}", type="pilot", name=f"pilot {n}", hours=n)
+        graph.add_node(f"person:{n}", type="person", name=name)
+        graph.add_edge(f"pilot:{n}", f"person:{n}", relation="person")
+    model = small_model(*["SELECT name, hours FROM pilot"] * 2)
+    result = with_small(graph, model).invoke({"question": "List the names and hours of pilots"})
+    assert "Join person and select its name" in model.prompts[1].user and result["status"] == "gave_up"
