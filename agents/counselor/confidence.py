@@ -18,6 +18,8 @@ from graphwright.graph_tools.query.results import answer_of, rows_of, table_of
 
 JUDGED, _UNJUDGED = 0.95, 0.85
 """For a query that a capable reflector accepted, and for a capable model's that nobody judged."""
+_DISPUTED = 0.7
+"""A query against which the graph has a concrete remark is at best a guess."""
 _COMPARED = 2000
 _BY_CHANCE = 20
 """Two wrong readings often agree on a count up to this."""
@@ -37,7 +39,7 @@ def of_attempt(attempt: Attempt, state: QueryState, context: CounselorContext) -
     if attempt["kind"] == "capable":
         return _UNJUDGED
     signs = attempt_signs(attempt, state, context)
-    return chance(signs, fitted()[attempt["kind"]])
+    return min(chance(signs, fitted()[attempt["kind"]]), _DISPUTED if "disputed" in signs else 1)
 
 
 def of_ranker(rival: float, state: QueryState) -> float:

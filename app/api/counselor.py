@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -150,3 +151,11 @@ def tools(graph: Any) -> list[BaseTool]:
 
     graph = load(graph)
     return [*Toolbox(graph, whole_text=True).tools.values(), schema_tool(graph)]
+
+
+def read_ahead(context: CounselorContext) -> None:
+    """For a door that now waits for its first question."""
+    if context.route.name == "small":
+        from graphwright.agents.counselor.small.reading_ahead import read_schema
+
+        threading.Thread(target=read_schema, args=(context,), daemon=True).start()

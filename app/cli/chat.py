@@ -32,13 +32,14 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     from graphwright.api.accepting import accept
-    from graphwright.api.counselor import counselor_for
+    from graphwright.api.counselor import counselor_for, read_ahead
 
     graph = options.open_graph(arguments)
     counselor = counselor_for(graph, options.model_settings(arguments))
     history: list[dict[str, Any]] = []
     failed = False
     tell(_HELP)
+    read_ahead(counselor.context)
     for line in _lines():
         if line in ("/quit", "/exit", "quit", "exit"):
             break

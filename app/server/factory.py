@@ -15,6 +15,7 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
 from graphwright.agents.models import ModelSpec
+from graphwright.api.counselor import read_ahead
 from graphwright.api.services import services_for
 from graphwright.graph_tools.errors import GraphwrightError
 from graphwright.server import labels, page, plans, search, teaching
@@ -48,6 +49,7 @@ def create_app(
         # LangGraph runs nodes in the loop's default pool, which otherwise has only a few threads.
         threads = ThreadPoolExecutor(limits.concurrency * BATCH_AT_ONCE + 8, "graphwright")
         asyncio.get_running_loop().set_default_executor(threads)
+        read_ahead(services.workflows["ask"].context)
         yield
 
     # The interactive docs would load scripts from a CDN.

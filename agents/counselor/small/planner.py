@@ -21,7 +21,7 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.ranker.phrasing import phrase
 
-_WHOLE_SCHEMA, _PART = 2600, 1800
+WHOLE_SCHEMA, _PART = 5000, 1800
 """In characters. A schema that fits is shown whole, so that the engine reads it once for all questions."""
 
 
@@ -32,7 +32,7 @@ def plan(state: SmallState, context: CounselorContext, budget: Budget) -> Update
     state = state | update
     if is_sure(state):
         return {**update, **RANKER.planner(state, context, budget)}
-    update["tables"] = context.guide.everything(_WHOLE_SCHEMA) or _nearest_tables(state, context)
+    update["tables"] = context.guide.everything(WHOLE_SCHEMA) or _nearest_tables(state, context)
     update["mutual"] = mutual_relations(context, budget)
     update["walk"] = None if follows_query(state) else pick_walk(state | update, context, budget)
     plan = "Walk the network." if update["walk"] else plan_for(update["tables"], context)

@@ -3,6 +3,9 @@
 import os
 import re
 import stat
+import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -79,6 +82,23 @@ def test_calls_side_by_side_each_get_their_own_reply_within_the_window(spec):
 
     with ThreadPoolExecutor(10) as pool:
         assert list(pool.map(column, range(10))) == [f"SELECT c{n}" for n in range(10)]
+
+
+def test_chat_reads_the_schema_while_it_waits_and_can_be_left_at_any_time(tmp_path):
+    command = [sys.executable, "-m", "graphwright", "chat", gw.example("space")]
+    command += ["--model", f"local:{gguf_file(SMALLEST)}"]
+    environment = os.environ | {"GRAPHWRIGHT_HOME": str(tmp_path)}
+    options = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "env": environment}
+    with subprocess.Popen(command, **options) as chat:
+        next(line for line in chat.stderr if "Loading " in line and ".gguf" in line)
+        time.sleep(1.5)
+        assert "Traceback" not in chat.communicate("/quit\n", timeout=200)[1] and chat.returncode == 0
+    with subprocess.Popen(command, **options) as chat:
+        deadline = time.monotonic() + 200
+        while not any(tmp_path.glob("prefixes-v1/*.bin")) and time.monotonic() < deadline:
+            time.sleep(0.2)
+        chat.communicate("/quit\n", timeout=200)
+    assert any(tmp_path.glob("prefixes-v1/*.bin")) and chat.returncode == 0
 
 
 def test_the_three_workflows_run(spec, space):
