@@ -1,4 +1,8 @@
-"""Measures label review on a graph's validation split: python benchmarks/classify_review.py GRAPH"""
+"""Measures label review.
+
+python benchmarks/classify_review.py suggest GRAPH     accuracy as labels are added, suggested or at random
+python benchmarks/classify_review.py suspects GRAPH    how many of 5% flipped labels are found
+"""
 
 import argparse
 from dataclasses import replace
@@ -7,27 +11,51 @@ import numpy as np
 
 import graphwright as gw
 from graphwright.evaluation.classify import ClassifyProtocol, trials
-from graphwright.graph_tools.labelling.prior import fit_prior
+from graphwright.graph_tools.labelling.features import Features
+from graphwright.graph_tools.labelling.prior import Prior, fit_prior
 from graphwright.graph_tools.labelling.review import suspect_labels, worth_labelling
 from graphwright.graph_tools.labelling.task import HIDDEN
 
-START, ADDED, FLIPPED = 2, 5, 0.05
+START, FLIPPED = 2, 0.05
+PER_CLASS = (2, 4, 6, 9, 12, 16, 24)
+"""The labels after each round, as multiples of the number of classes."""
 
 
-def accuracy_with(trial, full, added):
-    labels = trial.task.labels.copy()
-    labels[added] = full.labels[added]
-    guesses = fit_prior(replace(trial.task, labels=labels)).probabilities[trial.nodes].argmax(axis=1)
-    return np.mean(np.array(full.classes)[guesses] == trial.truth)
+def curve(trial, full, features, choose):
+    """Accuracy after each round. Only a training node's label can be asked for."""
+    task, found = trial.task, []
+    for size in (*PER_CLASS[1:], None):
+        prior = Prior(task, features)
+        found.append(
+            np.mean(np.array(full.classes)[prior.probabilities[trial.nodes].argmax(1)] == trial.truth)
+        )
+        if size:
+            askable = replace(task, wanted=full.labels != HIDDEN)
+            added, labels = (
+                choose(askable, prior, size * len(full.classes) - len(task.labelled)),
+                task.labels.copy(),
+            )
+            labels[added] = full.labels[added]
+            task = replace(task, labels=labels)
+    return 100 * np.array(found)
 
 
-def choosing(trial, full, random):
-    """Accuracy after more labels, chosen and random. Only a training node's label can be asked for."""
-    task, count = trial.task, ADDED * len(full.classes)
-    ranked = [task.node(found.id) for found in worth_labelling(task, fit_prior(task), 4 * count)]
-    chosen = [node for node in ranked if full.labels[node] != HIDDEN][:count]
-    drawn = random.permutation(np.setdiff1d(full.labelled, task.labelled))[: len(chosen)]
-    return accuracy_with(trial, full, chosen), accuracy_with(trial, full, drawn)
+def suggest(graph, full, arguments):
+    made = trials(graph, ClassifyProtocol(split=arguments.split, per_class=START, seeds=arguments.seeds))
+    # Made once. Labels enter them only to weigh several relations, or bands of weight, against each other.
+    features, random = Features(made[0].task), np.random.default_rng(0)
+    ways = {
+        "suggested": lambda task, prior, k: [task.node(item.id) for item in worth_labelling(task, prior, k)],
+        "random": lambda task, _, k: random.permutation(task.unlabelled)[:k],
+    }
+    print(f"{'labels':14}", *(f"{size * len(full.classes):5}" for size in PER_CLASS))
+    curves = {name: [] for name in ways}
+    for seed, trial in enumerate(made):
+        for name, choose in ways.items():
+            curves[name].append(curve(trial, full, features, choose))
+            print(f"{name:10}{seed:4}", *(f"{value:5.1f}" for value in curves[name][-1]), flush=True)
+    for name, rows in curves.items():
+        print(f"{name:10}mean", *(f"{value:5.1f}" for value in np.mean(rows, axis=0)))
 
 
 def suspecting(full, random):
@@ -40,22 +68,21 @@ def suspecting(full, random):
     return np.isin(flipped, found).mean()
 
 
+def suspects(_, full, arguments):
+    found = 100 * np.array([suspecting(full, np.random.default_rng(seed)) for seed in range(arguments.seeds)])
+    print(f"flipped labels found: {found.mean():.1f} ({found.min():.1f} to {found.max():.1f})")
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    jobs = {"suggest": suggest, "suspects": suspects}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("job", choices=jobs)
     parser.add_argument("graph")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--split", choices=("val", "test"), default="test")
     arguments = parser.parse_args()
     graph = gw.load(arguments.graph)
-    full = trials(graph, ClassifyProtocol(split="val"))[0].task
-    runs = []
-    for seed, trial in enumerate(
-        trials(graph, ClassifyProtocol(split="val", per_class=START, seeds=arguments.seeds))
-    ):
-        random = np.random.default_rng(seed)
-        runs.append([*choosing(trial, full, random), suspecting(full, random)])
-    names = ("accuracy with chosen labels", "accuracy with random labels", "flipped labels found")
-    for name, values in zip(names, 100 * np.array(runs).T, strict=True):
-        print(f"{name}: {values.mean():.1f} ({values.min():.1f} to {values.max():.1f})")
+    jobs[arguments.job](graph, trials(graph, ClassifyProtocol(split=arguments.split))[0].task, arguments)
 
 
 if __name__ == "__main__":
