@@ -69,25 +69,21 @@ def misfit(random, size=200):
     if kind == 2:
         graph = nx.random_partition_graph([size // 8] * 8, 0.7, 0.004, seed)
     links = nx.to_numpy_array(graph, range(size))
-    latent, lasting = random.choice([0, 2, 5, 9]), random.uniform(2, 8)
-    shape, turn, change = (
-        random.choice([0.3, 1, 20]),
-        random.integers(10, 50),
-        random.choice([0.3, 1, 1, 2.5]),
-    )
-    force = (
-        random.gamma(shape, 1 / shape, size) * np.exp(random.uniform(0.5, 2)) / links.sum(1).mean() / lasting
-    )
+    latent, lasting, shape = random.choice([0, 2, 5, 9]), random.uniform(2, 8), random.choice([0.15, 0.5, 20])
+    turn, change = random.integers(15, 100), random.choice([0.1, 0.4, 1, 3, 6])
+    # Each case would infect from 1.5 to 15 others, if none were immune.
+    force = random.gamma(shape, 1 / shape, size) * 1.5 * 10 ** random.random() / links.sum(1).mean() / lasting
     onset, spell = np.full(size, np.inf), np.ceil(random.gamma(6, lasting / 6, size))
-    onset[random.choice(size, random.integers(1, 4))], gatherings = 0, random.choice([1, 50])
+    onset[random.choice(size, random.integers(1, 4))], gatherings = 0, random.choice([0.2, 1, 50])
     for day in range(90):
-        giving = force * ((onset <= day) & (day < onset + spell)) * (change if day > turn else 1)
+        giving = force * ((onset <= day) & (day < onset + spell))
+        giving *= change if (onset <= day).sum() > turn else 1
         hazard = (links @ giving + giving.sum() / size / 2) * random.gamma(gatherings, 1 / gatherings)
         caught = np.isinf(onset) & (random.random(size) < -np.expm1(-hazard))
-        onset[caught] = day + 1 + np.round(random.gamma(16, latent / 16, caught.sum()))
+        onset[caught] = day + 1 + np.round(random.gamma(25, latent / 25, caught.sum()))
     onset[onset > 90] = np.nan
-    if random.random() < 0.25:
-        onset = np.where(random.random(size) < 0.4, np.ceil(onset / 5) * 5, onset)
+    if random.random() < 0.3:
+        onset = np.where(random.random(size) < 0.6, np.ceil(onset / 5) * 5, onset)
     contacts = nx.to_pandas_edgelist(graph).sample(frac=random.choice([1, 0.7, 0.4]), random_state=seed)
     removal = pd.Series(onset + spell) if random.random() < 0.6 else None
     return pd.Series(range(size)), contacts, pd.Series(onset), removal, int(random.choice([2, 4, 7]))

@@ -15,7 +15,7 @@ MOST_LEARNED = 4
 
 _LANDMARKS, _FAR = 64, 12
 # Fewer origins are likelier, before the cases are seen.
-_PRIOR = np.arange(1, MOST_LEARNED + 1) ** -0.5
+_PRIOR: Floats = np.asarray(np.arange(1, MOST_LEARNED + 1) ** -0.5, np.float64)
 
 
 def scatter_of(network: Network, cases: Indices, *, hidden: bool) -> Floats:

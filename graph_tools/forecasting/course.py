@@ -17,6 +17,9 @@ _SPREADS, _PERSISTENCES = (0.1, 0.3, 0.6, 1.0), (0.4, 0.75, 0.95)
 # A model that was fitted to the past suits the past better than it will the future. So beyond what the record
 # shows, the pace may halve or double, in about one forecast of six. This is a prior, and is not fitted.
 _SURPRISE = 0.5
+# For bands, the mean and the deviation of the log of that factor. With them, nine bands in ten hold on the
+# outbreaks of `benchmarks/outbreaks.py bands`. What a model misses is nearly always a surge.
+_WIDE = 0.25, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +87,7 @@ class Pace:
             belief = softmax(np.log(belief + 1e-300) + count * factors - mean * np.exp(factors))
         return cls(belief / belief.sum())
 
-    def draw(self, count: int, steps: int, random: np.random.Generator) -> Floats:
+    def draw(self, count: int, steps: int, random: np.random.Generator, *, wide: bool) -> Floats:
         """(steps + 1, count): the factor now, and in each step."""
         kind, level = np.divmod(random.choice(self.weights.size, count, p=self.weights.ravel()), len(_LEVELS))
         spread, persistence = np.array(list(product(_SPREADS, _PERSISTENCES)))[kind].T
@@ -93,5 +96,5 @@ class Pace:
             path.append(
                 persistence * path[-1] + spread * np.sqrt(1 - persistence**2) * random.normal(size=count)
             )
-        surprise = random.normal(-(_SURPRISE**2) / 2, _SURPRISE, count)
+        surprise = random.normal(*(_WIDE if wide else (-(_SURPRISE**2) / 2, _SURPRISE)), count)
         return np.asarray(np.exp(np.array(path) - spread**2 / 2 + surprise))

@@ -101,16 +101,21 @@ def carried_on(
             sizes[k] = (then.sum(), then.sum() - doubt, then.sum() + doubt)
         return Outlook(then.astype(np.float32), sizes), None
     projection = Projection(posterior, cases.until(interval))
-    made = projection.run(offset, max(32, projection.usual_runs(offset) // thrift), seed, plan)
-    return outlook_of(made, made.probabilities.sum())
+    runs = max(32, projection.usual_runs(offset) // thrift)
+    made = projection.run(offset, runs, seed, plan)
+    wide = None if posterior.given or thrift > 1 else projection.run(offset, runs // 2, seed, plan, wide=True)
+    return outlook_of(made, made.probabilities.sum(), wide)
 
 
-def outlook_of(made: Projected, size: float | None = None) -> tuple[Outlook, tuple[float, float, float]]:
-    """`size` is the last step's mean, where that is known better than from the runs."""
+def outlook_of(
+    made: Projected, size: float | None = None, wide: Projected | None = None
+) -> tuple[Outlook, tuple[float, float, float]]:
+    """`size` is the last step's mean, if it is known better than from the runs. Bands cover `wide` too."""
     means = made.sizes.mean(axis=0)
     means[-1] = means[-1] if size is None else size
-    lows = np.quantile(made.sizes, 0.05, axis=0, method="lower")
-    highs = np.quantile(made.sizes, 0.95, axis=0, method="higher")
-    new = (float(made.new.mean()), *map(float, np.quantile(made.new, [0.05, 0.95], method="nearest")))
+    counts = [np.column_stack([each.sizes, each.new]) for each in (made, wide or made)]
+    *lows, fewest = np.min([np.quantile(each, 0.05, axis=0, method="lower") for each in counts], axis=0)
+    *highs, most = np.max([np.quantile(each, 0.95, axis=0, method="higher") for each in counts], axis=0)
     curve = dict(enumerate(zip(means, lows, highs, strict=True)))
-    return Outlook(made.probabilities.astype(np.float32), curve), (new[0], new[1], new[2])
+    new = float(made.new.mean()), float(fewest), float(most)
+    return Outlook(made.probabilities.astype(np.float32), curve), new

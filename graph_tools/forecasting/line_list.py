@@ -147,7 +147,9 @@ class CaseTable:
     def _is_whole_graph(self) -> bool:
         size = self.graph.node_count
         spared = self.ruled_out if len(self.ruled_out) <= _MOST_RULED_OUT * size else []
-        rows = self.graph.name_index.rows_of_ids([*self.ids, *filter(None, self.infectors), *spared])
+        rows = self.graph.name_index.rows_of_ids(
+            [*map(str, self.ids), *filter(None, map(str, self.infectors)), *spared]
+        )
         return len(np.unique(rows[rows >= 0])) == size
 
     def _notes(self, graph: Graph, unlisted: int) -> Iterator[str]:

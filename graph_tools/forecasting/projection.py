@@ -108,7 +108,10 @@ class Projection:
             [Dynamics.of(None, rates)], self.starts, steps or _LEAST_STEPS, *start, projection=self
         )
 
-    def run(self, steps: int, runs: int, seed: int, plan: Plan | None = None) -> Projected:
+    def run(
+        self, steps: int, runs: int, seed: int, plan: Plan | None = None, *, wide: bool = False
+    ) -> Projected:
+        """`wide` runs allow for a model that is wrong. They are for bands, and would overstate the mean."""
         random, parts = np.random.default_rng(seed), []
         shares = np.cumsum([0, *(present.candidate.weight for present in self.presents)])
         batch = max(1, _BATCH_CELLS // len(self.cases.onset))
@@ -116,7 +119,7 @@ class Projection:
             for first in range(0, count, batch):
                 # A generator for each batch keeps its draws the same from one plan to the next.
                 [own] = random.spawn(1)
-                parts.append(self._batch(present, steps, min(batch, count - first), own, plan))
+                parts.append(self._batch(present, steps, min(batch, count - first), own, plan, wide))
         return Projected(
             np.sum([part.probabilities for part in parts], axis=0) / runs,
             np.concatenate([part.sizes for part in parts]),
@@ -142,13 +145,23 @@ class Projection:
         return stage.astype(np.int8), free & (drawn == stages), free & (drawn == stages + 1)
 
     def _batch(
-        self, present: _Present, steps: int, runs: int, random: np.random.Generator, plan: Plan | None
+        self,
+        present: _Present,
+        steps: int,
+        runs: int,
+        random: np.random.Generator,
+        plan: Plan | None,
+        wide: bool,
     ) -> Projected:
         cases, shape, size = self.cases, present.candidate.shape, len(self.cases.onset)
         network = present.candidate.network if plan is None else plan.network.flattened(shape.power)
         columns = random.integers(len(present.draws["contact"]), size=runs)
         given = {name: values[columns].astype(np.float32) for name, values in present.draws.items()}
-        pace = np.ones((steps + 1, runs)) if present.pace is None else present.pace.draw(runs, steps, random)
+        pace = (
+            np.ones((steps + 1, runs))
+            if present.pace is None
+            else present.pace.draw(runs, steps, random, wide=wide)
+        )
         stage, hidden, past = self._draw(present, columns, pace[0], random)
         free = np.ones((size, 1), np.float32)
         free[[] if plan is None else plan.protected] = 0

@@ -139,7 +139,7 @@ class Renewal(Forecaster):
             for counts in (np.array(sizes).T, new, ever.sum())
         )
         return Projected(
-            chances, every, new, Totals(before + new, ever * float(runs), 1.0 * every.sum(axis=0))
+            chances, every, new, Totals(before + new, ever.astype(np.float64) * runs, 1.0 * every.sum(axis=0))
         )
 
     @cached_property
@@ -150,7 +150,7 @@ class Renewal(Forecaster):
     def _survival(self) -> Floats:
         """The share of cases that lasts to each age. Those that do must account for all the transmission."""
         leaving = self._recovery.draw(64, self._serials.shape[1] - 2, np.random.default_rng(0))
-        return np.maximum(np.append(1, np.cumprod(1 - leaving, axis=0).mean(axis=1)), _LEAST_SURVIVAL)
+        return np.asarray(np.append(1, np.cumprod(1 - leaving, axis=0).mean(axis=1)).clip(_LEAST_SURVIVAL))
 
     @cached_property
     def _serials(self) -> Floats:

@@ -2,6 +2,7 @@ import json
 import re
 
 import networkx as nx
+import pandas as pd
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from outbreaks import BETA, GAMMA, network, table
@@ -125,3 +126,20 @@ def test_a_thread_does_not_take_its_last_forecast_for_a_snapshot():
     flow = gw.flow_predictor(network(), table([0]), model=model, mode="paper", checkpointer=InMemorySaver())
     assert flow.invoke(AHEAD, thread)["status"] == "answered"
     assert "nodes must be" in flow.invoke({"direction": "forward", "interval": 1, "steps": 2}, thread)["text"]
+
+
+def test_paper_mode_is_shown_when_each_contact_was_and_none_outside_the_gap():
+    met = [
+        {"source": a, "target": b, "day": day} for a, b, day in (("b", "c", 1), ("a", "b", 2), ("c", "d", 3))
+    ]
+    past = {
+        "run": 0,
+        "source_interval": 0,
+        "source_nodes": ["a"],
+        "target_interval": 2,
+        "target_nodes": ["b"],
+    }
+    model = FunctionModel(lambda *_: {"infected": ["b"]})
+    flow = gw.flow_predictor(pd.DataFrame(met), [past], model=model, mode="paper")
+    assert flow.invoke({"direction": "forward", "nodes": ["a"], "interval": 0, "steps": 2})["nodes"] == ["b"]
+    assert '"b": at 0 ["c"]; at 1 ["a"]' in model.prompts[0].user and '"d": []' in model.prompts[0].user
