@@ -16,7 +16,7 @@ from graphwright.agents.schemas import many, note, record, text
 from graphwright.agents.templates import render
 from graphwright.graph_tools.search.words import terms_in
 
-ROOMS = (800, 700, 500, 400, 400)
+ROOMS = (700, 600, 500, 400, 400, 300, 300)
 _READ = 0.6
 _UNKNOWN = "unknown"
 _THEME = "What subject do these texts have in common?"

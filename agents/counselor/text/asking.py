@@ -16,6 +16,7 @@ from graphwright.graph_tools.accounting.grammar import ASKS_FOR, GRAMMAR, REQUES
 from graphwright.graph_tools.ranker.english import Token, word_set
 from graphwright.graph_tools.ranker.mentions import SURE
 from graphwright.graph_tools.ranker.question import ParsedQuestion
+from graphwright.graph_tools.search.pieces import PASSAGE
 from graphwright.graph_tools.stemming import stem
 
 _SUMMARY = word_set("describ explain summari summar summaris overview defin")
@@ -116,8 +117,10 @@ def _plain(asked: ParsedQuestion, state: ReadState, context: CounselorContext) -
     is_related = any(stem(token.key) in _RELATED for token in asked.tokens)
     if len(names) == 2 and is_related and rest <= _RELATED | _SUMMARY:
         ends = [np.array(name.nodes) for name in names]
-        if edges := context.prose.edges_between(*ends):
+        if edges := context.prose.edges_between(*ends) or context.prose.edges_by_way_of_another(*ends):
             return _as_named(opened(asked.text, "between", edges), asked)
+        if PASSAGE in context.graph.type_names and context.prose.is_corpus:
+            return opened(asked.text)  # That one passage mentions another says nothing of how.
     is_read = not state["obstacle"] and not state["ignored"] and state["ranker_confidence"] >= TRUSTED
     return None if is_read else _on_topic(asked, context)
 

@@ -63,6 +63,15 @@ class Prose:
         held = _filled({name: cells.take(edges) for name, cells in self._edges.items()}, len(edges))
         return list(map(int, edges[held]))
 
+    def edges_by_way_of_another(self, nodes: Indices, others: Indices) -> list[int]:
+        """The two edges with text that join them through the least linked third node."""
+        graph = self._graph
+        own = [self.edges_between(each, None) for each in (nodes, others)]
+        middles = np.intersect1d(*(np.append(graph.sources[each], graph.targets[each]) for each in own))
+        middles = np.setdiff1d(middles, np.append(nodes, others))
+        middle = middles[np.argsort(graph.degrees[middles], kind="stable")[:1]]
+        return [edge for each in (nodes, others) for edge in self.edges_between(each, middle)[:1]]
+
 
 def _columns(columns: Mapping[str, pa.Array], described: int) -> dict[str, pa.Array]:
     found = {}

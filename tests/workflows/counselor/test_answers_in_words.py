@@ -41,6 +41,7 @@ def index():
     for name in ("Ann Lee", "Bo Kim"):
         graph.add_node(name, type="person", description=f"{name} studies locks at the lab.")
     graph.add_edge("Ann Lee", "Bo Kim", description="Ann Lee mentors Bo Kim")
+    graph.add_edge("Bo Kim", "Acme", description="Bo Kim founded Acme")
     for name, level in (("Lab security", 0), ("Keys", 1)):
         graph.add_node(name, type="community_report", summary=f"They work on {name.lower()}.", level=level)
     return gw.load(graph)
@@ -81,6 +82,7 @@ def test_with_no_model_what_is_plainly_asked_is_quoted(index, papers):
     related = alone(index, "What is the relationship between Ann Lee and Bo Kim?")
     assert related["answer"] == ["Ann Lee mentors Bo Kim"]
     assert [related["citations"][0]["edge"]] == related["evidence"]
+    assert alone(index, "How is Ann Lee connected to Acme?")["answer"][1] == "Bo Kim founded Acme"
     assert alone(index, "What are the main themes?")["answer"] == ["Lab security"]
     found = alone(papers, "Find papers about bread and yeast")
     assert found["status"] == "answered" and all("yeast" in name for name in found["answer"][:3])
