@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphwright.graph_tools.graph.values import kind_of
+from graphwright.graph_tools.graph.values import is_list, kind_of
 from graphwright.graph_tools.query.program import Program, call
 
 _PAIRS = ((1, 0), ("yes", "no"), ("y", "n"), ("true", "false"), ("t", "f"))
@@ -30,6 +30,8 @@ class Flag:
 
 def flag_of(name: str, words: tuple[str, ...], column: pa.Array) -> Flag | None:
     """A date is a flag if it is named for something that has happened, as `deleted_at` is."""
+    if is_list(column):
+        return None
     kind = kind_of(column)
     if kind == "boolean":
         return Flag(name, True)

@@ -77,7 +77,7 @@ def test_info(cli, space):
 def test_demo(cli):
     status, out, _ = cli("demo", *NONE)
     assert status == 0 and "Answer: Titan" in out and "No answer" not in out and "Ganymede" in out
-    assert "Label: shipping" in out and "Predicted set: " in out
+    assert "Label: shipping" in out and "Predicted set: " in out and "[1] Ingrid Halvard" in out
 
 
 def test_answers_as_a_table_for_a_spreadsheet(cli):

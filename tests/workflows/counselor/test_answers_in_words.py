@@ -39,7 +39,7 @@ def papers():
 def index():
     graph = nx.Graph()
     for name in ("Ann Lee", "Bo Kim"):
-        graph.add_node(name, type="person", description=f"{name} studies locks at the lab.")
+        graph.add_node(name, type="person", description=f"{name} studies locks at the lab.", unit_ids=["t1"])
     graph.add_edge("Ann Lee", "Bo Kim", description="Ann Lee mentors Bo Kim")
     graph.add_edge("Bo Kim", "Acme", description="Bo Kim founded Acme")
     for name, level in (("Lab security", 0), ("Keys", 1)):
