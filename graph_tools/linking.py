@@ -125,13 +125,13 @@ class LinkModel:
         lasts = {way: rows for way in ways if (rows := steps[way[0], _BACK[way[1]]][far]).nnz}
         reached = {(way,): rows for way in ways if (rows := steps[way][near]).nnz}
         joined: dict[Path, int] = {
-            path: np.count_nonzero(rows[np.arange(len(far)), far]) for path, rows in reached.items()
+            path: int((rows[np.arange(len(far)), far] > 0).sum()) for path, rows in reached.items()
         }
         for first, rows in reached.items():
             check_stop()
             onward = [(first, rows), *(((*first, way), rows @ steps[way]) for way in ways)]
             for path, middle in (pair for pair in onward if pair[1].nnz):
-                joined |= {(*path, way): np.count_nonzero((middle * b).sum(1)) for way, b in lasts.items()}
+                joined |= {(*path, way): int(((middle * b).sum(1) > 0).sum()) for way, b in lasts.items()}
         kept = [path for path in joined if joined[path] and path != (self._way,)]
         return sorted(kept, key=lambda path: -joined[path] / len(path) ** 2)[:_PATHS]
 
@@ -167,7 +167,7 @@ class LinkModel:
         reached = [either[nodes].toarray()]
         for _ in range(_FAR - 1):
             reached.append(reached[-1] @ either)
-        nearness, is_close = sum(reached)[:, candidates], reached[1][:, candidates] > 0
+        nearness, is_close = np.sum(reached, axis=0)[:, candidates], reached[1][:, candidates] > 0
         linked_to = np.diff(either.indptr)
         popularity = np.log1p(linked_to[candidates])
         # A sign counts differently beside a shared neighbour, for a node with few links, and towards a hub.

@@ -20,7 +20,8 @@ HINT = (
     'To recommend or predict links, use the input likely_links(retrieve("NAME"), relation="RELATION", '
     'type="TYPE", k=10), a table (id, name, relation, score, reason). Raise k if the query filters it.'
 )
-_ASKS = re.compile(r"(?i)\b(?:recommend|suggest)(?:ations?|ions?|s|ed)?\b|\bmissing links?\b")
+_ORDERS = re.compile(r"(?i)(?:^\W*|\b(?:please|you|should we|should i) )(?:recommend|suggest)\b")
+_ASKS = re.compile(r"(?i)\b(recommendations?|suggestions?|recommended|missing links?) (?:for|to|of)\b")
 _WONDERS = re.compile(
     r"(?i)\b(?:might|should|likely to)\b|\bwould (?!(?:i|we|you|like)\b).+ (?:like|enjoy)\b"
 )
@@ -30,23 +31,18 @@ _FITS, _USUAL = 0.7, 5
 _SHOWN = "SELECT name, score, reason FROM input1 ORDER BY score DESC"
 
 
-def may_ask_for_prediction(question: str) -> bool:
-    return bool(_ASKS.search(question) or _WONDERS.search(question))
-
-
-def _asks_outright(question: str, context: CounselorContext) -> bool:
-    """Where the graph has a "recommends" of its own, only an order asks for one."""
-    found = _ASKS.search(question)
-    if not found or stem(found[0].lower()) in context.experience.vocabulary.stems:
-        return bool(re.match(r"(?i)\W*(?:please |can you )?(?:recommend|suggest) ", question))
-    return True
+def asks_for_prediction(question: str, context: CounselorContext) -> bool:
+    """Where the graph or its text may hold recommendations of its own, only an order asks for one."""
+    if _ORDERS.search(question):
+        return True
+    if not (found := _ASKS.search(question)) or context.prose.is_corpus:
+        return False
+    return stem(found[1].lower()) not in context.experience.vocabulary.stems
 
 
 def recommendation(question: str, context: CounselorContext) -> tuple[Program, str, list[str]] | None:
     """The program, what it assumes, and the words that it leaves out."""
-    if not may_ask_for_prediction(question):
-        return None
-    if not (is_plain := _asks_outright(question, context)) and not _WONDERS.search(question):
+    if not (is_plain := asks_for_prediction(question, context)) and not _WONDERS.search(question):
         return None
     graph, asked = context.graph, context.experience.analyse(question)
     names = [m for m in asked.mentions if m.nodes and m.strength >= SURE]

@@ -77,6 +77,8 @@ def _plainly(interpreter: Interpreter, program: Program, said: list[Any]) -> str
             return f"the number of {_words(node_type or relation or 'direct')} links of {of}"
         case "search", [text, k, node_type, among]:
             return f'the {k} best matches for "{clip(text, 200)}"{_within(node_type, among)}'
+        case "likely_links", [of, relation, _, _, k]:
+            return f"the {k} likeliest missing {_words(relation or 'direct')} links of {of}"
         case "similar", [of, k, node_type, among]:
             return f"the {k} most like {of}{_within(node_type, among)}"
         case "relations_between", [first, second]:

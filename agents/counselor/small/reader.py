@@ -62,7 +62,10 @@ def _answer(
         sentences=many({"type": "integer", "enum": [*range(1, len(numbered) + 1)]}, 3), answer=text(300)
     )
     reply = budget.write(context.models["executor"], prompt, form, 100)
-    answer, picked = note(reply["answer"]), [numbered[n - 1] for n in dict.fromkeys(reply["sentences"])]
+    answer, picked = (
+        note(reply["answer"]).strip("/,;: "),
+        [numbered[n - 1] for n in dict.fromkeys(reply["sentences"])],
+    )
     if answer.lower().strip(".") == _UNKNOWN:
         return "", picked
     # It often has the right answer and a wrong number.

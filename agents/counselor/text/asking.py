@@ -73,7 +73,7 @@ def inquiry_for(
     asked = context.experience.analyse(question)
     if state["known"]:
         return {}
-    if history and question == state["question"] and leans(asked) and not _is_about_whole(asked):
+    if history and question == state["question"] and leans(asked) and not _is_about_whole(asked, context):
         last = history[-1]
         follows_text = last.get("answer") and not last["program"] and not _computes(asked)
         if not (follows_text or context.prose.is_corpus) or _is_query(asked, context):
@@ -105,7 +105,7 @@ def _plain(asked: ParsedQuestion, state: ReadState, context: CounselorContext) -
     names = [m for m in asked.mentions if m.nodes and m.strength >= SURE]
     named = {at for mention in names for at in mention.span}
     rest = _content([token for at, token in enumerate(asked.tokens) if at not in named])
-    if _is_about_whole(asked):
+    if _is_about_whole(asked, context):
         return opened(asked.text, "whole")
     if len(names) == 1 and rest <= _SUMMARY and (rest or _ABOUT.search(asked.text)):
         around = [token.key for token in asked.tokens[: names[0].start] + asked.tokens[names[0].end :]]
@@ -146,9 +146,10 @@ def _on_topic(asked: ParsedQuestion, context: CounselorContext) -> Inquiry | Non
     return opened(found["topic"], "topic") | {"type": kind}
 
 
-def _is_about_whole(asked: ParsedQuestion) -> bool:
-    words = _content(asked.tokens)
-    return bool(words & (_THEMES | _SUMMARY)) and words <= _THEMES | _SUMMARY | _WHOLE
+def _is_about_whole(asked: ParsedQuestion, context: CounselorContext) -> bool:
+    """A graph that has topics or subjects of its own is queried for them."""
+    words, themes = _content(asked.tokens), _THEMES.difference(context.experience.vocabulary.stems)
+    return bool(words & (themes | _SUMMARY)) and words <= themes | _SUMMARY | _WHOLE
 
 
 def _is_query(asked: ParsedQuestion, context: CounselorContext) -> bool:

@@ -78,7 +78,12 @@ def test_a_recommendation_says_that_it_is_a_prediction(films):
     assert len(result["answer"]) == 2 and result["evidence"]
     guess = ask("Recommend a short film for Dan")
     assert guess["status"] == "gave_up" and guess["unused"] == ["short"] and guess["reading"]
-    assert "likely_links" not in ask("Which films has Dan liked?")["program"]
+    for question in (
+        "Which films has Dan liked?",
+        "What did Dan suggest?",
+        "What is Dan's recommended dose?",
+    ):
+        assert "likely_links" not in json.dumps(ask(question)), question
 
 
 def test_a_capable_model_is_told_of_predictions_when_it_needs_them(films):

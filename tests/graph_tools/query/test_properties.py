@@ -209,8 +209,11 @@ def test_any_composition_gives_a_result_or_a_program_error(world):
         "attribute": [*SCALARS, "tags", "name", "id", "type", "edge.weight", "unknown"],
     }
     # A spread needs a weight on every edge or on none, which these graphs do not have.
+    # Links take a fit for each graph and relation, and have a seeded test of their own.
     operations = {
-        name: each for name, each in OPERATIONS.items() if name not in ("try_plan", "whom_to_protect")
+        name: each
+        for name, each in OPERATIONS.items()
+        if name not in ("try_plan", "whom_to_protect", "likely_links")
     }
     ran = set()
     for turn in range(2000):
