@@ -23,9 +23,10 @@ if TYPE_CHECKING:
 TOPICAL = 10
 _BREAK = re.compile(
     r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[ev]\.g)(?<!\bi\.e)(?<!\bMrs)[.!?][\"')\]\u201d]*(?=\s+[^\sa-z])"
-    r"|[\u3002\uff01\uff1f]|(?=\n\s*[\n#*|-])"
+    r"|[\u3002\uff01\uff1f]|(?=\n\s*[\n#*|-])|(?m:^#+ .*)"
 )
 _PART = re.compile(r"(?s)\S.{0,498}(?:\Z|(?=\s))|\S{1,500}")
+_HEADING = re.compile(r"#+ .*")
 _LONGEST = 20_000
 _EDGES, _GROUPS, _MEMBERS, _GLIMPSE = 5, 8, 3, 250
 _REPORT = "community_report"
@@ -111,6 +112,7 @@ def _excerpts(
 ) -> list[str]:
     """The sentences that fit best, as they are written and in their order. Neighbours stay joined."""
     spans = [(n, *span) for n, cell in enumerate(cells) for span in spans_in(cell[:_LONGEST])]
+    spans = [span for span in spans if not _HEADING.fullmatch(cells[span[0]], *span[1:])] or spans
     terms = [set(terms_in(cells[n][start:end])) for n, start, end in spans]
     worth = {
         t: (1 if t in asked else 0.5) / sum(t in own for own in terms)
