@@ -67,8 +67,8 @@ class Prose:
         """The two edges with text that join them through the least linked third node."""
         graph = self._graph
         own = [self.edges_between(each, None) for each in (nodes, others)]
-        middles = np.intersect1d(*(np.append(graph.sources[each], graph.targets[each]) for each in own))
-        middles = np.setdiff1d(middles, np.append(nodes, others))
+        ours, theirs = (np.append(graph.sources[each], graph.targets[each]) for each in own)
+        middles = np.setdiff1d(np.intersect1d(ours, theirs), np.append(nodes, others))
         middle = middles[np.argsort(graph.degrees[middles], kind="stable")[:1]]
         return [edge for each in (nodes, others) for edge in self.edges_between(each, middle)[:1]]
 
