@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from graphwright.graph_tools.accounting.acts import asks_in_vain, counts_in_vain, is_idle
 from graphwright.graph_tools.accounting.grammar import (
     ASKERS,
     ASKS_FOR,
@@ -28,7 +29,6 @@ from graphwright.graph_tools.accounting.grammar import (
 )
 from graphwright.graph_tools.accounting.spelling import roots, spelled_at
 from graphwright.graph_tools.accounting.usage import Field, Reads
-from graphwright.graph_tools.embeddings import common_words
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.values import is_numbers
 from graphwright.graph_tools.query.operations.base import quoted
@@ -93,11 +93,6 @@ def account(question: ParsedQuestion, vocabulary: Vocabulary, reads: Reads) -> A
     books.take_light_words()
     books.take_kinds()
     return Account(list(books.loose()), list(dict.fromkeys(books.readings)))
-
-
-def _is_id(field: Field) -> bool:
-    last = field.words[-1] if field.words else ""
-    return field.kind != "type" and (last == "id" or (last.endswith("id") and last not in common_words()))
 
 
 def _is_plain_place(field: Field) -> bool:
@@ -170,7 +165,7 @@ class _Books:
             (range(at, at + 1), rank, rank) for at, key in enumerate(self.keys) if (rank := _RANKS.get(key))
         ]
         for span, low, high in found:
-            if self._counts_in_vain(span) or self._is_out_of_scale(span, low):
+            if counts_in_vain(self.tokens, span, self.reads) or self._is_out_of_scale(span, low):
                 self.missing.append(span)
             elif self._has(low) or self._has(high):
                 self.used.update(span)
@@ -178,23 +173,11 @@ class _Books:
                 self.used.update(at for at in range(span.start)[-1:] if self.keys[at] == "number")
                 self.numbers_end.add(span.stop)
                 # As in "2011 or later".
-                if key_at(self.tokens, span.stop) == "or" and "compare" in self.reads.acts:
-                    self.used |= (
-                        {span.stop + 1} if key_at(self.tokens, span.stop + 1).endswith("er") else set()
-                    )
+                link, word = key_at(self.tokens, span.stop), key_at(self.tokens, span.stop + 1)
+                if link == "or" and word.endswith("er") and "compare" in self.reads.acts:
+                    self.used.add(span.stop + 1)
             elif self.keys[span.start] in ("two", "three") and self._counts_names(int(low)):
                 self.used.update(span)
-
-    def _counts_in_vain(self, span: range) -> bool:
-        """ "More than two moons" counts things, unless an attribute is that count."""
-        noun, fields = [key_at(self.tokens, span.stop)], self.reads.fields
-        return (
-            key_at(self.tokens, span.start - 1) in ("than", "least", "most", "over")
-            and "compare" in self.reads.acts
-            and "tally" not in self.reads.acts
-            and any(f.kind == "type" and spelled_at(noun, f.words[-1:]) for f in fields)
-            and not any(f.is_measured and not _is_id(f) and spelled_at(noun, f.words) for f in fields)
-        )
 
     def _is_out_of_scale(self, span: range, bound: float | str) -> bool:
         """A spreadsheet shows 0.15 as 15%, so "over 20%" must not be compared as 20."""
@@ -278,73 +261,24 @@ class _Books:
 
     def take_acts(self) -> None:
         acts = self.reads.acts
+        reads_a_date = any(self._measures(field, "date") for field in self.reads.fields)
         for cue in self.question.cues:
             act = {"reach": "reach", "path": "reach", "sum": "total", "mean": "mean", "link": "edge"}
             if act.get(cue.kind) in acts:
                 self.used.update(at for at in self._span(cue.span) if not self.keys[at].isdigit())
         for at, key in enumerate(self.keys):
-            if self._asks_in_vain(at):
+            if asks_in_vain(self.tokens, at, self.reads, reads_a_date=reads_a_date):
                 self.missing.append(range(at, at + 1))
             wanted = ASKS_FOR.get(key)
             if wanted is None or at in self.used:
                 continue
-            if wanted in acts or self._is_idle(at):
+            if wanted in acts or is_idle(self.tokens, at, self.reads, next_is_used=at + 1 in self.used):
                 self.used.add(at)
             elif wanted in ("number", "mean", "not", "only", "each", "compare") and key not in (
                 "times",
                 "range",
             ):
                 self.missing.append(range(at, at + 1))
-
-    def _asks_in_vain(self, at: int) -> bool:
-        """Words of grammar that ask for something only in certain places."""
-        key, acts = self.keys[at], self.reads.acts
-        if key == "when" and self.tokens[at].opens_sentence:
-            return "time" not in acts and not any(self._measures(f, "date") for f in self.reads.fields)
-        if key == "where" and self.tokens[at].opens_sentence:
-            return "words" not in acts
-        if key == "common" and key_at(self.tokens, at - 1) in ("most", "least"):
-            return "tally" not in acts
-        if key == "number" and key_at(self.tokens, at + 1) == "of" and acts.isdisjoint(("tally", "total")):
-            # A card's number is no number of cards.
-            is_plural = any(word.endswith("s") for word in self.keys[at + 2 : at + 4])
-            return is_plural and any(len(f.words) > 1 and f.words[-1] == "number" for f in self.reads.fields)
-        after, fields = self.keys[at + 1 : at + 2], self.reads.fields
-        if key in ("highest", "lowest", "most", "fewest") and any(
-            f.kind == "type" and spelled_at(after, f.words[-1:]) for f in fields
-        ):
-            # The most moons are counted, and the highest moon is measured.
-            measured = [f for f in fields if f.is_measured and not _is_id(f)]
-            if key in ("highest", "lowest"):
-                return "tally" in acts and not measured
-            is_plural = after[0].endswith("s")
-            return is_plural and "tally" not in acts and not any(spelled_at(after, f.words) for f in measured)
-        return key == "why"
-
-    def _is_idle(self, at: int) -> bool:
-        """Uses of an operation's word that ask for no operation."""
-        key, before, after = self.keys[at], key_at(self.tokens, at - 1), key_at(self.tokens, at + 1)
-        return (
-            (ASKS_FOR[key] == "not" and (before == "or" or after in ("more", "less", "fewer", "longer")))
-            or (key == "t" and not before.endswith("n"))
-            or (
-                key in ("least", "most")
-                and before == "at"
-                and (after == "one" or "compare" in self.reads.acts)
-            )
-            or (key in ("more", "less") and before == "or")
-            or (ASKS_FOR[key] == "compare" and "extreme" in self.reads.acts and "or" in self.keys)
-            or (key in ("above", "below") and "reach" in self.reads.acts)
-            or (
-                key == "share"
-                and "edge" in self.reads.acts
-                and after in ("", "a", "an", "the")
-                and before != "per"
-            )
-            or (key == "only" and (at + 1 in self.used or at < 3 or not after or after in GRAMMAR))
-            or (key == "total" and (before == "in" or "number" in self.reads.acts))
-            or (key == "count" and at == 0 and "number" in self.reads.acts)
-        )
 
     def take_light_words(self) -> None:
         fields, graph = self.reads.fields, self.vocabulary.graph
@@ -363,7 +297,7 @@ class _Books:
                     and not verbs
                     and not (before_noun and key.endswith(("ed", "en", "de", "ld")))
                 )
-                or (key in ("id", "ids") and any(_is_id(f) or f.kind == "key" for f in fields))
+                or (key in ("id", "ids") and any(f.is_id or f.kind == "key" for f in fields))
                 or (singular in CLASSIFIERS and at in self.attributes_end)
                 or (key in RESIDING and any(map(_is_plain_place, fields)))
                 or (key in ("title", "titles") and not self._is_label(at))
@@ -454,7 +388,7 @@ class _Books:
         rows: dict[Any, int] = self.vocabulary.row
         fits = self.vocabulary.affinities([word])[:, 0]
         read = [f for f in self.reads.fields if (f.kind, f.label) in rows]
-        read = [f for f in read if f.kind != "attribute" or not _is_id(f)]
+        read = [f for f in read if f.kind != "attribute" or not f.is_id]
         return tuple(sorted(read, key=lambda field: -fits[rows[field.kind, field.label]]))
 
     def _open(self) -> list[int]:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from graphwright.graph_tools.embeddings import common_words
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.values import kind_of, numbers_if_possible
@@ -84,6 +85,11 @@ class Field:
         """Such as "relation orbits"."""
         return f"{self.kind} {self.label}"
 
+    @property
+    def is_id(self) -> bool:
+        last = self.words[-1] if self.words else ""
+        return self.kind != "type" and (last == "id" or (last.endswith("id") and last not in common_words()))
+
     @cached_property
     def words(self) -> tuple[str, ...]:
         labels = label_words([self.name, self.label.removeprefix(EDGE_PREFIX)])
@@ -99,6 +105,8 @@ class Reads:
     """What it does, by the names in `grammar.ASKS_FOR`."""
     gives: set[str] = field(default_factory=set)
     """The types of the result, if that is a set of nodes or their count."""
+    counts: bool = False
+    """Its last step is `count`."""
     given: list[Field] = field(default_factory=list)
     """The columns behind a query's own. The parts of a formula are not among them."""
     dates: list[tuple[str, list[str]]] = field(default_factory=list)
@@ -143,7 +151,8 @@ def reads_of(program: Program, interpreter: Interpreter) -> Reads:
     found.fields += [
         Field("relation", name, name) for name in {graph.spelling("relation", e[1]) for e in evidence.edges}
     ]
-    counted = interpreter.run(program.inputs[0]) if program.operation == "count" else result
+    found.counts = program.operation == "count"
+    counted = interpreter.run(program.inputs[0]) if found.counts else result
     if isinstance(counted, Nodes):
         found.gives = set(graph.all_types_of(counted.members[:_SAMPLE]))
     if not len(result) or any(_TIME.search(str(c)) for cells in _columns(result) for c in cells[:5]):

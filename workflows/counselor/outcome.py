@@ -73,7 +73,7 @@ def _reading(result: Mapping[str, Any], context: CounselorContext) -> OfferedRea
         assumptions=result["assumptions"],
         answer=result["answer"],
         columns=table["columns"],
-        rows=rows_in(result),
+        rows=list(map(list, rows_in(result))),
         total=table["total"],
     )
 

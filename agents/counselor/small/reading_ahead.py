@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import Any
 
 from graphwright.agents.budget import FAILURES, Budget
 from graphwright.agents.counselor.context import CounselorContext
@@ -26,6 +27,6 @@ def read_schema(context: CounselorContext) -> None:
         budget = Budget(context.limits, Usage(), 0.0)
         with suppress(*FAILURES):
             lines = Mutual(context.guide, mutual_relations(context, budget)).lines(tables, "")
-            blank = {"examples": [], "hints": [], "question": "", "advice": ""}
+            blank: dict[str, Any] = {"examples": [], "hints": [], "question": "", "advice": ""}
             prompt = render("executor", "counselor/query_small", tables=lines, dialect="SQLite", **blank)
             budget.write(model, prompt, record(query=QUERY), 1)

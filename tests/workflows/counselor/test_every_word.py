@@ -70,6 +70,8 @@ def test_a_word_that_nothing_stands_for_makes_a_guess(counselor, question, word)
             ["most"],
         ),
         ("Which moons have a radius of 2000 or larger?", LARGE, []),
+        ("What is the average radius of each moon?", "SELECT avg(radius_km) FROM moon", ["each"]),
+        ("Which planets have one moon?", 'neighbors(nodes("moon"), "orbits", "out")', ["one"]),
         ("Why does Io orbit?", 'neighbors(retrieve("Io"), "orbits", "out")', ["Why"]),
     ],
 )
