@@ -13,7 +13,9 @@ from graphwright.graph_tools.accounting.account import Account
 from graphwright.graph_tools.accounting.grammar import ASKS_FOR, GRAMMAR
 from graphwright.graph_tools.query.program import Program, parse
 from graphwright.graph_tools.ranker.coverage import Term, best_fit
+from graphwright.graph_tools.ranker.english import tokenise
 from graphwright.graph_tools.ranker.ranking import Ranking
+from graphwright.graph_tools.stemming import stem
 
 _NEAREST = 60
 _FAINT = 0.01
@@ -21,6 +23,8 @@ _PREDICTED = 0.85
 """That a prediction is what was asked for. Each link has its own score."""
 _LACKING = 0.15
 """The ranker's confidence is fitted on readings that lack no name, number or operation."""
+_ALGORITHMS = ("pagerank", "betweenness", "triangles", "cycles")
+"""Operations that the ranker cannot propose. Any graph holds what they find."""
 _ALIEN = 0.45
 """A word that fits no label this well speaks of something that the graph does not have."""
 
@@ -59,15 +63,15 @@ def read(question: str, context: CounselorContext) -> ReadState:
         return settled_on(program, _PREDICTED) | {"known": not left, "ignored": left, "assumed": [assumed]}
     ranking = context.experience.rank(question)
     candidates = [r for n, r in enumerate(ranking.candidates) if n == 0 or r.probability >= _FAINT]
-    obstacle = _obstacle(ranking, candidates[0].probability if candidates else 0.0, context)
+    obstacle = _obstacle(question, ranking, candidates[0].probability if candidates else 0.0, context)
     known, found = "same_question" in ranking.signs, Account([], [])
     if candidates and not known and (not obstacle or obstacle["status"] == "ambiguous"):
         found = held_against(question, candidates[0].program.versioned, context, by_model=False)
     nearest = sorted(ranking.relevance.items(), key=lambda pair: -pair[1])[:_NEAREST]
     if "same_pattern" in ranking.signs:
         # A lesson has these very words, about other nodes.
-        found = replace(found, loose=[])
-    is_whole = all(word.is_word for word in found.loose)
+        found = replace(found, loose=[], is_unasked=False)
+    is_whole = all(word.is_word for word in found.loose) and not found.is_unasked
     return {
         "candidates": [candidate.program.versioned for candidate in candidates],
         "ranker_confidence": ranking.confidence * (1 if is_whole else _LACKING),
@@ -114,8 +118,9 @@ def _merged(readings: list[str], assumptions: list[str]) -> list[str]:
     return [*readings, *(text for text in assumptions if not any(r.startswith(text[:-1]) for r in readings))]
 
 
-def _obstacle(ranking: Ranking, best: float, context: CounselorContext) -> Proposal | None:
-    if ranking.unresolved is not None:
+def _obstacle(question: str, ranking: Ranking, best: float, context: CounselorContext) -> Proposal | None:
+    names_operation = not {stem(t.key) for t in tokenise(question)}.isdisjoint(map(stem, _ALGORITHMS))
+    if ranking.unresolved is not None and not (names_operation and ranking.unresolved.status == "not_found"):
         return unresolved(ranking.unresolved)
     if ranking.refusal <= best:
         return None
@@ -124,6 +129,7 @@ def _obstacle(ranking: Ranking, best: float, context: CounselorContext) -> Propo
     # An operation's word needs no label, and a value or a name is none.
     alien = [w for w in alien if w.lower() not in ASKS_FOR and w.lower() not in GRAMMAR and not holds(w)]
     lacking = [term["text"] for term in ranking.terms if term["noun"] and term["text"] in alien]
-    if "question_beyond" not in ranking.signs and (lacking or (alien and len(alien) == len(ranking.terms))):
+    is_beyond = "question_beyond" in ranking.signs or names_operation
+    if not is_beyond and (lacking or (alien and len(alien) == len(ranking.terms))):
         return inexpressible(lacking or alien)
     return not_understood(ranking.ignored)

@@ -41,7 +41,7 @@ def held_against(question: str, program: str, context: CounselorContext, *, by_m
         loose += [
             Loose(definition.term) for definition in defined if _roots(definition.term) & _roots(question)
         ]
-    return Account(loose, list(dict.fromkeys(readings)))
+    return Account(loose, list(dict.fromkeys(readings)), found.is_unasked)
 
 
 def with_account(proposal: Proposal, found: Account) -> Proposal:

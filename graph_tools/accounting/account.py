@@ -29,6 +29,7 @@ from graphwright.graph_tools.accounting.grammar import (
 )
 from graphwright.graph_tools.accounting.spelling import roots, spelled_at
 from graphwright.graph_tools.accounting.usage import Field, Reads
+from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.values import is_numbers
 from graphwright.graph_tools.query.operations.base import quoted
@@ -81,6 +82,8 @@ class Account:
     loose: list[Loose]
     readings: list[str]
     """What was read as something else, in words."""
+    is_unasked: bool = False
+    """The program follows a relation that nothing in the question calls for."""
 
 
 def account(question: ParsedQuestion, vocabulary: Vocabulary, reads: Reads) -> Account:
@@ -92,7 +95,8 @@ def account(question: ParsedQuestion, vocabulary: Vocabulary, reads: Reads) -> A
     books.take_acts()
     books.take_light_words()
     books.take_kinds()
-    return Account(list(books.loose()), list(dict.fromkeys(books.readings)))
+    loose = list(books.loose())
+    return Account(loose, list(dict.fromkeys(books.readings)), not loose and books.follows_unasked())
 
 
 def _is_plain_place(field: Field) -> bool:
@@ -180,16 +184,24 @@ class _Books:
                 self.used.update(span)
 
     def _is_out_of_scale(self, span: range, bound: float | str) -> bool:
-        """A spreadsheet shows 0.15 as 15%, so "over 20%" must not be compared as 20."""
-        graph, written = self.vocabulary.graph, self.question.text[self.tokens[span.start].start :]
-        if bound not in self.reads.numbers or not re.match(r"[\d.,]+ ?%", written) or self.reads.formulas:
+        """Whether its unit cannot be that of what it is compared with."""
+        if not isinstance(bound, int | float) or bound not in self.reads.numbers or self.reads.formulas:
             return False
+        graph, measured = self.vocabulary.graph, [f for f in self.reads.fields if f.is_measured]
         columns = (
             graph.node_attributes.get(f.label, graph.edge_attributes.get(f.label.removeprefix(EDGE_PREFIX)))
-            for f in self.reads.fields
-            if f.is_measured and 100 not in self.reads.numbers
+            for f in measured
         )
-        return any(c is not None and is_numbers(c) and (pc.max(c).as_py() or 0) <= 1 for c in columns)
+        most = [
+            pc.max(column).as_py() or 0 for column in columns if column is not None and is_numbers(column)
+        ]
+        if re.match(r"[\d.,]+ ?%", self.question.text[self.tokens[span.start].start :]):
+            # A spreadsheet shows 0.15 as 15%, so "over 20%" must not be compared as 20.
+            is_money = bool(measured) and all(self._measures(field, "price") for field in measured)
+            return 100 not in self.reads.numbers and (is_money or min(most, default=2) <= 1)
+        unit = key_at(self.tokens, span.stop)
+        is_stated = any(spelled_at([unit], field.words) for field in measured)
+        return unit in UNITS and not is_stated and bound > 3 * max(most, default=bound)
 
     def _has(self, bound: float | str) -> bool:
         if isinstance(bound, str):
@@ -233,6 +245,11 @@ class _Books:
                 continue
             among = self.reads.fields if cue.kind == "quantity" else measured
             fitting = [field for field in among if self._measures(field, cue.dimension)]
+            if (at := span[-1] if span else 0) not in self.used and self.keys[at] in ("first", "last"):
+                # What came first is not told by anyone's age. "Highest first" only gives an order.
+                fitting = [field for field in fitting if "age" not in field.words]
+                if not fitting and not self.keys[at - 1].endswith(("st", "ing")):
+                    self.missing += [range(at, at + 1)] * (not self._is_before(measured, span))
             if fitting or self._is_before(measured, span):
                 if fitting and self.named.isdisjoint(fitting) and not self.used.issuperset(span):
                     words = [at for at in span if self.keys[at] not in GRAMMAR and at not in self.used]
@@ -272,7 +289,7 @@ class _Books:
             wanted = ASKS_FOR.get(key)
             if wanted is None or at in self.used:
                 continue
-            if wanted in acts or is_idle(self.tokens, at, self.reads, next_is_used=at + 1 in self.used):
+            if wanted in acts or is_idle(self.tokens, at, self.reads):
                 self.used.add(at)
             elif wanted in ("number", "mean", "not", "only", "each", "compare") and key not in (
                 "times",
@@ -295,6 +312,7 @@ class _Books:
                 (
                     key in LIGHT_VERBS
                     and not verbs
+                    and (key, key_at(self.tokens, at + 1)) != ("used", "to")
                     and not (before_noun and key.endswith(("ed", "en", "de", "ld")))
                 )
                 or (key in ("id", "ids") and any(f.is_id or f.kind == "key" for f in fields))
@@ -357,6 +375,17 @@ class _Books:
                 self.used.add(at)
                 word = quoted(self.tokens[at].raw)
                 self.readings.append(f"The graph has no types, so {word} was taken to mean any node.")
+
+    def follows_unasked(self) -> bool:
+        """A named type at its far end may do for the relation's name."""
+        relations = [f for f in self.reads.fields if f.kind == "relation" and f.label != DEFAULT_RELATION]
+        types = {field for field in self.reads.fields if field.kind == "type"}
+        is_walk = any(cue.kind in ("link", "path", "reach", "peer", "same") for cue in self.question.cues)
+        if not relations or is_walk or any(ASKS_FOR.get(key) in ("edge", "reach") for key in self.keys):
+            return False
+        is_read = any(f in self.named and f.label.startswith(EDGE_PREFIX) for f in self.reads.fields)
+        is_silent = self.named.isdisjoint(relations) and all(map(self._is_verb, relations)) and not is_read
+        return is_silent and (len(types) == 1 or self.named.isdisjoint(types))
 
     def loose(self) -> Iterator[Loose]:
         names = [

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from graphwright.graph_tools.accounting.grammar import ASKS_FOR, GRAMMAR
+from graphwright.graph_tools.accounting.grammar import ASKS_FOR, GRAMMAR, REQUESTS
 from graphwright.graph_tools.accounting.spelling import spelled_at
 from graphwright.graph_tools.accounting.usage import Field, Reads
-from graphwright.graph_tools.ranker.english import Token, key_at
+from graphwright.graph_tools.ranker.english import QUESTION_WORDS, Token, key_at
+from graphwright.graph_tools.ranker.literals import NUMBER_WORDS
+
+_BOUNDS = ("more", "less", "fewer", "longer", "later", "earlier")
 
 
 def asks_in_vain(tokens: list[Token], at: int, reads: Reads, *, reads_a_date: bool) -> bool:
@@ -18,8 +21,18 @@ def asks_in_vain(tokens: list[Token], at: int, reads: Reads, *, reads_a_date: bo
         return "words" not in acts
     if key == "common" and before in ("most", "least"):
         return "tally" not in acts
+    if key in ("all", "every") and _is_universal(tokens, at, reads):
+        return acts.isdisjoint(("only", "tally"))
     if key in ("each", "every"):
-        return "each" not in acts and not acts.isdisjoint(("tally", "total", "mean"))
+        return "each" not in acts and not acts.isdisjoint(("tally", "total", "mean", "extreme"))
+    if key in ("no", "without", "never") or (key in ("not", "t") and after in ("have", "contain", "any")):
+        # To have no red car is not to have a car that is not red.
+        is_of_things = any(_names_a_type(token.key, reads) for token in tokens[at + 1 : at + 5])
+        return is_of_things and before != "or" and after not in _BOUNDS and "absence" not in acts
+    if key in ("times", "often") and before in ("many", "how"):
+        return reads.counts
+    if key == "just":
+        return "only" not in acts and not _narrows_the_request(tokens, at)
     if key == "number":
         return _is_number_misread(tokens, at, reads)
     if _names_a_type(after, reads):
@@ -45,22 +58,52 @@ def counts_in_vain(tokens: list[Token], number: range, reads: Reads) -> bool:
     )
 
 
-def is_idle(tokens: list[Token], at: int, reads: Reads, *, next_is_used: bool) -> bool:
+def is_idle(tokens: list[Token], at: int, reads: Reads) -> bool:
     """Uses of an operation's word that ask for no operation."""
     key, before, after = (key_at(tokens, at + step) for step in (0, -1, 1))
     acts = reads.acts
     return (
-        (ASKS_FOR[key] == "not" and (before == "or" or after in ("more", "less", "fewer", "longer")))
+        (ASKS_FOR[key] == "not" and (before == "or" or after in _BOUNDS))
         or (key == "t" and not before.endswith("n"))
         or (key in ("least", "most") and before == "at" and (after == "one" or "compare" in acts))
         or (key in ("more", "less") and before == "or")
         or (ASKS_FOR[key] == "compare" and "extreme" in acts and any(t.key == "or" for t in tokens))
         or (key in ("above", "below") and "reach" in acts)
         or (key == "share" and "edge" in acts and after in ("", "a", "an", "the") and before != "per")
-        or (key == "only" and (next_is_used or at < 3 or not after or after in GRAMMAR))
+        or (key == "only" and (_narrows_the_request(tokens, at) or _is_number(after)))
         or (key == "total" and (before == "in" or "number" in acts))
         or (key == "count" and at == 0 and "number" in acts)
     )
+
+
+def _narrows_the_request(tokens: list[Token], at: int) -> bool:
+    """As in "Show only the red ones" and "..., names only", unlike "Who sold only anvils?"."""
+    earlier = [token.key for token in tokens[:at]]
+    is_opening = all(key in GRAMMAR | REQUESTS and key not in QUESTION_WORDS for key in earlier)
+    return is_opening or key_at(tokens, at - 1) in ("name", "names", "the", "for", "using", "count")
+
+
+def _is_number(word: str) -> bool:
+    return word.isdigit() or word in NUMBER_WORDS
+
+
+def _is_universal(tokens: list[Token], at: int, reads: Reads) -> bool:
+    """As in "Which shops sell all products?", unlike "the names of all products"."""
+    noun = key_at(tokens, at + 1 + (key_at(tokens, at + 1) == "the"))
+    has_subject = any(token.key == "who" or _names_a_type(token.key, reads) for token in tokens[:at])
+    is_scope = key_at(tokens, at - 1) in (
+        "of",
+        "for",
+        "among",
+        "across",
+        "than",
+        "over",
+        "and",
+        "list",
+        "show",
+    )
+    is_plain = key_at(tokens, at - 1) == "are" and key_at(tokens, at - 2) == "who"
+    return has_subject and not is_scope and not is_plain and _names_a_type(noun, reads)
 
 
 def _is_number_misread(tokens: list[Token], at: int, reads: Reads) -> bool:

@@ -23,6 +23,7 @@ _ACTS = {
     "compare": _COMPARISONS,
     "not": _NEGATIONS,
     "only": f"{_NEGATIONS} all",
+    "absence": f"{_NEGATIONS} all",
     "each": "grouped subquery pattern_list /",
     "text": "starts ends contains =~ substring left right",
     "formula": "- /",

@@ -46,7 +46,7 @@ GRAMMAR = (
     (FUNCTION_WORDS | REQUEST_WORDS | _FRAMES | _LINKS)
     - _OF_TIME
     - REQUESTS
-    - {"able", "possible", "options"}
+    - {"able", "possible", "options", "will"}
 )
 
 _ASKING = {

@@ -27,6 +27,7 @@ _ACTS: dict[str, tuple[type[exp.Expr], ...]] = {
     "order": (exp.Ordered,),
     "compare": _COMPARISONS,
     "not": _NEGATIONS,
+    "absence": (exp.Not, exp.Except, exp.Is, exp.Having),
     "only": (*_NEGATIONS, exp.Having),
     "each": (exp.Group, exp.Window, exp.Div),
     "text": (exp.Like, exp.ILike, exp.RegexpLike, exp.Contains, exp.StartsWith, exp.EndsWith, exp.Substring),

@@ -30,6 +30,7 @@ _ACTS = {
     "order": "top sort most_common shortest_path weighted_path paths",
     "not": "difference cut_off",
     "only": "difference",
+    "absence": "difference cut_off",
     "edge": f"{_WALKS} neighbors degree count_edges relations_between communities pagerank betweenness "
     "cycles triangles",
     "reach": f"{_WALKS} cycles",
@@ -44,7 +45,7 @@ _SEARCHES = {
 _CONDITIONS = {
     "where": "only",
     "through": "only",
-    "avoid": "not",
+    "avoid": "not absence",
     "in_time": "compare order",
     "cost": "total",
     "max_cost": "compare",
@@ -212,6 +213,7 @@ def _add_step(found: Reads, step: Program, interpreter: Interpreter) -> None:
         else:
             found.numbers.add(float(value))
             found.acts |= {"not"} if not value else set()
+            found.acts |= {"absence"} if not value and not given.get("attribute") else set()
     result = interpreter.run(step)
     if isinstance(result, Nodes) and len(result):
         members = result.members[:_SAMPLE]

@@ -11,6 +11,7 @@ from graphwright.agents.counselor.words import held_against
 from graphwright.graph_tools.query.program import call
 
 LARGE = "SELECT name, radius_km FROM moon WHERE radius_km > 2000"
+OTHER_MOONS = 'neighbors(filter(nodes("moon"), "radius_km", "!=", 11), "orbits", "out")'
 ASKED = "List the name and radius of {}moons with a radius above 2000 km{}"
 
 
@@ -72,6 +73,21 @@ def test_a_word_that_nothing_stands_for_makes_a_guess(counselor, question, word)
         ("Which moons have a radius of 2000 or larger?", LARGE, []),
         ("What is the average radius of each moon?", "SELECT avg(radius_km) FROM moon", ["each"]),
         ("Which planets have one moon?", 'neighbors(nodes("moon"), "orbits", "out")', ["one"]),
+        (
+            "Which planet is the largest of each planet class?",
+            'top(nodes("planet"), "radius_km")',
+            ["each", "class"],
+        ),
+        ("Which spacecraft visited only Mars?", 'neighbors(retrieve("Mars"), "visited", "in")', ["only"]),
+        ("Show only the spacecraft that visited Mars", 'neighbors(retrieve("Mars"), "visited", "in")', []),
+        ("Which spacecraft visited all planets?", 'neighbors(nodes("planet"), "visited", "in")', ["all"]),
+        (
+            "How many times was Mars visited?",
+            'count(neighbors(retrieve("Mars"), "visited", "in"))',
+            ["times"],
+        ),
+        ("Which moons will orbit Mars?", 'neighbors(retrieve("Mars"), "orbits", "in")', ["will"]),
+        ("Which planets have no moons with a radius of 11?", OTHER_MOONS, ["no"]),
         ("Why does Io orbit?", 'neighbors(retrieve("Io"), "orbits", "out")', ["Why"]),
     ],
 )

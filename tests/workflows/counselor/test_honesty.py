@@ -119,6 +119,7 @@ def test_a_reading_that_ignores_a_part_is_offered_and_not_given(space, question,
 
 def test_a_refusal_tells_what_the_graph_lacks_from_what_was_not_understood(space):
     assert ask(space, "What is the best recipe for pancakes?")["reason"] == "cannot_express"
+    assert ask(space, "Which node has the highest PageRank?")["reason"] == "not_understood"
     assert ask(space, "What is the median radius of the moons?")["reason"] == "not_understood"
 
 
