@@ -128,7 +128,8 @@ class CaseTable:
     def _with_every_case(self) -> Graph:
         """New nodes come in the order of time, so that their rows are the same wherever the table is cut."""
         order, graph = np.argsort(self._known, kind="stable"), self.graph
-        named = list(dict.fromkeys(filter(None, np.column_stack([self.infectors, self.ids])[order].flat)))
+        mentions = map(str, np.column_stack([self.infectors, self.ids])[order].flat)
+        named = list(dict.fromkeys(filter(None, mentions)))
         if not (new := [named[at] for at in np.flatnonzero(graph.name_index.rows_of_ids(named) < 0)]):
             return graph
         return replace(
