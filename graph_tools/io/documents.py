@@ -219,7 +219,10 @@ def _read_files(folder: Path, files: list[Path], options: ReadOptions) -> Conten
         corpus.titled[key_of(documents[place][1])].append(node)
         for name in (place, posixpath.splitext(place)[0], _stem(place), documents[place][1]):
             called.setdefault(name.casefold(), node)
+    fences: dict[str, str] = {}
     for row, (place, text) in enumerate(zip(places, corpus.texts, strict=True)):
+        if suffix_of(Path(place)) in _MARKDOWN:
+            text, fences[place] = _without_code(text, fences.get(place, ""))
         linked = [
             called.get(wiki.strip().casefold()) if wiki else _linked(nodes, place, spaced or target)
             for wiki, spaced, target in _LINK.findall(text)
@@ -247,12 +250,27 @@ def _unheaded(section: str, *named: str) -> str:
     return rest if rest.strip() else section
 
 
+def _fence_after(line: str, fence: str) -> str:
+    """The marks of the code block that is open after this line, if one is."""
+    if not (marks := _FENCE.match(line)):
+        return fence
+    return marks[1] if not fence else "" if marks[1].startswith(fence) else fence
+
+
+def _without_code(text: str, fence: str) -> tuple[str, str]:
+    """Code has no links. A block may go on into the next passage, so its fence is returned too."""
+    lines = []
+    for line in text.split("\n"):
+        if not (fence := _fence_after(line, fence)):
+            lines.append(re.sub(r"`[^`]*`", " ", line))
+    return "\n".join(lines), fence
+
+
 def _sections(text: str, is_markdown: bool) -> Iterator[tuple[str, str]]:
     """Each heading, with the text that it opens. A heading with nothing under it joins the next."""
     heading, lines, fence = "", list[str](), ""
     for line in text.split("\n"):
-        if marks := _FENCE.match(line):
-            fence = marks[1] if not fence else "" if marks[1].startswith(fence) else fence
+        fence = _fence_after(line, fence)
         if is_markdown and not fence and (found := _HEADING.match(line[:1000])):
             if any(earlier.strip() and not _HEADING.match(earlier[:1000]) for earlier in lines):
                 yield heading, "\n".join(lines)

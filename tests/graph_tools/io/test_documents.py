@@ -145,3 +145,10 @@ def test_graphrags_communities_and_documents_are_linked(tmp_path, prefix):
             "t part_of d",
         ),
     ]
+
+
+def test_code_has_no_links(tmp_path):
+    code = "```\n" + "x = 1\n" * 400 + "[[b]]\n```\n"
+    for name, text in {"a": f"{code}Not `[[b]]`, but [[c]].", "b": "Bees.", "c": "Cats."}.items():
+        (tmp_path / f"{name}.md").write_text(text)
+    assert gw.sql(tmp_path, "SELECT target FROM edges WHERE relation = 'links_to'")["answer"] == ["c.md"]
