@@ -15,6 +15,7 @@ from graphwright.api.spread import find_sources
 from graphwright.graph_tools.query.allowance import in_turn
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import MAX_LENGTH
+from graphwright.server.teaching import check_allowed
 from graphwright.views import scenes, searching
 from graphwright.views.assets import assets
 from graphwright.views.overview import Overview
@@ -121,8 +122,8 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         return searching.search(graph, asked.text, among, asked.skip)
 
     @router.post("/view/sources")
-    def sources(asked: Outbreak) -> list[dict[str, Any]]:
-        """The likeliest origins of a snapshot."""
+    def sources(asked: Outbreak) -> dict[str, Any]:
+        """The origins of a snapshot, each with its best guess and its likeliest candidates."""
         if "flow" not in services.workflows:
             raise HTTPException(409, f"This server cannot trace a spread. {services.unsupported['flow']}")
         spread = services.spread
@@ -132,12 +133,23 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
             "reported": 1 if spread.reported == "fit" else spread.reported,
             **{name: getattr(spread, name) for name in _CONTACTS},
         }
-        found = find_sources(services.graph, asked.nodes, steps=asked.interval or None, **known)["candidates"]
-        rows = scenes.known_rows(graph, [str(candidate["node"]) for candidate in found])
-        return [
-            node | {"share": c["probability"]}
-            for node, c in zip(scenes.nodes_at(graph, rows), found, strict=True)
-        ]
+        found = find_sources(services.graph, asked.nodes, steps=asked.interval or None, **known)
+        rows = scenes.known_rows(graph, [candidate["node"] for candidate in found["candidates"]])
+        names = dict(zip(graph.ids_of(rows), graph.names_of(rows), strict=True))
+        groups = [{"guess": names.get(guess, guess), "candidates": []} for guess in found["origins"]]
+        for candidate in found["candidates"]:
+            name = names.get(node := candidate["node"], node)
+            groups[candidate["origin"]]["candidates"].append(
+                {"id": node, "name": name, "share": candidate["probability"]}
+            )
+        said = {name: found[name] for name in ("count_probability", "notes")}
+        return said | {"groups": groups, "unexplained": len(found["unexplained"])}
+
+    @router.get("/view/lessons")
+    def lessons() -> list[dict[str, str]]:
+        """The latest lessons first, with what each program finds in `words`."""
+        check_allowed(allow_teaching)
+        return overview.lessons()
 
     @router.get("/view/tables")
     def tables() -> list[dict[str, Any]]:

@@ -23,12 +23,12 @@ export function answerView({ result, nodes, graph, source, controls = {} }) {
   const program = controls.editor || (result.program && programView(result.program));
   const warning = !result.grounded && html("p", { class: "warning" }, "Written by the model, not computed from the graph.");
   return sideBySide(
-    [card("Answer", content(result), sources(result), warning, doubts(result), result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
+    [card("Answer", content(result, controls), sources(result), warning, doubts(result), result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
     evidence(result, nodes, graph, source),
   );
 }
 
-function guess({ reading, unused, citations, names }, controls) {
+function guess({ reading, unused, citations, names, order }, controls) {
   const isList = reading.columns.length === 1 && reading.columns[0] === "answer";
   const why = unused.length ? "It leaves out part of the question." : `It is only ${percent(reading.confidence)} sure.`;
   const fault = html("span", { class: "warning", role: "alert" });
@@ -37,14 +37,14 @@ function guess({ reading, unused, citations, names }, controls) {
     controls.accept().catch((error) => { fill(fault, error.message); target.disabled = false; });
   };
   return notice("Best guess, not an answer", `${why} It finds ${reading.words}.`, "wary guess",
-    content({ ...reading, table: isList ? null : reading }), sources({ citations, names }), doubts({ ...reading, unused }), programView(reading.program),
+    content({ ...reading, order, table: isList ? null : reading }, controls), sources({ citations, names }), doubts({ ...reading, unused }), controls.editor || programView(reading.program),
     controls.accept && html("div", { class: "accepting" }, html("button", { type: "button", class: "primary", onclick: accept }, "Accept this guess"), fault),
     controls.teaching);
 }
 
-function content(result) {
+function content(result, { sorted }) {
   const single = result.table?.total === 1 && result.table.columns.length === 1;
-  return result.table?.rows.length && !single ? rowsView(result.table) : items(result);
+  return result.table?.rows.length && !single ? rowsView(result.table, result.order, sorted) : items(result);
 }
 
 /** The sentences of an answer in words, and the quotations that their numbers stand for. */
@@ -73,7 +73,9 @@ function items({ answer, text }) {
   const list = (some) => html("ul", { class: "items" }, some.map((item) => html("li", {}, item)));
   const cut = answer.length > AT_MOST && quiet(`The first ${number(AT_MOST)} of ${number(answer.length)} are listed.`);
   const rest = html("div", { class: "scroll", tabindex: 0 }, list(answer.slice(AT_FIRST, AT_MOST)));
-  return [list(answer.slice(0, AT_FIRST)), answer.length > AT_FIRST && folded(`${number(answer.length - AT_FIRST)} more`, rest, cut)];
+  if (answer.length <= AT_FIRST) return list(answer);
+  return [quiet(counted(answer.length, "item")), list(answer.slice(0, AT_FIRST)),
+    html("details", { class: "rest" }, html("summary", {}, `${number(answer.length - AT_FIRST)} more`), rest, cut)];
 }
 
 function declined(result, source, controls, steps) {
@@ -86,7 +88,7 @@ function declined(result, source, controls, steps) {
   const nearest = options.length > 0 &&
     card(namesakes ? "Nodes with that name" : "Nearest names", html("div", { class: "chips" }, options), quiet(hint), details.element);
   const where = result.reason === "cannot_express" && controls.askAbout && quiet("The Schema tab shows what the graph holds.");
-  const why = ending(result.status, result.text, where, result.status !== "error" && controls.teaching);
+  const why = ending(result.status, result.text, sources({ ...result, text: "" }), where, controls.editor, result.status !== "error" && controls.teaching);
   return nearest ? sideBySide([why, steps], nearest) : sideBySide(why, steps);
 }
 

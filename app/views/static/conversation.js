@@ -1,16 +1,14 @@
 // The Ask tab: questions that follow one another, and queries that are edited and run again.
 import { linkTo } from "./address.js";
-import { answerView, queryIn } from "./answer.js";
+import { answerView } from "./answer.js";
 import { fill, html } from "./dom.js";
-import { ending, folded } from "./parts.js";
+import { editor, placesOf } from "./editor.js";
+import { ending } from "./parts.js";
+import { inOrder } from "./rows.js";
 import { runInto, showIn, stop } from "./running.js";
 import { request } from "./server.js";
 import { sharing } from "./sharing.js";
 import { learnFromGuess, teachingForm } from "./teaching.js";
-
-// Both languages have WITH, but only SQL's goes on with `name AS (`.
-const CYPHER = /^\s*(\/\/|(match|optional|unwind|call|return)\b|with\s+(?!\s|recursive\b|("[^"]*"|\w+)\s*(\([^)]*\)\s*)?as\s*(not\s+)?(materialized\s*)?\())/i;
-const SQL = /^[\s(]*(select|with|from)\b/i;
 
 // The limits of the routes in server/page.py, and of what the agents read.
 const EVIDENCE_NODES = 2000;
@@ -19,12 +17,14 @@ const COMPUTED = { status: "answered", grounded: true, assumptions: [], suggesti
 
 const texts = (given) => [given ?? []].flat().map(String);
 const turnOf = ({ question, standalone, program }) => ({ question, standalone, program });
-const wantedFor = (result) => ({ ...turnOf(result), assumptions: result.assumptions, unused: result.unused });
+const wantedFor = (result) => ({ ...turnOf(result), assumptions: result.assumptions, unused: result.unused, unworded: result.unworded, order: result.order });
 
 export function conversation(panel, graph, changed) {
   const [form, list, fresh] = [":scope > form", ".turns", ".fresh"].map((part) => panel.querySelector(part));
   const field = form.elements.question;
-  let turns = [];
+  let [turns, queue] = [[], Promise.resolve()];
+  // The nodes that were picked for the next question, in case others share their names.
+  let picked = new Set();
 
   function addTurn(question) {
     const output = html("div", { class: "output" });
@@ -45,49 +45,49 @@ export function conversation(panel, graph, changed) {
     if (!output.parentNode.nextSibling) output.parentNode.scrollIntoView({ block: "start" });
   }
 
-  async function ask(question, options = {}) {
-    const history = turns.filter((turn) => turn.status !== "error").slice(-HISTORY)
-      .map((turn) => (turn.citations?.length ? { ...turnOf(turn), answer: turn.answer } : turnOf(turn)));
-    const output = addTurn(question);
-    const result = await runInto(output, "ask", { question, history, ...options });
-    if (result) await settle(output, { ...result, question });
+  /** A turn waits for those before it, since it may build on them. */
+  function enqueue(question, work) {
+    const output = fill(addTurn(question), html("p", { class: "working" }, "Waiting for the question before it…"));
+    const done = queue.then(() => output.isConnected && work(output));
+    queue = done.catch(() => {});
+    return done;
+  }
+
+  function ask(question, options = {}) {
+    const meant = picked;
+    picked = new Set();
+    return enqueue(question, async (output) => {
+      const history = turns.filter((turn) => turn.status !== "error").slice(-HISTORY)
+        .map((turn) => (turn.citations?.length ? { ...turnOf(turn), answer: turn.answer } : turnOf(turn)));
+      let result = await runInto(output, "ask", { question, history, ...options });
+      const chosen = result?.status === "ambiguous" ? result.suggestions.filter(({ id }) => meant.has(id)) : [];
+      if (chosen.length === 1) result = await runInto(output, "ask", { question: chosen[0].id, history: [turnOf(result)] });
+      if (output.isConnected && (!result || result.status === "error") && !field.value && !options.question) [field.value, picked] = [question, meant];
+      if (result) await settle(output, { ...result, question });
+    });
   }
 
   async function replay(turn, path, body, origin) {
     const computed = await request(path, body);
-    await settle(addTurn(turn.question), { ...COMPUTED, ...turn, ...computed, origin });
+    await enqueue(turn.question, (output) => settle(output, { ...COMPUTED, ...turn, ...computed, origin }));
   }
 
   /** The guess that was shown becomes a turn of its own, so that a follow-up builds on it. */
   async function accept(result) {
     const { program, assumptions } = result.reading;
     const learned = graph.teaching ? await learnFromGuess(result.standalone, program) : "This server keeps no lessons.";
-    await replay({ ...turnOf(result), assumptions, unused: result.unused }, "run", { program }, `You accepted this guess. ${learned}`);
+    await replay({ ...turnOf(result), assumptions, unused: result.unused, order: result.order }, "run", { program }, `You accepted this guess. ${learned}`);
     field.focus({ preventScroll: true });
-  }
-
-  function editor(result) {
-    const query = queryIn(result.program);
-    const box = html("textarea", { class: "program", rows: 4, required: true, spellcheck: "false", "aria-label": query ? "Query" : "Program" }, query ?? result.program);
-    const fault = html("p", { class: "warning", role: "alert" });
-    const again = (event) => {
-      event.preventDefault();
-      const path = CYPHER.test(box.value) ? "cypher" : SQL.test(box.value) ? "sql" : "run";
-      const body = path === "run" ? { program: box.value } : { query: box.value };
-      fill(fault);
-      replay(turnOf(result), path, body, "You edited this query, and no agent has checked it.").catch((error) => fill(fault, error.message));
-    };
-    const details = folded(query ? "Query" : "Program", html("form", { class: "editor", onsubmit: again }, box, html("button", {}, "Run again"), fault));
-    details.open = Boolean(query);
-    return details;
   }
 
   /** The question again, with a suggested node in place of the name that the graph lacks or has several of. */
   function askAbout(result, { id, name }) {
-    if (result.status === "ambiguous") return ask(id, { history: [turnOf(result)] });
+    if (result.status === "ambiguous") return ask(`${result.standalone} (id ${JSON.stringify(id)})`, { question: id, history: [turnOf(result)] });
     const lacking = JSON.parse(result.text.match(/^"(?:[^"\\]|\\.)*"/)?.[0] ?? '""');
-    const at = lacking ? result.standalone.toLowerCase().indexOf(lacking.toLowerCase()) : -1;
-    const question = at < 0 ? `${result.standalone} (${name})` : result.standalone.slice(0, at) + name + result.standalone.slice(at + lacking.length);
+    const places = placesOf(lacking, result.standalone);
+    const found = places.findLast(([words]) => words === lacking) ?? places.at(-1);
+    const question = found ? result.standalone.slice(0, found.index) + name + result.standalone.slice(found.index + found[0].length) : `${result.standalone} (${name})`;
+    picked.add(id);
     return ask(question, { history: [] });
   }
 
@@ -97,15 +97,19 @@ export function conversation(panel, graph, changed) {
     const nodes = ids.length ? await request("view/nodes", { ids }) : [];
     const answered = result.status === "answered";
     const share = answered && sharing({
-      name: result.question, link: linkTo("ask", wantedFor(result)),
-      table: result.table ?? { columns: ["answer"], rows: result.answer.map((item) => [item]) },
+      now: () => ({
+        name: result.question, link: linkTo("ask", wantedFor(result)),
+        table: result.table ? { ...result.table, rows: inOrder(result.table.rows, result.order) } : { columns: ["answer"], rows: result.answer.map((item) => [item]) },
+      }),
       // As in views/report.py, a model's steps stay out: they hold whatever it looked at.
       report: async () => ({ kind: "answer", result: result.usage?.calls ? { ...result, steps: [] } : result, graph: graph.about, details: await request("view/details", { ids }) }),
     });
     return answerView({
       result, nodes, graph, source: { node: (id) => request("view/node", { id }) },
       controls: {
-        share, editor: answered && result.program && editor(result), teaching: graph.teaching && teachingForm(result),
+        share, teaching: graph.teaching && !result.unworded && teachingForm(result),
+        editor: (result.program || !answered) && editor(result, (...edit) => replay(...edit, "You wrote or edited this query, and no agent has checked it.")),
+        sorted: (order) => { result.order = order; changed({ anew: false }); },
         askAbout: (node) => askAbout(result, node),
         accept: () => accept(result),
       },
@@ -114,7 +118,7 @@ export function conversation(panel, graph, changed) {
 
   function restore(kept = []) {
     stop("ask");
-    turns = kept;
+    [turns, queue] = [kept, Promise.resolve()];
     fill(list);
     panel.classList.remove("begun");
     for (const result of turns) showIn(addTurn(result.question), viewOf(result));
@@ -130,14 +134,15 @@ export function conversation(panel, graph, changed) {
     restore, ask,
     state: () => turns,
     wanted: () => turns.length > 0 && wantedFor(turns.at(-1)),
-    pick({ name }) {
+    pick({ id, name }) {
+      picked.add(id);
       field.setRangeText(`${/\S$/.test(field.value.slice(0, field.selectionStart)) ? " " : ""}${name}`, field.selectionStart, field.selectionEnd, "end");
       field.focus();
     },
-    async open({ question, standalone, program, assumptions, unused }) {
+    async open({ question, standalone, program, assumptions, unused, unworded, order }) {
       restore();
       if (!program) return ask(String(standalone ?? question));
-      const turn = { question: String(standalone ?? question), standalone: String(standalone ?? question), assumptions: texts(assumptions), unused: texts(unused) };
+      const turn = { question: String(standalone ?? question), standalone: String(standalone ?? question), assumptions: texts(assumptions), unused: texts(unused), unworded, order };
       return replay(turn, "run", { program }, "From a link: its program was run again, and no agent has checked it.")
         .catch((error) => fill(addTurn(turn.question), ending("error", error.message)));
     },

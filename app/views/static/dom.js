@@ -38,3 +38,13 @@ export function clip(text, most) {
   const letters = [...text.slice(0, 2 * most + 2)];
   return letters.length > most ? `${letters.slice(0, most - 1).join("").trimEnd()}…` : text;
 }
+
+/** `act`, which ignores a call while an earlier one is under way. */
+export function oneAtATime(act) {
+  let busy = false;
+  return async (...given) => {
+    if (busy) return;
+    busy = true;
+    try { await act(...given); } finally { busy = false; }
+  };
+}

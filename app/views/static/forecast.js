@@ -9,6 +9,8 @@ import { planCard } from "./plan.js";
 const PAUSE = 700;
 const LISTED = 2000;
 const RANKED = 10;
+// The explanation gives the headline's figure again, rounded another way.
+const ROUNDED = /[\d,]+ nodes? (is|are) expected to be infected \(90%: [^)]*\)\. ?/;
 
 /** Paper mode gives a set, without probabilities. */
 export function sharesOf({ probabilities, nodes }) {
@@ -19,29 +21,40 @@ export function sharesOf({ probabilities, nodes }) {
 const band = ({ size_interval: [low, high] }) => (low === undefined ? "" : ` (90%: ${number(low)} to ${number(high)})`);
 
 /** `stops` are the numbers of steps that can be shown, from 0. `source.frame(steps)` forecasts one. */
-export function forecastView({ result, snapshot, scene, stops, source, origins, share }) {
+export function forecastView({ result, snapshot, shown = {}, scene, stops, source, origins, share }) {
   const steps = stepsCard(result.trace, result.usage);
   if (result.status !== "answered") return sideBySide(ending(result.status, result.text), steps);
   const curve = result.curve.length > 1 && curveChart(result.curve);
   const more = result.nodes.length > LISTED ? ` and ${number(result.nodes.length - LISTED)} more` : "";
   const summary = card("Forecast",
-    html("p", { class: "headline" }, `${number(Math.round(result.expected_size))} infected`),
-    quiet(`expected at interval ${result.target_interval}${band(result)}`), curve.element,
-    folded(`Predicted set: ${counted(result.nodes.length, "node")}`,
+    html("p", { class: "headline" }, `${number(result.expected_size)} infected`),
+    quiet(`expected at interval ${result.target_interval}${band(result)}. Those who have recovered by then are not counted.`),
+    result.new_cases && quiet(`New cases until then: ${number(result.new_cases[0])}${band({ size_interval: result.new_cases.slice(1) })}.`),
+    curve && html("h3", { class: "small" }, "Infected at each interval"), curve.element,
+    folded("The best single guess at who they are",
       html("p", { class: "scroll prose", tabindex: 0 }, (result.nodes.slice(0, LISTED).join(", ") || "Nobody") + more)),
-    html("p", { class: "prose small" }, result.text), share);
-  const sources = origins && card("Likeliest sources", Array.isArray(origins) ? ranking("Likeliest sources", origins) : quiet(origins));
-  const risk = html("div", { class: "risk" });
-  const atRisk = card(snapshot.direction === "forward" ? "Most at risk" : "Likeliest to be infected by then", risk);
-  const plan = snapshot.direction === "forward" && planCard(result.plan, snapshot, source.plan);
-  return sideBySide([summary, sources, atRisk, plan, steps], scene.nodes.length > 0 && player({ result, snapshot, scene, stops, source }, curve, risk));
+    html("p", { class: "prose small" }, result.text.replace(ROUNDED, "")), share);
+  const plan = snapshot.direction === "forward" && planCard(shown.plan ?? result.plan, shown.asked, snapshot, source.plan);
+  return sideBySide([summary, origins && sourcesCard(origins), plan, steps], scene.nodes.length > 0 && player({ result, snapshot, shown, scene, stops, source }, curve));
+}
+
+/** `origins` is a message if they could not be traced. */
+function sourcesCard(origins) {
+  if (!origins.groups) return card("Likeliest sources", quiet(String(origins)));
+  const { groups, count_probability: sure, unexplained, notes } = origins;
+  return card("Likeliest sources",
+    quiet(`It seems to have ${counted(groups.length, "origin")}`, sure !== null && ` (${percent(sure)} sure of that number)`, "."),
+    groups.map(({ guess, candidates }, at) => [
+      html("h3", { class: "small" }, `${groups.length > 1 ? `Origin ${at + 1}, best` : "Best"} guess: ${guess}`), ranking("Likeliest sources", candidates)]),
+    unexplained > 0 && quiet(`No origin can reach ${counted(unexplained, "case")} in time.`), notes.map((note) => quiet(note)));
 }
 
 const ranking = (title, nodes) =>
   html("ol", { class: "shares", "aria-label": title }, nodes.map(({ id, name, share }) =>
     html("li", {}, html("span", { title: id }, name), bar(share), html("span", {}, percent(share)))));
 
-function player({ result, snapshot, scene, stops, source }, curve, risk) {
+function player({ result, snapshot, shown, scene, stops, source }, curve) {
+  const risk = html("div", { class: "risk" });
   const known = new Set(snapshot.nodes);
   const frames = new Map([[0, { status: "answered", probabilities: {}, nodes: snapshot.nodes }], [snapshot.steps, result]]);
   let shares, picked, playing;
@@ -53,7 +66,7 @@ function player({ result, snapshot, scene, stops, source }, curve, risk) {
     nodes: scene.nodes.map((node) => ({ ...node, tone: "heat", strong: known.has(node.id) })),
   });
   const end = stops.length - 1;
-  const slider = html("input", { type: "range", min: 0, max: end, value: end, "aria-label": "Interval", oninput: () => { pause(); show(); } });
+  const slider = html("input", { type: "range", min: 0, max: end, value: stops.includes(shown.steps) ? stops.indexOf(shown.steps) : end, "aria-label": "Interval", oninput: () => { pause(); show(); } });
   const button = html("button", { type: "button", onclick: () => (playing ? pause() : play()) }, "Play");
   const status = html("p", { class: "moment", role: "status" });
 
@@ -67,7 +80,10 @@ function player({ result, snapshot, scene, stops, source }, curve, risk) {
     slider.setAttribute("aria-valuetext", `Interval ${interval}`);
     curve.mark?.(interval);
     drawing.element.classList.toggle("stale", !frames.has(steps));
-    if (frames.has(steps)) return paint(frames.get(steps), steps, say);
+    if (frames.has(steps)) {
+      source.moved?.(steps, interval, frames.get(steps));
+      return paint(frames.get(steps), steps, say);
+    }
     say("Forecasting…");
     return (queue = queue.then(async () => {
       if (!wanted()) return;
@@ -85,7 +101,7 @@ function player({ result, snapshot, scene, stops, source }, curve, risk) {
       element.style.setProperty("--share", `${100 * (shares.get(node.id) ?? 0)}%`);
       element.setAttribute("aria-label", `${node.name}, ${percent(shares.get(node.id) ?? 0)}`);
     }
-    say(steps ? `${number(frame.expected_size)} expected${band(frame)} · predictor: ${frame.predictor}` : `${number(known.size)} known to be infected`);
+    say(steps ? `${number(frame.expected_size)} expected to be infected${band(frame)} · predictor: ${frame.predictor}` : `${number(known.size)} known to be infected`);
     if (picked !== undefined) details.show(picked, { stay: true });
     rank(shares, steps);
   }
@@ -97,7 +113,8 @@ function player({ result, snapshot, scene, stops, source }, curve, risk) {
     for (const { id, name } of (undrawn.length && await source.names?.(undrawn).catch(() => [])) || []) names.set(id, name);
     if (painted !== shares) return;
     const interval = snapshot.interval + (snapshot.direction === "forward" ? steps : -steps);
-    fill(risk, quiet(`At interval ${interval}${first.length ? "" : ": nobody else"}`),
+    fill(risk, html("h3", { class: "small" }, snapshot.direction === "forward" ? "Most at risk" : "Likeliest to be infected by then"),
+      quiet(`At interval ${interval}${first.length ? "" : ": nobody else"}`),
       ranking("Ranked nodes", first.map(([id, share]) => ({ id, name: names.get(id) ?? id, share }))));
   }
 
@@ -122,7 +139,7 @@ function player({ result, snapshot, scene, stops, source }, curve, risk) {
     scene.nodes.length < scene.node_total && `${number(scene.nodes.length)} of ${counted(scene.node_total, "node")}`,
     scene.edges.length < scene.edge_total && `${number(scene.edges.length)} of the ${counted(scene.edge_total, "edge")} among them`,
   ].filter(Boolean);
-  return card("Over time", html("div", { class: "player" }, button, slider), status, drawing.element,
+  return card("Over time", html("div", { class: "player" }, button, slider), status, risk, drawing.element,
     legend(html("li", {}, "0%", html("i", { class: "scale" }), "100% chance of being infected"), legendKey("ring", `known at interval ${snapshot.interval}`)),
     cut.length > 0 && quiet(`Drawn: ${cut.join(", and ")}.`), details.element);
 }

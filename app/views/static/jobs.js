@@ -1,6 +1,6 @@
 // The Label and Forecast tabs: how a form becomes an input, and a result a view.
 import { linkTo } from "./address.js";
-import { counted, fill, html, number } from "./dom.js";
+import { counted, fill, html, number, oneAtATime } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { matchText } from "./finder.js";
 import { forecastView, sharesOf } from "./forecast.js";
@@ -27,19 +27,21 @@ function idsIn(text) {
 
 const idsText = (ids) => (ids.some((id) => /^\[|,/.test(id)) ? JSON.stringify(ids) : ids.join(", "));
 
-/** A tab with one form and one result. `job` has `read` and `write` for the form, `view` and `welcome`. */
+const wantedFor = ({ input, shown }) => ({ ...input, steps_shown: shown?.steps, plan: shown?.asked });
+
+/** A tab with one form and one result. `job` has `read` and `write` for the form, `view` and `welcome`. A view notes in `shown` how it stands. */
 function oneResult(name, panel, changed, job) {
   const [form, output] = [":scope > form", ".output"].map((part) => panel.querySelector(part));
   let done;
 
-  async function submit() {
+  async function submit(shown = {}) {
     try {
       const input = job.read(form.elements);
       const result = await runInto(output, name, input);
       if (!result) return;
-      done = { input, result };
+      done = { input, result, shown };
       changed();
-      await showIn(output, job.view(result, input));
+      await showIn(output, job.view(done));
     } catch (error) {
       fill(output, ending("error", error.message));
     }
@@ -48,14 +50,15 @@ function oneResult(name, panel, changed, job) {
   form.addEventListener("submit", (event) => { event.preventDefault(); submit(); });
   return {
     state: () => done,
-    wanted: () => done?.input,
-    open(input) { job.write(form.elements, input); return submit(); },
+    submit,
+    wanted: () => done && wantedFor(done),
+    open({ steps_shown, plan, ...input }) { job.write(form.elements, input); return submit({ steps: steps_shown, asked: plan }); },
     restore(kept) {
       stop(name);
       done = kept;
       fill(output, html("div"));
       if (done) job.write(form.elements, done.input);
-      showIn(output, done ? job.view(done.result, done.input) : job.welcome());
+      showIn(output, done ? job.view(done) : job.welcome());
     },
   };
 }
@@ -65,11 +68,13 @@ export function labelling(panel, graph, changed) {
     read: (fields) => ({ node: fields.node.value, explain: true }),
     write: (fields, input) => (fields.node.value = input.node),
     welcome: async () => card("Label", html("p", { class: "blank" }, "The label appears here with its reasons, beside the node's neighbours.")),
-    async view(result, input) {
+    async view({ result, input }) {
       const grounds = result.label !== null && (await request("view/grounds", { id: result.node }));
       const share = grounds && sharing({
-        name: `label ${result.node}`, link: linkTo("classify", input),
-        table: { columns: ["node", "label", "probability"], rows: Object.entries(result.probabilities).map((pair) => [result.node, ...pair]) },
+        now: () => ({
+          name: `label ${result.node}`, link: linkTo("classify", input),
+          table: { columns: ["node", "label", "probability"], rows: Object.entries(result.probabilities).map((pair) => [result.node, ...pair]) },
+        }),
         report: async () => ({ kind: "label", result, grounds, graph: graph.about, details: await detailsOf([...grounds.scene.nodes, ...grounds.similar]) }),
       });
       return labelView({ result, grounds, graph, source: { node }, share });
@@ -83,7 +88,7 @@ export function labelling(panel, graph, changed) {
     fill(summary, total ? `${counted(total, "node")} without a label` : "Every node has a label");
     more.hidden = list.children.length >= total;
   }
-  more.addEventListener("click", listMore);
+  more.addEventListener("click", oneAtATime(listMore));
   listMore().catch((error) => fill(summary, error.message));
   return { ...tab, pick };
 }
@@ -92,48 +97,98 @@ export function forecasting(panel, graph, changed) {
   const fields = panel.querySelector(":scope > form").elements;
   const chosen = () => { try { return idsIn(fields.nodes.value); } catch { return []; } };
 
+  const picker = panel.querySelector(".picker");
+
   function choose(ids) {
     fields.nodes.value = idsText(ids);
+    markChosen();
+  }
+
+  function markChosen() {
+    const ids = chosen();
     for (const mark of panel.querySelectorAll(".picker .node")) mark.classList.toggle("chosen", ids.includes(mark.dataset.id));
   }
 
   const toggle = (id) => choose(chosen().includes(id) ? chosen().filter((other) => other !== id) : [...chosen(), id]);
 
-  async function welcome() {
+  async function drawPicker() {
     const scene = await request("view/spread", { known: graph.hubs, likely: [] });
-    if (!scene.nodes.length) return card("Forecast", html("p", { class: "blank" }, "This graph has no nodes."));
+    if (!scene.nodes.length) return quiet("This graph has no nodes.");
     const drawing = new Drawing({ name: "Network", plain: true, edges: scene.edges, nodes: scene.nodes, onpick: toggle });
     for (const { node: { id }, element } of drawing.marks) element.dataset.id = id;
     const part = scene.nodes.length < scene.node_total && ` ${number(scene.nodes.length)} of ${counted(scene.node_total, "node")} are drawn.`;
-    return card("Who is infected?", quiet("Select them in the drawing, or find them with the search above.", part), html("div", { class: "picker" }, drawing.element));
+    return [quiet("Select them here, or find them with the search above.", part), drawing.element];
   }
 
-  async function view(result, snapshot) {
+  const enter = oneAtATime(async () => {
+    if (panel.hidden || !picker.open || picker.querySelector(".drawing")) return;
+    fill(picker.lastChild, await drawPicker().catch((error) => quiet(error.message)));
+    markChosen();
+  });
+  picker.addEventListener("toggle", enter);
+  fields.nodes.addEventListener("input", markChosen);
+
+  const read = () => ({ direction: fields.direction.value, nodes: idsIn(fields.nodes.value), interval: fields.interval.valueAsNumber, steps: fields.steps.valueAsNumber });
+  const rankedIn = (frame) => [...sharesOf(frame)].sort((a, b) => b[1] - a[1]);
+
+  function tableOf(frame, interval, plan) {
+    const planned = plan ? ["protected", "ever_infected_with_plan", "ever_infected_with_no_action"] : [];
+    const [kept, risks] = [new Set(plan?.protect), new Map(Object.entries(plan?.risks ?? {}))];
+    const rows = rankedIn(frame).map(([id, share]) => [id, interval, share, ...(plan ? [kept.has(id), ...(risks.get(id) ?? [null, null])] : [])]);
+    return { columns: ["node", "interval", "probability", ...planned], rows };
+  }
+
+  async function view(done) {
+    const { result, input: snapshot } = done;
+    const shown = (done.shown ??= {});
     if (result.status !== "answered") return forecastView({ result });
-    const ranked = [...sharesOf(result)].sort((a, b) => b[1] - a[1]);
-    const likely = ranked.filter(([, share]) => share > 0).slice(0, SPREAD_NODES).map(([id]) => id);
+    picker.open = false;
+    const likely = rankedIn(result).filter(([, share]) => share > 0).slice(0, SPREAD_NODES).map(([id]) => id);
     const scene = await request("view/spread", { known: snapshot.nodes.slice(0, SPREAD_NODES), likely });
     const { diffusion, rates } = result;
     const origins = snapshot.direction === "backward" &&
       await request("view/sources", { nodes: snapshot.nodes, interval: snapshot.interval, diffusion, rates }).catch((error) => error.message);
     const frame = async (steps) => (await request("flow/invoke", { input: { ...snapshot, steps, explain: false } })).output;
+    let painted = { frame: result, interval: result.target_interval };
     const share = sharing({
-      name: `forecast ${snapshot.direction} ${snapshot.steps}`, link: linkTo("flow", snapshot), table: { columns: ["node", "probability"], rows: ranked },
+      now: () => ({
+        name: `forecast ${snapshot.direction} interval ${painted.interval}${shown.plan ? " with plan" : ""}`,
+        link: linkTo("flow", wantedFor(done)), table: tableOf(painted.frame, painted.interval, shown.plan),
+      }),
       async report() {
-        const stops = [...new Set(Array.from({ length: FRAMES + 1 }, (_, at) => Math.round((at * snapshot.steps) / FRAMES)))];
-        const frames = {};
+        const even = Array.from({ length: FRAMES + 1 }, (_, at) => Math.round((at * snapshot.steps) / FRAMES));
+        const [stops, frames] = [[...new Set([...even, shown.steps ?? 0])].sort((a, b) => a - b), {}];
         for (const steps of stops.slice(1, -1)) frames[steps] = await frame(steps);
-        return { kind: "forecast", result, snapshot, scene, stops, frames, origins, graph: graph.about, details: await detailsOf(scene.nodes) };
+        return { kind: "forecast", result, snapshot, shown, scene, stops, frames, origins, graph: graph.about, details: await detailsOf(scene.nodes) };
       },
     });
+    const source = {
+      node, frame, toggle, names: (ids) => request("view/nodes", { ids }),
+      moved(steps, interval, frame) {
+        painted = { frame, interval };
+        if (steps === (shown.steps ?? snapshot.steps)) return;
+        shown.steps = steps;
+        changed({ anew: false });
+      },
+      /** A plan is for what the form holds, so a form that has changed is forecast again first. */
+      async plan(asked, body) {
+        if (JSON.stringify(read()) !== JSON.stringify(snapshot)) return void tab.submit({ asked });
+        delete shown.asked;
+        delete shown.plan;
+        try {
+          return Object.assign(shown, { plan: await request("protect", body), asked }).plan;
+        } finally {
+          changed({ anew: false });
+        }
+      },
+    };
     const stops = Array.from({ length: snapshot.steps + 1 }, (_, steps) => steps);
-    const names = (ids) => request("view/nodes", { ids });
-    return forecastView({ result, snapshot, scene, stops, origins, share, source: { node, frame, names, toggle, plan: (asked) => request("protect", asked) } });
+    return forecastView({ result, snapshot, shown, scene, stops, origins, share, source });
   }
 
   const tab = oneResult("flow", panel, changed, {
-    welcome, view,
-    read: () => ({ direction: fields.direction.value, nodes: idsIn(fields.nodes.value), interval: fields.interval.valueAsNumber, steps: fields.steps.valueAsNumber }),
+    view, read,
+    welcome: async () => { picker.open = true; return html("div"); },
     write(_, { nodes, ...rest }) {
       choose([nodes].flat().map(String));
       for (const name of ["direction", "interval", "steps"]) fields[name].value = rest[name];
@@ -147,5 +202,5 @@ export function forecasting(panel, graph, changed) {
   }
   const fromHubs = () => { choose(graph.hubs); fields.nodes.form.requestSubmit(); };
   fill(panel.querySelector(".starts"), graph.hubs.length > 0 && chip("Start from the best connected nodes", fromHubs));
-  return { ...tab, pick: ({ id }) => choose([...new Set([...chosen(), id])]) };
+  return { ...tab, enter, pick: ({ id }) => choose([...new Set([...chosen(), id])]) };
 }

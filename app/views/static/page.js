@@ -8,14 +8,14 @@ import { forecasting, labelling } from "./jobs.js";
 import { card, chip, ending, folded, notice, quiet, showGraph } from "./parts.js";
 import { schemaView } from "./schema.js";
 import { request } from "./server.js";
-import { showLessons } from "./teaching.js";
+import { lessonsTab } from "./teaching.js";
 
 const byId = (id) => document.getElementById(id);
 const nameOf = (tab) => tab.getAttribute("aria-controls");
 const MAKERS = { ask: conversation, classify: labelling, flow: forecasting };
 const LACKING = { classify: "This graph has no labels to learn from.", flow: "The server knows no rates or earlier spreads to forecast from." };
 const PICKS = { ask: "Find a node to ask about", classify: "Find a node to label", flow: "Find an infected node" };
-const jobs = {};
+const [jobs, entering] = [{}, {}];
 let [tabs, current, opening] = [[], "ask", false];
 
 function select(name) {
@@ -28,7 +28,7 @@ function select(name) {
   }
   byId("finder").querySelector("input").placeholder = (jobs[current] && PICKS[current]) || "Find a node";
   fill(byId("found"));
-  if (current === "lessons") showLessons(byId("lessons"));
+  entering[current]?.();
 }
 
 function record(anew) {
@@ -36,23 +36,39 @@ function record(anew) {
   remember({ tab: current, kept }, linkTo(current, jobs[current]?.wanted()), { anew });
 }
 
-/** From what the browser kept or, in a new entry, from the address. */
-function arrive() {
+/** From what the browser kept or, in a new entry, from the address. Going back to another tab only changes the tab. */
+function arrive(event) {
   const { tab, wanted, broken } = linked();
-  const { state } = history;
+  const [{ state }, before] = [history, current];
   select(state?.tab ?? tab);
   fill(byId("trouble"), !state && broken && ending("error", "This link is incomplete. Ask for it again."));
-  for (const [name, job] of Object.entries(jobs)) job.restore(state?.kept[name]);
+  if (!event) for (const [name, job] of Object.entries(jobs)) job.restore(state?.kept[name]);
+  else if (current === before) jobs[current]?.restore(state?.kept[current]);
+  else if (state) record(false);
   if (!state && wanted && jobs[current]) {
     opening = true;
     jobs[current].open(wanted);
   }
 }
 
-function changed() {
-  // A link's own entry takes its result, so that Back leaves the page.
-  record(!opening);
+/** A new result is a new entry. A link's own entry takes its result, so that Back leaves the page. */
+function changed(name, { anew = true } = {}) {
+  record(anew && !opening && name === current);
   opening = false;
+}
+
+function turnTo(name) {
+  if (name === current) return;
+  record(false);
+  select(name);
+  record(true);
+}
+
+/** The second click of a double click would repeat the first, or hit whatever has moved under the pointer. */
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("button") || event.target.closest(".tools, .sorter, .pager")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 function moveAmongTabs(event) {
@@ -75,16 +91,19 @@ function setUp(graph) {
   showGraph(graph);
   graph.about = { title: graph.title, nodes: graph.nodes, edges: graph.edges, directed: graph.directed };
   for (const [name, make] of Object.entries(MAKERS)) {
-    if (graph.supported.includes(name)) jobs[name] = make(byId(name), graph, changed);
+    if (graph.supported.includes(name)) jobs[name] = make(byId(name), graph, (how) => changed(name, how));
     else fill(byId(name), notice("Not available for this graph", LACKING[name], "wary", folded("For whoever starts the server", quiet(graph.unsupported[name]))));
   }
   fill(byId("schema"), schemaView(graph, () => request("view/tables")));
+  for (const [name, job] of Object.entries(jobs)) entering[name] = job.enter;
+  if (graph.teaching) entering.lessons = lessonsTab(byId("lessons"), graph);
   byId("tab-lessons").hidden = !graph.teaching;
   tabs = [...byId("tabs").children].filter((tab) => !tab.hidden);
-  for (const tab of tabs) tab.addEventListener("click", () => { select(nameOf(tab)); record(false); });
+  for (const tab of tabs) tab.addEventListener("click", () => turnTo(nameOf(tab)));
   byId("tabs").addEventListener("keydown", moveAmongTabs);
   byId("tabs").hidden = byId("finder").hidden = false;
   finder(byId("finder"), picked);
+  addEventListener("click", ignoreSecondClick, { capture: true });
   addEventListener("popstate", arrive);
   arrive();
   byId("ask").querySelector("input").focus({ preventScroll: true });

@@ -1,6 +1,6 @@
 // What to do: choosing whom to protect, or trying a plan, beside no action and the simple rules.
 import { curveChart } from "./curve.js";
-import { counted, fill, html, number } from "./dom.js";
+import { counted, fill, html, number, oneAtATime } from "./dom.js";
 import { bar, card, folded, quiet } from "./parts.js";
 
 const NAMED = 40;
@@ -15,43 +15,47 @@ function planResult(plan) {
   const points = plan.curve.map(([interval, planned]) => [interval, planned, planned, planned]);
   return [
     html("p", { class: "headline" }, `${number(plan.expected_size)} cases, against ${number(plan.baseline_size)}`),
+    quiet(`Ever infected ${plan.steps ? `by interval ${plan.interval + plan.steps}` : "in the end"}, with the plan and with no action.`),
     plan.protect.length > NAMED ? folded(`Protect ${counted(plan.protect.length, "node")}`, chosen) : plan.protect.length > 0 && chosen,
     plan.close.length > 0 && quiet(`Close: ${plan.close.join("; ")} (${counted(plan.closed_edges, "edge")})`),
     html("ol", { class: "shares", "aria-label": "Nodes ever infected under each plan" }, rows.map(([name, size, error]) =>
       html("li", { title: `Standard error ${number(error)}` }, html("span", {}, name), bar(size / most), html("span", {}, number(size))))),
-    points.length > 1 && [curveChart(points, plan.curve.map(([interval, , without]) => [interval, without])).element, quiet("The dashed line is without the plan.")],
+    points.length > 1 && [html("h3", { class: "small" }, "Infected at each interval, not the total so far"),
+      curveChart(points, plan.curve.map(([interval, , without]) => [interval, without])).element, quiet("The dashed line is with no action.")],
     html("p", { class: "prose small" }, plan.text),
   ];
 }
 
-/** `ask` sends a plan to the server. A report has none, and shows only the plan that it was made with. */
-export function planCard(made, snapshot, ask) {
+/** `ask` sends a plan to the server. A report has none, and shows only the plan that it was made with. `typed` fills the form. */
+export function planCard(made, typed, snapshot, ask) {
   const output = html("div", { role: "region", "aria-label": "The plan's result", "aria-live": "polite" }, made && planResult(made));
   if (!ask) return made && card("What to do", output);
   const field = (label, attributes, wide) => html("label", { class: wide && "wide" }, label, html("input", { autocomplete: "off", ...attributes }));
   const starts = [["now", "These cases"], ["isolate", "These cases, who can be isolated"], ["before", "An outbreak yet to come"]];
   const button = html("button", { class: "primary" }, "Try the plan");
 
-  async function tryPlan(event) {
-    event.preventDefault();
-    const { count, protect, close, against } = event.target.elements;
+  const tryPlan = oneAtATime(async () => {
+    const asked = Object.fromEntries(new FormData(form));
+    const { count, protect, close, against } = asked;
     const { nodes, interval, steps } = snapshot;
-    const start = against.value === "before" ? { initial: 1, steps } : { nodes, interval, steps, isolate: against.value === "isolate" };
-    button.disabled = true;
+    const start = against === "before" ? { initial: 1, steps } : { nodes, interval, steps, isolate: against === "isolate" };
     fill(output, quiet("Simulating…"));
     try {
-      const ids = protect.value.trim().startsWith("[") ? JSON.parse(protect.value) : partsOf(protect.value, ",");
-      fill(output, planResult(await ask({ count: count.valueAsNumber || 0, protect: ids, close: partsOf(close.value, ";"), ...start })));
+      const ids = protect.trim().startsWith("[") ? JSON.parse(protect) : partsOf(protect, ",");
+      const plan = await ask(asked, { count: Number(count), protect: ids, close: partsOf(close, ";"), ...start });
+      fill(output, plan && planResult(plan));
     } catch (error) {
       fill(output, html("p", { class: "prose", role: "alert" }, error.message));
     }
-    button.disabled = false;
-  }
+  });
 
-  return card("What to do", html("form", { onsubmit: tryPlan },
+  const form = html("form", { onsubmit: (event) => { event.preventDefault(); tryPlan(); } },
     field("Nodes to choose", { name: "count", type: "number", min: 0, placeholder: "0" }),
     field("Protect", { name: "protect", placeholder: "Ids with commas between" }, true),
     field("Close", { name: "close", placeholder: "ward=B; kind=visit" }, true),
     html("label", {}, "Against", html("select", { name: "against" }, starts.map(([value, text]) => html("option", { value }, text)))),
-    button), output);
+    button);
+  for (const name of typed ? ["count", "protect", "close", "against"] : []) form.elements[name].value = typed[name] ?? "";
+  if (typed && !made) tryPlan();
+  return card("What to do", form, output);
 }

@@ -4,7 +4,8 @@ import { quiet } from "./parts.js";
 
 const ROWS_DRAWN = 500;
 const BARS = 40;
-const NOT_AMOUNTS = /(^|[^a-z])(id|code|year|month|day|rank|step|position|component|community)([^a-z]|$)|[a-z]I[Dd]$/;
+const NOT_AMOUNTS = /(^|[^a-z])(id|code|year|month|day|rank|step|position|component|community)([^a-z]|$)/;
+const AGGREGATE = /(^|[^a-z])(count|sum|total|n|num|number|amount|avg|average|mean)([^a-z]|$)/;
 const NOT_SUMMABLE = /avg|average|mean|median|min|max|percent|pct|share|rat(e|io|ing)|price|score|age$|pagerank|betweenness|hops/i;
 
 export function cellText(cell) {
@@ -20,9 +21,27 @@ function compareCells(a, b) {
   return cellText(a).localeCompare(cellText(b), "en", { numeric: true });
 }
 
-export function rowsView({ columns, rows, total }) {
-  const numeric = columns.map((_, at) => rows.some((row) => row[at] !== null) && rows.every((row) => row[at] === null || typeof row[at] === "number"));
-  const amounts = columns.map((name, at) => numeric[at] && !NOT_AMOUNTS.test(name) && !NOT_AMOUNTS.test(name.toLowerCase()));
+/** `order` is the user's: a `column` by its number, and whether it is `falling`. */
+export function inOrder(rows, order) {
+  const at = order?.column;
+  if (rows[0]?.[at] === undefined) return rows;
+  return rows.toSorted((a, b) => (a[at] === null) - (b[at] === null) || compareCells(a[at], b[at]) * (order.falling ? -1 : 1));
+}
+
+/** Whether numbers name their rows, as years do, or the first column of a table that has only numbers. */
+function namesRows(name, values, isFirstOfNumbers) {
+  const words = name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
+  if (AGGREGATE.test(words) && !isFirstOfNumbers) return false;
+  if (NOT_AMOUNTS.test(words)) return true;
+  if (AGGREGATE.test(words) || !values.every(Number.isInteger)) return false;
+  return values.every((value) => value >= 1500 && value <= 2100) || (isFirstOfNumbers && values.length > 1 && new Set(values).size === values.length);
+}
+
+export function rowsView({ columns, rows, total }, order, sorted) {
+  const values = columns.map((_, at) => rows.map((row) => row[at]).filter((value) => value !== null));
+  const numeric = values.map((some) => some.length > 0 && some.every((value) => typeof value === "number"));
+  const onlyNumbers = columns.length > 1 && numeric.every(Boolean);
+  const amounts = columns.map((name, at) => numeric[at] && !namesRows(name, values[at], onlyNumbers && at === 0));
   // The column called total of a path is a running one.
   const summed = columns.map((name, at) => amounts[at] && !NOT_SUMMABLE.test(name) && !columns.includes("step"));
   const cell = (value, at) => html("td", { class: numeric[at] && "figure" }, amounts[at] && value !== null ? amountText(value) : cellText(value));
@@ -32,24 +51,25 @@ export function rowsView({ columns, rows, total }) {
   const sums = total === rows.length && total > 1 && summed.some(Boolean) && html("tfoot", {}, html("tr", {}, columns.map((_, at) =>
     summed[at] ? cell(rows.reduce((sum, row) => sum + row[at], 0), at) : html("td", {}, at === summed.indexOf(false) && "Total"))));
 
-  function sortBy(at) {
-    const before = headings[at].getAttribute("aria-sort");
-    const falling = before ? before === "ascending" : amounts[at];
+  function sortBy(column) {
+    order = { column, falling: order?.column === column ? !order.falling : amounts[column] };
+    sorted?.(order);
+    draw();
+  }
+
+  function draw() {
+    const ordered = inOrder(rows, order);
     headings.forEach((heading) => heading.removeAttribute("aria-sort"));
-    headings[at].setAttribute("aria-sort", falling ? "descending" : "ascending");
-    draw(rows.toSorted((a, b) => (a[at] === null) - (b[at] === null) || compareCells(a[at], b[at]) * (falling ? -1 : 1)), at);
-  }
-
-  function draw(ordered, chosen) {
+    headings.find((_, at) => at === order?.column)?.setAttribute("aria-sort", order.falling ? "descending" : "ascending");
     fill(body, ordered.slice(0, ROWS_DRAWN).map((row) => html("tr", {}, row.map(cell))));
-    fill(bars, barChart(columns, ordered, amounts, amounts[chosen] ? chosen : amounts.lastIndexOf(true)));
+    fill(bars, barChart(columns, ordered, amounts, amounts[order?.column] ? order.column : amounts.lastIndexOf(true)));
   }
 
-  draw(rows);
+  draw();
   const cut = total > ROWS_DRAWN ? `The first ${number(ROWS_DRAWN)} of ${counted(total, "row")} are shown.` : total > 1 && counted(total, "row");
   return [
     html("div", { class: "scroll rows", tabindex: 0, role: "group", "aria-label": "Rows" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body, sums)),
-    cut && quiet(cut, total > rows.length && ` ${number(rows.length)} are kept.`), bars,
+    cut && quiet(cut, total > rows.length && ` ${number(rows.length)} are kept, and a heading sorts only those.`), bars,
   ];
 }
 

@@ -35,5 +35,5 @@ export async function showIn(output, making) {
   const view = await making.catch((error) => ending("error", error.message));
   if (output.firstChild !== before) return;
   fill(output, view);
-  fill(document.getElementById("spoken"), clip(output.querySelector(".card").innerText, 300));
+  fill(document.getElementById("spoken"), clip(output.querySelector(".card")?.innerText ?? "", 300));
 }

@@ -1,5 +1,5 @@
 // Taking a result away: as text, as CSV, as a report or as a link.
-import { fill, html, number } from "./dom.js";
+import { fill, html, number, oneAtATime } from "./dom.js";
 import { cellText } from "./rows.js";
 import { request } from "./server.js";
 
@@ -16,16 +16,19 @@ function delimited({ columns, rows }, separator) {
   return [columns, ...rows].map((row) => `${row.map(field).join(separator)}\n`).join("");
 }
 
-function download(name, type, ...parts) {
+export function download(name, type, ...parts) {
   const href = URL.createObjectURL(new Blob(parts, { type }));
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** `report()` gives what static/report.js draws from. */
-export function sharing({ name, table, link, report }) {
+const fileFor = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 100) || "result";
+
+/** `now()` gives the `name`, `table` and `link` of the result as it stands, and `report()` what static/report.js draws from. */
+export function sharing({ now, report }) {
   const said = html("span", { class: "quiet", role: "status" });
-  const file = name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 60) || "result";
+  const file = () => fileFor(now().name);
+  const { table } = now();
 
   // A plain list has no total, so one that is at the limit may have been cut.
   const kept = table.rows.length;
@@ -39,16 +42,16 @@ export function sharing({ name, table, link, report }) {
 
   async function save() {
     const [{ before, after }, view] = await Promise.all([request("view/report"), report()]);
-    download(`${file}.html`, "text/html", before, JSON.stringify(view).replaceAll("<", "\\u003c"), after);
+    download(`${file()}.html`, "text/html", before, JSON.stringify(view).replaceAll("<", "\\u003c"), after);
   }
 
-  const action = (text, act) => html("button", { type: "button", onclick: async () => {
+  const action = (text, act) => html("button", { type: "button", onclick: oneAtATime(async () => {
     try { fill(said); await act(); } catch (error) { fill(said, error.message); }
-  } }, text);
+  }) }, text);
   return html("div", { class: "sharing", role: "group", "aria-label": "Share" },
-    action(`Copy${first}`, () => copy(delimited(table, "\t"), "Rows")),
+    action(`Copy${first}`, () => copy(delimited(now().table, "\t"), "Rows")),
     // The mark at the start tells Excel that the file is UTF-8.
-    action(`CSV${first}`, () => download(`${file}${cut ? `-first-${kept}-rows` : ""}.csv`, "text/csv", "\ufeff", delimited(table, ","))),
-    action("Report", save), action("Link", () => copy(link, "Link")), said,
+    action(`CSV${first}`, () => download(`${file()}${cut ? `-first-${kept}-rows` : ""}.csv`, "text/csv", "\ufeff", delimited(now().table, ","))),
+    action("Report", save), action("Link", () => copy(now().link, "Link")), said,
     cut && html("span", { class: "quiet" }, "graphwright run with --out writes every row."));
 }

@@ -1,6 +1,6 @@
 // Confirming or correcting an answer, and the Lessons tab. What would be learned is shown before it counts.
-import { fill, html } from "./dom.js";
-import { card, quiet, sideBySide, table } from "./parts.js";
+import { fill, html, oneAtATime } from "./dom.js";
+import { card, folded, quiet, sideBySide, table } from "./parts.js";
 import { request } from "./server.js";
 
 const action = (text, onclick) => html("button", { type: "button", onclick }, text);
@@ -48,16 +48,35 @@ export function teachingForm({ standalone: question, status, program, answer, un
   return html("div", { class: "teaching" }, controls, said);
 }
 
-export async function showLessons(panel, fault) {
-  const change = (path, body) => request(path, body).then(() => showLessons(panel), (error) => showLessons(panel, error.message));
-  const lessons = await request("lessons").catch((error) => { fault = error.message; return []; });
+const KINDS = { example: "This question and others like it", "one question": "This question alone", definition: "Definition", alias: "Another name", description: "Description" };
+
+/** Builds the Lessons tab, and returns what brings its list up to date. */
+export function lessonsTab(panel, graph) {
   const box = html("input", { required: true, maxlength: 1100, placeholder: "profit is income less costs" });
-  const define = (event) => { event.preventDefault(); change("lessons/define", { text: box.value }); };
-  const rows = lessons.toReversed().slice(0, 500).map(({ id, kind, subject, lesson }) =>
-    [kind, [html("b", {}, subject), html("br"), html("code", {}, lesson)], action("Undo", () => change("lessons/undo", { id }))]);
-  fill(panel, sideBySide(
-    card("Define a term", html("form", { onsubmit: define }, html("label", { class: "wide" }, "Definition", box), html("button", { class: "primary" }, "Define")),
-      quiet("A model uses it whenever a question has the term."), fault && html("p", { class: "warning", role: "alert" }, fault)),
-    card("Lessons, latest first", rows.length ? table("Lessons", ["Kind", "Lesson", ""], rows) : html("p", { class: "blank" }, "Confirm or correct an answer in the Ask tab.")),
-  ));
+  const [list, refusal, fault] = [html("div"), ...[0, 1].map(() => html("p", { class: "warning", role: "alert" }))];
+
+  const undo = oneAtATime(async (id) => {
+    fill(fault);
+    await request("lessons/undo", { id }).catch((error) => fill(fault, error.message));
+    await enter();
+  });
+  const define = oneAtATime(() => request("lessons/define", { text: box.value }).then(
+    () => { box.value = ""; fill(refusal); return enter(); }, (error) => fill(refusal, error.message)));
+
+  async function enter() {
+    const lessons = await request("view/lessons").catch((error) => { fill(fault, error.message); });
+    if (!lessons) return;
+    const rows = lessons.map(({ id, kind, subject, lesson, words }) => [
+      [html("b", {}, subject), html("p", {}, words ? `Finds ${words}.` : lesson), quiet(KINDS[kind]), words && folded("Program", html("code", {}, lesson))],
+      action("Undo", () => undo(id))]);
+    fill(list, rows.length ? table("Lessons", ["Lesson", ""], rows) : html("p", { class: "blank" }, "Confirm or correct an answer in the Ask tab."));
+  }
+
+  // With no model to read it, a definition could only turn the answers that have its term into guesses.
+  const form = graph.has_model
+    ? [html("form", { onsubmit: (event) => { event.preventDefault(); define(); } }, html("label", { class: "wide" }, "Definition", box), html("button", { class: "primary" }, "Define")),
+      quiet("The model uses it whenever a question has the term."), refusal]
+    : quiet("Only a language model can read a definition, and this server has none. To teach a word, correct an answer that has it.");
+  fill(panel, sideBySide(card("Define a term", form), card("Lessons, latest first", list, fault)));
+  return enter;
 }

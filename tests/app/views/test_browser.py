@@ -1,5 +1,6 @@
 """The page and the report in headless Chromium. The apps are mounted under a prefix of one server."""
 
+import csv
 import json
 import os
 import re
@@ -68,7 +69,7 @@ def url(browser, town, space, release, tmp_path_factory):
         app.mount("/town", create_app(town, "none", allow_teaching=True, rates=RATES, memory=memory))
         app.mount("/locked", create_app(space, model, mode="paper", api_key="sésame", memory=False))
         capable = ChatOpenAI(model="capable", base_url=hosted.url, api_key="key", max_retries=0)
-        app.mount("/hosted", create_app(space, capable, memory=False))
+        app.mount("/hosted", create_app(space, capable, allow_teaching=True, memory=False))
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -113,6 +114,11 @@ def downloaded(page, button):
     with page.expect_download() as started:
         button.click()
     return started.value
+
+
+def csv_of(page, within):
+    file = downloaded(page, within.get_by_role("button", name="CSV"))
+    return file.suggested_filename, list(csv.reader(Path(file.path()).read_text("utf-8-sig").splitlines()))
 
 
 def tab_to(page, selector):
@@ -186,6 +192,9 @@ def test_500_edges_fit_a_phone(page):
     spots = output.locator(".dot").evaluate_all("dots => dots.map(dot => dot.getBoundingClientRect())")
     assert len({(round(s["x"] / 2), round(s["y"] / 2)) for s in spots}) == 501
     assert all(0 < s["x"] < 360 for s in spots) and page.evaluate("document.body.scrollWidth") <= 360
+    ask(page, "Who joined Chess?")
+    expect(page.get_by_text("520 items")).to_be_visible()
+    expect(page.get_by_text("496 more")).to_be_visible()
 
 
 def test_a_correction_is_shown_before_it_counts_and_can_be_undone(page, url):
@@ -220,8 +229,10 @@ def test_a_models_table_sorts_is_edited_shared_and_kept(tab, url, tmp_path):
     output.get_by_role("button", name="planet", exact=True).click()
     assert names.all_text_contents() == ["Earth", "Jupiter", "Mars"]
 
-    table = Path(downloaded(tab, output.get_by_role("button", name="CSV")).path()).read_text("utf-8-sig")
-    assert table.splitlines()[0] == "planet,moons" and "Mars,2" in table
+    tab.reload()
+    expect(names).to_have_text(["Earth", "Jupiter", "Mars"])
+    table = csv_of(tab, output)[1]
+    assert [row[0] for row in table] == ["planet", "Earth", "Jupiter", "Mars"] and ["Mars", "2"] in table
     downloaded(tab, output.get_by_role("button", name="Report")).save_as(tmp_path / "saved.html")
     output.get_by_role("button", name="Copy").click()
     expect(output.locator(".sharing")).to_contain_text("Rows copied.")
@@ -243,11 +254,113 @@ def test_a_models_table_sorts_is_edited_shared_and_kept(tab, url, tmp_path):
     tab.go_back()
     expect(tab.locator(".turns .rows")).to_have_count(1)
     expect(ask(tab, "Fail now").locator(".notice.bad")).to_contain_text("The model failed")
+    expect(tab.get_by_label("Question", exact=True)).to_have_value("Fail now")
+    tab.get_by_role("tab", name="Lessons").click()
+    tab.get_by_label("Definition").fill("no meaning here")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#lessons")).to_contain_text("is not a definition")
+    expect(tab.get_by_label("Definition")).to_have_value("no meaning here")
 
     tab.goto("about:blank")
     for address in (link, (tmp_path / "saved.html").as_uri()):
         tab.goto(address)
-        expect(tab.get_by_role("row", name="Mars 2")).to_be_visible()
+        expect(tab.locator(".rows tbody td:first-child")).to_have_text(["Earth", "Jupiter", "Mars"])
+
+
+def test_an_edit_rewords_its_question_and_years_are_labels(page):
+    def run(output, query, wording=None):
+        output.get_by_label("Query").fill(query)
+        if wording:
+            output.get_by_label("What it answers").fill(wording)
+        count = page.locator(".turns > li").count()
+        output.get_by_role("button", name="Run").click()
+        expect(page.locator(".turns > li")).to_have_count(count + 1)
+        return latest(page)
+
+    declined = ask(page, "Who joined Rowboat?")
+    declined.get_by_text("Write a query for it").click()
+    query = "SELECT name FROM club WHERE founded = 1907"
+    output = run(run(declined, query, "Which club dates from 1907?"), query.replace("1907", "1906"))
+    expect(page.locator(".asked h2").last).to_have_text("Which club dates from 1906?")
+    assert csv_of(page, output) == ("which-club-dates-from-1906.csv", [["name"], ["Rowing"]])
+    assert "1906" in page.url and "1907" not in page.url
+    with page.expect_request("**/feedback") as sent:
+        output.get_by_role("button", name="Confirm").click()
+    assert sent.value.post_data_json["question"] == "Which club dates from 1906?"
+
+    output = run(output, "SELECT founded, count(*) FROM club GROUP BY 1 ORDER BY 1")
+    expect(page.locator(".asked h2").last).to_contain_text("SELECT founded")
+    expect(output.locator(".chart li")).to_have_text(["1905", "1906", "1907"])
+    expect(output.locator("tfoot td")).to_have_text(["Total", "4"])
+    assert not output.locator(".teaching").count()
+
+
+def test_no_click_loses_or_doubles_anything(page, url):
+    field, held = page.get_by_label("Question", exact=True), []
+    page.route("**/ask/stream", lambda route: held.append(route), times=1)
+    for question in ("How many people joined Chess?", "And Rowing?"):
+        field.fill(question)
+        field.press("Enter")
+    expect(page.locator(".working").last).to_contain_text("Waiting")
+    held[0].continue_()
+    expect(page.locator("#ask .headline")).to_have_text(["3", "3"])
+
+    page.get_by_role("combobox", name="Find a node").fill("<b>sam1")
+    page.get_by_role("option", name="Sam Lee").first.click()
+    expect(ask(page, "Which club has Sam Lee joined?").locator(".headline")).to_have_text("Rowing")
+    ask(page, "Which person coaches Ach?").locator(".chip").first.click()
+    expect(page.locator(".asked h2").last).to_have_text(re.compile(r"Which person coaches (?!Ach\?)"))
+    latest(page)
+
+    for club in ("Chess", "Rowing"):
+        lesson = {
+            "question": f"Who joined {club}?",
+            "program": f'neighbors(retrieve("{club}"), "joined", "in")',
+        }
+        assert page.request.post(f"{url}/town/feedback", data=lesson).json()["learned"]
+    page.get_by_role("tab", name="Lessons").click()
+    expect(page.get_by_role("row", name="Rowing")).to_contain_text("Finds ")
+    assert not page.get_by_label("Definition").count()
+    undo = page.get_by_role("button", name="Undo")
+    undo.first.click()
+    expect(undo).to_have_count(1)
+    undo.dispatch_event("click", {"detail": 2})
+    page.go_back()
+    expect(page.locator(".turns > li:visible")).to_have_count(5)
+    [left] = page.request.get(f"{url}/town/lessons").json()
+    assert page.request.post(f"{url}/town/lessons/undo", data={"id": left["id"]}).ok
+
+
+def test_a_plan_and_an_interval_are_shared_as_shown(page, tmp_path):
+    page.get_by_role("tab", name="Forecast").click()
+    page.get_by_role("spinbutton", name="Steps").fill("2")
+    infected, output = page.get_by_label("Infected nodes", exact=True), page.locator("#flow > .output")
+    infected.fill("eve")
+    infected.press("Enter")
+    page.get_by_role("textbox", name="Protect").fill("bob")
+    page.get_by_text("Pick the infected").click()
+    page.locator('.picker .node[data-id="ada"]').dispatch_event("click")
+    with page.expect_request("**/protect") as sent:
+        page.get_by_role("button", name="Try the plan").click()
+    assert sent.value.post_data_json["nodes"] == ["eve", "ada"]
+    plan = page.get_by_role("region", name="The plan's result").locator(".headline")
+    compared = plan.text_content()
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(page.locator(".risk")).to_contain_text("At interval 1")
+    name, rows = csv_of(page, output)
+    assert name == "forecast-forward-interval-1-with-plan.csv"
+    [bob] = (dict(zip(rows[0], row, strict=True)) for row in rows if row[0] == "bob")
+    assert (bob["interval"], bob["protected"], bob["ever_infected_with_plan"]) == ("1", "true", "0")
+    assert "are expected to be infected" not in output.locator(".card").first.text_content()
+    downloaded(page, output.get_by_role("button", name="Report")).save_as(tmp_path / "plan.html")
+    link = page.url
+    page.reload()
+    for address in (None, link, (tmp_path / "plan.html").as_uri()):
+        if address:
+            page.goto("about:blank")
+            page.goto(address)
+        expect(plan).to_have_text(compared)
+        expect(page.locator(".risk")).to_contain_text("At interval 1")
 
 
 def test_a_follow_up_and_a_new_conversation(page):
@@ -285,7 +398,7 @@ def test_a_forecast_works_with_its_defaults_in_both_directions(page):
     assert set(page.locator(".risk li > :first-child").all_text_contents()) == {"Bob", "Rowing"}
     page.get_by_label("Direction").select_option("backward")
     page.get_by_role("button", name="Forecast", exact=True).click()
-    expect(page.get_by_role("list", name="Likeliest sources")).to_be_visible()
+    expect(page.get_by_role("list", name="Likeliest sources").first).to_be_visible()
 
 
 def test_a_label_is_explained(page, url):
@@ -306,12 +419,13 @@ def test_a_label_is_explained(page, url):
 def step_through(page):
     """Eve coaches Bob, so after one step his chance is beta."""
     expect(page.locator(".moment")).to_contain_text("Interval 2")
-    expect(page.locator(".node.strong")).to_have_count(1)
+    expect(page.locator(".output .node.strong")).to_have_count(1)
     for interval, chance in ((1, "[45]\\d%"), (0, "0%")):
         page.get_by_role("slider").press("ArrowLeft")
         expect(page.locator(".moment")).to_contain_text(f"Interval {interval}")
         expect(page.locator(".stale")).to_have_count(0)
-        assert re.fullmatch(f"Bob, {chance}", page.locator("[aria-label^=Bob]").get_attribute("aria-label"))
+        bob = page.locator(".output [aria-label^=Bob]")
+        assert re.fullmatch(f"Bob, {chance}", bob.get_attribute("aria-label"))
     page.get_by_role("button", name="Play").click()
     expect(page.locator(".moment")).to_contain_text("Interval 2")
 
