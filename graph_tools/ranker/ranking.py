@@ -19,7 +19,7 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.logistic import Signs, chance
 from graphwright.graph_tools.query.interpreter import Interpreter
 from graphwright.graph_tools.query.operations.lookup import Unresolved
-from graphwright.graph_tools.query.program import Program, rewritten
+from graphwright.graph_tools.query.program import Program, rewritten, steps_of
 from graphwright.graph_tools.query.results import Nodes, answer_of, nodes_behind
 from graphwright.graph_tools.ranker.assuming import assumptions_of
 from graphwright.graph_tools.ranker.confidence import Inspection
@@ -116,6 +116,8 @@ class Ranker:
         vouched: bool = False,
     ) -> Ranking:
         """`found` is best first. If a lesson has `vouched` for the best, its faults raise no doubt."""
+        if not vouched:
+            found = self._without_longer_types(question, found) or found
         if found and "for_each" in found[0].draft.traits:
             question = replace(question, beyond=False)
         *shares, refusal = softmax(
@@ -160,6 +162,23 @@ class Ranker:
             ignored=[] if vouched else list(dict.fromkeys([*dropped, *seen.passed_over()])),
             assumptions=assumptions_of(seen),
         )
+
+    def _without_longer_types(self, question: ParsedQuestion, found: list[Found]) -> list[Found]:
+        """Where "planets" is the whole name of a type, it does not mean `dwarf planet`."""
+        said = {stem(token.key) for token in question.tokens}
+        types = [label for label in self.vocabulary.labels if label.kind == "type"]
+        whole = {label.words[-1] for label in types if len(label.words) == 1 and stem(label.words[0]) in said}
+        longer = {
+            label.name
+            for label in types
+            if label.words[1:] and label.words[-1] in whole and said.isdisjoint(map(stem, label.words[:-1]))
+        }
+        return [
+            item
+            for item in found
+            if not longer
+            or longer.isdisjoint(a for step in steps_of(item.draft.program) for a in step.arguments)
+        ]
 
     def _ambiguous(self, best: Found, found: list[Found]) -> Mention | None:
         """A name is ambiguous when a namesake fits the question as well and gives another answer."""

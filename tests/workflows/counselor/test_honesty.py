@@ -124,7 +124,7 @@ def test_a_refusal_tells_what_the_graph_lacks_from_what_was_not_understood(space
 
 
 def test_a_count_for_each_keeps_its_owners(space):
-    table = ask(space, "How many moons does each planet have?", min_confidence=0.6)["table"]
+    table = ask(space, "How many moons does each planet have?")["table"]
     assert table["columns"] == ["planet", "count"] and table["total"] == 8
     assert ["Mars", 2] in table["rows"] and ["Earth", 1] in table["rows"]
 
