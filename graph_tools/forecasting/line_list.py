@@ -46,6 +46,8 @@ class CaseTable:
     fades: bool
     own: bool
     """Whether the graph was made from this table, and so holds its later cases too."""
+    made_of_it: bool
+    """Whether its edges too are only the table's infectors. Then no node stands for the people at risk."""
 
     def run(self, length: float | None = None, until: int | None = None) -> Run:
         """Interval 0 holds the first onset. With `until`, it is as if the table ended with that interval."""
@@ -70,7 +72,7 @@ class CaseTable:
             pairs,
             unlisted,
             rows[np.isinf(table.onset)],
-            (self if self.own else table)._is_whole_graph(),
+            self.made_of_it or (self if self.own else table)._is_whole_graph(),
             self.fades,
             tuple(table._notes(graph, len(unlisted))),
         )

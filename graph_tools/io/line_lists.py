@@ -48,12 +48,14 @@ _STATUS = r"^((is|case|test|lab|pcr|final|epi|infection|current) )*({})$"
 _SURE_STATUS = _STATUS.format(
     "status|result|classification|def|definition|infected|positive|sick|ill|confirmed"
 )
-_MAYBE_STATUS = _STATUS.format("state|type|class|category|case")
+_MAYBE_STATUS = _STATUS.format("state|type|class|category|case|test|lab|pcr")
 _OUTCOME = r"outcome|^(vital |health |patient |current |case )?(status|state)$"
 
 _YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
-_OVER = r"^(recover(ed|y)?|cured|healed|removed|discharged|released|died|dead|death|deceased|r)$"
+_OVER = r"^(recover(ed|y)?|cured|healed|removed|discharged|released|survived|died|dead|death|deceased|r)$"
 _ONGOING = r"^(active|ongoing|ill|sick|(still|under|in) .*|hospitali[sz]ed|isolated|pending)$"
+_UNDECIDED = r"^(alive|living|unknown|missing|\?|-|)$"
+_PROVISIONAL, _NEGATIVE = "probable|suspect|possible", "^(negative|neg|not detected)$"
 _CLASSED = r"^(lab(oratory)? )?(confirmed|probable|suspect(ed)?|possible)( case)?$"
 _DISMISSED = r"^(ruled out|discarded|excluded|no(t a|n|t)? case)$"
 _CASE = "|".join(
@@ -136,10 +138,18 @@ def case_table(graph: Graph, records: Records, how: LineList, *, own: bool) -> C
             over[name] |= np.isin(_texts(records, name), list(_YES))
         for end in (end for end in ends if _like(end, "outcome")):
             times[end][_matches(records, name, _ONGOING)] = np.inf
-    outcomes = [name for name in outcomes if over[name].any()]
     never, start = np.full(len(records.rows), np.inf), times[onset]
     end = np.min([never, *(times[name] for name in ends)], axis=0)
     ended = np.any([np.isfinite(end), *over.values()], axis=0)
+    for name in (name for name in outcomes if _like(name, "outcome")):
+        for row in np.flatnonzero(
+            ~ended & (said >= 0) & ~_matches(records, name, f"{_ONGOING}|{_UNDECIDED}")
+        )[:1]:
+            raise InputError(
+                f"{records.place(int(row))}: the {name} {quoted(_texts(records, name)[row][:40])} may or "
+                "may not end the case. Write died, recovered or ongoing, or give --case-columns outcome=none."
+            )
+    outcomes = [name for name in outcomes if over[name].any()]
     node = next(iter(chosen.get("node", ())), None) or _node_column(
         graph, records, [*times, *others, *infector]
     )
@@ -148,13 +158,17 @@ def case_table(graph: Graph, records: Records, how: LineList, *, own: bool) -> C
         (infectors == ids) | np.isin([each.lower() for each in infectors], list(_BLANKS | _UNKNOWN))
     ] = ""
 
+    said = _reconciled(records, statuses, ids, start, said)
+    named = sum(bool(each) for each in _ids(records, "".join(infector)))
+    made_of_it = own and bool(infector) and graph.edge_count <= named
+    _check_infectors(None if made_of_it else graph, records, ids, infectors)
+
     # In a table of everyone, a blank onset means never. In one of cases, it means that it is not known.
     hints = [cells for name, cells in (others | times).items() if not _like(name, _ANYONE)]
     signs = np.isfinite(np.min([start, *hints], axis=0)) | (infectors != "")
     signs |= np.isin(ids.astype(str), infectors[infectors != ""].astype(str))
     if np.mean(~signs & (said == 0)) <= _MOST_UNDATED:
         part = _like(onset, "onset") and len(ids) < _MOST_NODES * graph.node_count and not own
-        made_of_it = own and graph.edge_count <= np.count_nonzero(infectors != "")
         signs |= ended | np.isfinite(np.min([never, *others.values()], axis=0))
         signs |= (part or made_of_it or _like(node, "case")) & (ids != "")
     rows = np.flatnonzero((said > 0) | ((said == 0) & signs))
@@ -165,11 +179,17 @@ def case_table(graph: Graph, records: Records, how: LineList, *, own: bool) -> C
         raise InputError(f"{records.place(int(early[0]))}: this node recovers before it is infected.")
     end[early] = np.inf
     _check_ids(graph, records, rows, ids[rows].tolist())
+    spare = [name for name in free if name not in (node, *times, *others, *infector, *outcomes)]
+    if not statuses and "status" not in chosen:
+        _check_results(records, spare, rows)
+    unused = _unused_dates(records, spare, onset, ask="end" not in chosen) if dated else []
     roles = zip(ROLES, ([node], [onset], ends, statuses, outcomes, infector), strict=True)
     played = [f"{role} {' and '.join(map(quoted, names))}" for role, names in roles if names]
     log.info(
         f"{records.origin}: {counted(len(rows), 'case')} in {counted(len(ids), 'row')}. The columns are: "
         f"{', '.join(played)}. --case-columns changes them."
+        + f" These dates are not used: {', '.join(map(quoted, unused))}."
+        * bool(unused)
     )
     return CaseTable(
         graph,
@@ -185,6 +205,7 @@ def case_table(graph: Graph, records: Records, how: LineList, *, own: bool) -> C
         recoveries=bool(ends or outcomes),
         fades=all(_like(name, _DEATH) for name in ends),
         own=own,
+        made_of_it=made_of_it,
     )
 
 
@@ -234,6 +255,75 @@ def verdicts(records: Records, statuses: Sequence[str], cases: Sequence[str] = (
             )
         said = np.where(own != 0, own, said)
     return said
+
+
+def _reconciled(records: Records, statuses: list[str], ids: Any, start: Floats, said: Floats) -> Floats:
+    """A later row can rule out a suspected case. A negative test on another day says nothing against one."""
+    if not (both := set(ids[said < 0]) & set(ids[said > 0])):
+        return said
+    said, doubtful, dismissed = (
+        said.copy(),
+        *(
+            np.any([_matches(records, name, words) for name in statuses], axis=0)
+            for words in (_PROVISIONAL, _DISMISSED)
+        ),
+    )
+    cases: dict[str, list[int]] = {node: [] for node in both}
+    for row in np.flatnonzero(said > 0).tolist():
+        cases.get(ids[row], []).append(row)
+    for no in np.flatnonzero(said < 0).tolist():
+        for yes in cases.get(ids[no], ()):
+            if yes < no and doubtful[yes]:
+                said[yes] = -1
+            elif start[no] == start[yes] or (yes < no and dismissed[no]):
+                raise InputError(
+                    f"{records.place(no)}: {quoted(ids[no][:100])} is no case here, but is in another row. "
+                    "Remove the row that is wrong."
+                )
+    return said
+
+
+def _check_infectors(graph: Graph | None, records: Records, ids: Any, infectors: Any) -> None:
+    """A word such as "community" is no person. `graph` is None if it has a node for whatever is named."""
+    listed = set(ids)
+    letters = set("".join(listed))
+    coded = any(map(str.isdigit, letters))
+    for row, name in enumerate(infectors):
+        like_an_id = name in listed or any(map(str.isdigit, name)) or (coded and set(name) <= letters)
+        if name and not like_an_id and (graph is None or graph.name_index.rows_of_ids([name])[0] < 0):
+            raise InputError(
+                f"{records.place(row)}: the infector {quoted(name[:100])} is no listed case, and may be no "
+                "person. Leave the cell blank if the infector is not known, or give that person a row."
+            )
+
+
+def _check_results(records: Records, names: list[str], rows: Any) -> None:
+    """Results under an unusual heading may be of this infection or of another."""
+    for name in names:
+        for row in rows[_matches(records, name, _NEGATIVE)[rows]][:1]:
+            raise InputError(
+                f"{records.place(int(row))}: {name} is negative, so this may be no case. Give --case-columns "
+                f"status={name} if that column decides it, or status=none."
+            )
+
+
+def _unused_dates(records: Records, names: list[str], onset: str, *, ask: bool) -> list[str]:
+    """A date that only some cases have, and never before the onset, may be their end."""
+    unused = []
+    for name in names:
+        try:
+            times, _ = _times(records, [onset, name])
+        except InputError:
+            continue
+        known, begun = np.isfinite(times[name]), np.isfinite(times[onset])
+        after = (times[name] >= times[onset])[known & begun]
+        if ask and after.size and after.all() and (begun & ~known).any():
+            raise InputError(
+                f"{records.origin}: the dates in {name} follow the onsets, and may be when cases ended. "
+                f"List all the ends, with commas, as in --case-columns end={name}, or give end=none."
+            )
+        unused += [name] * bool(known.any())
+    return unused
 
 
 def _chosen(records: Records, how: LineList) -> dict[str, list[str]]:

@@ -178,3 +178,31 @@ def test_origins_are_counted_and_a_missing_contact_is_none():
     graph.remove_edges_from((n, n + 1) for n in range(4, 89, 3))
     found = gw.find_sources(graph, [{"id": n, "onset": n} for n in range(60)])
     assert found["origins"] == ["0"] and len(found["unexplained"]) == 55
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"swab": ["positive", "negative"]}, "status=swab"),
+        ({"dod": ["2025-03-02", None]}, "end=dod"),
+        ({"outcome": ["RIP", None]}, "may or may not end"),
+        ({"infector": [None, "community"]}, "may be no person"),
+        ({"id": ["a", "a"], "status": ["confirmed", "ruled out"]}, "in another row"),
+    ],
+)
+def test_what_could_change_the_cases_is_asked_about(columns, words):
+    with pytest.raises(gw.InputError, match=words):
+        infected(pd.DataFrame({"id": ["a", "b"], "onset": ["2025-03-01", "2025-03-02"]} | columns))
+
+
+def test_a_later_row_or_a_test_rules_a_case_out():
+    rows = pd.DataFrame({"id": list("abb"), "onset": [0, 1, 1]})
+    assert infected(rows.assign(status=["confirmed", "suspected", "ruled out"])) == ["a"]
+    assert infected(rows[:2].assign(pcr=["positive", "negative"])) == ["a"]
+
+
+def test_a_ruled_out_row_is_not_the_population_at_risk():
+    rows = pd.DataFrame({"case_id": ["k1", "k3", "k2"], "onset": [0, 4, 3], "infector": [None, "k1", "k1"]})
+    rows["status"] = ["confirmed", "confirmed", "ruled out"]
+    whole, less = (gw.flow_predictor(each, model="none").invoke({"steps": 3}) for each in (rows, rows[:2]))
+    assert whole["new_cases"] == less["new_cases"] and whole["new_cases"][0] > 0
