@@ -14,3 +14,4 @@ class Spent(TypedDict):
     calls: int
     input_tokens: int
     output_tokens: int
+    cached_tokens: int

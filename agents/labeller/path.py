@@ -52,6 +52,6 @@ def new_path(node: str, sample: int, examples: list[str]) -> ReasoningPath:
         chances={},
         scores=[],
         failure=None,
-        usage=Spent(calls=0, input_tokens=0, output_tokens=0),
+        usage=Spent(calls=0, input_tokens=0, output_tokens=0, cached_tokens=0),
         seconds=0.0,
     )

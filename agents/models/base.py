@@ -44,13 +44,21 @@ class Usage:
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    """Of the input tokens, those that a provider read from its prompt cache."""
 
     def __add__(self, other: Usage) -> Usage:
         return Usage(
             self.calls + other.calls,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
         )
+
+    @property
+    def stored(self) -> tuple[int, int, int]:
+        """What is kept with a reply. A replay reads no provider's cache."""
+        return self.calls, self.input_tokens, self.output_tokens
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import astuple
 from typing import Any, Protocol, TypeVar
 
 from graphwright.agents.models.base import BadReply, Model, Reply, Usage
@@ -53,22 +52,23 @@ class CachedModel(WrappedModel):
         asked = ["score", prompt, list(request.options)] if request.schema is None else asked
         # Keys are not sorted: the order of a schema's properties is the order in which a model writes them.
         key = hashlib.sha256(json.dumps([self._identity, *asked]).encode()).hexdigest()
-        row = self._replies.find(key)
+        row, spent = self._replies.find(key), Usage()
         if row is None:
             try:
                 reply = call()
-                row = (json.dumps(reply.value), None, *astuple(reply.usage))
+                row, spent = (json.dumps(reply.value), None), reply.usage
             except BadReply as error:
-                row = (None, json.dumps(str(error)), *astuple(error.usage))
-            row = self._replies.store(key, row)
-        value, mistake, *counts = row
+                row, spent = (None, json.dumps(str(error))), error.usage
+            row = self._replies.store(key, (*row, *spent.stored))
+        value, mistake, calls, read, written = row
+        usage = Usage(calls, read, written, spent.cached_tokens)
         try:
             stored = json.loads(value if mistake is None else mistake)
         except (TypeError, ValueError):
             raise InputError(f"The reply cache {home_path(_FILE)} is damaged. Delete it.") from None
         if mistake is not None:
-            raise BadReply(stored, Usage(*counts))
-        return Reply(stored, Usage(*counts))
+            raise BadReply(stored, usage)
+        return Reply(stored, usage)
 
 
 class _ReplyFile:

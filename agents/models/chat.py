@@ -47,7 +47,9 @@ _COMPLAINTS = {
     "sampling": r"temperature|top_?p",
     "token limits": r"max_?(completion_?|output_?)?tokens|in the completion|\d output tokens",
     "structured output": r"response.format|output.(config|format)|schema|grammar|structured|\btool",
+    "prompt caching": r"cache_?(control|point)|caching",
 }
+_SYSTEM_BLOCKS = "system blocks"
 _ONE_SCHEMA = r"invalid schema|too (complex|large|many)"
 _REFUSED = ("content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "recitation")
 
@@ -103,9 +105,10 @@ class ChatModel:
         # A request needs an object at the top of its schema. A reply may follow that, or the prompt.
         sent = record(reply=schema) if "anyOf" in schema else schema
         accepted = schema if sent is schema else {"anyOf": [*schema["anyOf"], sent]}
+        wanted = ["structured output", "sampling", *(["token limits"] if self.limit_field else [])]
+        wanted += ["prompt caching"] if prompt.system and self._cached(prompt.system) else []
         message, usage = self._with_fallbacks(
-            ["structured output", "sampling", *(["token limits"] if self.limit_field else [])],
-            lambda features: self._ask(asked, sent, max_tokens, sampling, features),
+            wanted, lambda features: self._ask(asked, sent, max_tokens, sampling, features)
         )
         ending = finish_reason(message)
         if message.additional_kwargs.get("refusal") or ending in _REFUSED:
@@ -138,6 +141,8 @@ class ChatModel:
         self, prompt: Prompt, schema: JsonSchema, max_tokens: int, sampling: Sampling, features: set[str]
     ) -> tuple[AIMessage, Usage]:
         settings = self._sampling(sampling, features)
+        if "prompt caching" in features:
+            settings[_SYSTEM_BLOCKS] = self._cached(prompt.system)
         name = re.sub(r"[^A-Za-z0-9_-]", "_", prompt.role)[:64] or "reply"
         form = self._structured(without(schema, BOUNDS), name) if "structured output" in features else {}
         limit = self.limit_field
@@ -156,6 +161,15 @@ class ChatModel:
             message, more = self._send(prompt, settings, form)
             usage += more
         return message, usage
+
+    def _cached(self, system: str) -> list[Settings] | None:
+        """The system block with a breakpoint after it, for the providers that cache only when asked to."""
+        block = {"type": "text", "text": system}
+        if self._chat._llm_type.startswith("anthropic"):
+            return [block | {"cache_control": {"type": "ephemeral"}}]
+        if self._chat._llm_type == "amazon_bedrock_converse_chat":
+            return [block, {"cachePoint": {"type": "default"}}]
+        return None
 
     def _has_own_limit(self, limit: str) -> bool:
         names = {limit, "max_completion_tokens"}
@@ -187,6 +201,9 @@ class ChatModel:
 
     def _send(self, prompt: Prompt, settings: Settings, arguments: Settings) -> tuple[AIMessage, Usage]:
         """`settings` are fields of the chat model, and `arguments` those of one call."""
+        messages = messages_for(prompt)
+        if blocks := settings.get(_SYSTEM_BLOCKS):
+            messages[0] = SystemMessage(blocks)
         settings = {name: value for name, value in settings.items() if name in type(self._chat).model_fields}
         source = self._chat.model_copy(update=settings) if settings else self._chat
         # Half a JSON object is of no use, and servers often leave usage out of a stream.
@@ -199,7 +216,7 @@ class ChatModel:
         config = traced_as(prompt)
         if self._binding.config:
             config = merge_configs(ensure_config(), self._binding.config, config)
-        message = chat.invoke(messages_for(prompt), config, **bound | arguments)
+        message = chat.invoke(messages, config, **bound | arguments)
         return message, usage_of(prompt, message)
 
     def _generated(self, generate: Callable[[], ChatResult]) -> ChatResult:
@@ -284,7 +301,8 @@ def usage_of(prompt: Prompt, message: AIMessage) -> Usage:
     read = counted.get("input_tokens") or tokens_in(prompt.system, prompt.user)
     # Gemini's compatible endpoint counts thinking in the total alone.
     written = max(counted.get("output_tokens") or 0, (counted.get("total_tokens") or 0) - read)
-    return Usage(1, read, written or tokens_in(reply))
+    cached = counted.get("input_token_details", {}).get("cache_read") or 0
+    return Usage(1, read, written or tokens_in(reply), cached)
 
 
 def scores_for_choice(chosen: str, labels: list[str]) -> list[float]:

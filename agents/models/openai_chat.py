@@ -17,6 +17,8 @@ from graphwright.agents.models.ollama import check_whole
 from graphwright.agents.models.replies import without_thinking
 from graphwright.agents.models.retries import RETRIES
 
+_AZURE_RENAMED = "2024-09"
+"""The first version of Azure's API that has `max_completion_tokens`."""
 _TOP_LOGPROBS = 20
 _MIN_LABEL_PROBABILITY = 0.01
 """With less than this on all labels together, the model was starting to say something else."""
@@ -27,7 +29,10 @@ class OpenAIModel(ChatModel):
 
     def __init__(self, chat: Any, binding: Binding, timeout: float) -> None:
         retries = next(count for count in (binding.retries, chat.max_retries, RETRIES) if count is not None)
-        super().__init__(chat, replace(binding, retries=retries))
+        # Azure's client renames its own limit, and not a call's. Reasoning models refuse the former name.
+        is_azure = hasattr(chat, "azure_endpoint")
+        self._renames = is_azure and (chat.openai_api_version or "v1") >= _AZURE_RENAMED
+        super().__init__(chat, replace(binding, retries=retries, arguments=self._named(binding.arguments)))
         url = getattr(chat.root_client, "base_url", "")
         self._place = f"{self.name} at {url}"
         self.identity += f":{url}:{binding.own_temperature}"
@@ -35,6 +40,10 @@ class OpenAIModel(ChatModel):
             # A copy whose client tries once and always has a timeout. The user's own object is left as it is.
             client = chat.root_client.with_options(max_retries=0, timeout=chat.request_timeout or timeout)
             self._chat = chat.model_copy(update={"root_client": client, "client": client.chat.completions})
+
+    def _named(self, arguments: Settings) -> Settings:
+        names = {"max_tokens": "max_completion_tokens"} if self._renames else {}
+        return {names.get(name, name): value for name, value in arguments.items()}
 
     def _structured(self, schema: JsonSchema, name: str) -> Settings:
         form = {"name": name, "strict": True, "schema": schema}
@@ -78,7 +87,7 @@ class OpenAIModel(ChatModel):
 
     def _send(self, prompt: Prompt, settings: Settings, arguments: Settings) -> tuple[AIMessage, Usage]:
         # As arguments, because the client then drops those that it knows a model to reject.
-        message, usage = super()._send(prompt, {}, {**settings, **arguments, "stream": False})
+        message, usage = super()._send(prompt, {}, self._named({**settings, **arguments, "stream": False}))
         if message.response_metadata.get("system_fingerprint") == "fp_ollama":
             check_whole(prompt, usage.input_tokens)
         return message, usage

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -119,7 +118,7 @@ class Ledger:
 
     def charge(self, usage: Usage) -> None:
         """For replies that are kept elsewhere, so that a resumed run's budget still counts them."""
-        self._run("INSERT INTO replies VALUES (hex(randomblob(16)), NULL, NULL, ?, ?, ?)", *astuple(usage))
+        self._run("INSERT INTO replies VALUES (hex(randomblob(16)), NULL, NULL, ?, ?, ?)", *usage.stored)
 
     def find(self, key: str) -> Any:
         rows = self._run(

@@ -5,6 +5,7 @@ import math
 import socket
 import sys
 import traceback
+from dataclasses import replace
 
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
@@ -16,6 +17,7 @@ from standins import Response, completion, failure
 import graphwright as gw
 from graphwright.agents.models import load_model
 from graphwright.agents.models.base import BadReply, Prompt, Sampling, Usage
+from graphwright.agents.models.cache import CachedModel
 from graphwright.agents.models.failures import ContextOverflow, PassingFailure
 from graphwright.agents.models.rehearsal import _filled
 from graphwright.agents.schemas import many, one_of, record, text
@@ -244,9 +246,59 @@ def test_claude_may_think(recwarn):
     with hosting(provider := PROVIDERS["anthropic"], lambda body: good(provider)) as server:
         from langchain_anthropic import ChatAnthropic
 
-        chat = ChatAnthropic(model="claude-sonnet-4-5", max_tokens=4000)
+        chat = ChatAnthropic(model="claude-sonnet-4-6", max_tokens=4000)
         assert write(load_model(chat.bind(thinking={"type": "enabled", "budget_tokens": 2000}))).value == GOOD
     assert server.requests[0]["thinking"]["budget_tokens"] == 2000 and "tool_choice" not in server.requests[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "mark", "read"),
+    [
+        ("anthropic", "cache_control", "cache_read_input_tokens"),
+        ("bedrock", "cachePoint", "cacheReadInputTokens"),
+    ],
+)
+def test_the_system_block_is_cached_and_counted(name, mark, read):
+    reply = good(provider := PROVIDERS[name])
+    reply.body["usage"] |= {read: 900} | ({"totalTokens": 915} if name == "bedrock" else {})
+    with hosting(provider, lambda body: reply) as server:
+        model = CachedModel(load_model(provider.spec))
+        assert [write(model).usage, write(model).usage] == [Usage(1, 910, 5, 900), Usage(1, 910, 5, 0)]
+    [body] = server.requests
+    assert body["system"][0]["text"] == PROMPT.system and mark in body["system"][-1]
+    assert mark not in json.dumps(body["messages"])
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Response(
+            403,
+            {"message": "Your request did not allow prompt caching."},
+            {"x-amzn-ErrorType": "AccessDeniedException"},
+        ),
+        PROVIDERS["bedrock"].error(400, "extraneous key [cachePoint] is not permitted"),
+    ],
+)
+def test_a_model_that_cannot_cache_is_asked_once(refusal):
+    provider = PROVIDERS["bedrock"]
+    with hosting(provider, lambda body: refusal if body["system"][1:] else good(provider)) as server:
+        model = load_model(provider.spec)
+        assert write(model).value == write(model).value == GOOD
+    assert (len(server.requests), model.unsupported) == (3, {"prompt caching"})
+
+
+@pytest.mark.parametrize(
+    ("version", "limit"), [("2024-10-21", "max_completion_tokens"), ("2024-06-01", "max_tokens")]
+)
+def test_azure_gets_the_limit_by_the_name_that_its_version_takes(version, limit):
+    provider = PROVIDERS["azure"]
+    provider = replace(provider, variables=provider.variables | {"OPENAI_API_VERSION": version})
+    with hosting(provider, lambda body: completion("A") if body.get("logprobs") else good()) as server:
+        write(model := load_model(provider.spec))
+        model.score(PROMPT, ["red", "blue"])
+    limits = [{k: v for k, v in body.items() if k.startswith("max_")} for body in server.requests]
+    assert limits == [{limit: 356}, {limit: 1}]
 
 
 LONG = Prompt("planner", "", "A long line of text. " * 2000)

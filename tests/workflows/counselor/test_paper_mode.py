@@ -19,7 +19,7 @@ def test_a_rejected_answer_leads_to_a_reflection_and_a_corrected_attempt(space):
     attempt = ["planner", "thought", "executor", "planner", "reflector"]
     assert [role_of(body) for body in server.requests] == [*attempt, "reflector", *attempt]
     assert (result["answer"], result["grounded"]) == (["Christiaan Huygens"], True)
-    assert result["usage"] == {"calls": 11, "input_tokens": 110, "output_tokens": 55}
+    assert result["usage"] == {"calls": 11, "input_tokens": 110, "output_tokens": 55, "cached_tokens": 0}
     second_plan = text_of(server.requests[6])
     assert (
         all(stage in second_plan for stage in REFLECTION.values()) and 'r1 = retrieve("Titan")' in second_plan
