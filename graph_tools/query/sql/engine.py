@@ -151,7 +151,8 @@ def _needed(query: exp.Query, view: View, views: Mapping[str, View]) -> Sequence
     columns = [c for c in view.columns.values() if not c.extra or _is_asked_for(c.name, query, view, views)]
     stars = (star for star in query.find_all(exp.Star, exp.Columns) if not isinstance(star.parent, exp.Count))
     renamed = any(table.alias_column_names for table in query.find_all(exp.Table))
-    if any(stars) or renamed or any(join.method for join in query.find_all(exp.Join)):
+    implied = query.find(exp.Pivot) or any(join.method for join in query.find_all(exp.Join))
+    if any(stars) or renamed or implied:
         return columns
     named = {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
     return [column for column in columns if column.name.lower() in named] or columns[1:2] or columns

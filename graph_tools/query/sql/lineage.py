@@ -56,6 +56,8 @@ class Lineage:
                 Output(a.name, exp.column(a.name), a.origins | b.origins)
                 for a, b in zip(left, self.outputs(query.expression), strict=False)
             ]
+        if isinstance(query, exp.Pivot):
+            return list(self._offered(query, ""))
         if isinstance(query, exp.Unnest):
             return [Output("unnest", part, self.origins(part)) for part in query.expressions]
         found: list[Output] = []
@@ -67,7 +69,7 @@ class Lineage:
         return found
 
     def _of_column(self, column: exp.Column) -> Origins:
-        name, query = column.name.lower(), column.find_ancestor(exp.Select, exp.SetOperation)
+        name, query = column.name.lower(), column.find_ancestor(exp.Select, exp.SetOperation, exp.Pivot)
         while query is not None:
             offered = [o for o in self._offered(query, column.table, extra=False) if o.name.lower() == name]
             offered = offered or [o for o in self._offered(query, column.table) if o.name.lower() == name]
@@ -95,6 +97,8 @@ class Lineage:
             elif cte := definition_of(source):
                 columns = [(o.name, o.origins) for o in self.outputs(cte.this)]
                 names = names or cte.alias_column_names
+            elif not isinstance(source.this, exp.Identifier):
+                columns = [(name, frozenset()) for name in names]
             else:
                 view = self._views[source.name.lower()]
                 own = (c for c in view.columns.values() if extra or not c.extra)
@@ -116,7 +120,9 @@ def handed_on(node: exp.Expr | None) -> list[exp.Expr]:
 
 
 def _sources(query: exp.Expr) -> Iterator[exp.Expr]:
-    for clause in filter(None, [query.args.get("from_"), *(query.args.get("joins") or ())]):
+    # PIVOT as a statement holds its own table.
+    first = query if isinstance(query, exp.Pivot) and query.this else query.args.get("from_")
+    for clause in filter(None, [first, *(query.args.get("joins") or ())]):
         source = clause.this
         while isinstance(source, exp.Subquery) and isinstance(source.this, exp.Table):
             source = source.this

@@ -77,6 +77,8 @@ class _Tracer:
     def codes(self, query: exp.Query) -> tuple[Indices, bool]:
         if any(clause.recursive for clause in query.find_all(exp.With)):
             raise _Untraceable("the query is recursive")
+        if query.find(exp.Pivot):
+            raise _Untraceable("the query has a pivot")
         query = _inlined(query)
         codes, whole = self._run(query)
         # A value or a list that the rows were compared with has grounds of its own.
@@ -146,7 +148,9 @@ class _Tracer:
             if isinstance(source, exp.Subquery):
                 source.set("this", self._carrying(source.this))
                 lists.append(f"coalesce({alias}.{_BEHIND}, [])")
-            elif isinstance(source, exp.Table) and self.views[source.name].holds != "result":
+            elif not isinstance(source, exp.Table) or not isinstance(source.this, exp.Identifier):
+                continue
+            elif self.views[source.name].holds != "result":
                 read = {c.name for c in select.find_all(exp.Column) if c.table == source.alias_or_name}
                 lists.append(f"[{alias}.{_ROW} + {len(self.uses) * _SPAN}]")
                 self.uses.append((self.views[source.name], read))

@@ -44,9 +44,16 @@ def _with_amounts(data: pa.Table) -> pa.Table:
 
 def _settle_order(query: exp.Query) -> None:
     """Groups and ties have no order of their own, and a program must give the same rows every time."""
+    order = query.args.get("order")
+    if order is None and isinstance(query, exp.Union) and not query.args.get("distinct"):
+        # UNION ALL gives its parts in turn, which is how a total is put last.
+        for side in ("this", "expression"):
+            _settle_order(part := query.args[side].unnest())
+            if part.parent is query and part.args.get("order"):
+                query.set(side, exp.Subquery(this=part))
+        return
     if query.is_star or any(isinstance(part.unalias(), exp.Explode) for part in query.selects):
         return
-    order = query.args.get("order")
     if order is None and not (
         isinstance(query, exp.SetOperation) or query.args.get("group") or query.args.get("distinct")
     ):

@@ -18,15 +18,14 @@ from graphwright.graph_tools.graph.source_tables import mixed
 from graphwright.graph_tools.query.allowance import in_turn
 from graphwright.graph_tools.query.results import ANSWER_LIMIT
 from graphwright.graph_tools.query.sql import engine
-from graphwright.graph_tools.query.sql.checking import FUNCTIONS
 from graphwright.graph_tools.query.sql.engine import OverLimit, check_size, headings
+from graphwright.graph_tools.query.sql.functions import known_functions
 from graphwright.graph_tools.query.sql.source_views import Source
 from graphwright.graph_tools.query.sql.tables import Column
 from graphwright.graph_tools.stopping import STOP, check_stop
 
 _OWN_FUNCTIONS = """-> ->> char current_date current_time current_timestamp datetime glob iif json_group_array
 json_group_object julianday like printf quote time total unicode unixepoch"""
-_FUNCTIONS = FUNCTIONS | set(_OWN_FUNCTIONS.split())
 _TABLE_FUNCTIONS = ("json_each", "json_tree")
 _AFFINITIES = {"INT": "INT", "CHAR|CLOB|TEXT": "TEXT", "BLOB|^$|^ANY$": "BLOB", "REAL|FLOA|DOUB": "REAL"}
 _ROWS = 8192
@@ -92,13 +91,14 @@ def _prepare(database: sqlite3.Connection, text: str, sources: Sequence[Source])
     """Fills the columns that the query reads, and leaves the connection able to do nothing but read them."""
     tables = {source.origin["name"].lower(): source for source in sources}
     read: dict[str, set[str]] = defaultdict(set)
+    functions = known_functions().pure | set(_OWN_FUNCTIONS.split())
 
     def allow(action: int, table: str | None, name: str | None, *_: object) -> int:
         if action == sqlite3.SQLITE_READ:
             read[own := (table or "").lower()].add((name or "").lower())
             allowed = own in tables or not own.startswith(("sqlite_", "pragma_", "dbstat"))
         elif action == sqlite3.SQLITE_FUNCTION:
-            allowed = (name or "").lower() in _FUNCTIONS
+            allowed = (name or "").lower() in functions
         else:
             allowed = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_RECURSIVE)
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY

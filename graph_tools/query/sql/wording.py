@@ -77,6 +77,8 @@ def _said(node: exp.Expr) -> str:
     if test := _test(node, denied=False):
         return test
     match node:
+        case exp.Table() | exp.Subquery() if node.args.get("pivots"):
+            return _as_written(node)
         case exp.Select() | exp.SetOperation() | exp.Subquery():
             return _query(node)
         case exp.Star() | exp.Max() | exp.Min() if any(v for k, v in node.args.items() if k != "this"):
@@ -113,7 +115,9 @@ def _said(node: exp.Expr) -> str:
                 said["this"] = f"({said['this']})"
             return _tidied(form, said)
     elif isinstance(node, exp.Func) and not isinstance(node, exp.Case | exp.Binary):
-        name = _words(node.name if isinstance(node, exp.Anonymous) else node.sql_name())
+        name = _words(
+            node.name if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc) else node.sql_name()
+        )
         arguments = list(node.iter_expressions())
         return f"the {name} of {_listed(arguments)}" if arguments else f"the {name}"
     return _as_written(node)
