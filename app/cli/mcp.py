@@ -12,6 +12,9 @@ def register(commands: options.Commands) -> None:
     summary = "offer the tools and workflows to an MCP client, on stdio"
     parser = options.command(commands, "mcp", _run, summary, "mcp space/ --model none")
     options.add_graph(parser)
+    parser.add_argument(
+        "--operations", action="store_true", help="also offer every single operation as a tool"
+    )
     add_services(parser)
 
 
@@ -19,4 +22,4 @@ def _run(arguments: argparse.Namespace) -> None:
     from graphwright.api.services import services_for
     from graphwright.server.mcp import serve_stdio
 
-    serve_stdio(services_for(**service_settings(arguments)))
+    serve_stdio(services_for(**service_settings(arguments)), operations=arguments.operations)
