@@ -28,6 +28,7 @@ from graphwright.cli import (
     serve,
     teach,
 )
+from graphwright.cli.helping import Parser
 from graphwright.cli.terminal import showing_messages, tell
 from graphwright.cli.tracing import finish_tracing, watching_tracing
 from graphwright.graph_tools.errors import GraphwrightError, InputError
@@ -110,7 +111,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser: argparse.ArgumentParser = Parser(
         prog="graphwright",
         description="Language-model agents for your own graph, with answers that you can check.",
         epilog="Example:\n  graphwright demo",

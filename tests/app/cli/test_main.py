@@ -33,9 +33,16 @@ finally:
 
 @pytest.mark.parametrize("command", PARSERS)
 def test_help_has_an_example_of_this_command_that_parses(command):
-    example = PARSERS[command].format_help().partition("Example:\n")[2].strip()
+    example = PARSERS[command].format_help().partition("Example:\n")[2].partition("\n")[0].strip()
     assert example.startswith(command)
     assert callable(parse(shlex.split(example)[1:]).run)
+
+
+@pytest.mark.parametrize("command", [name for name, parser in PARSERS.items() if not parser._subparsers])
+def test_help_leads_with_a_few_flags_and_leaves_none_out(command):
+    first, _, rest = PARSERS[command].format_help().partition("\nmore options")
+    assert first.count("\n  --") <= 9
+    assert all(flag in first + rest for flag in PARSERS[command]._option_string_actions)
 
 
 def test_a_flag_takes_the_same_kind_of_value_in_every_command():
