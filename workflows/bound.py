@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any
 
@@ -47,6 +48,22 @@ class Workflow(CompiledStateGraph[Any, Any, Any, Any]):
             self._whole(input), _as_given(config), **self._bound(options)
         )
         return stream
+
+    def transform(
+        self, input: Iterator[Any], config: RunnableConfig | None = None, **options: Any
+    ) -> Iterator[Any]:
+        """In a chain that streams, the next link gets the result, and not each node's update."""
+        yield from deque(super().transform(input, config, **self._results() | options), 1)
+
+    async def atransform(
+        self, input: AsyncIterator[Any], config: RunnableConfig | None = None, **options: Any
+    ) -> AsyncIterator[Any]:
+        states = [state async for state in super().atransform(input, config, **self._results() | options)]
+        for state in states[-1:]:
+            yield state
+
+    def _results(self) -> dict[str, Any]:
+        return {"stream_mode": "values", "output_keys": self.output_channels}
 
     async def abatch(
         self, inputs: list[Any], config: Any = None, *, return_exceptions: bool = False, **options: Any

@@ -31,19 +31,24 @@ def told(error: GraphwrightError, services: Services) -> tuple[int, str]:
 def public_event(sent: Any) -> Any:
     """An event or a patch of a run's log, less the model's name and the text of exceptions."""
     if isinstance(sent, dict) and sent.keys() == {"ops"}:
-        return {"ops": [_public_patch(patch) for patch in sent["ops"]]}
+        return {"ops": [part for patch in sent["ops"] for part in _public_patch(patch)]}
     if isinstance(sent, dict) and {"event", "run_id", "data"} <= sent.keys():
         return _unnamed(sent) | ({"data": {"error": _FAILED}} if "error" in sent["data"] else {})
     return sent
 
 
-def _public_patch(patch: dict[str, Any]) -> dict[str, Any]:
+def _public_patch(patch: dict[str, Any]) -> list[dict[str, Any]]:
     match patch["path"].split("/"):
         case ["", "logs", _]:
-            return patch | {"value": _unnamed(patch["value"])}
+            run = _unnamed(patch["value"])
+            if run["type"] != "tool":
+                return [patch | {"value": run}]
+            # RemoteRunnable takes any object of this type for a ToolMessage, so the type follows by itself.
+            typed = {"op": "add", "path": f"{patch['path']}/type", "value": run.pop("type")}
+            return [patch | {"value": run}, typed]
         case ["", "logs", _, "error"] | ["", "error"]:
-            return patch | {"value": _FAILED}
-    return patch
+            return [patch | {"value": _FAILED}]
+    return [patch]
 
 
 def _unnamed(run: dict[str, Any]) -> dict[str, Any]:

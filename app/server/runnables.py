@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import logging
 import re
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request
+from langchain_core.runnables import AddableDict, RunnableConfig
 from langserve import add_routes
 from langserve.serialization import WellKnownLCSerializer
 
 from graphwright.api.services import Services
 from graphwright.server.limits import BATCH_AT_ONCE
 from graphwright.server.privacy import public_event
+from graphwright.workflows.bound import Workflow
 from graphwright.workflows.counselor.state import Answer, Question
 from graphwright.workflows.flow.state import Prediction, Snapshot
 from graphwright.workflows.labeller.state import Labelled, NodeToLabel
@@ -34,13 +38,33 @@ class _Serializer(WellKnownLCSerializer):  # type: ignore[misc]
         return bytes(super().dumps(public_event(sent)))
 
 
+class _Served(Workflow):
+    """LangChain's clients add up a stream's chunks, so these add up to the result: steps, then the rest."""
+
+    def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
+        if "stream_mode" in options:
+            return super().astream(input, config, **options)
+        states = super().astream(input, config, **self._results() | options)
+        return _in_parts(states, "trace" if "trace" in self.output_channels else "steps")
+
+
+async def _in_parts(states: Any, key: str) -> AsyncIterator[dict[str, Any]]:
+    sent, state = 0, {}
+    async with aclosing(states):
+        async for state in states:
+            if new := state.get(key, [])[sent:]:
+                sent += len(new)
+                yield AddableDict({key: new})
+    yield AddableDict(state | {key: []})
+
+
 def workflow_routes(services: Services) -> APIRouter:
     logging.getLogger("sse_starlette.sse").addFilter(_is_not_a_hang_up)
     router = APIRouter()
     for name, workflow in services.workflows.items():
         add_routes(
             router,
-            workflow,
+            _Served(**vars(workflow)),
             path=f"/{name}",
             input_type=_TYPES[name][0],
             output_type=_TYPES[name][1],

@@ -42,7 +42,7 @@ async function complaint(response) {
 
 export const request = async (path, body, signal) => (await send(path, body, signal)).json();
 
-/** Runs a workflow. Each event holds what one node changed, and `onstate` gets the merged state. */
+/** Runs a workflow. Events bring new steps and at last the rest of the result, and `onstate` gets the merged state. */
 export async function runWorkflow(name, input, signal, onstate) {
   const response = await send(`${name}/stream`, { input }, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -59,7 +59,10 @@ export async function runWorkflow(name, input, signal, onstate) {
       const kind = field("event: ");
       if (kind === "end") return state;
       if (kind === "error") throw new Error(JSON.parse(field("data: ")).message);
-      if (kind === "data") onstate(Object.assign(state, ...Object.values(JSON.parse(field("data: ")))));
+      if (kind !== "data") continue;
+      const part = JSON.parse(field("data: "));
+      for (const key in part) state[key] = key in state ? [...state[key], ...part[key]] : part[key];
+      onstate(state);
     }
   }
 }

@@ -42,19 +42,45 @@ def test_ask_by_invoke_batch_stream_and_events(url):
     assert ask.invoke(ASKED | {"settled": True, "answer": ["mine"]})["answer"] == [titles["n7"]]
     answers = ask.batch([{"question": f"What is the title of n{n}?", "qid": n} for n in (1, 2)])
     assert [(a["qid"], a["answer"]) for a in answers] == [(1, [titles["n1"]]), (2, [titles["n2"]])]
-    assert [next(iter(update)) for update in ask.stream(ASKED)] == [
-        "prepare",
-        "planner",
-        "thought",
-        "executor",
-        "reflector",
-        "finish",
-    ]
+    *steps, last = ask.stream(ASKED)
+    assert [list(chunk) for chunk in steps] == [["steps"]] * len(steps) and steps
+    assert last["answer"] == [titles["n7"]]
 
     async def events():
         return [(event["event"], event["name"]) async for event in ask.astream_events(ASKED, version="v2")]
 
     assert ("on_tool_end", "retrieve") in asyncio.run(events())
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("ask", ASKED),
+        ("classify", {"node": "n40"}),
+        ("flow", {"direction": "forward", "nodes": ["n1"], "interval": 0, "steps": 1}),
+    ],
+)
+def test_streams_add_up_to_the_result(url, name, given):
+    workflow = remote(url, name)
+    result = workflow.invoke(given)
+    assert list((workflow | (lambda whole: whole)).stream(given)) == [result]
+
+    async def logged():
+        patches = [patch async for patch in workflow.astream_log(given)]
+        return sum(patches[1:], patches[0]).state
+
+    state = asyncio.run(logged())
+    assert state["final_output"] == result
+    assert name != "ask" or state["logs"]["retrieve"]["type"] == "tool"
+
+
+def test_a_chain_in_this_process_streams_the_result_too(space):
+    chain = gw.graph_counselor(space, "none") | (lambda result: result["answer"])
+
+    async def streamed():
+        return [chunk async for chunk in chain.astream("Who discovered Titan?")]
+
+    assert list(chain.stream("Who discovered Titan?")) == asyncio.run(streamed()) == [["Christiaan Huygens"]]
 
 
 def test_classify_and_flow(url):
