@@ -63,4 +63,6 @@ def test_the_dependencies_are_the_libraries_that_are_imported():
     assert [module for module, names in sources.items() if not names & declared] == []
     # LangChain imports the first by name, and LangServe the second without declaring it.
     # The third comes with sentence-transformers, but only from this version does it load weights safely.
-    assert declared - set().union(*sources.values()) == {"langchain-openai", "sse-starlette", "torch"}
+    # The commands call the fourth once LangChain has imported it.
+    unimported = {"langchain-openai", "sse-starlette", "torch", "langsmith"}
+    assert declared - set().union(*sources.values()) == unimported
