@@ -44,7 +44,9 @@ def register(commands: options.Commands) -> None:
         metavar=("NODE", "LABEL"),
         help="correct or confirm a label, and keep it in the memory; may be repeated",
     )
-    instead.add_argument("--undo", nargs="+", action="extend", metavar="NODE", help="take corrections back")
+    instead.add_argument(
+        "--uncorrect", nargs="+", action="extend", metavar="NODE", help="take corrections back"
+    )
     instead.add_argument("--corrections", action="store_true", help="list the corrections")
     parser.add_argument("--new-class", action="store_true", help="with --correct, allow a new class")
     parser.add_argument("--report", metavar="FILE", help="with --explain, also write an HTML page")
@@ -66,9 +68,11 @@ def _run(arguments: argparse.Namespace) -> int:
         check_output(path, arguments.graph, arguments.classes)
     if arguments.new_class and not arguments.correct:
         raise InputError("--new-class goes with --correct NODE LABEL.")
-    if arguments.out and (arguments.correct or arguments.undo):
-        raise InputError("--out does not go with --correct or --undo. Write the labels in a second command.")
-    correcting = arguments.correct or arguments.undo or arguments.corrections
+    if arguments.out and (arguments.correct or arguments.uncorrect):
+        raise InputError(
+            "--out does not go with --correct or --uncorrect. Write the labels in a second command."
+        )
+    correcting = arguments.correct or arguments.uncorrect or arguments.corrections
     if arguments.explain is None and not (arguments.suggest or arguments.suspects or correcting):
         from graphwright.cli.classify_batch import label_all
 
@@ -133,12 +137,12 @@ def _correct(job: ClassifyJob, arguments: argparse.Namespace) -> None:
         write_table(arguments, header, ([*map(each.get, header)] for each in kept.all()))
         return
     done = (
-        kept.undo(arguments.undo)
-        if arguments.undo
+        kept.undo(arguments.uncorrect)
+        if arguments.uncorrect
         else kept.keep(arguments.correct, new_class=arguments.new_class)
     )
     for each in done:
-        said = f"{'Took back' if arguments.undo else 'Kept'} {each['id']}: {each['label']}"
+        said = f"{'Took back' if arguments.uncorrect else 'Kept'} {each['id']}: {each['label']}"
         show(json_line(each) if arguments.json else one_line(said))
 
 

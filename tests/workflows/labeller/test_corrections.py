@@ -101,8 +101,8 @@ def test_the_command_keeps_corrections_out_of_the_file_and_of_scores(cli, tmp_pa
     assert (folder / "nodes.csv").read_bytes() == content
 
     moved = folder.rename(tmp_path / "moved")
-    assert cli("classify", moved, "--undo", suspect["id"])[0] == 0
-    assert "no correction" in cli("classify", moved, "--undo", "n20", "n21")[2]
+    assert cli("classify", moved, "--uncorrect", suspect["id"])[0] == 0
+    assert "no correction" in cli("classify", moved, "--uncorrect", "n20", "n21")[2]
     assert list(rows_of(cli("classify", moved, "--corrections")[1])) == ["n20"]
     cli("classify", moved, "--correct", "n20", "music", "--memory", "kept")
     scored = cli("eval", "classify", moved, "--memory", "kept", "--json", *NONE)[1]
