@@ -85,7 +85,9 @@ def serve_stdio(services: Services, *, operations: bool = False) -> None:
                 await anyio.sleep(_HEARTBEAT)
                 await report("Still working.")
 
-        from_thread = partial(anyio.from_thread.run, report)
+        def from_thread(message: str) -> None:
+            anyio.from_thread.run(report, message)
+
         call = partial(_call, services, offers, request.name, request.arguments or {}, from_thread)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(keep_alive)

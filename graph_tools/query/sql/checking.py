@@ -9,10 +9,9 @@ import logging
 from collections.abc import Iterator, Mapping
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.dialects.dialect import DialectType
 from sqlglot.errors import ErrorLevel, ParseError
-from sqlglot.tokens import TokenType
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.operations.base import listed, quoted

@@ -7,7 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import duckdb
@@ -37,6 +37,7 @@ _LOCKED: dict[str, Any] = {
     "temp_directory": "",
     "enable_external_access": False,
 }
+_IDLE: dict[str, list[Any]] = {}
 
 
 class OverLimit(ProgramError):
@@ -74,7 +75,9 @@ def every_row(query: exp.Query, views: Mapping[str, View], *, exactly: bool = Fa
 def _running(
     query: exp.Query, views: Mapping[str, View], extra: Mapping[str, Column] | None, seconds: float | None
 ) -> Iterator[Any]:
-    with sandbox(views, seconds) as (database, _):
+    # A table with types of its own is made a view, which would outlast the connection.
+    is_plain = not any(column.exact for view in views.values() for column in view.columns.values())
+    with sandbox(views, seconds, reuse=is_plain and not is_large(views)) as (database, _):
         for name, view in views.items():
             columns = [*_needed(query, view, views), *([extra[name]] if extra and name in extra else [])]
             _register(database, name, Stream(view, columns))
@@ -82,18 +85,22 @@ def _running(
 
 
 @contextmanager
-def sandbox(views: Mapping[str, View], seconds: float | None) -> Iterator[tuple[Any, threading.Event]]:
+def sandbox(
+    views: Mapping[str, View], seconds: float | None, *, reuse: bool = False
+) -> Iterator[tuple[Any, threading.Event]]:
     """An empty, locked database for a query on these tables, and the sign that its time is up."""
     # One thread keeps the order of sums, and so their last digits, the same in every run.
     threads = {} if is_large(views) else {"threads": 1}
     settings = {"memory_limit": f"{MEGABYTES * share():f}MB", **threads, **_LOCKED}
     zones = {c.exact.zone for view in views.values() for c in view.columns.values() if c.exact} - {None}
     seconds = seconds or SECONDS
-    with duckdb.connect(config=settings) as database, _interrupting(database, seconds) as interrupted:
+    opened = _reused(settings) if reuse else duckdb.connect(config=settings)
+    with opened as database, _interrupting(database, seconds) as interrupted:
         try:
             for zone in zones:
                 database.execute("SET TimeZone = ?", [zone])
-            database.execute("SET lock_configuration = true")
+            if not reuse:
+                database.execute("SET lock_configuration = true")
             yield database, interrupted
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             check_stop()
@@ -105,6 +112,27 @@ def sandbox(views: Mapping[str, View], seconds: float | None) -> Iterator[tuple[
                     f"The query needs more than the limit of {MEGABYTES:,} MB of memory."
                 ) from None
             raise ProgramError(_explained(error, views)) from None
+
+
+@contextmanager
+def _reused(settings: dict[str, Any]) -> Iterator[Any]:
+    """Starting DuckDB takes longer than a small query. The tables go with the connection that had them.
+
+    An instance serves one query at a time, so that its limit on memory is that query's own.
+    """
+    idle, started = _IDLE.setdefault(settings["memory_limit"], []), time.monotonic()
+    with ExitStack() as closing:
+        try:
+            instance = idle.pop()
+        except IndexError:
+            instance = duckdb.connect(config=settings)
+            instance.execute("SET lock_configuration = true")
+        closing.enter_context(instance)
+        with instance.cursor() as connection:
+            yield connection
+        if time.monotonic() - started < 1:  # A longer query may have left it holding much memory.
+            closing.pop_all()
+            idle.append(instance)
 
 
 def _register(database: Any, name: str, stream: Stream) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 import graphwright as gw
 from graphwright.graph_tools.query.sql import engine
+from graphwright.graph_tools.query.sql.checking import parse_query
 from graphwright.graph_tools.query.sql.wording import query_in_words
 
 ITEMS = [("a", "x", 3, "9"), ("b", "y", 5, "100"), ("c", "x", 8, "20")]
@@ -129,3 +130,16 @@ def test_a_series_is_held_to_the_limits(shop, monkeypatch):
     monkeypatch.setattr(engine, "SECONDS", 0.2)
     with pytest.raises(gw.InputError, match=r"0\.2 seconds"):
         gw.sql(shop, "SELECT sum(n) FROM range(1000000000000000) t(n)")
+
+
+def test_a_query_leaves_nothing_for_the_next(shop):
+    def bare(query):
+        return engine.execute(parse_query(query), {})[0].column(0).to_pylist()
+
+    for _ in range(2):
+        rows(shop, "PIVOT item ON kind USING sum(size)")
+        assert bare("SELECT view_name FROM duckdb_views() WHERE NOT internal") == []
+        assert bare("SELECT type_name FROM duckdb_types() WHERE NOT internal") == []
+        assert bare("SELECT current_setting('lock_configuration')") == [True]
+        assert bare("SELECT current_setting('enable_external_access')") == [False]
+    assert any(engine._IDLE.values())
