@@ -121,7 +121,7 @@ def test_plans_are_operations_that_a_capable_model_can_answer_from():
     operation = 'try_plan(close="class=PC", infected=retrieve("a"), beta=1, steps=5)'
     query = "SELECT cases_prevented FROM input1 WHERE plan = 'the plan'"
     with scripted(querying(query, operation), judging()) as (model, server):
-        asked = {"question": "How much would closing class PC help, if a is infected?"}
+        asked = {"question": "How much would closing class PC help, if a is infected?", "min_confidence": 0}
         result = gw.graph_counselor(school(), model=model, memory=False).invoke(asked)
     assert "- try_plan(close?" in text_of(server.requests[0])
     assert [float(item) for item in result["answer"]] == [4]
