@@ -16,7 +16,7 @@ from graphwright.graph_tools.query.allowance import in_turn
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import MAX_LENGTH
 from graphwright.server.teaching import check_allowed
-from graphwright.views import scenes, searching
+from graphwright.views import edges, scenes, searching
 from graphwright.views.assets import assets
 from graphwright.views.overview import Overview
 from graphwright.views.report import report_frame
@@ -40,6 +40,16 @@ class SomeNodes(BaseModel):
     ids: list[Text] = Field(max_length=2000)
 
 
+class Drawn(BaseModel):
+    ids: list[Text] = Field(max_length=scenes.SPREAD_NODES)
+
+
+class EdgePage(OneNode):
+    relation: Text
+    direction: edges.Direction
+    skip: int = Field(0, ge=0)
+
+
 class SpreadRequest(BaseModel):
     known: list[Text] = Field(max_length=scenes.SPREAD_NODES)
     likely: list[Text] = Field(max_length=scenes.SPREAD_NODES, description="The likeliest first.")
@@ -47,7 +57,6 @@ class SpreadRequest(BaseModel):
 
 class Search(BaseModel):
     text: str = Field("", max_length=300)
-    unlabelled: bool = False
     skip: int = Field(0, ge=0)
 
 
@@ -70,6 +79,11 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
     router, graph, overview = APIRouter(), services.shown, Overview(services)
     files = assets()
 
+    def row_of(node_id: str) -> int:
+        if not len(rows := scenes.known_rows(graph, [node_id])):
+            raise HTTPException(404, f"There is no node with the id {quoted(node_id[:100])}.")
+        return int(rows[0])
+
     @router.get("/", include_in_schema=False)
     async def page() -> Response:
         return Response(files["index.html"], 200, {"Content-Security-Policy": _POLICY}, "text/html")
@@ -89,9 +103,22 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
     @router.post("/view/node")
     def node(asked: OneNode) -> scenes.Details:
         """One node's attributes."""
-        if not len(rows := scenes.known_rows(graph, [asked.id])):
-            raise HTTPException(404, f"There is no node with the id {quoted(asked.id[:100])}.")
-        return scenes.details_of(graph, int(rows[0]))
+        return scenes.details_of(graph, row_of(asked.id))
+
+    @router.post("/view/edges")
+    def groups(asked: OneNode) -> list[edges.Group]:
+        """How many edges a node has, by relation and direction."""
+        return edges.groups_at(graph, row_of(asked.id))
+
+    @router.post("/view/neighbours")
+    def neighbours(asked: EdgePage) -> list[edges.Neighbour]:
+        """A page of a node's edges with one relation and direction."""
+        return edges.neighbours_at(graph, row_of(asked.id), asked.relation, asked.direction, asked.skip)
+
+    @router.post("/view/scene")
+    def scene(asked: Drawn) -> scenes.Scene:
+        """Each id that is in the graph, and the edges among them."""
+        return scenes.scene_among(graph, scenes.known_rows(graph, asked.ids))
 
     @router.post("/view/nodes")
     def nodes(asked: SomeNodes) -> list[scenes.Node]:
@@ -118,8 +145,7 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
     @router.post("/view/search")
     def search(asked: Search) -> searching.Matches:
         """Nodes by their id, name or text."""
-        among = services.labeller.task.unlabelled if asked.unlabelled and services.labeller else None
-        return searching.search(graph, asked.text, among, asked.skip)
+        return searching.search(graph, asked.text, asked.skip)
 
     @router.post("/view/sources")
     def sources(asked: Outbreak) -> dict[str, Any]:

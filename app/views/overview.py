@@ -60,7 +60,7 @@ class Overview:
 
     def _hubs(self) -> list[str]:
         graph = self._services.graph
-        if "flow" not in self._services.workflows or not graph.node_count:
+        if not graph.node_count:
             return []
         rows = np.argpartition(-graph.degrees, min(_STARTS, graph.node_count) - 1)[:_STARTS]
         return graph.ids_of(np.sort(rows))

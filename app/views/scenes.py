@@ -52,6 +52,9 @@ class Grounds(TypedDict):
     """The visible labels in the scene."""
     similar: list[dict[str, Any]]
     counts: list[dict[str, Any]]
+    classes: list[str]
+    """All of them, so that each has one colour wherever it is drawn."""
+    multi_label: bool
 
 
 def title_of(graph: Graph) -> str:
@@ -100,12 +103,19 @@ def grounds_of(graph: Graph, context: LabellerContext, node_id: str) -> Grounds:
         labels={shown["id"]: task.label_of(row) for shown, row in placed if task.labels[row] != HIDDEN},
         similar=found.get("similar", []),
         counts=found.get("counts", []),
+        classes=list(task.classes),
+        multi_label=task.sets is not None,
     )
 
 
 def spread_scene(graph: Graph, known: Sequence[str], likely: Sequence[str]) -> Scene:
     """`likely` is best first. Unknown ids are left out."""
     rows = nearest_nodes(graph, known_rows(graph, [*known[: SPREAD_NODES // 2], *likely]), SPREAD_NODES)
+    return scene_among(graph, rows)
+
+
+def scene_among(graph: Graph, rows: Indices) -> Scene:
+    """The nodes, and the edges that join them."""
     rows = rows.astype(np.int64)
     edges = graph.edges_at(rows, "out")
     return _scene(graph, nodes_at(graph, rows), edges[np.isin(graph.targets[edges], rows)], graph.node_count)

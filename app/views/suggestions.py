@@ -11,6 +11,7 @@ import numpy as np
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.reading import read
 from graphwright.agents.counselor.state import TRUSTED
+from graphwright.graph_tools.accounting.grammar import FORMS
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.schema import Relation
@@ -96,7 +97,12 @@ def _targets(graph: Graph, samples: list[_Sample]) -> Iterator[Draft]:
         )
         which = _plural(s.relation.target) if len(s.targets_of_source) > 1 else _words(s.relation.target)
         if verb is None:
-            yield f"What is the {_words(s.relation.name)} of {name}?", program
+            if noun := _noun(s.relation.name):
+                asked = f"are the {_plural(noun)}" if len(s.targets_of_source) > 1 else f"is the {noun}"
+                yield f"What {asked} of {name}?", program
+        elif verb.endswith(" of") and verb.startswith("are "):
+            noun = _words(s.relation.name).removeprefix("is ").removeprefix("a ")
+            yield f"What is {name} {'an' if noun[0] in 'aeio' else 'a'} {noun}?", program
         elif verb.startswith("are "):
             subject = "What" if len(s.targets_of_source) > 1 else f"Which {which}"
             yield f"{subject} is {name} {verb.removeprefix('are ')}?", program
@@ -122,17 +128,17 @@ def _both(graph: Graph, samples: list[_Sample]) -> Iterator[Draft]:
 
 def _extreme(graph: Graph, _: list[_Sample]) -> Iterator[Draft]:
     for kind in sorted(graph.schema.types, key=lambda t: -t.count):
-        for attribute in (a for a in kind.attributes if a.kind in ("number", "date")):
+        for attribute in (a for a in kind.attributes if a.kind in ("number", "date") and _noun(a.name)):
             most = "latest" if attribute.kind == "date" or "year" in attribute.name.lower() else "highest"
-            question = f"Which {_words(kind.name)} has the {most} {_words(attribute.name)}?"
+            question = f"Which {_words(kind.name)} has the {most} {_noun(attribute.name)}?"
             yield question, call("top", call("nodes", kind.name), attribute.name)
 
 
 def _attribute(graph: Graph, samples: list[_Sample]) -> Iterator[Draft]:
     for node in [s.source for s in samples] or range(min(1, graph.node_count)):
         for name, column in graph.node_attributes.items():
-            if column[node].is_valid and column[node].as_py() != graph.names[node].as_py():
-                question = f"What is the {_words(name)} of {_name(graph, node)}?"
+            if _noun(name) and column[node].is_valid and column[node].as_py() != graph.names[node].as_py():
+                question = f"What is the {_noun(name)} of {_name(graph, node)}?"
                 yield question, call("feature", _retrieve(graph, node), name)
 
 
@@ -179,16 +185,29 @@ def _plural(label: str) -> str:
     return noun[:-1] + "ies" if noun.endswith("y") and noun[-2:-1] not in "aeou" else noun + "s"
 
 
+def _noun(label: str) -> str | None:
+    """The label as it follows "the", or None if it may not read so, as with `founded` or `is_open`."""
+    words = _words(label).removeprefix("has ").split()
+    is_other = words[0] in ("is", "has") or words[-1] in PREPOSITIONS or words[0] in PREPOSITIONS
+    is_verb = words[-1].endswith("ed") or FORMS.get(words[-1], words[-1]) != words[-1]
+    return None if is_other or is_verb else " ".join(words)
+
+
 def _verb(relation: Relation) -> str | None:
-    """The relation as it follows a plural subject, or None if it reads as a noun."""
-    first, *rest = _words(relation.name).split()
-    if first in ("is", "has"):
-        first = {"is": "are", "has": "have"}[first]
-    elif first.endswith("s") and not first.endswith("ss"):
+    """The relation as it follows a plural subject, or None if its spelling does not settle that.
+
+    `acted_in` and `located_in` look alike, and only one of them takes "are".
+    """
+    first, *rest = words = _words(relation.name).split()
+    if first == "has" or " ".join(words) == _plural(relation.target):
+        return None
+    if first.endswith("s") and not first.endswith(("ss", "us", "is")):
         hissing = first.endswith(("sses", "xes", "ches", "shes"))
         first = first[:-3] + "y" if first.endswith("ies") else first[: -2 if hissing else -1]
-    elif rest and rest[-1] in PREPOSITIONS:
-        first = f"are {first}"
-    elif not first.endswith("ed"):
-        return None
-    return " ".join([first, *rest])
+        return " ".join([first, *rest]) if not rest or rest[-1] in PREPOSITIONS else None
+    said = rest if first == "is" else words
+    if len(said) > 1 and said[-1] == "of":
+        return f"are {_plural(' '.join(said[:-1]).removeprefix('a '))} of"
+    if len(said) > 1 and (said[-1] == "by" or (first == "is" and said[-1] in PREPOSITIONS)):
+        return f"are {' '.join(said)}"
+    return first if first.endswith("ed") and not rest else None

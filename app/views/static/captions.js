@@ -1,5 +1,5 @@
 // Which names are written in a drawing, and on which side. One that would cover something is left out.
-import { clip, fill, place } from "./dom.js";
+import { fill, place } from "./dom.js";
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -27,13 +27,36 @@ export class Room {
   }
 }
 
+/** Cuts the middle out, since names that begin alike differ at the end. `shared` letters begin another name too. */
+function shorten(text, most, shared) {
+  const letters = [...text];
+  if (letters.length <= most) return text;
+  const alike = shared > most / 2;
+  const head = alike ? Math.floor(most / 4) : Math.ceil(most / 2);
+  const ending = letters.length - (most - 1 - head);
+  // A cut inside a word, and above all inside a number, would read as another one.
+  const starts = [...letters.keys()].filter((at) => at > head && !/[\p{L}\p{N}]/u.test(letters[at - 1]));
+  const fitting = starts.find((at) => at >= ending && (!alike || at <= shared));
+  const from = fitting ?? (alike ? starts.findLast((at) => at <= shared && at > shared - most / 2) ?? Math.min(shared - 2, ending) : ending);
+  const rest = letters.slice(from, from + most - 1 - head);
+  return `${letters.slice(0, head).join("")}…${rest.join("")}${from + rest.length < letters.length ? "…" : ""}`;
+}
+
+/** For each name, how many letters it has in common with the start of a different one. */
+export function sharedStarts(names) {
+  const sorted = [...new Set(names)].sort().map((name) => [...name]);
+  const common = (a, b = []) => { const at = a.findIndex((letter, place) => letter !== b[place]); return at < 0 ? a.length : at; };
+  return new Map(sorted.map((name, at) => [name.join(""), Math.max(common(name, sorted[at - 1]), common(name, sorted[at + 1]))]));
+}
+
 /** Writes as much of the name and the note as fits in a width. */
-export function word(mark, most) {
+export function word(mark, most, starts) {
   const texts = [[mark.node.name || mark.node.id], [mark.node.note, "11.5px"]].filter(([text]) => text !== undefined);
   const widths = texts.map(([text, font], line) => {
+    const clip = (letters) => shorten(text, letters, line ? 0 : starts.get(text));
     let letters = Math.min(60, text.length);
-    while (letters > 4 && widthOf(clip(text, letters), font) > most) letters--;
-    return widthOf(fill(mark.text.children[line], clip(text, letters)).textContent, font);
+    while (letters > 4 && widthOf(clip(letters), font) > most) letters--;
+    return widthOf(fill(mark.text.children[line], clip(letters)).textContent, font);
   });
   mark.size = { width: Math.max(...widths), height: 1 + 15 * texts.length };
 }

@@ -3,6 +3,7 @@ import { linkTo } from "./address.js";
 import { answerView } from "./answer.js";
 import { fill, html } from "./dom.js";
 import { editor, placesOf } from "./editor.js";
+import { nodeSource } from "./nodes.js";
 import { ending } from "./parts.js";
 import { inOrder } from "./rows.js";
 import { runInto, showIn, stop } from "./running.js";
@@ -24,7 +25,7 @@ export function conversation(panel, graph, changed) {
   const field = form.elements.question;
   let [turns, queue] = [[], Promise.resolve()];
   // The nodes that were picked for the next question, in case others share their names.
-  let picked = new Set();
+  let picked = new Map();
 
   function addTurn(question) {
     const output = html("div", { class: "output" });
@@ -55,13 +56,13 @@ export function conversation(panel, graph, changed) {
 
   function ask(question, options = {}) {
     const meant = picked;
-    picked = new Set();
+    picked = new Map();
     return enqueue(question, async (output) => {
       const history = turns.filter((turn) => turn.status !== "error").slice(-HISTORY)
         .map((turn) => (turn.citations?.length ? { ...turnOf(turn), answer: turn.answer } : turnOf(turn)));
       let result = await runInto(output, "ask", { question, history, ...options });
-      const chosen = result?.status === "ambiguous" ? result.suggestions.filter(({ id }) => meant.has(id)) : [];
-      if (chosen.length === 1) result = await runInto(output, "ask", { question: chosen[0].id, history: [turnOf(result)] });
+      const chosen = result?.status === "ambiguous" ? [...meant].filter(([, name]) => result.suggestions.some((node) => node.name === name)) : [];
+      if (chosen.length === 1) result = await runInto(output, "ask", { question: chosen[0][0], history: [turnOf(result)] });
       if (output.isConnected && (!result || result.status === "error") && !field.value && !options.question) [field.value, picked] = [question, meant];
       if (result) await settle(output, { ...result, question });
     });
@@ -87,7 +88,7 @@ export function conversation(panel, graph, changed) {
     const places = placesOf(lacking, result.standalone);
     const found = places.findLast(([words]) => words === lacking) ?? places.at(-1);
     const question = found ? result.standalone.slice(0, found.index) + name + result.standalone.slice(found.index + found[0].length) : `${result.standalone} (${name})`;
-    picked.add(id);
+    picked.set(id, name);
     return ask(question, { history: [] });
   }
 
@@ -105,7 +106,7 @@ export function conversation(panel, graph, changed) {
       report: async () => ({ kind: "answer", result: result.usage?.calls ? { ...result, steps: [] } : result, graph: graph.about, details: await request("view/details", { ids }) }),
     });
     return answerView({
-      result, nodes, graph, source: { node: (id) => request("view/node", { id }) },
+      result, nodes, graph, source: nodeSource(ids),
       controls: {
         share, teaching: graph.teaching && !result.unworded && teachingForm(result),
         editor: (result.program || !answered) && editor(result, (...edit) => replay(...edit, "You wrote or edited this query, and no agent has checked it.")),
@@ -114,6 +115,13 @@ export function conversation(panel, graph, changed) {
         accept: () => accept(result),
       },
     });
+  }
+
+  function insert(nodes) {
+    for (const { id, name } of nodes) picked.set(id, name);
+    const space = /\S$/.test(field.value.slice(0, field.selectionStart)) ? " " : "";
+    field.setRangeText(space + new Intl.ListFormat("en-GB").format(nodes.map(({ name }) => name)), field.selectionStart, field.selectionEnd, "end");
+    field.focus();
   }
 
   function restore(kept = []) {
@@ -126,7 +134,7 @@ export function conversation(panel, graph, changed) {
 
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    ask(field.value);
+    ask(field.value.trim());
     field.value = "";
   });
   fresh.addEventListener("click", () => { restore(); changed(); field.focus(); });
@@ -134,10 +142,14 @@ export function conversation(panel, graph, changed) {
     restore, ask,
     state: () => turns,
     wanted: () => turns.length > 0 && wantedFor(turns.at(-1)),
-    pick({ id, name }) {
-      picked.add(id);
-      field.setRangeText(`${/\S$/.test(field.value.slice(0, field.selectionStart)) ? " " : ""}${name}`, field.selectionStart, field.selectionEnd, "end");
-      field.focus();
+    pick: (node) => insert([node]),
+    take({ nodes }) {
+      const wasEmpty = !field.value;
+      insert(nodes);
+      // The question is most often typed before the names.
+      if (!wasEmpty) return;
+      field.value = ` ${field.value}?`;
+      field.setSelectionRange(0, 0);
     },
     async open({ question, standalone, program, assumptions, unused, unworded, order }) {
       restore();

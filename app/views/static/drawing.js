@@ -1,5 +1,5 @@
 // A network as SVG. Zooming moves the nodes apart and keeps their size, so more names come to fit.
-import { Room, caption, widthOf, word } from "./captions.js";
+import { Room, caption, sharedStarts, widthOf, word } from "./captions.js";
 import { clip, html, place, svg } from "./dom.js";
 import { bySprings, extent, inColumns } from "./layout.js";
 
@@ -33,6 +33,7 @@ export class Drawing {
     const narrow = innerWidth < 600;
     this.layout = inColumns(nodes.length, pairs, ends.map((id) => numbers.get(id))) ?? bySprings(nodes.length, pairs, narrow ? 0.8 : 1.4);
     this.marks = nodes.map((node) => this.mark(node));
+    this.starts = sharedStarts(nodes.map((node) => node.name || node.id));
     // One relation throughout is the legend's to name, not every edge's.
     this.relations = [...new Set(edges.map((edge) => edge[1]))];
     this.worded = joined.size <= (this.relations.length > 1 || joined.size < edges.length || !ends.length ? WORDED_EDGES : 3);
@@ -157,7 +158,7 @@ export class Drawing {
     const { width, height } = this.canvas.getBoundingClientRect();
     if (!width) return;
     const share = [0.28, 0.4, 0.34, 0.3][this.layout.columns ?? 0] ?? 0.25;
-    if (width !== this.width) for (const mark of this.marks) word(mark, Math.max(90, width * share - 18));
+    if (width !== this.width) for (const mark of this.marks) word(mark, Math.max(90, width * share - 18), this.starts);
     Object.assign(this, { width, height });
     const radius = this.position();
     const room = new Room(width, height);

@@ -10,7 +10,7 @@ const PAUSE = 700;
 const LISTED = 2000;
 const RANKED = 10;
 // The explanation gives the headline's figure again, rounded another way.
-const ROUNDED = /[\d,]+ nodes? (is|are) expected to be infected \(90%: [^)]*\)\. ?/;
+const ROUNDED = /At interval \d+, [\d,]+ nodes? (is|are) expected to be infected \(90%: [^)]*\)\.\s*/;
 
 /** Paper mode gives a set, without probabilities. */
 export function sharesOf({ probabilities, nodes }) {

@@ -4,10 +4,14 @@ import { quiet } from "./parts.js";
 
 const TONES = 8;
 
-/** `source.node(id)` gives the details. `extra(id)` may add rows to them. */
+/** `source.node(id)` gives the details. `extra(id)` may add rows to them. With `source.explore`, a button leads to the node's edges. */
 export function inspector(source, extra = () => []) {
-  const element = html("div", { class: "inspector", "aria-live": "polite" }, quiet("Select a node to see its attributes."));
+  const element = html("div", { class: "inspector", "aria-live": "polite" });
   let latest;
+  function clear() {
+    latest = undefined;
+    fill(element, quiet("Select a node to see its attributes."));
+  }
   async function show(id, { stay = false } = {}) {
     latest = id;
     const content = await source.node(id).then(described, (error) => quiet(error.message));
@@ -18,19 +22,24 @@ export function inspector(source, extra = () => []) {
   function described(node) {
     const rows = [["id", node.id], ...extra(node.id), ...node.attributes];
     return [
-      html("h3", {}, node.name, html("span", { class: "quiet" }, `${node.type} · ${counted(node.degree, "edge")}`)),
+      html("h3", {}, node.name, html("span", { class: "quiet" }, `${node.type} · ${counted(node.degree, "edge")}`),
+        source.explore && node.degree > 0 && html("button", { type: "button", class: "link", onclick: () => source.explore(node.id) }, "Explore its edges")),
       html("dl", {}, rows.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
     ];
   }
-  return { element, show };
+  clear();
+  return { element, show, clear };
 }
 
 /** Kinds past the eighth share grey, since a colour that is used twice would mislead. */
 export function palette(kinds) {
   const distinct = [...new Set(kinds)];
   const tone = (kind) => (distinct.slice(0, TONES).includes(kind) ? `tone-${distinct.indexOf(kind)}` : "");
-  const keys = distinct.slice(0, TONES).map((kind) => legendKey(tone(kind), kind));
-  return { tone, keys: distinct.length > TONES ? [...keys, legendKey("", "other")] : keys };
+  function keysOf(shown) {
+    const some = [...new Set(shown)];
+    return [...distinct.filter((kind) => tone(kind) && some.includes(kind)).map((kind) => legendKey(tone(kind), kind)), some.some((kind) => !tone(kind)) && legendKey("", "other")];
+  }
+  return { tone, keysOf, keys: keysOf(distinct) };
 }
 
 export const legendKey = (tone, text) => html("li", {}, html("i", { class: `swatch ${tone}` }), text);

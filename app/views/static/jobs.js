@@ -1,11 +1,10 @@
-// The Label and Forecast tabs: how a form becomes an input, and a result a view.
+// The Forecast tab, and what it shares with the Label tab: how a form becomes an input, and a result a view.
 import { linkTo } from "./address.js";
 import { counted, fill, html, number, oneAtATime } from "./dom.js";
 import { Drawing } from "./drawing.js";
-import { matchText } from "./finder.js";
 import { forecastView, sharesOf } from "./forecast.js";
-import { labelView } from "./label.js";
-import { card, chip, ending, quiet } from "./parts.js";
+import { detailsOf, nodeSource } from "./nodes.js";
+import { chip, ending, quiet } from "./parts.js";
 import { runInto, showIn, stop } from "./running.js";
 import { request } from "./server.js";
 import { sharing } from "./sharing.js";
@@ -13,8 +12,6 @@ import { sharing } from "./sharing.js";
 // As in views/scenes.py and views/report.py.
 const SPREAD_NODES = 400;
 const FRAMES = 12;
-const node = (id) => request("view/node", { id });
-const detailsOf = (nodes) => request("view/details", { ids: nodes.map(({ id }) => id) });
 
 function idsIn(text) {
   if (!text.trim().startsWith("[")) return text.split(",").map((id) => id.trim()).filter(Boolean);
@@ -30,7 +27,7 @@ const idsText = (ids) => (ids.some((id) => /^\[|,/.test(id)) ? JSON.stringify(id
 const wantedFor = ({ input, shown }) => ({ ...input, steps_shown: shown?.steps, plan: shown?.asked });
 
 /** A tab with one form and one result. `job` has `read` and `write` for the form, `view` and `welcome`. A view notes in `shown` how it stands. */
-function oneResult(name, panel, changed, job) {
+export function oneResult(name, panel, changed, job) {
   const [form, output] = [":scope > form", ".output"].map((part) => panel.querySelector(part));
   let done;
 
@@ -61,36 +58,6 @@ function oneResult(name, panel, changed, job) {
       showIn(output, done ? job.view(done) : job.welcome());
     },
   };
-}
-
-export function labelling(panel, graph, changed) {
-  const tab = oneResult("classify", panel, changed, {
-    read: (fields) => ({ node: fields.node.value, explain: true }),
-    write: (fields, input) => (fields.node.value = input.node),
-    welcome: async () => card("Label", html("p", { class: "blank" }, "The label appears here with its reasons, beside the node's neighbours.")),
-    async view({ result, input }) {
-      const grounds = result.label !== null && (await request("view/grounds", { id: result.node }));
-      const share = grounds && sharing({
-        now: () => ({
-          name: `label ${result.node}`, link: linkTo("classify", input),
-          table: { columns: ["node", "label", "probability"], rows: Object.entries(result.probabilities).map((pair) => [result.node, ...pair]) },
-        }),
-        report: async () => ({ kind: "label", result, grounds, graph: graph.about, details: await detailsOf([...grounds.scene.nodes, ...grounds.similar]) }),
-      });
-      return labelView({ result, grounds, graph, source: { node }, share });
-    },
-  });
-  const pick = ({ id }) => tab.open({ node: id });
-  const [summary, list, more] = ["summary", ".unlabelled ul", ".unlabelled > button"].map((part) => panel.querySelector(part));
-  async function listMore() {
-    const { nodes, total } = await request("view/search", { unlabelled: true, skip: list.children.length });
-    list.append(...nodes.map((found) => html("li", {}, html("button", { type: "button", class: "link", onclick: () => pick(found) }, matchText(found)))));
-    fill(summary, total ? `${counted(total, "node")} without a label` : "Every node has a label");
-    more.hidden = list.children.length >= total;
-  }
-  more.addEventListener("click", oneAtATime(listMore));
-  listMore().catch((error) => fill(summary, error.message));
-  return { ...tab, pick };
 }
 
 export function forecasting(panel, graph, changed) {
@@ -163,7 +130,7 @@ export function forecasting(panel, graph, changed) {
       },
     });
     const source = {
-      node, frame, toggle, names: (ids) => request("view/nodes", { ids }),
+      ...nodeSource(), frame, toggle, names: (ids) => request("view/nodes", { ids }),
       moved(steps, interval, frame) {
         painted = { frame, interval };
         if (steps === (shown.steps ?? snapshot.steps)) return;

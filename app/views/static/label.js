@@ -6,24 +6,24 @@ import { bar, card, confidence, ending, quiet, sideBySide, stepsCard, table } fr
 
 const CLASSES_SHOWN = 6;
 
-export function labelView({ result, grounds, graph, source, share }) {
+export function labelView({ result, grounds, graph, source, share, verdict }) {
   const steps = stepsCard(result.steps, result.usage);
   if (result.label === null) return sideBySide(ending(result.status, result.reason), steps);
   const { scene, similar, counts = [] } = grounds;
   const labels = new Map(Object.entries(grounds.labels));
   const [own, ...others] = scene.nodes;
   const ranked = Object.entries(result.probabilities).sort((a, b) => b[1] - a[1]).slice(0, CLASSES_SHOWN);
-  const colours = palette([result.label, ...labels.values(), ...ranked.map(([name]) => name)]);
+  const colours = palette(grounds.classes);
   const shares = html("ul", { class: "shares", "aria-label": "Probabilities" }, ranked.map(([name, part]) =>
     html("li", { class: colours.tone(name) }, html("span", {}, name), bar(part), html("span", {}, percent(part)))));
-  const given = labels.has(own.id) && quiet(`The graph already gives it the label ${labels.get(own.id)}.`);
+  const given = labels.has(own.id) && result.decided_by !== "user" && quiet(`The graph already gives it the label ${labels.get(own.id)}.`);
 
   const details = inspector(source);
   const drawing = new Drawing({
     name: "Neighbours", edges: scene.edges, ends: others.length ? others.map((node) => node.id) : [own.id],
     directed: graph.directed, onpick: details.show,
     nodes: [
-      { ...own, strong: true, tone: colours.tone(result.label), note: own.id },
+      { ...own, strong: true, tone: colours.tone(result.labels[0]), note: own.id },
       ...others.map((node) => ({ ...node, tone: labels.has(node.id) ? colours.tone(labels.get(node.id)) : "hollow", note: labels.get(node.id) ?? "no label" })),
     ],
   });
@@ -39,8 +39,8 @@ export function labelView({ result, grounds, graph, source, share }) {
   ]);
   return sideBySide(
     [card("Label", quiet(own.name), html("p", { class: "headline" }, result.label), confidence(result), given,
-      html("p", { class: "prose" }, result.reason), shares, share), steps],
-    [card(title, legend(colours.keys, legendKey("hollow", "no label"), legendKey("ring", "this node"), drawing.key), drawing.element, details.element),
+      html("p", { class: "prose" }, result.reason), shares, verdict, share), steps],
+    [card(title, legend(colours.keysOf([result.labels[0], ...labels.values()]), legendKey("hollow", "no label"), legendKey("ring", "this node"), drawing.key), drawing.element, details.element),
       tallies.length > 0 && card("The counts in the reason", table("Counts", ["Among", "Labels"], tallies)),
       alike.length > 0 && card("Labelled nodes with similar text", table("Similar nodes", ["Node", "Label", "Similarity"], alike))],
   );

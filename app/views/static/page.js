@@ -2,17 +2,18 @@
 import { linkTo, linked, remember } from "./address.js";
 import { conversation } from "./conversation.js";
 import { fill, html } from "./dom.js";
+import { exploring } from "./explore.js";
 import { finder } from "./finder.js";
-import { inspector } from "./inspector.js";
-import { forecasting, labelling } from "./jobs.js";
-import { card, chip, ending, folded, notice, quiet, showGraph } from "./parts.js";
+import { forecasting } from "./jobs.js";
+import { labelling } from "./labelling.js";
+import { chip, ending, folded, notice, quiet, showGraph } from "./parts.js";
 import { schemaView } from "./schema.js";
 import { request } from "./server.js";
 import { lessonsTab } from "./teaching.js";
 
 const byId = (id) => document.getElementById(id);
 const nameOf = (tab) => tab.getAttribute("aria-controls");
-const MAKERS = { ask: conversation, classify: labelling, flow: forecasting };
+const MAKERS = { ask: conversation, explore: exploring, classify: labelling, flow: forecasting };
 const LACKING = { classify: "This graph has no labels to learn from.", flow: "The server knows no rates or earlier spreads to forecast from." };
 const PICKS = { ask: "Find a node to ask about", classify: "Find a node to label", flow: "Find an infected node" };
 const [jobs, entering] = [{}, {}];
@@ -27,7 +28,6 @@ function select(name) {
     byId(nameOf(tab)).hidden = !chosen;
   }
   byId("finder").querySelector("input").placeholder = (jobs[current] && PICKS[current]) || "Find a node";
-  fill(byId("found"));
   entering[current]?.();
 }
 
@@ -81,17 +81,15 @@ function moveAmongTabs(event) {
 }
 
 function picked(node) {
-  if (jobs[current]) return jobs[current].pick(node);
-  const details = inspector({ node: (id) => request("view/node", { id }) });
-  fill(byId("found"), card("Node", details.element));
-  return details.show(node.id);
+  if (!jobs[current]) turnTo("explore");
+  jobs[current].pick(node);
 }
 
 function setUp(graph) {
   showGraph(graph);
   graph.about = { title: graph.title, nodes: graph.nodes, edges: graph.edges, directed: graph.directed };
   for (const [name, make] of Object.entries(MAKERS)) {
-    if (graph.supported.includes(name)) jobs[name] = make(byId(name), graph, (how) => changed(name, how));
+    if (name === "explore" || graph.supported.includes(name)) jobs[name] = make(byId(name), graph, (how) => changed(name, how));
     else fill(byId(name), notice("Not available for this graph", LACKING[name], "wary", folded("For whoever starts the server", quiet(graph.unsupported[name]))));
   }
   fill(byId("schema"), schemaView(graph, () => request("view/tables")));
@@ -104,6 +102,7 @@ function setUp(graph) {
   byId("tabs").hidden = byId("finder").hidden = false;
   finder(byId("finder"), picked);
   addEventListener("click", ignoreSecondClick, { capture: true });
+  addEventListener("handover", ({ detail }) => { turnTo(detail.tab); jobs[detail.tab].take(detail); });
   addEventListener("popstate", arrive);
   arrive();
   byId("ask").querySelector("input").focus({ preventScroll: true });

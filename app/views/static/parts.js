@@ -48,6 +48,20 @@ export function table(name, headings, rows) {
     html("table", {}, html("thead", {}, row(headings, "th")), html("tbody", {}, rows.map((cells) => row(cells, "td")))));
 }
 
+/** Previous and Next for a list of pages. `at(skip, total)` says which page is shown. */
+export function pager(size, show) {
+  let from = 0;
+  const turn = (text, by) => html("button", { type: "button", onclick: () => show(from + by * size) }, text);
+  const [back, range, on] = [turn("Previous", -1), html("span", { class: "quiet" }), turn("Next", 1)];
+  const element = html("div", { class: "pager", hidden: true }, back, range, on);
+  function at(skip, total) {
+    from = skip;
+    [element.hidden, back.disabled, on.disabled] = [total <= size, skip === 0, skip + size >= total];
+    fill(range, `${number(skip + 1)} to ${number(Math.min(total, skip + size))} of ${number(total)}`);
+  }
+  return { element, at };
+}
+
 export const stepItem = ({ role, text }) =>
   html("li", {}, html("span", { class: "role" }, role), html("span", { class: "prose" }, text));
 

@@ -28,7 +28,7 @@ function planResult(plan) {
 
 /** `ask` sends a plan to the server. A report has none, and shows only the plan that it was made with. `typed` fills the form. */
 export function planCard(made, typed, snapshot, ask) {
-  const output = html("div", { role: "region", "aria-label": "The plan's result", "aria-live": "polite" }, made && planResult(made));
+  const output = html("div", { class: "planned", role: "region", "aria-label": "The plan's result", "aria-live": "polite" }, made && planResult(made));
   if (!ask) return made && card("What to do", output);
   const field = (label, attributes, wide) => html("label", { class: wide && "wide" }, label, html("input", { autocomplete: "off", ...attributes }));
   const starts = [["now", "These cases"], ["isolate", "These cases, who can be isolated"], ["before", "An outbreak yet to come"]];

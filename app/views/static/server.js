@@ -21,7 +21,7 @@ function askForKey(refused) {
   }).finally(() => (unlocking = null));
 }
 
-async function send(path, body, signal) {
+export async function send(path, body, signal) {
   for (;;) {
     const key = sessionStorage.getItem(KEY);
     const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) };

@@ -52,6 +52,6 @@ export function sharing({ now, report }) {
     action(`Copy${first}`, () => copy(delimited(now().table, "\t"), "Rows")),
     // The mark at the start tells Excel that the file is UTF-8.
     action(`CSV${first}`, () => download(`${file()}${cut ? `-first-${kept}-rows` : ""}.csv`, "text/csv", "\ufeff", delimited(now().table, ","))),
-    action("Report", save), action("Link", () => copy(now().link, "Link")), said,
+    report && action("Report", save), action("Link", () => copy(now().link, "Link")), said,
     cut && html("span", { class: "quiet" }, "graphwright run with --out writes every row."));
 }

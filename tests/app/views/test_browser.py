@@ -380,9 +380,8 @@ def test_a_node_is_found_by_its_text_in_every_tab(page):
     expect(page.get_by_label("Question", exact=True)).to_have_value("Eve")
     find("Label")
     expect(page.locator("#classify .headline")).to_be_visible()
-    expect(page.locator(".unlabelled summary")).to_have_text("521 nodes without a label")
     find("Schema")
-    expect(page.locator("#found")).to_contain_text("<b>eve</b>")
+    expect(page.locator("#explore .inspector")).to_contain_text("<b>eve</b>")
     find("Forecast")
     expect(page.get_by_label("Infected nodes", exact=True)).to_have_value("eve")
 
@@ -414,6 +413,68 @@ def test_a_label_is_explained(page, url):
     page.get_by_label("Node id").fill("nobody")
     page.keyboard.press("Enter")
     expect(page.locator("#classify .notice")).to_contain_text('no node with the id "nobody"')
+
+
+def test_labels_are_worked_through_by_key(page, url):
+    def predicted():
+        return page.request.post(f"{url}/town/labels/list", data={"limit": 2}).json()["rows"]
+
+    page.get_by_role("tab", name="Label").click()
+    first, second = predicted()
+    current, field = page.locator(".label-rows [aria-current=true]"), page.get_by_label("Node id")
+    expect(page.locator(".label-rows button")).to_have_count(50)
+    for key, row in (("n", first), ("n", second), ("p", first)):
+        page.keyboard.press(key)
+        expect(current).to_contain_text(row["title"])
+        expect(field).to_have_value(row["id"])
+    other = "calm" if first["label"] == "sporty" else "sporty"
+    page.get_by_label("The right label").select_option(other)
+    page.get_by_role("button", name="Correct", exact=True).click()
+    expect(page.locator(".labels")).to_contain_text(f"{first['id']} is kept as {other}")
+    following = predicted()[0]
+    expect(field).to_have_value(following["id"])
+    expect(page.locator("#classify .confirm")).to_be_visible()
+    page.keyboard.press("c")
+    expect(page.locator(".labels")).to_contain_text("Confirmed or corrected (2)")
+    rows = {row[0]: row for row in csv_of(page, page.locator(".labels"))[1]}
+    assert other in rows[first["id"]] and following["label"] in rows[following["id"]] and len(rows) > 520
+    page.locator(".labels").get_by_role("button", name="Undo").click()
+    expect(page.locator(".labels")).to_contain_text("Confirmed or corrected (1)")
+    assert page.request.post(f"{url}/town/labels/undo", data={"id": first["id"]}).ok
+
+
+def test_a_graph_is_explored_from_an_answer_and_from_the_search(page):
+    tab, search = page.locator("#explore"), page.get_by_role("combobox", name="Find a node")
+    output = ask(page, "Who coaches Bob?")
+    output.locator('.node[aria-label="Eve"]').click()
+    output.get_by_role("button", name="Explore its edges").click()
+    expect(tab.locator(".group summary")).to_have_count(3)
+    tab.locator("summary", has_text="coaches from").click()
+    tab.get_by_role("button", name="Draw it").click()
+    expect(tab.locator(".node")).to_have_count(3)
+    tab.get_by_role("button", name="Hide", exact=True).click()
+    expect(tab.locator(".node")).to_have_count(2)
+    page.go_back()
+    expect(tab.locator(".node")).to_have_count(3)
+    assert sorted(csv_of(page, tab)[1][1:]) == [["ada", "coaches", "eve"], ["eve", "coaches", "bob"]]
+
+    search.fill("singer")
+    page.get_by_role("option", name="More").dblclick()
+    expect(page.locator("#match-39")).to_be_attached()
+    names = page.locator("#matches b").all_text_contents()
+    assert names == [f"Singer {n}" for n in range(len(names))]
+    search.fill("chior")
+    search.press("Enter")
+    tab.get_by_role("button", name="Next").click()
+    expect(tab.locator(".pager")).to_contain_text("26 to 50 of 520")
+    tab.get_by_role("button", name="Draw these 25").click()
+    expect(tab.locator(".node")).to_have_count(29)
+    page.reload()
+    tab.locator('.node[aria-label="Ada"]').press("Enter")
+    tab.locator('.node[aria-label="Bob"]').press("Shift+Enter")
+    tab.get_by_role("button", name="Ask about them").click()
+    page.keyboard.type("Who joined with")
+    expect(page.get_by_label("Question", exact=True)).to_have_value("Who joined with Bob and Ada?")
 
 
 def step_through(page):

@@ -1,3 +1,6 @@
+import random
+import re
+
 import networkx as nx
 import pytest
 from fastapi.testclient import TestClient
@@ -57,6 +60,57 @@ def test_a_large_scene_is_cut_and_keeps_the_known_and_the_likely(client):
     assert client.post("/view/spread", json={"known": ["nobody"], "likely": []}).json()["nodes"] == []
 
 
+@pytest.mark.parametrize("kind", [nx.MultiDiGraph, nx.MultiGraph])
+def test_the_pages_of_a_nodes_groups_hold_each_edge_once(kind):
+    rng, graph = random.Random(0), kind([("0", "0", {"relation": "a", "n": 0})])
+    for n in range(1, 160):
+        graph.add_edge(*rng.sample(["0", str(rng.randrange(1, 40))], 2), relation=rng.choice("ab"), n=n)
+    client, found = client_for(graph), []
+    for group in client.post("/view/edges", json={"id": "0"}).json():
+        for skip in range(0, group["total"], 25):
+            page = client.post("/view/neighbours", json={"id": "0", "skip": skip, **group}).json()
+            found += [(group["relation"], group["direction"], node["id"], node["text"]) for node in page]
+    ways = ("in", "out") if graph.is_directed() else ("both", "both")
+    assert sorted(found) == sorted(
+        (data["relation"], ways[a == "0"], b if a == "0" else a, f"n: {data['n']}")
+        for a, b, data in graph.edges(data=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("lee sam", ["sam1", "sam2"]),
+        ("Lee sam2", ["sam2"]),
+        ("519 signer", ["s519"]),
+        ("potery", ["pottery"]),
+        ("singer 520", []),
+        ("(*", []),
+    ],
+)
+def test_search_takes_words_in_any_order_and_with_a_typo(client, text, ids):
+    assert [node["id"] for node in client.post("/view/search", json={"text": text}).json()["nodes"]] == ids
+
+
+def test_no_suggestion_forces_a_label_into_a_sentence():
+    graph = nx.MultiDiGraph()
+    for name, kind in {
+        "Ann": "person",
+        "Bo": "person",
+        "Heat": "film",
+        "Drama": "genre",
+        "Guild": "union",
+    }.items():
+        graph.add_node(name, type=kind, founded=1900 + len(name))
+    for edge in ("Ann acted_in Heat", "Bo acted_in Heat", "Heat has_genre Drama", "Ann member_of Guild"):
+        source, relation, target = edge.split()
+        graph.add_edge(source, target, relation=relation)
+    questions = client_for(graph).get("/schema").json()["questions"]
+    assert questions and not re.search(
+        "(are|Ann) (acted|member )|have genre|(the|highest) founded", " ".join(questions)
+    )
+
+
 def test_grounds_show_visible_labels_alone(client):
     grounds = client.post("/view/grounds", json={"id": "eve"}).json()
     assert [node["id"] for node in grounds["scene"]["nodes"]] == ["eve", "ada", "bob", "rowing"]
@@ -70,6 +124,7 @@ def test_grounds_show_visible_labels_alone(client):
         ("/view/node", {"id": "x" * 10_001}, 422),
         ("/view/nodes", {"ids": ["ada"] * 2001}, 422),
         ("/view/nodes", {"ids": []}, 200),
+        ("/view/neighbours", {"id": "ada", "relation": "none", "direction": "both", "skip": 10**17}, 200),
         ("/view/grounds", {"id": ""}, 422),
         ("/view/spread", {"known": ["ada"] * 401, "likely": []}, 422),
         ("/feedback", {"question": "Who joined Chess?"}, 422),
