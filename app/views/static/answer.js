@@ -67,10 +67,13 @@ function programView(program) {
   return folded(query ? "Query" : "Program", html("code", { class: "program" }, query ?? program));
 }
 
-function items({ answer, text }) {
+/** A path's nodes are in order, and any other list is a set. */
+const isPath = (program) => /^v1: \w*path\(/.test(program ?? "");
+
+function items({ answer, text, program }) {
   if (!answer.length) return [html("p", { class: "headline" }, "None"), quiet("The graph has nothing that matches.")];
   if (answer.length === 1) return html("p", { class: answer[0].length > 80 ? "prose" : "headline" }, answer[0] || text);
-  const list = (some) => html("ul", { class: "items" }, some.map((item) => html("li", {}, item)));
+  const list = (some) => html("ul", { class: isPath(program) ? "items path" : "items" }, some.map((item) => html("li", {}, item)));
   const cut = answer.length > AT_MOST && quiet(`The first ${number(AT_MOST)} of ${number(answer.length)} are listed.`);
   const rest = html("div", { class: "scroll", tabindex: 0 }, list(answer.slice(AT_FIRST, AT_MOST)));
   if (answer.length <= AT_FIRST) return list(answer);
@@ -105,7 +108,8 @@ function evidence(result, nodes, graph, source) {
     const strong = answers.has(node.name) || answers.has(value);
     return { ...node, strong, tone: colours.tone(node.type), note: attribute && `${attribute}: ${value}` };
   });
-  const ends = endsOf(marks, result.evidence);
+  const last = isPath(result.program) && marks.find((mark) => mark.name === result.answer.at(-1));
+  const ends = last ? [last.id] : endsOf(marks, result.evidence);
   // Rings on hundreds of nodes single out nothing.
   if (marks.filter((mark) => mark.strong).length > RINGED) marks.forEach((mark) => (mark.strong = false));
   const details = inspector(source);

@@ -51,10 +51,11 @@ export function editor(result, run) {
     const question = wording.value.trim() || clip(box.value.trim().replace(/\s+/g, " "), 160);
     fill(fault);
     return run({ question, standalone: question, unworded: !wording.value.trim() }, path, path === "run" ? { program: box.value } : { query: box.value })
-      .catch((error) => fill(fault, error.message));
+      .then(() => { form.reset(); follows = Boolean(program); }, (error) => fill(fault, error.message));
   });
-  const details = folded(program ? name : "Write a query for it", html("form", { class: "editor", onsubmit: (event) => { event.preventDefault(); again(); } },
-    box, html("label", { class: "wide" }, "What it answers, in words", wording), html("button", {}, program ? "Run again" : "Run"), fault));
+  const form = html("form", { class: "editor", onsubmit: (event) => { event.preventDefault(); again(); } },
+    box, html("label", { class: "wide" }, "What it answers, in words", wording), html("button", {}, program ? "Run again" : "Run"), fault);
+  const details = folded(program ? name : "Write a query for it", form);
   details.open = Boolean(query);
   return details;
 }

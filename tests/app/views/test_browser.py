@@ -170,6 +170,8 @@ def test_a_suggested_question_and_the_schema(page):
 
 
 def test_other_endings(page):
+    path = ask(page, "What is the shortest path from Ada to Bob?").locator(".path li")
+    expect(path).to_have_text(["Ada", "Eve", "Bob"])
     expect(ask(page, "Who joined Pottery?").locator(".headline")).to_have_text("None")
     expect(ask(page, "When was Rowing founded?").get_by_role("cell", name="1906")).to_be_visible()
     output = ask(page, "Which club has Sam Lee joined?")
@@ -195,6 +197,12 @@ def test_500_edges_fit_a_phone(page):
     ask(page, "Who joined Chess?")
     expect(page.get_by_text("520 items")).to_be_visible()
     expect(page.get_by_text("496 more")).to_be_visible()
+    page.evaluate("""async () => {
+        const { Drawing } = await import("./static/drawing.js");
+        const nodes = [7, 17, 29].map((n) => ({ id: `${n}`, name: `Saint Mary's Hospital, ward ${n} (night staff)` }));
+        document.querySelector("#trouble").append(new Drawing({ name: "Alike", nodes, edges: [] }).element);
+    }""")
+    expect(page.locator("#trouble .name")).to_contain_text(["7", "17", "29"])
 
 
 def test_a_correction_is_shown_before_it_counts_and_can_be_undone(page, url):
