@@ -106,7 +106,7 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         return scenes.details_of(graph, row_of(asked.id))
 
     @router.post("/view/edges")
-    def groups(asked: OneNode) -> list[edges.Group]:
+    def edge_groups(asked: OneNode) -> list[edges.Group]:
         """How many edges a node has, by relation and direction."""
         return edges.groups_at(graph, row_of(asked.id))
 
@@ -162,7 +162,9 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         found = find_sources(services.graph, asked.nodes, steps=asked.interval or None, **known)
         rows = scenes.known_rows(graph, [candidate["node"] for candidate in found["candidates"]])
         names = dict(zip(graph.ids_of(rows), graph.names_of(rows), strict=True))
-        groups = [{"guess": names.get(guess, guess), "candidates": []} for guess in found["origins"]]
+        groups: list[dict[str, Any]] = [
+            {"guess": names.get(guess, guess), "candidates": []} for guess in found["origins"]
+        ]
         for candidate in found["candidates"]:
             name = names.get(node := candidate["node"], node)
             groups[candidate["origin"]]["candidates"].append(

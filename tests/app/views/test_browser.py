@@ -199,7 +199,8 @@ def test_500_edges_fit_a_phone(page):
     expect(page.get_by_text("496 more")).to_be_visible()
     page.evaluate("""async () => {
         const { Drawing } = await import("./static/drawing.js");
-        const nodes = [7, 17, 29].map((n) => ({ id: `${n}`, name: `Saint Mary's Hospital, ward ${n} (night staff)` }));
+        const name = (n) => `Saint Mary's Hospital, ward ${n} (night staff)`;
+        const nodes = [7, 17, 29].map((n) => ({ id: `${n}`, name: name(n) }));
         document.querySelector("#trouble").append(new Drawing({ name: "Alike", nodes, edges: [] }).element);
     }""")
     expect(page.locator("#trouble .name")).to_contain_text(["7", "17", "29"])
