@@ -10,7 +10,9 @@ from functools import lru_cache
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.meanings import meanings_of
 from graphwright.agents.counselor.state import Proposal
+from graphwright.agents.counselor.taught import Definition
 from graphwright.graph_tools.accounting.account import Account, Loose, account
+from graphwright.graph_tools.accounting.grammar import GRAMMAR
 from graphwright.graph_tools.accounting.spelling import roots
 from graphwright.graph_tools.accounting.usage import Reads, reads_of
 from graphwright.graph_tools.errors import ProgramError
@@ -23,7 +25,7 @@ _LESSONS = 12
 
 
 def held_against(question: str, program: str, context: CounselorContext, *, by_model: bool) -> Account:
-    """Only a model has read the definitions, so the ranker's program never uses a defined term."""
+    """Only a model has read the definitions, so the ranker's program never applies one."""
     found, reads = _bare(question, program, context)
     defined = context.experience.definitions_in(question)
     terms = {root for definition in defined for root in _roots(definition.term)}
@@ -39,7 +41,9 @@ def held_against(question: str, program: str, context: CounselorContext, *, by_m
         readings += [f"{quoted(d.term)} means {d.meaning.rstrip('.')}, as you defined it." for d in defined]
     else:
         loose += [
-            Loose(definition.term) for definition in defined if _roots(definition.term) & _roots(question)
+            Loose(d.term)
+            for d in defined
+            if _roots(d.term) & _roots(question) and not _only_describes(d, found, context)
         ]
     return Account(loose, list(dict.fromkeys(readings)), found.is_unasked)
 
@@ -47,6 +51,14 @@ def held_against(question: str, program: str, context: CounselorContext, *, by_m
 def with_account(proposal: Proposal, found: Account) -> Proposal:
     unused = list(dict.fromkeys(word.text for word in found.loose))
     return proposal | {"assumptions": [*found.readings, *proposal["assumptions"]], "unused": unused}
+
+
+def _only_describes(definition: Definition, found: Account, context: CounselorContext) -> bool:
+    """The program reads a label of this very name, and the meaning has no number and no other label."""
+    own, meant = _roots(definition.term), _roots(definition.meaning)
+    is_read = not any(own & _roots(word.text) for word in found.loose)
+    labels = (meant - own - GRAMMAR).intersection(context.experience.vocabulary.stems)
+    return is_read and not labels and not any(map(str.isdigit, definition.meaning))
 
 
 def _bare(question: str, program: str, context: CounselorContext) -> tuple[Account, Reads]:

@@ -159,3 +159,16 @@ def test_made_up_names_are_sent_back():
     model = small_model(*["SELECT name, hours FROM pilot"] * 2)
     result = with_small(graph, model).invoke({"question": "List the names and hours of pilots"})
     assert "Join person and select its name" in model.prompts[1].user and result["status"] == "gave_up"
+
+
+@pytest.mark.parametrize(
+    ("meaning", "status"), [("a natural satellite", "answered"), ("a body with a radius over 100", "gave_up")]
+)
+def test_a_definition_makes_a_guess_with_no_model_only_if_it_sets_a_condition(
+    space, tmp_path, meaning, status
+):
+    gw.teach(space, [], glossary={"definitions": {"moon": meaning}}, memory=tmp_path)
+    result = gw.graph_counselor(space, "none", memory=tmp_path).invoke(
+        {"question": "Which moons orbit Mars?"}
+    )
+    assert result["status"] == status
