@@ -104,7 +104,7 @@ def test_a_refusal_gives_its_cause(space, question, reply, ending):
 def test_the_planner_is_called_only_for_a_schema_too_large_to_show():
     graph = nx.MultiDiGraph([("Ada", f"thing {n}", {"relation": f"link_{n}"}) for n in range(1500)])
     replies = {"tables": ["link_7"]}, querying("SELECT count(*) + 30 FROM link_7"), judging()
-    result, requests = ask(graph, {"question": "Total up link 7 somehow"}, *replies)
+    result, requests = ask(graph, {"question": "Total up link 7 somehow", "min_confidence": 0}, *replies)
     assert [role_of(body) for body in requests] == ["planner", "executor", "reflector"]
     assert "CREATE TABLE link_7 " in text_of(requests[1]) and len(text_of(requests[1])) < 12_000
     assert result["answer"] == ["31"]

@@ -164,9 +164,7 @@ def test_made_up_names_are_sent_back():
 @pytest.mark.parametrize(
     ("meaning", "status"), [("a natural satellite", "answered"), ("a body with a radius over 100", "gave_up")]
 )
-def test_a_definition_makes_a_guess_with_no_model_only_if_it_sets_a_condition(
-    space, tmp_path, meaning, status
-):
+def test_only_a_definition_with_a_condition_makes_a_guess(space, tmp_path, meaning, status):
     gw.teach(space, [], glossary={"definitions": {"moon": meaning}}, memory=tmp_path)
     result = gw.graph_counselor(space, "none", memory=tmp_path).invoke(
         {"question": "Which moons orbit Mars?"}
