@@ -97,7 +97,7 @@ def load(folder: Path, count: int) -> None:
         client = httpx.Client(base_url=url, timeout=300, limits=httpx.Limits(max_keepalive_connections=32))
 
         def ask(question: str) -> str:
-            reply = client.post("/ask/invoke", json={"input": {"question": question}})
+            reply = client.post("/ask/invoke", json={"input": {"question": question, "min_confidence": 0}})
             return reply.raise_for_status().json()["output"]["status"]
 
         def rate(clients: int, some: list[str]) -> float:

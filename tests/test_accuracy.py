@@ -12,13 +12,15 @@ GRAPHS = Path(__file__).parents[1] / "benchmarks" / "graphs"
 
 
 @pytest.mark.parametrize(
-    ("name", "least_right", "most_wrong"),
-    [("campus", 14, 3), ("films", 35, 8), ("freight", 15, 3), ("software", 42, 3)],
+    ("name", "right", "wrong", "with_guesses"),
+    [("campus", 9, 1, 14), ("films", 13, 1, 35), ("freight", 11, 1, 15), ("software", 32, 1, 42)],
 )
-def test_the_ranker_answers_benchmark_questions(name, least_right, most_wrong):
+def test_the_ranker_answers_benchmark_questions(name, right, wrong, with_guesses):
     source = next(path for path in (GRAPHS / name / "triples.tsv", GRAPHS / name) if path.exists())
     counselor = gw.graph_counselor(source, "none", memory=False)
     questions = map(json.loads, (GRAPHS / name / "test.jsonl").read_text(encoding="utf-8").splitlines())
     results = [(counselor.invoke({"question": q["question"]}), q["answer"]) for q in questions]
-    marks = [is_exact(result["answer"], gold) for result, gold in results if result["status"] == "answered"]
-    assert marks.count(True) >= least_right and marks.count(False) <= most_wrong
+    given = [is_exact(result["answer"], gold) for result, gold in results if result["status"] == "answered"]
+    guessed = [is_exact(result["reading"]["answer"], gold) for result, gold in results if result["reading"]]
+    assert given.count(True) >= right and given.count(False) <= wrong
+    assert given.count(True) + guessed.count(True) >= with_guesses
