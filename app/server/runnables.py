@@ -48,6 +48,11 @@ class _Served(Workflow):
         return _in_parts(states, "trace" if "trace" in self.output_channels else "steps")
 
 
+def _served(workflow: Workflow) -> Any:
+    """It keeps its own class too: the labeller's follows corrections, and labels a batch together."""
+    return type(type(workflow).__name__, (_Served, type(workflow)), {})(**vars(workflow))
+
+
 async def _in_parts(states: Any, key: str) -> AsyncIterator[dict[str, Any]]:
     sent, state = 0, {}
     async with aclosing(states):
@@ -64,7 +69,7 @@ def workflow_routes(services: Services) -> APIRouter:
     for name, workflow in services.workflows.items():
         add_routes(
             router,
-            _Served(**vars(workflow)),
+            _served(workflow),
             path=f"/{name}",
             input_type=_TYPES[name][0],
             output_type=_TYPES[name][1],
