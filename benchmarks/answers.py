@@ -64,7 +64,7 @@ def measure(name: str, arguments: argparse.Namespace) -> None:
             return ""
 
     def scored(row: dict) -> dict:
-        result = counselor.invoke(row["question"])
+        result = counselor.invoke({"question": row["question"], "min_confidence": arguments.min_confidence})
         answers = {"f1": " ".join(result["answer"])}
         answers["baseline"] = baseline(row["question"]) if model and not arguments.no_baseline else ""
         found = {key: max(f1(given, gold) for gold in row["answer"]) for key, given in answers.items()}
@@ -104,6 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public benchmark data")
     parser.add_argument("--only", nargs="+", default=["hotpotqa", "musique"])
+    parser.add_argument("--min-confidence", type=float, help="0 counts best guesses")
     parser.add_argument("--model", default="none")
     parser.add_argument("--sample", type=int, help="this many of each set, in a seeded order")
     parser.add_argument("--skip", type=int, default=0, help="leave out the first so many of that order")

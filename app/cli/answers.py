@@ -44,6 +44,8 @@ def show_answer(answer: Mapping[str, Any], *, evidence: bool = True, to_accept: 
             _section("Sources", cited := citation_lines(answer, reading["text"]), len(cited))
             if to_accept:
                 show(to_accept)
+        elif answer.get("citations"):
+            _section("Sources", cited := citation_lines(answer, answer["text"]), len(cited))
         return
     _show_rows("Answer:", answer["table"], answer["text"])
     _section("Sources", cited := citation_lines(answer, answer["text"]), len(cited))

@@ -18,12 +18,9 @@ if TYPE_CHECKING:
     from graphwright.api.settings import ModelSettings
 
 _QUESTION = "Which moons of Saturn were discovered by Christiaan Huygens?"
-_CONVERSATION = (
-    "For each planet, how many moons have a radius above 500 km, and what is their average radius?",
-    "And above 1500 km?",
-)
-_WITHOUT_MODEL = ("Which moons orbit Mars?", "And Jupiter?")
-_TWO_PAGES, _ONE_PAGE = "Where was the designer of Skarvik Light born?", "Who was Ingrid Halvard?"
+_CONVERSATION = ("Which moons orbit Mars?", "And Jupiter?")
+_FOR_A_MODEL = "For each planet class, what is the average radius?"
+_ON_TEXT = "Who was Ingrid Halvard?"
 _TICKET = "Courier left it with a neighbour"
 _SNAPSHOT = {"direction": "forward", "nodes": ["20", "21", "22", "24", "90"], "interval": 1, "steps": 2}
 
@@ -50,7 +47,7 @@ def _ask(settings: ModelSettings) -> None:
     counselor = counselor_for(EXAMPLES / "space", settings)
     show("1. graphwright ask: questions about the Solar System")
     has_model = resolve_spec(settings.model) != "none"
-    for conversation in ((_QUESTION,), _CONVERSATION if has_model else _WITHOUT_MODEL):
+    for conversation in ((_QUESTION,), _CONVERSATION, (_FOR_A_MODEL,) * has_model):
         history: list[dict[str, Any]] = []
         for question in conversation:
             show(f"\n{'Follow-up' if history else 'Question'}: {question}")
@@ -62,12 +59,10 @@ def _ask(settings: ModelSettings) -> None:
 
 
 def _read(settings: ModelSettings) -> None:
-    from graphwright.agents.models import resolve_spec
     from graphwright.api.counselor import counselor_for
 
-    question = _TWO_PAGES if resolve_spec(settings.model) != "none" else _ONE_PAGE
-    show(f"\nThe same, on a folder of Markdown pages about an invented island\n\nQuestion: {question}")
-    answer = follow(counselor_for(EXAMPLES / "island", settings), {"question": question})
+    show(f"\nThe same, on a folder of Markdown pages about an invented island\n\nQuestion: {_ON_TEXT}")
+    answer = follow(counselor_for(EXAMPLES / "island", settings), {"question": _ON_TEXT})
     if answer["status"] == "error":
         raise GraphwrightError(answer["text"])
     show_answer(answer)

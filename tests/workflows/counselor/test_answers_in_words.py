@@ -152,12 +152,17 @@ def test_a_capable_model_goes_between_queries_and_text(papers, island):
 
 
 def test_a_small_model_picks_sentences(island, papers):
-    result = with_small(island, picking("plans", "Tornby")).invoke(BORN)
+    guess = with_small(island, picking("plans", "Tornby")).invoke(BORN)
+    assert (guess["status"], guess["answer"]) == ("gave_up", []) and "Best guess: Tornby" in guess["text"]
+    result = with_small(island, picking("plans", "Tornby")).invoke({"question": BORN, "min_confidence": 0})
+    assert guess["citations"] == result["citations"]
     assert result["answer"] == ["Tornby"] and result["citations"][0]["quote"] == f"{PLANS}."
     assert "Tornby" in result["citations"][1]["quote"]
     for answer in ("Oslo", "unknown"):
         assert with_small(island, picking("plans", answer)).invoke(BORN)["reason"] == "not_stated"
-    themes = with_small(papers, model := picking("We study", "Trials")).invoke("What are the main topics?")
+    themes = with_small(papers, model := picking("We study", "Trials")).invoke(
+        {"question": "What are the main topics?", "min_confidence": 0}
+    )
     assert len(model.prompts) == len(themes["citations"]) == 2 and "2 largest" in themes["assumptions"][1]
 
 

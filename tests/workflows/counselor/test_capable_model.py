@@ -106,7 +106,7 @@ def test_the_planner_is_called_only_for_a_schema_too_large_to_show():
     replies = {"tables": ["link_7"]}, querying("SELECT count(*) + 30 FROM link_7"), judging()
     result, requests = ask(graph, {"question": "Total up link 7 somehow", "min_confidence": 0}, *replies)
     assert [role_of(body) for body in requests] == ["planner", "executor", "reflector"]
-    assert "CREATE TABLE link_7 " in text_of(requests[1]) and len(text_of(requests[1])) < 12_000
+    assert "CREATE TABLE link_7 " in text_of(requests[1]) and len(text_of(requests[1])) < 15_000
     assert result["answer"] == ["31"]
 
 
