@@ -28,7 +28,7 @@ from graphwright.graph_tools.accounting.grammar import (
     UNITS,
 )
 from graphwright.graph_tools.accounting.spelling import roots, spelled_at
-from graphwright.graph_tools.accounting.usage import Field, Reads
+from graphwright.graph_tools.accounting.usage import Field, Reads, cells_of
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.graph.values import is_numbers
@@ -188,10 +188,7 @@ class _Books:
         if not isinstance(bound, int | float) or bound not in self.reads.numbers or self.reads.formulas:
             return False
         graph, measured = self.vocabulary.graph, [f for f in self.reads.fields if f.is_measured]
-        columns = (
-            graph.node_attributes.get(f.label, graph.edge_attributes.get(f.label.removeprefix(EDGE_PREFIX)))
-            for f in measured
-        )
+        columns = (cells_of(graph, field.label) for field in measured)
         most = [
             pc.max(column).as_py() or 0 for column in columns if column is not None and is_numbers(column)
         ]

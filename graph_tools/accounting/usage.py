@@ -13,6 +13,7 @@ import pyarrow as pa
 from graphwright.graph_tools.embeddings import common_words
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import kind_of, numbers_if_possible
 from graphwright.graph_tools.query.evidence import evidence_of
 from graphwright.graph_tools.query.interpreter import Interpreter
@@ -169,6 +170,12 @@ def reads_of(program: Program, interpreter: Interpreter) -> Reads:
     return found
 
 
+def cells_of(graph: Graph, attribute: str) -> pa.Array | None:
+    return graph.node_attributes.get(
+        attribute, graph.edge_attributes.get(attribute.removeprefix(EDGE_PREFIX))
+    )
+
+
 def _columns(result: object) -> Iterator[pa.Array]:
     if isinstance(result, Values):
         yield result.values[:_SAMPLE]
@@ -196,9 +203,7 @@ def _add_step(found: Reads, step: Program, interpreter: Interpreter) -> None:
             add_condition(found, value, graph, given.get("relation"), on_edges=parameter.name == "where")
         elif parameter.kind in ("type", "relation", "attribute"):
             label = graph.spelling(parameter.kind, value)
-            cells = graph.node_attributes.get(
-                label, graph.edge_attributes.get(label.removeprefix(EDGE_PREFIX))
-            )
+            cells = cells_of(graph, label)
             is_date = cells is not None and kind_of(cells) == "date"
             ranks = (
                 name in _RANKING

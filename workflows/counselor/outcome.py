@@ -21,7 +21,7 @@ from graphwright.workflows.counselor.state import Answer, OfferedReading
 
 _INCOMPLETE = 0.5
 """The most confidence in a result that leaves out a word."""
-_CITED = 0.7
+_LEAST_IF_CITED = 0.7
 """The least confidence in an answer that a model read from text. A small model stays below it."""
 _ONLY_FOUND = "I found text that may say, but could not read the answer from it surely enough."
 
@@ -47,7 +47,7 @@ def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, An
     result["assumptions"] = list(dict.fromkeys(_assumptions(proposal, state, context)))
     least = context.route.min_confidence if state["min_confidence"] is None else state["min_confidence"]
     if citations and not proposal["program"] and state["min_confidence"] is None:
-        least = _CITED
+        least = _LEAST_IF_CITED
     # A result that leaves out a word is a guess, which only a least confidence of 0 takes.
     if least == 0 or (result["confidence"] >= least and not proposal["unused"]):
         return result | given

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphwright.agents.budget import Budget
@@ -16,7 +16,7 @@ from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.small.state import Picked, SmallState
 from graphwright.agents.counselor.small.walk_table import described, over_walk, table_for
 from graphwright.agents.counselor.state import answering
-from graphwright.agents.models.base import JsonSchema
+from graphwright.agents.models.base import JsonSchema, Prompt
 from graphwright.agents.schemas import note, record
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
@@ -58,6 +58,27 @@ def run_walk(walk: Picked, state: SmallState, context: CounselorContext, budget:
     return attempt | {"signs": attempt["signs"] | walk["signs"]}
 
 
+def query_prompt(
+    tables: Sequence[str],
+    question: str,
+    *,
+    examples: Sequence[tuple[str, str]] = (),
+    hints: Sequence[str] = (),
+    advice: str = "",
+) -> Prompt:
+    """Its system part depends on the tables alone, so it can be read before there is a question."""
+    return render(
+        "executor",
+        "counselor/query_small",
+        tables=tables,
+        examples=examples,
+        hints=hints,
+        question=question,
+        advice=advice,
+        dialect="SQLite",
+    )
+
+
 def _write(state: SmallState, context: CounselorContext, budget: Budget) -> dict[str, Any]:
     question, last = state["standalone"], queries_tried(state)[-1:]
     demonstrations = context.experience.demonstrations(question)
@@ -69,16 +90,9 @@ def _write(state: SmallState, context: CounselorContext, budget: Budget) -> dict
         advice = (
             f"This query is not right: {note(last[0]['written'])};\n{state['remarks'][-1]} Write it anew."
         )
-    prompt = render(
-        "executor",
-        "counselor/query_small",
-        tables=Mutual(context.guide, state["mutual"]).lines(state["tables"], question),
-        examples=queries[-2:],
-        hints=[*_lesson_hints(demonstrations), *state["hints"]],
-        question=note(question),
-        advice=advice,
-        dialect="SQLite",
-    )
+    tables = Mutual(context.guide, state["mutual"]).lines(state["tables"], question)
+    hints = [*_lesson_hints(demonstrations), *state["hints"]]
+    prompt = query_prompt(tables, note(question), examples=queries[-2:], hints=hints, advice=advice)
     form = QUERY | {"pattern": _real_columns(state, context)} if last and not last[0]["program"] else QUERY
     return budget.write(context.models["executor"], prompt, record(query=form), QUERY_TOKENS)
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
 
 from graphwright.agents.budget import FAILURES, Budget
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.small.executor import QUERY
+from graphwright.agents.counselor.small.executor import QUERY, query_prompt
 from graphwright.agents.counselor.small.mutual import mutual_relations
 from graphwright.agents.counselor.small.planner import WHOLE_SCHEMA
 from graphwright.agents.models.base import Usage
 from graphwright.agents.models.files import DEFAULT_LOCAL, ready_file
 from graphwright.agents.models.sizes import is_local
 from graphwright.agents.schemas import record
-from graphwright.agents.templates import render
 from graphwright.graph_tools.query.mending.mutual import Mutual
 
 
@@ -27,6 +25,4 @@ def read_schema(context: CounselorContext) -> None:
         budget = Budget(context.limits, Usage(), 0.0)
         with suppress(*FAILURES):
             lines = Mutual(context.guide, mutual_relations(context, budget)).lines(tables, "")
-            blank: dict[str, Any] = {"examples": [], "hints": [], "question": "", "advice": ""}
-            prompt = render("executor", "counselor/query_small", tables=lines, dialect="SQLite", **blank)
-            budget.write(model, prompt, record(query=QUERY), 1)
+            budget.write(model, query_prompt(lines, ""), record(query=QUERY), 1)
