@@ -158,4 +158,5 @@ def read_ahead(context: CounselorContext) -> None:
     if context.route.name == "small":
         from graphwright.agents.counselor.small.reading_ahead import read_schema
 
-        threading.Thread(target=read_schema, args=(context,), daemon=True).start()
+        # Not a daemon: the process crashes if it ends while llama.cpp is reading.
+        threading.Thread(target=read_schema, args=(context,), daemon=False).start()
