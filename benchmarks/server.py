@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import time
 import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -87,6 +89,11 @@ def writing_a_query(body: dict) -> dict:
     )
 
 
+def ask(client: httpx.Client, question: str) -> str:
+    reply = client.post("/ask/invoke", json={"input": {"question": question, "min_confidence": 0}})
+    return reply.raise_for_status().json()["output"]["status"]
+
+
 def load(folder: Path, count: int) -> None:
     questions = write_firms(folder / "firms", 20 + count)
     with (
@@ -96,14 +103,10 @@ def load(folder: Path, count: int) -> None:
         [server] = psutil.Process().children()
         client = httpx.Client(base_url=url, timeout=300, limits=httpx.Limits(max_keepalive_connections=32))
 
-        def ask(question: str) -> str:
-            reply = client.post("/ask/invoke", json={"input": {"question": question, "min_confidence": 0}})
-            return reply.raise_for_status().json()["output"]["status"]
-
         def rate(clients: int, some: list[str]) -> float:
             started, used, calls = time.perf_counter(), sum(server.cpu_times()[:2]), len(model.requests)
             with ThreadPoolExecutor(clients) as pool:
-                statuses = Counter(pool.map(ask, some))
+                statuses = Counter(pool.map(partial(ask, client), some))
             speed = len(some) / (time.perf_counter() - started)
             print(
                 f"{clients} clients: {dict(statuses)}, {speed:.1f} a second; for each, "
@@ -113,9 +116,31 @@ def load(folder: Path, count: int) -> None:
             )
             return speed
 
-        list(map(ask, questions[:8]))
+        list(map(partial(ask, client), questions[:8]))
         alone = rate(1, questions[8:20])
         print(f"{rate(32, questions[20:]) / alone:.1f} times one client")
+
+
+def compare(folder: Path, count: int, against: str) -> None:
+    """Two servers take each question in turn, so that other work on the machine slows both alike."""
+    questions, sides = write_firms(folder / "firms", 8 + count), []
+    with openai_server(writing_a_query) as model, ExitStack() as stack:
+        for program in ([sys.executable, "-m", "graphwright"], shlex.split(against)):
+            own = {"OPENAI_BASE_URL": model.url, "GRAPHWRIGHT_HOME": str(folder / f"home-{len(sides)}")}
+            url = stack.enter_context(
+                serving(folder / "firms", "--model", "openai:m", program=program, **own)
+            )
+            sides.append(httpx.Client(base_url=url, timeout=300))
+        servers = sorted(psutil.Process().children(), key=psutil.Process.create_time)
+
+        def used_after(some: list[str]) -> list[float]:
+            statuses = Counter(ask(client, question) for question, client in product(some, sides))
+            assert set(statuses) == {"answered"}, statuses
+            return [sum(server.cpu_times()[:2]) for server in servers]
+
+        before, after = used_after(questions[:8]), used_after(questions[8:])
+    ours, theirs = (1000 * (end - start) / count for start, end in zip(before, after, strict=True))
+    print(f"{ours:.0f} ms of CPU for each of {count} questions, against {theirs:.0f}")
 
 
 def fuzz(folder: Path) -> None:
@@ -134,10 +159,17 @@ def fuzz(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=("load", "fuzz"))
-    parser.add_argument("--questions", type=int, default=400, help="for the 32 clients")
+    parser.add_argument("job", choices=("load", "compare", "fuzz"))
+    parser.add_argument("--questions", type=int, default=400, help="for the 32 clients, or to compare on")
+    parser.add_argument(
+        "--against", default="graphwright", help="the other installation's graphwright command"
+    )
     arguments = parser.parse_args()
-    job = partial(load, count=arguments.questions) if arguments.job == "load" else fuzz
+    job = {
+        "load": partial(load, count=arguments.questions),
+        "compare": partial(compare, count=arguments.questions, against=arguments.against),
+        "fuzz": fuzz,
+    }[arguments.job]
     with tempfile.TemporaryDirectory() as name:
         os.environ["GRAPHWRIGHT_HOME"] = str(Path(name, "home"))
         job(Path(name))

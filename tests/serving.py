@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def serving(*arguments, **environment):
+def serving(*arguments, program=(sys.executable, "-m", "graphwright"), **environment):
     """Yields the URL. On leaving, the server must stop cleanly, having printed no traceback."""
-    command = [sys.executable, "-m", "graphwright", "serve", "--port", "0", *map(str, arguments)]
+    command = [*program, "serve", "--port", "0", *map(str, arguments)]
     options = {
         "stdout": subprocess.PIPE,
         "stderr": subprocess.PIPE,

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from graphwright.agents.budget import Limits
@@ -12,8 +12,9 @@ from graphwright.agents.counselor.experience import Experience
 from graphwright.agents.counselor.route import Route
 from graphwright.agents.counselor.text.prose import Prose
 from graphwright.agents.models.base import Model
+from graphwright.graph_tools.accounting.usage import Reads, reads_of
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.query.program import parse
+from graphwright.graph_tools.query.program import Program, parse
 from graphwright.graph_tools.query.results import Result
 from graphwright.graph_tools.query.tools import Toolbox
 
@@ -47,6 +48,11 @@ class CounselorContext:
     @cached_property
     def prose(self) -> Prose:
         return Prose(self.graph)
+
+    @cached_property
+    def reads(self) -> Callable[[Program], Reads]:
+        """What a program reads. Several roles ask it of one attempt, and none may change what it gets."""
+        return lru_cache(256)(partial(reads_of, interpreter=self.toolbox.interpreter))
 
     @property
     def steps(self) -> int:

@@ -10,7 +10,7 @@ from graphwright.agents.memory import Memory
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.program import parse
-from graphwright.graph_tools.ranker.question import ParsedQuestion, analyse
+from graphwright.graph_tools.ranker.question import ParsedQuestion
 from graphwright.graph_tools.ranker.ranking import Ranker, Ranking
 from graphwright.graph_tools.ranker.teaching.lessons import Lesson
 from graphwright.graph_tools.ranker.teaching.taught import SIMILAR, TaughtRanker, plain
@@ -31,7 +31,7 @@ class Experience(Taught):
         self._lock, self._turn = threading.Lock(), threading.Lock()
 
     def rank(self, question: str) -> Ranking:
-        ranker = self.ranker() if self._is_taught() else self._base
+        ranker = self._in_use()
         # Side by side, searches lose much of their time to handing over the interpreter's lock.
         my_turn = self._turn.acquire(timeout=_LONGEST_WAIT)
         try:
@@ -42,11 +42,11 @@ class Experience(Taught):
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.ranker().vocabulary if self._is_taught() else self._base.vocabulary
+        return self._in_use().vocabulary
 
     def solved(self) -> list[tuple[str, str]]:
         """Each taught question with its program, but for those that count for themselves alone."""
-        lessons = self.ranker().lessons if self._is_taught() else []
+        lessons = ranker.lessons if isinstance(ranker := self._in_use(), TaughtRanker) else []
         examples = [lesson for lesson in self.exact_lessons() if lesson.is_example]
         taught: list[Lesson | ExactLesson] = [*lessons, *examples]
         return [(x.question, x.program) for x in taught if x.program]
@@ -60,9 +60,7 @@ class Experience(Taught):
         return shape is not None and shape.mutual
 
     def analyse(self, question: str) -> ParsedQuestion:
-        return (
-            self.ranker().analyse(question) if self._is_taught() else analyse(self._base.vocabulary, question)
-        )
+        return self._in_use().analyse(question)
 
     def demonstrations(self, question: str) -> list[list[str]]:
         """Similar solved questions with their programs, one for each template."""
@@ -79,14 +77,17 @@ class Experience(Taught):
         return pairs[:_DEMONSTRATIONS]
 
     def ranker(self) -> TaughtRanker:
+        return self._ranker_at(self.revisions())
+
+    def _in_use(self) -> Ranker | TaughtRanker:
+        revisions = self.revisions()
+        return self._ranker_at(revisions) if any(revisions[:3]) else self._base
+
+    def _ranker_at(self, revisions: list[int]) -> TaughtRanker:
         with self._lock:
-            revisions = self.revisions()
             if self._taught is None or self._taught[0] != revisions:
                 self._taught = revisions, self._rebuilt()
             return self._taught[1]
-
-    def _is_taught(self) -> bool:
-        return any(self.revisions()[:3])
 
     def _rebuilt(self) -> TaughtRanker:
         lessons = {plain(lesson.question): lesson for lesson in self.lessons()}

@@ -10,7 +10,7 @@ from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.doubts import NO_ROW, doubts_about
 from graphwright.agents.counselor.query_state import Attempt, QueryState, earlier_queries, queries_tried
 from graphwright.agents.counselor.words import held_against
-from graphwright.graph_tools.accounting.usage import Reads, reads_of
+from graphwright.graph_tools.accounting.usage import Reads
 from graphwright.graph_tools.logistic import Signs
 from graphwright.graph_tools.query.guidance.contents import plain
 from graphwright.graph_tools.query.guidance.describing import literal
@@ -46,7 +46,7 @@ def inspected(
 ) -> Attempt:
     """The attempt with its signs, faults and further assumptions."""
     program, question = parse(attempt["program"] or ""), state["standalone"]
-    reads, result = reads_of(program, context.toolbox.interpreter), context.toolbox.interpreter.run(program)
+    reads, result = context.reads(program), context.toolbox.interpreter.run(program)
     changes = repair.changes if repair else []
     doubts = doubts_about(repair, question, partial(_beside, program, context)) if repair else []
     mended = [sentence for _, sentence in changes]

@@ -152,7 +152,7 @@ class Taught:
         self.memory.add(SETTINGS, "ranker", "", _SETTING.data({"ranker": _ranker_digest(), "shifts": shifts}))
 
     def revisions(self) -> list[int]:
-        return [self.memory.revision(task) for task in (LESSONS, GLOSSARY, SETTINGS, EXACT, DEFINITIONS)]
+        return self.memory.revisions((LESSONS, GLOSSARY, SETTINGS, EXACT, DEFINITIONS))
 
     def _stored(self, task: str, form: RecordFormat[T]) -> list[T]:
         return [record for record in map(form.read, self.memory.all(task)) if record is not None]

@@ -14,7 +14,7 @@ from graphwright.agents.counselor.taught import Definition
 from graphwright.graph_tools.accounting.account import Account, Loose, account
 from graphwright.graph_tools.accounting.grammar import GRAMMAR
 from graphwright.graph_tools.accounting.spelling import roots
-from graphwright.graph_tools.accounting.usage import Reads, reads_of
+from graphwright.graph_tools.accounting.usage import Reads
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import parse
@@ -62,7 +62,7 @@ def _only_describes(definition: Definition, found: Account, context: CounselorCo
 
 
 def _bare(question: str, program: str, context: CounselorContext) -> tuple[Account, Reads]:
-    reads = reads_of(parse(program), context.toolbox.interpreter)
+    reads = context.reads(parse(program))
     return account(context.experience.analyse(question), context.experience.vocabulary, reads), reads
 
 

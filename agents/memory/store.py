@@ -129,8 +129,11 @@ class Memory:
 
     def revision(self, task: str) -> int:
         """Changes whenever any process changes the task, and is 0 while it is empty. It has no order."""
+        return self.revisions([task])[0]
+
+    def revisions(self, tasks: Sequence[str]) -> list[int]:
         with self._database.reading() as db:
-            return 0 if db is None else _revision(db, task)
+            return [0 if db is None else _revision(db, task) for task in tasks]
 
     def search(
         self,

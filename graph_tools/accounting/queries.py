@@ -47,7 +47,8 @@ def add_condition(found: Reads, text: str, graph: Graph, relation: str | None, *
 
 def add_query(found: Reads, text: str, graph: Graph) -> None:
     query, catalog = parse_query(text), catalog_of(graph)
-    found.acts |= {act for act, kinds in _ACTS.items() if query.find(*kinds)}
+    present = {kind for own in set(map(type, query.walk())) for kind in own.__mro__}
+    found.acts |= {act for act, kinds in _ACTS.items() if not present.isdisjoint(kinds)}
     if any(part.args.get("negate") for part in query.find_all(exp.Like, exp.ILike)):
         found.acts.add("not")
     if any(part.args.get("recursive") for part in query.find_all(exp.With)):

@@ -30,16 +30,17 @@ def spelled_at(keys: Sequence[str], label: Sequence[str]) -> set[int]:
     found = set()
     for part in dict.fromkeys([*label, "".join(label)]):
         for at, key in enumerate(keys):
-            if (
-                roots(key) & roots(part)
-                or _starts_alike(key, part)
-                or _is_within(key, part)
-                or _is_mistyped(key, part)
-            ):
+            if _spells(key, part):
                 found.add(at)
             elif part not in common_words() or len(part) == 3:
                 found.update(range(at, at + _run_together(keys[at : at + 3], part)))
     return found
+
+
+@lru_cache(50_000)
+def _spells(key: str, part: str) -> bool:
+    is_alike = bool(roots(key) & roots(part)) or _starts_alike(key, part)
+    return is_alike or _is_within(key, part) or _is_mistyped(key, part)
 
 
 def _starts_alike(key: str, part: str) -> bool:

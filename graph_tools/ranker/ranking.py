@@ -7,7 +7,7 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -96,6 +96,7 @@ class Ranker:
         self.graph = graph.unified
         self._vocabulary: Vocabulary | None = None
         self._lock = threading.Lock()
+        self.analyse = lru_cache(256)(lambda text: analyse(self.vocabulary, text))
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -104,7 +105,7 @@ class Ranker:
             return self._vocabulary
 
     def rank(self, text: str) -> Ranking:
-        weights, question = default_weights(), analyse(self.vocabulary, text)
+        weights, question = default_weights(), self.analyse(text)
         return self.conclude(question, Search(self.vocabulary, question, weights, Effort()).run(), weights)
 
     def conclude(

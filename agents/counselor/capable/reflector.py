@@ -23,7 +23,6 @@ from graphwright.agents.counselor.words import held_against, with_account
 from graphwright.agents.schemas import note, one_of, record, text
 from graphwright.agents.templates import render
 from graphwright.graph_tools.accounting.account import Account, Loose
-from graphwright.graph_tools.accounting.usage import reads_of
 from graphwright.graph_tools.query.program import parse
 
 _WORTH_SHOWING = 0.15
@@ -120,11 +119,7 @@ def _tables(attempt: Attempt | None, state: QueryState, context: CounselorContex
     """Those that the query reads, and as many of the others as are cheap."""
     guide, question = context.guide, state["standalone"]
     program = attempt and attempt["program"]
-    read = (
-        {field.name for field in reads_of(parse(program), context.toolbox.interpreter).fields}
-        if program
-        else set()
-    )
+    read = {field.name for field in context.reads(parse(program)).fields} if program else set()
     used = [table for table in state["tables"] if table in read]
     others = [table for table in guide.by_relevance(question, state["nearness"]) if table in state["tables"]]
     return guide.lines(dict.fromkeys([*used, *guide.joined([*used, *others], _SCHEMA, question)]), question)

@@ -78,8 +78,12 @@ def _running(
     # A table with types of its own is made a view, which would outlast the connection.
     is_plain = not any(column.exact for view in views.values() for column in view.columns.values())
     with sandbox(views, seconds, reuse=is_plain and not is_large(views)) as (database, _):
+        named = _named(query)
         for name, view in views.items():
-            columns = [*_needed(query, view, views), *([extra[name]] if extra and name in extra else [])]
+            columns = [
+                *_needed(query, named, view, views),
+                *([extra[name]] if extra and name in extra else []),
+            ]
             _register(database, name, Stream(view, columns))
         yield database.sql(written(query, quote=True))
 
@@ -175,14 +179,26 @@ def is_large(views: Mapping[str, View]) -> bool:
     return any(view.size > CHUNK for view in views.values())
 
 
-def _needed(query: exp.Query, view: View, views: Mapping[str, View]) -> Sequence[Column]:
+def _named(query: exp.Query) -> set[str] | None:
+    """The names in a query, or None if it may read a column without naming it."""
+    names = set()
+    for node in query.walk():
+        if isinstance(node, exp.Identifier):
+            names.add(node.name.lower())
+        elif (
+            (isinstance(node, exp.Star | exp.Columns) and not isinstance(node.parent, exp.Count))
+            or (isinstance(node, exp.Table) and node.alias_column_names)
+            or (isinstance(node, exp.Join) and node.method)
+            or isinstance(node, exp.Pivot)
+        ):
+            return None
+    return names
+
+
+def _needed(query: exp.Query, named: set[str] | None, view: View, views: Mapping[str, View]) -> list[Column]:
     columns = [c for c in view.columns.values() if not c.extra or _is_asked_for(c.name, query, view, views)]
-    stars = (star for star in query.find_all(exp.Star, exp.Columns) if not isinstance(star.parent, exp.Count))
-    renamed = any(table.alias_column_names for table in query.find_all(exp.Table))
-    implied = query.find(exp.Pivot) or any(join.method for join in query.find_all(exp.Join))
-    if any(stars) or renamed or implied:
+    if named is None:
         return columns
-    named = {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
     return [column for column in columns if column.name.lower() in named] or columns[1:2] or columns
 
 

@@ -112,7 +112,10 @@ class _Tracer:
     def _run(self, query: exp.Expr) -> tuple[Indices, bool]:
         numbers = dict.fromkeys(self.views, Column(_ROW, lambda rows: pa.array(rows, pa.int64())))
         seconds = _LARGE_SECONDS if is_large(self.views) else _SECONDS
-        carrying = parse_query(f"SELECT {_BEHIND} FROM ({written(self._carrying(query.copy()), quote=True)})")
+        carrying = exp.Select(
+            expressions=[exp.column(_BEHIND)],
+            from_=exp.From(this=exp.Subquery(this=self._carrying(query.copy()))),
+        )
         data, total = execute(carrying, self.views, numbers, seconds)
         codes = pc.list_flatten(data.column(0)).drop_null()
         return np.asarray(codes.to_numpy(), dtype=np.int64), total == len(data)

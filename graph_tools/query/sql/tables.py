@@ -120,9 +120,14 @@ class Stream:
     view: View
     columns: Sequence[Column]
 
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        def batch(rows: Indices) -> pa.RecordBatch:
-            return pa.record_batch([c.for_engine(rows) for c in self.columns], [c.name for c in self.columns])
+    @cached_property
+    def schema(self) -> pa.Schema:
+        """Without it, the engine starts a scan whenever it wants the types."""
+        return self._batch(NO_INDICES).schema
 
-        reader = pa.RecordBatchReader.from_batches(batch(NO_INDICES).schema, map(batch, self.view.chunks()))
+    def _batch(self, rows: Indices) -> pa.RecordBatch:
+        return pa.record_batch([c.for_engine(rows) for c in self.columns], [c.name for c in self.columns])
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        reader = pa.RecordBatchReader.from_batches(self.schema, map(self._batch, self.view.chunks()))
         return reader.__arrow_c_stream__(requested_schema)
