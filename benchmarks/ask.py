@@ -151,7 +151,7 @@ def scored(method: Method, graph: Graph, edges: set[tuple[str, ...]], question: 
     fields = ("status", "text", "program", "confidence", "unused", "assumptions", "usage", "steps")
     kept, guess = {field: reply.get(field) for field in fields}, reply.get("reading")
     marks = {"answerable": is_answerable(question), "right": is_right(reply, question)}
-    marks["guessed"] = bool(guess) and gives(gw.run(graph, guess["program"]), question)
+    marks["guessed"] = bool(guess and guess["program"]) and gives(gw.run(graph, guess["program"]), question)
     kept["guess"] = guess and {field: guess[field] for field in ("program", "confidence")}
     return {
         "question": question["question"],

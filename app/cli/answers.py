@@ -44,8 +44,6 @@ def show_answer(answer: Mapping[str, Any], *, evidence: bool = True, to_accept: 
             _section("Sources", cited := citation_lines(answer, reading["text"]), len(cited))
             if to_accept:
                 show(to_accept)
-        elif answer.get("citations"):
-            _section("Sources", cited := citation_lines(answer, answer["text"]), len(cited))
         return
     _show_rows("Answer:", answer["table"], answer["text"])
     _section("Sources", cited := citation_lines(answer, answer["text"]), len(cited))
@@ -66,7 +64,8 @@ def _show_guess(reading: Mapping[str, Any], unused: Sequence[str]) -> None:
     _show_rows("It gives:", None if is_list else reading, reading["text"])
     _show_doubts(unused, reading["assumptions"])
     show(f"Confidence: {reading['confidence']:.2f}")
-    _show_program(reading["program"])
+    if reading["program"]:
+        _show_program(reading["program"])
 
 
 def _show_rows(title: str, table: Mapping[str, Any] | None, text: str) -> None:

@@ -38,7 +38,7 @@ _ITEMS = 100
 """Longer lists are cut, since the whole reply goes into the client's context."""
 _GUESS = (
     "This is a guess, and not the answer. Show the user its words and the unused words of the question. "
-    "If they accept it, give its program to run."
+    "If they accept it, give its program to run, unless it was read from citations."
 )
 
 _INSTRUCTIONS = (

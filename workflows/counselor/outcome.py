@@ -24,6 +24,7 @@ _INCOMPLETE = 0.5
 _LEAST_IF_CITED = 0.7
 """The least confidence in an answer that a model read from text. A small model stays below it."""
 _ONLY_FOUND = "I found text that may say, but could not read the answer from it surely enough."
+_FROM_TEXT = "what a model read in the quoted text"
 
 
 def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, An
     sure = min(proposal["confidence"], _INCOMPLETE if proposal["unused"] else 1)
     result: dict[str, Any] = _unproved(proposal) | {"confidence": round(sure, 4)}
     if citations := proposal["citations"]:
-        result |= _quoted_from(citations, context.graph)
+        result |= quoted_from(citations, context.graph)
     elif proposal["program"] is None:
         result["text"] = f"{sentence(proposal['answer'])} (written by the model, not computed from the graph)"
     else:
@@ -52,14 +53,13 @@ def answer_from(state: QuestionState, context: CounselorContext) -> dict[str, An
     if least == 0 or (result["confidence"] >= least and not proposal["unused"]):
         return result | given
     declined = _unproved(not_understood(proposal["unused"], by_model=called)) | given
-    reading = proposal["program"] and _reading(result, context)
     if citations:
-        text = _ONLY_FOUND if reading else f"{_ONLY_FOUND} Best guess: {result['text']}"
-        declined |= {name: result[name] for name in ("citations", "names")} | {"text": text}
-    return declined | {"unused": proposal["unused"], "reading": reading or None}
+        declined |= {name: result[name] for name in ("citations", "names")} | {"text": _ONLY_FOUND}
+    reading = _reading(result, context) if citations or proposal["program"] else None
+    return declined | {"unused": proposal["unused"], "reading": reading}
 
 
-def _quoted_from(citations: list[Citation], graph: Graph) -> dict[str, Any]:
+def quoted_from(citations: list[Citation], graph: Graph) -> dict[str, Any]:
     edges = list({tuple(edge): edge for each in citations if (edge := each.get("edge"))}.values())
     ids = list(dict.fromkeys([*(each["id"] for each in citations), *(edge[2] for edge in edges)]))
     names = dict(zip(ids, graph.names_of(graph.name_index.rows_of_ids(ids)), strict=True))
@@ -69,8 +69,8 @@ def _quoted_from(citations: list[Citation], graph: Graph) -> dict[str, Any]:
 def _reading(result: Mapping[str, Any], context: CounselorContext) -> OfferedReading:
     table: Any = result["table"] or {"columns": ["answer"], "total": len(result["answer"])}
     return OfferedReading(
-        program=result["program"],
-        words=phrase(context.toolbox.interpreter, parse(result["program"])),
+        program=(program := result["program"]),
+        words=phrase(context.toolbox.interpreter, parse(program)) if program else _FROM_TEXT,
         text=result["text"],
         confidence=result["confidence"],
         assumptions=result["assumptions"],

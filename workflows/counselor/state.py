@@ -24,7 +24,8 @@ class AnswerTable(TypedDict):
 class OfferedReading(TypedDict):
     """The best guess: what would have been the answer, had it been sure enough and left out no word."""
 
-    program: str
+    program: str | None
+    """None if a model read it from text. The result's `citations` then support it."""
     words: str
     """What the program finds, in English."""
     text: str
