@@ -46,6 +46,7 @@ def graph_counselor(
     checkpointer: Any = None,
     min_confidence: float | None = None,
     model_size: Size | None = None,
+    embedder: str | None = None,
 ) -> Workflow:
     """A compiled LangGraph that takes `{"question": ...}` and returns the answer with its evidence.
 
@@ -54,9 +55,10 @@ def graph_counselor(
     `memory` is the folder that `teach` wrote to, or False to use no lessons. Below `min_confidence` a
     reading is offered, but not given as the answer. The input may also carry `history`: the earlier results.
     `model_size`, "small" or "large", overrides the size that is found for the executor's model.
+    `embedder` names the sentence-transformers model of this graph's searches.
     """
     settings = ModelSettings(
-        model, mode, memory, limits, cache, show_prompts, None, roles, min_confidence, model_size
+        model, mode, memory, limits, cache, show_prompts, None, roles, min_confidence, model_size, embedder
     )
     return counselor_for(graph, settings, checkpointer)
 
@@ -72,7 +74,9 @@ def counselor_context(graph: Graph, settings: ModelSettings) -> CounselorContext
     from graphwright.agents.counselor.experience import Experience
     from graphwright.agents.memory import open_memory
     from graphwright.graph_tools.query.tools import Toolbox
+    from graphwright.graph_tools.search.index import search_with
 
+    search_with(graph, settings.embedder)
     route, models = _route(settings)
     toolbox = Toolbox(graph, _PAPER_PREVIEW) if settings.paper else Toolbox(graph)
     operations = _PAPER_OPERATIONS if settings.paper else tuple(toolbox.tools)

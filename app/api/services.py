@@ -23,7 +23,7 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io import load
 from graphwright.graph_tools.io.spreads import as_history
 from graphwright.graph_tools.labelling.task import TaskOptions
-from graphwright.graph_tools.search.index import EMBEDDERS
+from graphwright.graph_tools.search.index import search_with
 from graphwright.workflows.bound import Workflow
 from graphwright.workflows.counselor import graph as counselor
 from graphwright.workflows.flow import graph as flow
@@ -83,8 +83,7 @@ def services_for(
 ) -> Services:
     """A workflow that was asked for by its own settings must work. Any other may be unsupported."""
     graph = load(graph)
-    if embedder:
-        EMBEDDERS[graph.unified] = embedder
+    search_with(graph, embedder)
     settings = ModelSettings(
         model, mode, memory, limits, cache, show_prompts, model_weight, roles, min_confidence, model_size
     )

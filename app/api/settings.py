@@ -32,6 +32,7 @@ class ModelSettings:
     roles: Mapping[str, ModelSpec] | None = None
     min_confidence: float | None = None
     model_size: Size | None = None
+    embedder: str | None = None
 
     def __post_init__(self) -> None:
         if self.mode not in ("auto", "paper"):

@@ -32,7 +32,7 @@ def register(commands: options.Commands) -> None:
         "--accept", action="store_true", help="take the best guess as the answer, and learn from it"
     )
     options.add_json(parser)
-    options.add_counselor(parser)
+    options.add_embedder(options.add_counselor(parser))
     batches.add_batch(parser)
 
 

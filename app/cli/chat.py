@@ -27,7 +27,7 @@ def register(commands: options.Commands) -> None:
     parser = options.command(commands, "chat", _run, "ask questions and follow them up", "chat space/")
     options.add_graph(parser)
     options.add_json(parser)
-    options.add_counselor(parser)
+    options.add_embedder(options.add_counselor(parser))
 
 
 def _run(arguments: argparse.Namespace) -> int:

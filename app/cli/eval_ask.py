@@ -43,7 +43,7 @@ def register(commands: options.Commands) -> None:
     group.add_argument("--grader", metavar="MODEL", help="a model that also grades each answer")
     group.add_argument("--sample", type=options.at_least(1), metavar="N", help="score N random questions")
     group.add_argument("--seed", type=options.at_least(0), default=0, metavar="N", help="of the sample")
-    options.add_counselor(parser)
+    options.add_embedder(options.add_counselor(parser))
     batches.add_batch(parser)
     memory = next(action for action in parser._actions if action.dest == "memory")
     memory.help = "the folder that teach wrote to (default: no lessons)"

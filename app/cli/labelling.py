@@ -34,11 +34,7 @@ def add_task(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--type", dest="node_type", metavar="TYPE", help="label only the nodes of this type")
     group.add_argument("--multi-label", action="store_true", help="a node may have several labels")
-    group.add_argument(
-        "--embedder",
-        metavar="NAME",
-        help="a sentence-transformers model or folder (default: all-MiniLM-L6-v2)",
-    )
+    options.add_embedder(group)
 
 
 def add_labeller(parser: argparse.ArgumentParser) -> None:
@@ -100,14 +96,13 @@ def job_fields(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def task_fields(arguments: argparse.Namespace) -> dict[str, Any]:
-    from graphwright.graph_tools.embedders import embedder_named
     from graphwright.graph_tools.io.classes import read_class_file
 
     classes = read_class_file(arguments.classes) if arguments.classes else None
     given = {
         name: getattr(arguments, name) for name in ("label", "text", "features", "node_type", "multi_label")
     }
-    return given | {"classes": classes, "embedder": arguments.embedder and embedder_named(arguments.embedder)}
+    return given | {"classes": classes, "embedder": arguments.embedder}
 
 
 def runners(batch: Batch, arguments: argparse.Namespace, **shared: object) -> tuple[Mapper, Mapper]:

@@ -141,6 +141,20 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_embedder(parser: argparse._ActionsContainer) -> None:
+    def named(text: str) -> str:
+        from graphwright.graph_tools.embedders import embedder_named
+
+        return embedder_named(text)
+
+    parser.add_argument(
+        "--embedder",
+        type=named,
+        metavar="NAME",
+        help="a sentence-transformers model or folder (default: all-MiniLM-L6-v2)",
+    )
+
+
 def add_model(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("model")
     group.add_argument(

@@ -14,6 +14,7 @@ def register(commands: options.Commands) -> None:
     replay = options.command(commands, "run", _run, "replay an answer's program, with no model", example)
     options.add_graph(replay)
     replay.add_argument("program", metavar="PROGRAM", help="as printed with an answer")
+    options.add_embedder(replay)
     example = 'sql space/ "SELECT name, radius_km FROM planet ORDER BY 2 DESC"'
     query = options.command(
         commands, "sql", _run, "run a SELECT over the graph's tables, with no model", example
@@ -38,11 +39,13 @@ def register(commands: options.Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from graphwright.api.counselor import cypher, run, sql
+    from graphwright.graph_tools.search.index import search_with
     from graphwright.jobs.outputs import check_ours, check_output
 
     check_output(arguments.out, arguments.graph)
     check_ours(arguments.out, overwrite=arguments.overwrite)
     graph = options.open_graph(arguments)
+    search_with(graph, getattr(arguments, "embedder", None))
     runners = {"query": sql, "cypher": cypher, "program": run}
     [result] = (
         runner(graph, getattr(arguments, name)) for name, runner in runners.items() if name in arguments

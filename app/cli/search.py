@@ -20,11 +20,7 @@ def register(commands: options.Commands) -> None:
         "--k", type=options.at_least(1), default=10, metavar="N", help="how many (default: 10)"
     )
     parser.add_argument("--type", metavar="TYPE", help="only nodes of this type")
-    parser.add_argument(
-        "--embedder",
-        metavar="NAME",
-        help="a sentence-transformers model or folder (default: all-MiniLM-L6-v2)",
-    )
+    options.add_embedder(parser)
     parser.add_argument(
         "--wait", action="store_true", default=None, help="embed the text first, however long it takes"
     )

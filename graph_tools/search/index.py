@@ -53,6 +53,11 @@ class Index:
         return found, " ".join(notes if found else [self._embeddings[name].status, *notes]) or None
 
 
+def search_with(graph: Graph, embedder: str | None) -> None:
+    if embedder:
+        EMBEDDERS[graph.unified] = embedder
+
+
 def index_of(graph: Graph) -> Index:
     if (graph := graph.unified) not in _indexes:
         with _BUILDING:
