@@ -13,6 +13,7 @@ import runpy
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ import graphwright as gw
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.build import DEFAULT_TYPE, EdgeColumns, NodeColumns, build_graph
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io.contents import Contents
+from graphwright.graph_tools.io.elements import of_database
 from graphwright.graph_tools.query.cypher.running import matched, run_cypher
 from graphwright.graph_tools.query.cypher.syntax import parse
 from graphwright.graph_tools.query.cypher.values import Kind
@@ -143,7 +146,8 @@ class Setup:
         nodes = NodeColumns(texts(range(len(self.nodes))), None, labels, columns([n[1] for n in self.nodes]))
         sources, relations, targets = (texts(edge[at] for edge in self.edges) for at in range(3))
         edges = EdgeColumns(sources, targets, relations, columns([edge[3] for edge in self.edges]))
-        return build_graph(nodes, edges, directed=True, origin="the scenario")
+        notes = of_database(Contents(nodes, edges)).notes  # As for a graph that is read from Neo4j.
+        return replace(build_graph(nodes, edges, directed=True, origin="the scenario"), notes=notes)
 
 
 def raw_rows(graph: Graph, query: str) -> tuple[dict[str, Kind], list[tuple[Any, ...]]]:

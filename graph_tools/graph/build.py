@@ -42,6 +42,8 @@ __all__ = [
 DEFAULT_RELATION = "linked_to"
 
 HALVED = "Every edge is listed both ways and the graph is undirected, so each two such rows are one edge."
+INTERNAL_IDS = "The ids are the database's own, and no property. In Cypher, elementId(n) gives them."
+UNNAMED = "Nodes that have no name go by their ids."
 
 
 @dataclass(frozen=True)

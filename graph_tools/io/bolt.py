@@ -15,7 +15,7 @@ from graphwright.graph_tools.addresses import secrets_for, told
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.extras import install_command
 from graphwright.graph_tools.io.contents import Contents
-from graphwright.graph_tools.io.elements import Elements
+from graphwright.graph_tools.io.elements import Elements, of_database
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.typed_tables import as_text
 from graphwright.graph_tools.progress import progress
@@ -56,7 +56,7 @@ def read_bolt(address: str, options: ReadOptions) -> Contents:
     except (DriverError, Neo4jError, OSError, ValueError) as error:
         hint = " A login can be given in NEO4J_USERNAME and NEO4J_PASSWORD." * isinstance(error, AuthError)
         raise InputError(f"{address}: cannot be read: {told(_cause(error), address)}.{hint}") from None
-    return _named_by_id(found.contents(options, True), found)
+    return of_database(_named_by_id(found.contents(options, True), found))
 
 
 def _parts(address: str) -> tuple[str, tuple[str, str] | None, str | None]:

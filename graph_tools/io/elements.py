@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from graphwright.graph_tools.errors import InputError
-from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, with_undirected
+from graphwright.graph_tools.graph.build import (
+    INTERNAL_IDS,
+    UNNAMED,
+    Column,
+    EdgeColumns,
+    NodeColumns,
+    with_undirected,
+)
 from graphwright.graph_tools.graph.texts import matches_all
 from graphwright.graph_tools.io.contents import (
     NAME,
@@ -85,6 +92,13 @@ class Elements:
             nodes = nodes_of(as_text(ids), columns_of_rows(rows), kinds, options, self.loose, self.listed_as)
         way = True if len(ways) > 1 else ways.pop()
         return Contents(nodes, edges, way, notes=tuple(notes))
+
+
+def of_database(contents: Contents) -> Contents:
+    """Notes that the ids are no property, so that Cypher does not read them as `n.id` or `n.name`."""
+    nodes = contents.nodes
+    is_unnamed = nodes is None or nodes.names is None or nodes.names.null_count > 0
+    return replace(contents, notes=(*contents.notes, INTERNAL_IDS, *[UNNAMED] * is_unnamed))
 
 
 def nodes_of(

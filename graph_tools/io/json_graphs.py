@@ -17,7 +17,7 @@ from graphwright.graph_tools.io.contents import (
     find_name,
 )
 from graphwright.graph_tools.io.cyclonedx import read_cyclonedx
-from graphwright.graph_tools.io.elements import Elements
+from graphwright.graph_tools.io.elements import Elements, of_database
 from graphwright.graph_tools.io.graph_tables import contents_of_tables, edge_names
 from graphwright.graph_tools.io.json_text import as_rows, read_json
 from graphwright.graph_tools.io.objects import id_text
@@ -229,7 +229,7 @@ def _apoc(rows: Iterable[Any], path: Path, options: ReadOptions) -> Contents:
     for key, row in ends.items():
         if key not in listed and (row.get("labels") or row.get("properties")):
             add_node(row)
-    return found.contents(options, True)
+    return of_database(found.contents(options, True))
 
 
 def _properties(row: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import EdgeColumns, NodeColumns
 from graphwright.graph_tools.io.contents import Contents
 from graphwright.graph_tools.io.decoding import read_text, text_head
-from graphwright.graph_tools.io.elements import Elements
+from graphwright.graph_tools.io.elements import Elements, of_database
 from graphwright.graph_tools.io.labels import labels_in
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.tables import parse_table
@@ -86,4 +86,4 @@ def read_apoc_csv(path: Path, options: ReadOptions) -> Contents:
             found.edge(row["_start"], row["_end"], own, row["_type"])
         else:
             found.node(row["_id"], own, labels_in(":" + (row["_labels"] or "")))
-    return found.contents(options, True)
+    return of_database(found.contents(options, True))

@@ -6,15 +6,18 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import Any
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.amounts import usable_amounts
+from graphwright.graph_tools.graph.build import INTERNAL_IDS, UNNAMED
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import is_list, kind_of
 from graphwright.graph_tools.query.cypher import values as v
@@ -118,18 +121,31 @@ class Store:
             owners = [r.attributes for r in schema.relations if not of.labels or r.name in of.labels]
             return list(dict.fromkeys(a.name for attributes in owners for a in attributes))
         own = [a.name for a in schema.attributes_of(of.labels or self.graph.type_names)]
-        return list(dict.fromkeys(["id", "name", *own]))
+        given = ["id"] * (INTERNAL_IDS not in self.graph.notes) + ["name"] * self._has_names
+        return list(dict.fromkeys([*given, *own]))
+
+    @cached_property
+    def _names(self) -> pa.Array:
+        """Null where a database's own id stands in."""
+        names, ids = self.graph.names, self.graph.ids
+        return pc.if_else(pc.equal(names, ids), None, names) if UNNAMED in self.graph.notes else names
+
+    @property
+    def _has_names(self) -> bool:
+        return UNNAMED not in self.graph.notes or self._names.null_count < len(self._names)
 
     def property(self, of: Value, key: str) -> Value:
         graph = self.graph
         if key not in (keys := self.keys_of(of)):
             owner = f"{' or '.join(map(quoted, sorted(of.labels)))} {of.kind.name}".strip()
+            hint = f" {INTERNAL_IDS}" * (key == "id" and of.kind == v.NODE)
             raise ProgramError(
-                f"No {owner} has the property {quoted(key[:100])}. There are {listed(keys, key)}."
+                f"No {owner} has the property {quoted(key[:100])}. There are {listed(keys, key)}.{hint}"
             )
         columns = graph.edge_attributes if of.kind == v.EDGE else graph.node_attributes
         if key not in columns:
-            return Value(self.name_of(of.sql, f"{key}s"), v.STRING, stored=quoted(key))
+            own = self.look_up(("own", key), lambda: graph.ids if key == "id" else self._names, of.sql)
+            return Value(own.sql, v.STRING, stored=quoted(key))
         for number, use in enumerate(self.uses):
             if use.kind == of.kind and (number == of.use or (of.use is None and use.is_walk)):
                 use.read.add(key)

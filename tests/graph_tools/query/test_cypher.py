@@ -261,3 +261,22 @@ def test_a_capable_model_may_write_it_and_its_words_are_accounted_for(space):
     assert reads.labels == {"type moon", "type planet", "relation orbits", "attribute radius_km"}
     assert (reads.texts, reads.numbers) == (["Mars"], {10}) and "compare" in reads.acts
     assert "not" not in reads.acts and "extreme" not in reads.acts
+
+
+def test_a_databases_own_ids_are_no_property(tmp_path):
+    def exported(*nodes):
+        lines = ({"type": "node", "id": str(n), "properties": own} for n, own in enumerate(nodes))
+        (file := tmp_path / f"{len(nodes)}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        return gw.load(file)
+
+    some, query = (
+        exported({"name": "Ann"}, {"age": 3}, {}),
+        "MATCH (n) RETURN count(n.name), max(elementId(n))",
+    )
+    assert rows(some, query) == [[1, "2"]]
+    assert rows(exported({"name": "0"}, {"name": "1"}), query) == [[2, "1"]]
+    assert rows(some, "MATCH (n {age: 3}) RETURN keys(n)") == [[["age"]]]
+    with pytest.raises(ProgramError, match=r'property "id".*elementId'):
+        rows(some, "MATCH (n) RETURN n.id")
+    with pytest.raises(ProgramError, match='property "name"'):
+        rows(exported({"age": 3}), query)
