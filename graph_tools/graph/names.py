@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from graphwright.graph_tools.embeddings import Vectors, common_words, embed
 from graphwright.graph_tools.graph.arrays import NO_INDICES, GraphArrays, Indices
 from graphwright.graph_tools.graph.indexes import SortedKeys, Spellings, Words, position
+from graphwright.graph_tools.graph.texts import PART_OF, PASSAGE
 from graphwright.graph_tools.vectors import build_vector_index, read_vector_index, similar_rows
 
 SEMANTIC_LIMIT = 3_000
@@ -165,7 +166,7 @@ class NameIndex:
             spelled = nodes[[name == text for name in names]]
             spelled = spelled if len(spelled) else nodes[[name.lower() == text.lower() for name in names]]
             if len(spelled) or key:
-                return Match(spelled if len(spelled) else nodes)
+                return Match(self.without_parts(spelled if len(spelled) else nodes))
         if not key:
             return Match(NO_INDICES)
         if len(nodes := self._of_type(self.by_code.rows(key), node_type)):
@@ -174,6 +175,15 @@ class NameIndex:
             if len(nodes := self._of_type(search(key), node_type)):
                 return Match(nodes, exact=False)
         return Match(NO_INDICES)
+
+    def without_parts(self, nodes: Indices) -> Indices:
+        """A passage carries its document's title, so the two are no namesakes: the title is the document."""
+        graph = self._graph
+        if len(nodes) < 2 or PASSAGE not in graph.type_names or PART_OF not in graph.relation_names:
+            return nodes
+        edges = graph.edges_at(nodes[graph.has_type(nodes, PASSAGE)], "out")
+        edges = edges[graph.relations[edges] == graph.relation_names.index(PART_OF)]
+        return nodes[~np.isin(nodes, graph.sources[edges[np.isin(graph.targets[edges], nodes)]])]
 
     def misspelled(self, key: str) -> Indices:
         """Nodes whose names are a typo away. Short words and numbers must be right."""

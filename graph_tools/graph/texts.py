@@ -5,6 +5,9 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
+PASSAGE, DOCUMENT, NAME, PART_OF = "passage", "document", "name", "part_of"
+"""The labels of a graph of documents. There, a document or a name with no text only joins passages."""
+
 
 def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())

@@ -17,6 +17,7 @@ import pyarrow as pa
 from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.build import Column, EdgeColumns, NodeColumns, counted
 from graphwright.graph_tools.graph.node_rows import TEXT, plain
+from graphwright.graph_tools.graph.texts import DOCUMENT, NAME, PART_OF, PASSAGE
 from graphwright.graph_tools.io.contents import Contents, chosen_name
 from graphwright.graph_tools.io.decoding import read_text, text_head
 from graphwright.graph_tools.io.files import suffix_of
@@ -25,7 +26,7 @@ from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.tables import TABLE_SUFFIXES, read_table
 from graphwright.graph_tools.progress import progress
-from graphwright.graph_tools.search.pieces import DOCUMENT, NAME, PASSAGE, split
+from graphwright.graph_tools.search.pieces import split
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _SUFFIXES = (*_MARKDOWN, ".txt", ".text", ".rst")
@@ -66,7 +67,7 @@ class _Corpus:
     def contents(self, attributes: dict[str, Column], given: int) -> Contents:
         """The first `given` ids stay as they are, and a later one that is taken gets a mark."""
         titled = {key: nodes for key, nodes in self.titled.items() if len(nodes) <= _NAMESAKES}
-        found, whole = Mentions(self.texts), {part: of for part, kind, of in self.edges if kind == "part_of"}
+        found, whole = Mentions(self.texts), {part: of for part, kind, of in self.edges if kind == PART_OF}
         for row, nodes in enumerate(
             found.titles(progress(self.texts, "Finding titles", len(self.texts)), titled)
         ):
@@ -76,6 +77,9 @@ class _Corpus:
             if key_of(name) not in titled:
                 node = self.add(f"name:{name}", name, NAME)
                 self.edges += [(row, "mentions", node) for row in rows]
+        # People ask about documents, so each has its passages' links and mentions too.
+        own = ((whole[row], kind, to) for row, kind, to in self.edges if row in whole and kind != PART_OF)
+        self.edges += list(dict.fromkeys(own))
         taken = set(self.ids[:given])
         for row in range(given, len(self.ids)):
             while self.ids[row] in taken:
@@ -178,7 +182,7 @@ def _read_table(path: Path, options: ReadOptions) -> Contents:
             documents[name] = row if counts[name] == 1 else corpus.add(f"document:{name}", name, DOCUMENT)
             corpus.titled[key_of(name)].append(documents[name])
         if name and counts[name] > 1:
-            corpus.edges.append((row, "part_of", documents[name]))
+            corpus.edges.append((row, PART_OF, documents[name]))
     note(path, f"each row is a passage, whose text is in {text!r}.")
     others = {name: table.typed(name) for name in table.columns if name not in (text, key, title)}
     return corpus.contents(
@@ -227,7 +231,7 @@ def _read_files(folder: Path, files: list[Path], options: ReadOptions) -> Conten
             called.get(wiki.strip().casefold()) if wiki else _linked(nodes, place, spaced or target)
             for wiki, spaced, target in _LINK.findall(text)
         ]
-        corpus.edges.append((row, "part_of", nodes[place]))
+        corpus.edges.append((row, PART_OF, nodes[place]))
         corpus.edges += [(row, "links_to", n) for n in dict.fromkeys(linked) if n not in (None, nodes[place])]
     note(folder, f"{counted(len(files), 'document')}, in {counted(len(places), 'passage')}.")
     return corpus.contents({}, 0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +18,8 @@ from graphwright.graph_tools.io.notes import note
 from graphwright.graph_tools.io.options import ReadOptions
 from graphwright.graph_tools.io.text_table import TextTable
 from graphwright.graph_tools.io.typed_tables import read_parquet
+
+Link = tuple[str, str, str]
 
 _TYPES = {
     "text_units": "text_unit",
@@ -70,15 +72,21 @@ def read_graphrag(path: Path, options: ReadOptions) -> Contents:
     tables = {name: read_parquet(file) for name, file in files.items()}
     core = contents_of_tables(tables["entities"], tables.pop("relationships"), options)
     assert core.nodes is not None
-    parts, ids = [_node_table(core.nodes)], {"entities": core.nodes.ids.to_pylist()}
+    parts, ids = {"entities": _node_table(core.nodes, "entity")}, {"entities": core.nodes.ids.to_pylist()}
     taken = set(ids["entities"])
     for name, kind in _TYPES.items():
         if table := tables.get(name):
             given = table.filled(table.require("id")).to_pylist()
             ids[name] = given if taken.isdisjoint(given) else [f"{kind}:{key}" for key in given]
             taken.update(ids[name])
-            parts.append(_node_table(_nodes_of(table, ids[name], kind)))
-    links = list(dict.fromkeys(link for reference in _REFERENCES for link in _links(tables, ids, *reference)))
+            parts[name] = _node_table(_nodes_of(table, ids[name], kind), kind)
+    links: dict[Link, None] = {}
+    for name, column, *reference in _REFERENCES:
+        found, is_whole = _links(tables, ids, name, column, *reference)
+        links |= dict.fromkeys(found)
+        # Left beside its edges, a column of ids would answer "Which entities...?" with ids.
+        if is_whole and name != "entities":
+            del parts[name][column]
     more = {
         key: pa.array([link[at] for link in links], TEXT)
         for at, key in enumerate((" source", " relation", " target"))
@@ -86,18 +94,20 @@ def read_graphrag(path: Path, options: ReadOptions) -> Contents:
     ends = _by_id(core.nodes, core.edges, files["relationships"])
     own = {" source": ends[0], " target": ends[1], **core.edges.attributes}
     own |= {} if core.edges.relations is None else {" relation": core.edges.relations}
-    nodes, edges = _stacked(parts), _stacked([own, more])
+    nodes, edges = _stacked([*parts.values()]), _stacked([own, more])
     return Contents(
-        NodeColumns(nodes.pop(" id"), nodes.pop(" name", None), nodes.pop(" type", None), nodes),
+        NodeColumns(nodes.pop(" id"), nodes.pop(" name", None), nodes.pop(" type"), nodes),
         EdgeColumns(edges.pop(" source"), edges.pop(" target"), edges.pop(" relation"), edges),
         core.directed,
         notes=core.notes,
     )
 
 
-def _node_table(nodes: NodeColumns) -> dict[str, Column]:
-    """No attribute's name starts with a space."""
-    own = {" id": nodes.ids, " name": nodes.names, " type": nodes.types}
+def _node_table(nodes: NodeColumns, kind: str) -> dict[str, Column]:
+    """Each node has the type `kind` after its own. No attribute's name starts with a space."""
+    given = [None] * len(nodes.ids) if nodes.types is None else nodes.types.to_pylist()
+    types = [[*filter(None, each if isinstance(each, list) else [each]), kind] for each in given]
+    own = {" id": nodes.ids, " name": nodes.names, " type": pa.array(types, pa.list_(TEXT))}
     return {key: cells for key, cells in own.items() if cells is not None} | dict(nodes.attributes)
 
 
@@ -111,7 +121,7 @@ def _nodes_of(table: TextTable, ids: list[str], kind: str) -> NodeColumns:
         for name in table.columns
         if name not in ("id", "title")
     }
-    return NodeColumns(pa.array(ids, TEXT), names, pa.array([kind] * len(ids), TEXT), attributes)
+    return NodeColumns(pa.array(ids, TEXT), names, None, attributes)
 
 
 def _links(
@@ -122,11 +132,12 @@ def _links(
     other: str,
     key: str,
     relation: str,
-) -> Iterator[tuple[str, str, str]]:
+) -> tuple[list[Link], bool]:
+    """The edges that a column makes, and whether they hold all that it does."""
     if name not in ids or other not in ids or column not in tables[name].columns:
-        return
+        return [], False
     keys = tables[other].columns.get(tables[other].find(key, _STAND_INS.get(key, key)) or "", pa.array([]))
-    known, strangers = dict(zip(keys.to_pylist(), ids[other], strict=False)), 0
+    known, strangers, found = dict(zip(keys.to_pylist(), ids[other], strict=False)), 0, []
     for own, cell in zip(ids[name], tables[name].typed(column).to_pylist(), strict=True):
         for value in map(
             spell, cell if isinstance(cell, list) else [] if cell in (None, -1, "-1") else [cell]
@@ -134,15 +145,16 @@ def _links(
             if value not in known:
                 strangers += 1
             elif relation[0] == "<":
-                yield known[value], relation[1:], own
+                found.append((known[value], relation[1:], own))
             else:
-                yield own, relation, known[value]
+                found.append((own, relation, known[value]))
     if strangers:
         note(
             tables[name].path,
             f"{other} lacks {counted(strangers, 'value')} of {column}, which make no edge.",
             warn=True,
         )
+    return found, not strangers
 
 
 def _by_id(nodes: NodeColumns, edges: EdgeColumns, file: Path) -> list[pa.Array]:

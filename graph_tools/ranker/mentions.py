@@ -147,7 +147,8 @@ class Linker:
         elif marked or len(own := [t.key for t in tokens if not t.is_filler]) > 1 or self._is_rare(own[0]):
             strength = 1.0
         elif names and all(name.isupper() for name in names) and not spelled:
-            strength = 0.3
+            # "cat" is seldom the code CAT, but "Marley" is MARLEY in a graph that writes names in capitals.
+            strength = 1.0 if capital and self._capitals_count else 0.3
         else:
             strength = 0.5 if tokens[0].is_filler else SURE
         return self._mention(span, strength, nodes, values)
@@ -279,7 +280,8 @@ class Linker:
         exact: bool = True,
     ) -> Mention:
         text = self._text[self._tokens[span.start].start : self._tokens[span.stop - 1].end]
-        best = () if nodes is None else nodes[np.argsort(-self._graph.degrees[nodes], kind="stable")].tolist()
+        nodes = NO_INDICES if nodes is None else self._index.without_parts(nodes)
+        best = nodes[np.argsort(-self._graph.degrees[nodes], kind="stable")].tolist()
         return Mention(span.start, span.stop, text, strength, tuple(best), values, exact)
 
 

@@ -16,10 +16,7 @@ from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Indices
 from graphwright.graph_tools.graph.node_rows import TEXT, plain
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.graph.texts import is_text
-
-PASSAGE, DOCUMENT, NAME = "passage", "document", "name"
-"""The types of a graph of documents. There, a document or a name with no text only joins passages."""
+from graphwright.graph_tools.graph.texts import DOCUMENT, NAME, PART_OF, PASSAGE, is_text
 
 LETTERS = 1200
 """About the 256 tokens that the default embedder reads."""
@@ -93,6 +90,16 @@ def pieces_of(graph: Graph) -> Pieces:
     heads = pc.utf8_slice_codeunits(pa.concat_arrays([graph.names.take(nodes).cast(TEXT), both]), 0, 300)
     holders = np.append(np.full(len(nodes), -1), edges)
     return Pieces(heads, pa.concat_arrays([own, described]), ends, holders, graph.node_count)
+
+
+def passages_of(graph: Graph, nodes: Indices) -> tuple[Indices, Indices]:
+    """The passages that hold the text of those nodes that are documents, and the document of each."""
+    if PASSAGE not in graph.type_names or PART_OF not in graph.relation_names:
+        return NO_INDICES, NO_INDICES
+    edges = graph.edges_at(nodes, "in")
+    edges = edges[graph.relations[edges] == graph.relation_names.index(PART_OF)]
+    edges = edges[graph.has_type(graph.sources[edges], PASSAGE)]
+    return graph.sources[edges], graph.targets[edges]
 
 
 def node_texts(graph: Graph, nodes: Indices | None = None) -> pa.Array:

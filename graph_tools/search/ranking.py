@@ -17,7 +17,7 @@ from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.search.index import EMBEDDERS, Index, index_of
 from graphwright.graph_tools.search.links import ties_of
 from graphwright.graph_tools.search.meaning import Meaning, unit
-from graphwright.graph_tools.search.pieces import LETTERS, node_texts
+from graphwright.graph_tools.search.pieces import LETTERS, node_texts, passages_of
 from graphwright.graph_tools.search.words import Floats, terms_in
 from graphwright.graph_tools.vectors import nearest_rows
 
@@ -142,6 +142,7 @@ def search(
 def similar(graph: Graph, given: Indices, k: int = 10, among: Indices | None = None) -> Hits:
     """The k other nodes most like the given ones: by the graph's own vectors, or else by their text."""
     graph, index = graph.unified, index_of(graph)
+    given = np.union1d(given, passages_of(graph, given)[0])
     if index.own and index.own.vectors[given].any():
         query, note = _Query(index, [], index.own, unit(index.own.vectors[given].mean(axis=0))), None
     else:
@@ -152,13 +153,19 @@ def similar(graph: Graph, given: Indices, k: int = 10, among: Indices | None = N
         query = _Query(index, index.words.sought("\n".join(index.pieces.texts(rows))), None, None)
         if meaning and meaning.column is None and len(rows):
             query = replace(query, meaning=meaning, vector=unit(meaning.vectors[rows].mean(axis=0)))
-    allowed = _marked(graph, np.arange(graph.node_count) if among is None else among)
-    assert allowed is not None
-    allowed[given] = False
+    # A document is as alike as its best passage.
+    among = np.arange(graph.node_count) if among is None else among
+    stands_for, (passages, documents) = np.full(graph.node_count, -1), passages_of(graph, among)
+    stands_for[passages] = documents
+    stands_for[among], stands_for[given] = among, -1
+    allowed = (stands_for >= 0) & ~np.isin(stands_for, given)
     nodes = query.shortlist(max(k, _SHORTLIST), allowed)
     weights, cosines, rows = query.fit(nodes := nodes[allowed[nodes]])
     scores = _own_scores(weights, cosines) if query.terms else cosines
-    return Hits(_hits(graph, index, nodes, scores, rows, k), query.meaning is not None, note)
+    order = np.argsort(-scores, kind="stable")
+    best = np.sort(order[np.unique(stands_for[nodes[order]], return_index=True)[1]])
+    hits = _hits(graph, index, stands_for[nodes[best]], scores[best], rows[best], k)
+    return Hits(hits, query.meaning is not None, note)
 
 
 def _scored(graph: Graph, query: _Query, text: str, nodes: Indices) -> tuple[Indices, Floats, Indices]:

@@ -13,10 +13,10 @@ from graphwright.agents.counselor.reading import ReadState, unread
 from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.state import TRUSTED, Inquiry, Turn
 from graphwright.graph_tools.accounting.grammar import ASKS_FOR, GRAMMAR, REQUESTS
+from graphwright.graph_tools.graph.texts import PASSAGE
 from graphwright.graph_tools.ranker.english import Token, word_set
 from graphwright.graph_tools.ranker.mentions import SURE
 from graphwright.graph_tools.ranker.question import ParsedQuestion
-from graphwright.graph_tools.search.pieces import PASSAGE
 from graphwright.graph_tools.stemming import stem
 
 _SUMMARY = word_set("describ explain summari summar summaris overview defin")
@@ -55,11 +55,14 @@ def opened(question: str, kind: str = "open", nodes: Sequence[int] = ()) -> Inqu
 
 
 def with_subject(question: str, history: Sequence[Turn], context: CounselorContext) -> str | None:
-    """After "Who is Ann?", a follow-up's pronoun is Ann."""
-    if not history or history[-1]["program"] or not leans(context.experience.analyse(question)):
+    """After "Who is Ann?", a follow-up's pronoun is Ann. That question itself is no follow-up."""
+    if not history or not leans(asked := context.experience.analyse(question)):
         return None
+    own = _plain(asked, unread(), context)
+    if own and own["kind"] == "about" and not re.search(r"(?i)\b(?:what|how) about\b", question):
+        return question
     before = _plain(context.experience.analyse(history[-1]["question"]), unread(), context)
-    if not before or before["kind"] != "about":
+    if history[-1]["program"] or not before or before["kind"] != "about":
         return None
     worded = naming(question, context.graph.names_of(np.array(before["nodes"]))[0])
     return None if worded == question else worded
@@ -94,10 +97,14 @@ def inquiry_for(
 def is_worth_reading(state: ReadState, context: CounselorContext) -> bool:
     """Whether the text may say what no query was found for. A count never comes from a few passages."""
     proposal = state["proposal"]
-    if not proposal or proposal["status"] != "gave_up" or state["known"] or not context.prose.is_most:
+    if not proposal or state["known"] or not context.prose.is_most:
+        return False
+    # Most names in a text are no node.
+    is_written = proposal["status"] == "not_found" and context.prose.says(state["lacking"] or "")
+    if proposal["status"] != "gave_up" and not is_written:
         return False
     asked = context.experience.analyse(state["standalone"])
-    return not leans(asked) and not _computes(asked) and not _is_query(asked, context)
+    return not leans(asked) and not _computes(asked) and (is_written or not _is_query(asked, context))
 
 
 def _plain(asked: ParsedQuestion, state: ReadState, context: CounselorContext) -> Inquiry | None:
@@ -111,7 +118,7 @@ def _plain(asked: ParsedQuestion, state: ReadState, context: CounselorContext) -
         around = [token.key for token in asked.tokens[: names[0].start] + asked.tokens[names[0].end :]]
         # "Who is with Ann?" and "What is Ann in?" ask for something else.
         is_bare = rest or "about" in around or len(set(around) - {"the", "a", "an"}) <= 2
-        nodes = [node for node in names[0].nodes if context.prose.of_node(node)]
+        nodes = context.prose.describing(np.array(names[0].nodes))
         if nodes and is_bare and (len(nodes) == 1 or context.prose.is_corpus):
             return _as_named(opened(asked.text, "about", nodes), asked)
     is_related = any(stem(token.key) in _RELATED for token in asked.tokens)

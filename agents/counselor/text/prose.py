@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
-from graphwright.graph_tools.search.pieces import PASSAGE, prose_attributes
+from graphwright.graph_tools.graph.texts import PASSAGE, matches_any
+from graphwright.graph_tools.search.pieces import passages_of, prose_attributes
 
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\W\d_]+(?=[.,;:!?]?(?:\s|$))")
 _LONG, _DESCRIPTION = 12, 6
@@ -50,6 +51,15 @@ class Prose:
 
     def of_node(self, node: int, first: str = "description") -> list[str]:
         return _cells(self._nodes, node, first)
+
+    def says(self, name: str) -> bool:
+        pattern = rf"(?i)(^|\PL){re.escape(name)}($|\PL)"
+        return bool(name) and any(matches_any(cells, pattern) for cells in self._nodes.values())
+
+    def describing(self, nodes: Indices) -> list[int]:
+        """Those of the nodes that have text, and the passages of those that are documents."""
+        nodes = np.append(nodes, np.unique(passages_of(self._graph, nodes)[0]))
+        return [node for node in nodes.tolist() if self.of_node(node)]
 
     def of_edge(self, edge: int) -> list[str]:
         return _cells(self._edges, edge, "description")

@@ -41,7 +41,7 @@ def test_a_table_of_passages_keeps_its_ids_and_gains_mentions(tmp_path, format):
     graph = gw.load(tmp_path / "p.jsonl", format=format)
     assert edges(graph) == [
         *("007 mentions 7", "007 mentions name:Tromsø", "d mentions name:Tromsø"),
-        *("d part_of document:Fjords", "e part_of document:Fjords"),
+        *("d part_of document:Fjords", "document:Fjords mentions name:Tromsø", "e part_of document:Fjords"),
     ]
     found = gw.search(graph, "Where was the director of Grey Harbour born?")["results"]
     assert {hit["id"] for hit in found[:2]} == {"007", "7"} and {hit["type"] for hit in found} == {"passage"}
@@ -77,8 +77,9 @@ def test_a_folder_of_notes_is_recognised(tmp_path):
     }
     assert graph.node_attributes["text"][0].as_py().startswith("See [this]")
     assert [edge for edge in edges(graph) if "part_of" not in edge] == [
-        *("a.md#1 links_to restore", "a.md#2 links_to c.txt"),
-        *("c.txt#1 mentions restore", "restore#1 links_to a.md"),
+        *("a.md links_to c.txt", "a.md links_to restore", "a.md#1 links_to restore", "a.md#2 links_to c.txt"),
+        *("c.txt mentions restore", "c.txt#1 mentions restore"),
+        *("restore links_to a.md", "restore#1 links_to a.md"),
     ]
 
 
@@ -114,6 +115,7 @@ def test_a_graphrag_index_is_read_whole():
         *("t1 mentions e1", "t1 mentions e2", "t1 mentions e3"),
     ]
     assert gw.sql(graph, "SELECT summary FROM community_report")["answer"] == ["The theme is lab security."]
+    assert gw.graph_counselor(graph, "none").invoke("How many entities are there?")["answer"] == ["3"]
     assert not any("Not read" in note for note in graph.notes)
 
 
@@ -135,7 +137,8 @@ def test_graphrags_communities_and_documents_are_linked(tmp_path, prefix):
     (tmp_path / "output").mkdir()
     for name, rows in tables.items():
         pq.write_table(pa.Table.from_pylist(rows), tmp_path / f"{prefix}{name}.parquet")
-    assert edges(gw.load(tmp_path)) == [
+    assert not {"entity_ids", "document_ids", "parent"} & set((graph := gw.load(tmp_path)).node_attributes)
+    assert edges(graph) == [
         *("a in_community k0", "a linked_to b", "b in_community k0", "b in_community k1"),
         *(
             "community_report:k1 reports_on k1",
@@ -151,4 +154,6 @@ def test_code_has_no_links(tmp_path):
     code = "```\n" + "x = 1\n" * 400 + "[[b]]\n```\n"
     for name, text in {"a": f"{code}Not `[[b]]`, but [[c]].", "b": "Bees.", "c": "Cats."}.items():
         (tmp_path / f"{name}.md").write_text(text)
-    assert gw.sql(tmp_path, "SELECT target FROM edges WHERE relation = 'links_to'")["answer"] == ["c.md"]
+    assert gw.sql(tmp_path, "SELECT DISTINCT target FROM edges WHERE relation = 'links_to'")["answer"] == [
+        "c.md"
+    ]

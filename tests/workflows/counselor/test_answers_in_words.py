@@ -13,6 +13,8 @@ import graphwright as gw
 from graphwright.agents.counselor.text.citing import checked
 from graphwright.agents.counselor.text.passages import spans_in
 from graphwright.agents.models.base import Reply, Usage
+from graphwright.cli.answers import show_answer
+from graphwright.graph_tools.search.index import Index
 
 BORN = "Where was the designer of Skarvik Light born?"
 PLANS = "It was built in 1871 to the plans of Ingrid Halvard"
@@ -79,6 +81,8 @@ def test_with_no_model_what_is_plainly_asked_is_quoted(index, papers):
     assert who["citations"] == [{"id": "Ann Lee", "quote": who["answer"][0]}]
     again = alone(index, {"question": "How is she related to Bo Kim?", "history": [who]})
     assert again["answer"] == ["Ann Lee mentors Bo Kim"]
+    for question in ("Who is Bo Kim?", "Tell me about Bo Kim"):
+        assert "Bo Kim studies" in alone(index, {"question": question, "history": [who, again]})["answer"][0]
     related = alone(index, "What is the relationship between Ann Lee and Bo Kim?")
     assert related["answer"] == ["Ann Lee mentors Bo Kim"]
     assert [related["citations"][0]["edge"]] == related["evidence"]
@@ -153,7 +157,8 @@ def test_a_capable_model_goes_between_queries_and_text(papers, island):
 
 def test_a_small_model_picks_sentences(island, papers):
     guess = with_small(island, picking("plans", "Tornby")).invoke(BORN)
-    assert (guess["status"], guess["answer"]) == ("gave_up", []) and "Best guess: Tornby" in guess["text"]
+    assert (guess["status"], guess["answer"]) == ("gave_up", [])
+    assert (guess["reading"]["rows"], guess["reading"]["program"]) == ([["Tornby"]], None)
     result = with_small(island, picking("plans", "Tornby")).invoke({"question": BORN, "min_confidence": 0})
     assert guess["citations"] == result["citations"]
     assert result["answer"] == ["Tornby"] and result["citations"][0]["quote"] == f"{PLANS}."
@@ -164,6 +169,53 @@ def test_a_small_model_picks_sentences(island, papers):
         {"question": "What are the main topics?", "min_confidence": 0}
     )
     assert len(model.prompts) == len(themes["citations"]) == 2 and "2 largest" in themes["assumptions"][1]
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_a_guess_from_text_is_accepted_as_it_was_shown(island, has_model, capsys):
+    counselor = (
+        with_small(island, picking("plans", "Tornby"))
+        if has_model
+        else gw.graph_counselor(island, "none", memory=False)
+    )
+    show_answer(guess := counselor.invoke(BORN), to_accept="Type yes.")
+    assert re.search(r"(?s)It gives: .*Tornby.*\[1\] .*Type yes", capsys.readouterr().out)
+    taken, given = gw.accept(counselor, guess), counselor.invoke({"question": BORN, "min_confidence": 0})
+    assert "no program to teach" in taken.pop("learned")
+    assert taken | {name: given[name] for name in ("decided_by", "steps", "usage")} == given
+
+
+def test_a_title_means_the_document_and_not_its_passages(tmp_path):
+    notes = {
+        "billing": "Invoices are kept [there](ledger.md).\n## Refunds\nAsk Priya Nair.",
+        "ledger": "A database.\n## Safety\nIt is copied at night.",
+        "lunch": "Billing pays for [it](billing.md).",
+    }
+    for name, text in notes.items():
+        (tmp_path / f"{name}.md").write_text(f"# {name.title()}\n{text}")
+    ask = gw.graph_counselor(tmp_path, "none", memory=False).invoke
+    assert ask("Which documents link to Ledger?")["answer"] == ["Billing"]
+    assert ask("What does Lunch link to?")["answer"] == ["Billing"]
+    assert ask("Which documents link to Lunch?")["answer"] == []
+    assert gw.run(tmp_path, 'similar(retrieve("Lunch"), k=1)')["names"]["billing.md"] == "Billing"
+    assert ask("What is Ledger?")["answer"] == ["A database.", "It is copied at night."]
+    assert ask("Which documents mention Priya Nair?")["citations"][0]["id"] == "billing.md#2"
+    assert ask("Which documents mention Omar Reyl?")["status"] == "not_found"
+    assert gw.likely_links(tmp_path, "Lunch", "links_to")["links"][0]["target"] == "ledger.md"
+
+
+def test_a_name_that_the_graph_writes_in_capitals_is_found():
+    graph = nx.Graph([("MARLEY", "SCROOGE AND MARLEY")])
+    nx.set_node_attributes(graph, {n: f"{n} is known to all the city." for n in graph}, "description")
+    assert alone(graph, "Who is Marley?")["answer"] == ["MARLEY is known to all the city."]
+
+
+def test_ask_takes_an_embedder(cli, monkeypatch):
+    named = []
+    monkeypatch.setattr(Index, "meaning", lambda _, name, *rest, **how: (named.append(name), None))
+    for command in (("ask", BORN, "--model", "none"), ("run", 'search("light")')):
+        assert cli(command[0], gw.example("island"), *command[1:], "--embedder", "some/other")[0] == 0
+    assert named == ["some/other"] * 2
 
 
 @pytest.mark.parametrize(
