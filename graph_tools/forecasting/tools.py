@@ -86,20 +86,17 @@ def flow_tools(contacts: Contacts, forecaster: Callable[[], Forecaster]) -> dict
         made = forecaster().predict(query, Backtest(name, model or None, 0, 0, 0), plan)
         shares = np.round(made.probabilities.astype(float), 4)
         listed = np.flatnonzero((shares > 0) | (graph.node_count <= ALL_PROBABILITIES))
-        low, high = (round(float(end), 1) for end in made.size_interval)
+        size, low, high = (round(float(value), 1) for value in (made.expected_size, *made.size_interval))
         result = {
             "nodes": graph.ids_of(np.sort(made.nodes)),
             "probabilities": dict(zip(graph.ids_of(listed), shares[listed].tolist(), strict=True)),
-            "expected_size": round(float(made.expected_size), 1),
+            "expected_size": size,
             "size_interval": [low, high],
             "curve": [[round(float(value), 1) for value in point] for point in made.curve],
             "new_cases": made.new_cases and [round(value, 1) for value in made.new_cases],
         }
-        are = "node is" if round(made.expected_size) == 1 else "nodes are"
-        return (
-            f"{made.expected_size:,.0f} {are} expected to be infected (90%: {low:,.0f} to {high:,.0f}).",
-            result,
-        )
+        are = "node is" if size == 1 else "nodes are"
+        return f"{size:,.12g} {are} expected to be infected (90%: {low:,.12g} to {high:,.12g}).", result
 
     @tool(response_format="content_and_artifact")
     def try_plan(

@@ -9,8 +9,7 @@ import { planCard } from "./plan.js";
 const PAUSE = 700;
 const LISTED = 2000;
 const RANKED = 10;
-// The explanation gives the headline's figure again, rounded another way.
-const ROUNDED = /At interval \d+, [\d,]+ nodes? (is|are) expected to be infected \(90%: [^)]*\)\.\s*/;
+const FAINT = 0.005;
 
 /** Paper mode gives a set, without probabilities. */
 export function sharesOf({ probabilities, nodes }) {
@@ -29,11 +28,10 @@ export function forecastView({ result, snapshot, shown = {}, scene, stops, sourc
   const summary = card("Forecast",
     html("p", { class: "headline" }, `${number(result.expected_size)} infected`),
     quiet(`expected at interval ${result.target_interval}${band(result)}. Those who have recovered by then are not counted.`),
-    result.new_cases && quiet(`New cases until then: ${number(result.new_cases[0])}${band({ size_interval: result.new_cases.slice(1) })}.`),
     curve && html("h3", { class: "small" }, "Infected at each interval"), curve.element,
     folded("The best single guess at who they are",
       html("p", { class: "scroll prose", tabindex: 0 }, (result.nodes.slice(0, LISTED).join(", ") || "Nobody") + more)),
-    html("p", { class: "prose small" }, result.text.replace(ROUNDED, "")), share);
+    html("p", { class: "prose small" }, result.text), share);
   const plan = snapshot.direction === "forward" && planCard(shown.plan ?? result.plan, shown.asked, snapshot, source.plan);
   return sideBySide([summary, origins && sourcesCard(origins), plan, steps], scene.nodes.length > 0 && player({ result, snapshot, shown, scene, stops, source }, curve));
 }
@@ -43,9 +41,10 @@ function sourcesCard(origins) {
   if (!origins.groups) return card("Likeliest sources", quiet(String(origins)));
   const { groups, count_probability: sure, unexplained, notes } = origins;
   return card("Likeliest sources",
-    quiet(`It seems to have ${counted(groups.length, "origin")}`, sure !== null && ` (${percent(sure)} sure of that number)`, "."),
+    quiet(`It seems to have ${counted(groups.length, "origin")}`, sure !== null && ` (${percent(sure)} sure of that number)`, ". Beside each node is its chance of being one."),
     groups.map(({ guess, candidates }, at) => [
-      html("h3", { class: "small" }, `${groups.length > 1 ? `Origin ${at + 1}, best` : "Best"} guess: ${guess}`), ranking("Likeliest sources", candidates)]),
+      html("h3", { class: "small" }, `${groups.length > 1 ? `Origin ${at + 1}, best` : "Best"} guess: ${guess}`),
+      ranking("Likeliest sources", candidates.filter(({ share }, place) => !place || share >= FAINT))]),
     unexplained > 0 && quiet(`No origin can reach ${counted(unexplained, "case")} in time.`), notes.map((note) => quiet(note)));
 }
 
