@@ -125,6 +125,13 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
         """The name and type of each id that is in the graph."""
         return scenes.nodes_at(graph, scenes.known_rows(graph, asked.ids))
 
+    @router.post("/view/namesakes")
+    def namesakes(asked: Drawn) -> list[str]:
+        """Those ids whose node cannot be told by its name."""
+        rows = scenes.known_rows(graph, asked.ids)
+        named = zip(rows.tolist(), graph.ids_of(rows), graph.names_of(rows), strict=True)
+        return [node for row, node, name in named if graph.name_index.find(name).nodes.tolist() != [row]]
+
     @router.post("/view/grounds")
     def grounds(asked: OneNode) -> scenes.Grounds:
         """A node's neighbours and the most similar labelled nodes, with their visible labels."""

@@ -58,7 +58,8 @@ def suggest_questions(graph: Graph, context: CounselorContext) -> list[str]:
     by_name = {relation.name: relation for relation in sorted(graph.schema.relations, key=lambda r: r.count)}
     samples = [_sample(graph, r) for r in sorted(by_name.values(), key=lambda r: -r.count)[:_RELATIONS]]
     kept: list[str] = []
-    for turn, kind in enumerate((_sources, _targets, _count, _both, _extreme, _attribute, _linked, _total)):
+    kinds = _sources, _targets, _count, _both, _extreme, _attribute, _quoting, _linked, _total
+    for turn, kind in enumerate(kinds):
         first = turn % max(1, len(samples))
         drafts = kind(graph, samples[first:] + samples[:first])
         tried = islice((draft for draft in drafts if len(draft[0]) <= _LONGEST), _TRIES)
@@ -86,6 +87,13 @@ def _sources(graph: Graph, samples: list[_Sample]) -> Iterator[Draft]:
         if verb := _verb(s.relation):
             question = f"Which {_plural(s.relation.source)} {verb} {_name(graph, s.target)}?"
             yield question, _hop(graph, s.target, s.relation, "in")
+
+
+def _quoting(graph: Graph, samples: list[_Sample]) -> Iterator[Draft]:
+    """A label that may not read well as a verb stands in quotation marks."""
+    for s in (s for s in samples if not _verb(s.relation)):
+        question = f"Which {_plural(s.relation.source)} are linked to {_name(graph, s.target)}"
+        yield f'{question} by "{_words(s.relation.name)}"?', _hop(graph, s.target, s.relation, "in")
 
 
 def _targets(graph: Graph, samples: list[_Sample]) -> Iterator[Draft]:

@@ -8,6 +8,9 @@ import { cellText, rowsView } from "./rows.js";
 const AT_FIRST = 24;
 const RINGED = 60;
 const AT_MOST = 2000;
+const LONG = 80;
+// As in graph_tools/query/evidence.py.
+const MOST_VALUES = 500;
 
 /** The SQL or Cypher, if that is all there is to a program. */
 export function queryIn(program) {
@@ -20,7 +23,7 @@ export function answerView({ result, nodes, graph, source, controls = {} }) {
   const steps = stepsCard(result.steps, result.usage);
   if (result.reading) return sideBySide(guess(result, controls), steps);
   if (result.status !== "answered") return declined(result, source, controls, steps);
-  const program = controls.editor || (result.program && programView(result.program));
+  const program = controls.editor || programView(result.program);
   const warning = !result.grounded && html("p", { class: "warning" }, "Written by the model, not computed from the graph.");
   return sideBySide(
     [card("Answer", content(result, controls), sources(result), warning, doubts(result), result.origin ? quiet(result.origin) : confidence(result), program, controls.share, controls.teaching), steps],
@@ -37,12 +40,17 @@ function guess({ reading, unused, citations, names, order }, controls) {
     controls.accept().catch((error) => { fill(fault, error.message); target.disabled = false; });
   };
   return notice("Best guess, not an answer", `${why} It finds ${reading.words}.`, "wary guess",
-    content({ ...reading, order, table: isList ? null : reading }, controls), sources({ citations, names }), doubts({ ...reading, unused }), controls.editor || programView(reading.program),
+    content({ ...reading, citations, order, table: isList ? null : reading }, controls), sources({ citations, names, text: reading.text }), doubts({ ...reading, unused }),
+    controls.editor || programView(reading.program),
     controls.accept && html("div", { class: "accepting" }, html("button", { type: "button", class: "primary", onclick: accept }, "Accept this guess"), fault),
     controls.teaching);
 }
 
+export const sourceName = ({ id, edge }, names) => (edge ? `${names[edge[0]]} and ${names[edge[2]]}` : names[id]);
+
 function content(result, { sorted }) {
+  // An answer that is only its quotations is shown once, with their sources.
+  if (result.citations?.length && result.answer.every((item) => item.length > LONG && result.citations.some(({ quote }) => quote === item))) return null;
   const single = result.table?.total === 1 && result.table.columns.length === 1;
   return result.table?.rows.length && !single ? rowsView(result.table, result.order, sorted) : items(result);
 }
@@ -50,10 +58,9 @@ function content(result, { sorted }) {
 /** The sentences of an answer in words, and the quotations that their numbers stand for. */
 function sources({ citations, names, text }) {
   if (!citations?.length) return null;
-  const nameOf = ({ id, edge }) => (edge ? `${names[edge[0]]} and ${names[edge[2]]}` : names[id]);
   const isOwn = text && !citations.every(({ quote }) => text.includes(quote.replace(/\s+/g, " ")) && text.includes("\u201c"));
   return [isOwn && html("p", { class: "prose" }, text),
-    html("ol", { class: "citations", "aria-label": "Sources" }, citations.map((cited) => html("li", {}, html("strong", {}, nameOf(cited)), " ", html("q", {}, cited.quote))))];
+    html("ol", { class: "citations", "aria-label": "Sources" }, citations.map((cited) => html("li", {}, html("strong", {}, sourceName(cited, names)), " ", html("q", {}, cited.quote))))];
 }
 
 function doubts({ unused = [], assumptions = [] }) {
@@ -64,7 +71,7 @@ function doubts({ unused = [], assumptions = [] }) {
 
 function programView(program) {
   const query = queryIn(program);
-  return folded(query ? "Query" : "Program", html("code", { class: "program" }, query ?? program));
+  return program && folded(query ? "Query" : "Program", html("code", { class: "program" }, query ?? program));
 }
 
 /** A path's nodes are in order, and any other list is a set. */
@@ -72,7 +79,7 @@ const isPath = (program) => /^v1: \w*path\(/.test(program ?? "");
 
 function items({ answer, text, program }) {
   if (!answer.length) return [html("p", { class: "headline" }, "None"), quiet("The graph has nothing that matches.")];
-  if (answer.length === 1) return html("p", { class: answer[0].length > 80 ? "prose" : "headline" }, answer[0] || text);
+  if (answer.length === 1) return html("p", { class: answer[0].length > LONG ? "prose" : "headline" }, answer[0] || text);
   const list = (some) => html("ul", { class: isPath(program) ? "items path" : "items" }, some.map((item) => html("li", {}, item)));
   const cut = answer.length > AT_MOST && quiet(`The first ${number(AT_MOST)} of ${number(answer.length)} are listed.`);
   const rest = html("div", { class: "scroll", tabindex: 0 }, list(answer.slice(AT_FIRST, AT_MOST)));
@@ -121,7 +128,7 @@ function evidence(result, nodes, graph, source) {
   const holder = ({ node, edge }) => (edge ? `${nameOf(edge[0])} ${edge[1]} ${nameOf(edge[2])}` : nameOf(node));
   const edges = result.evidence.map(([from, relation, to]) => [names.get(from), relation, names.get(to)]);
   const values = result.values.map((entry) => [holder(entry), entry.attribute, entry.value]);
-  const valuesRead = values.length > 0 && folded(`${counted(values.length, "value")} read`, table("Values", ["Of", "Attribute", "Value"], values));
+  const valuesRead = values.length > 0 && folded(`${values.length < MOST_VALUES ? "" : "The first "}${counted(values.length, "value")} read`, table("Values", ["Of", "Attribute", "Value"], values));
   if (valuesRead) valuesRead.open = !shown;
   return card("Evidence",
     legend(colours.keys, marks.some((mark) => mark.strong) && legendKey("ring", "answer"), drawing.key),

@@ -1,6 +1,6 @@
 // The Ask tab: questions that follow one another, and queries that are edited and run again.
 import { linkTo } from "./address.js";
-import { answerView } from "./answer.js";
+import { answerView, sourceName } from "./answer.js";
 import { fill, html } from "./dom.js";
 import { editor, placesOf } from "./editor.js";
 import { nodeSource } from "./nodes.js";
@@ -18,13 +18,33 @@ const COMPUTED = { status: "answered", grounded: true, assumptions: [], suggesti
 
 const texts = (given) => [given ?? []].flat().map(String);
 const turnOf = ({ question, standalone, program }) => ({ question, standalone, program });
+const unknownIn = ({ text }) => JSON.parse(text.match(/^"(?:[^"\\]|\\.)*"/)?.[0] ?? '""');
 const wantedFor = (result) => ({ ...turnOf(result), assumptions: result.assumptions, unused: result.unused, unworded: result.unworded, order: result.order });
+
+/** The question with some nodes' words exchanged. Nodes that have the same words take their places in turn. */
+function exchanged(question, nodes, textFor) {
+  const free = new Map(nodes.map(([, words]) => [words, placesOf(words, question)]));
+  const found = nodes.map(([id, words]) => [free.get(words).shift(), id]).filter(([place]) => place).sort(([a], [b]) => b.index - a.index);
+  return found.reduce((text, [{ index, 0: words }, id]) => {
+    const marks = Number(text[index - 1] === '"' && text[index + words.length] === '"');
+    return text.slice(0, index - marks) + textFor(JSON.stringify(id), words) + text.slice(index + words.length + marks);
+  }, question);
+}
+
+/** An answer that was read from text goes with its quotations. */
+function tableOf(result) {
+  const { table, order, answer, citations, names } = result;
+  if (table) return { ...table, rows: inOrder(table.rows, order) };
+  if (result.program || !citations?.length) return { columns: ["answer"], rows: answer.map((item) => [item]) };
+  const given = (cited) => (answer.includes(cited.quote) ? cited.quote : answer);
+  return { columns: ["answer", "source", "quotation"], rows: citations.map((cited) => [given(cited), sourceName(cited, names), cited.quote]) };
+}
 
 export function conversation(panel, graph, changed) {
   const [form, list, fresh] = [":scope > form", ".turns", ".fresh"].map((part) => panel.querySelector(part));
   const field = form.elements.question;
   let [turns, queue] = [[], Promise.resolve()];
-  // The nodes that were picked for the next question, in case others share their names.
+  // The nodes that were picked for the next question, with the words that stand for each, in case others share them.
   let picked = new Map();
 
   function addTurn(question) {
@@ -60,22 +80,34 @@ export function conversation(panel, graph, changed) {
     return enqueue(question, async (output) => {
       const history = turns.filter((turn) => turn.status !== "error").slice(-HISTORY)
         .map((turn) => (turn.citations?.length ? { ...turnOf(turn), answer: turn.answer } : turnOf(turn)));
-      let result = await runInto(output, "ask", { question, history, ...options });
-      const chosen = result?.status === "ambiguous" ? [...meant].filter(([, name]) => result.suggestions.some((node) => node.name === name)) : [];
-      if (chosen.length === 1) result = await runInto(output, "ask", { question: chosen[0][0], history: [turnOf(result)] });
-      if (output.isConnected && (!result || result.status === "error") && !field.value && !options.question) [field.value, picked] = [question, meant];
-      if (result) await settle(output, { ...result, question });
+      // A node that shares its name is asked about by its id. If the server cannot say which do, all are.
+      const ids = [...meant.keys()];
+      const shared = ids.length ? await request("view/namesakes", { ids }).catch(() => ids) : [];
+      const byId = [...meant].filter(([id]) => shared.includes(id));
+      const heading = exchanged(question, byId, (id, words) => `${words} (id ${id})`);
+      fill(output.parentNode.querySelector("h2"), heading);
+      const sent = exchanged(question, byId, (id) => id);
+      let result = await runInto(output, "ask", { question: sent, history, ...options });
+      // An id that is spelled as the name is settles nothing, except as the reply to "Which one?".
+      const isUnclear = (text) => placesOf(unknownIn(result), text).length === 1;
+      const chosen = result?.status === "ambiguous" && isUnclear(sent) && result.suggestions.find(({ id }) => meant.has(id) && isUnclear(id));
+      if (chosen) result = await runInto(output, "ask", { question: chosen.id, history: [turnOf(result)] });
+      if (output.isConnected && (!result || result.status === "error") && !field.value) [field.value, picked] = [question, meant];
+      if (result) await settle(output, { ...result, question: heading });
     });
   }
 
-  async function replay(turn, path, body, origin) {
-    const computed = await request(path, body);
-    await enqueue(turn.question, (output) => settle(output, { ...COMPUTED, ...turn, ...computed, origin }));
-  }
+  const add = (result) => enqueue(result.question, (output) => settle(output, { ...COMPUTED, ...result }));
+  const replay = async (turn, path, body, origin) => add({ ...turn, ...(await request(path, body)), origin });
 
   /** The guess that was shown becomes a turn of its own, so that a follow-up builds on it. */
   async function accept(result) {
-    const { program, assumptions } = result.reading;
+    const { program, assumptions, answer, text } = result.reading;
+    if (result.citations.length) {
+      const evidence = result.citations.map(({ edge }) => edge).filter(Boolean);
+      const origin = "You accepted this guess. An answer that was read from text has no program to teach.";
+      return add({ ...result, ...COMPUTED, reading: null, program: null, answer, text, assumptions, evidence, evidence_total: evidence.length, origin });
+    }
     const learned = graph.teaching ? await learnFromGuess(result.standalone, program) : "This server keeps no lessons.";
     await replay({ ...turnOf(result), assumptions, unused: result.unused, order: result.order }, "run", { program }, `You accepted this guess. ${learned}`);
     field.focus({ preventScroll: true });
@@ -83,8 +115,7 @@ export function conversation(panel, graph, changed) {
 
   /** The question again, with a suggested node in place of the name that the graph lacks or has several of. */
   function askAbout(result, { id, name }) {
-    if (result.status === "ambiguous") return ask(`${result.standalone} (id ${JSON.stringify(id)})`, { question: id, history: [turnOf(result)] });
-    const lacking = JSON.parse(result.text.match(/^"(?:[^"\\]|\\.)*"/)?.[0] ?? '""');
+    const lacking = unknownIn(result);
     const places = placesOf(lacking, result.standalone);
     const found = places.findLast(([words]) => words === lacking) ?? places.at(-1);
     const question = found ? result.standalone.slice(0, found.index) + name + result.standalone.slice(found.index + found[0].length) : `${result.standalone} (${name})`;
@@ -98,17 +129,14 @@ export function conversation(panel, graph, changed) {
     const nodes = ids.length ? await request("view/nodes", { ids }) : [];
     const answered = result.status === "answered";
     const share = answered && sharing({
-      now: () => ({
-        name: result.question, link: linkTo("ask", wantedFor(result)),
-        table: result.table ? { ...result.table, rows: inOrder(result.table.rows, result.order) } : { columns: ["answer"], rows: result.answer.map((item) => [item]) },
-      }),
+      now: () => ({ name: result.question, link: linkTo("ask", wantedFor(result)), table: tableOf(result) }),
       // As in views/report.py, a model's steps stay out: they hold whatever it looked at.
       report: async () => ({ kind: "answer", result: result.usage?.calls ? { ...result, steps: [] } : result, graph: graph.about, details: await request("view/details", { ids }) }),
     });
     return answerView({
       result, nodes, graph, source: nodeSource(ids),
       controls: {
-        share, teaching: graph.teaching && !result.unworded && teachingForm(result),
+        share, teaching: graph.teaching && !result.unworded && !(answered && !result.program && result.citations?.length) && teachingForm(result),
         editor: (result.program || !answered) && editor(result, (...edit) => replay(...edit, "You wrote or edited this query, and no agent has checked it.")),
         sorted: (order) => { result.order = order; changed({ anew: false }); },
         askAbout: (node) => askAbout(result, node),

@@ -1,23 +1,23 @@
 // A network as SVG. Zooming moves the nodes apart and keeps their size, so more names come to fit.
 import { Room, caption, sharedStarts, widthOf, word } from "./captions.js";
 import { clip, html, place, svg } from "./dom.js";
-import { bySprings, extent, inColumns } from "./layout.js";
+import { aroundKnown, bySprings, extent, inColumns } from "./layout.js";
 
 const WORDED_EDGES = 40;
 const CROWD = 60;
 const HUBS = 4;
+const EDGE = 24;
 const TOOLS = { width: 110, height: 30 };
 const ARROW_KEYS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 /**
  * `nodes` have id and name, and maybe note, tone (a CSS class) and strong. `edges` are triples of
  * source, relation and target. With `ends` (ids), a small drawing is set in columns that lead to them.
- * `plain` is for networks that are read by colour, and leaves out the words.
+ * `plain` is for networks that are read by colour, and leaves out the words. A drawing that changes gives
+ * the `arrangement` of the one before it, or `{}` at first, and its nodes then stay where they were.
  */
 export class Drawing {
-  view = { zoom: 1, x: 0, y: 0 };
-
-  constructor({ name, nodes, edges, ends = [], directed, plain = false, onpick }) {
+  constructor({ name, nodes, edges, ends = [], directed, plain = false, arrangement, onpick }) {
     Object.assign(this, { directed, plain, onpick });
     const numbers = new Map(nodes.map((node, at) => [node.id, at]));
     const joined = new Map();
@@ -31,7 +31,11 @@ export class Drawing {
     }
     const pairs = [...joined.values()].map((link) => link.pair);
     const narrow = innerWidth < 600;
-    this.layout = inColumns(nodes.length, pairs, ends.map((id) => numbers.get(id))) ?? bySprings(nodes.length, pairs, narrow ? 0.8 : 1.4);
+    const known = nodes.map(({ id }) => arrangement?.places?.get(id));
+    const goesOn = known.some(Boolean);
+    this.layout = goesOn ? aroundKnown(known, pairs)
+      : inColumns(nodes.length, pairs, ends.map((id) => numbers.get(id))) ?? bySprings(nodes.length, pairs, narrow ? 0.8 : 1.4);
+    [this.view, this.frame] = goesOn ? [{ ...arrangement.view }, arrangement.frame] : [{ zoom: 1, x: 0, y: 0 }];
     this.marks = nodes.map((node) => this.mark(node));
     this.starts = sharedStarts(nodes.map((node) => node.name || node.id));
     // One relation throughout is the legend's to name, not every edge's.
@@ -43,12 +47,13 @@ export class Drawing {
       svg("g", { "aria-hidden": "true" }, this.marks.map((mark) => mark.text)));
     const { rows, columns } = this.layout;
     const pitch = (columns > 2 ? 46 : 34) + (nodes.some((node) => node.note) ? 12 : 0);
-    this.canvas.style.height = `${rows ? Math.max(edges.length ? 170 : 0, rows * pitch + 70) : nodes.length < 6 ? 260 : narrow ? 400 : 500}px`;
+    this.canvas.style.height = `${rows ? Math.max(edges.length ? 170 : 0, rows * pitch + 70) : nodes.length < 6 && !arrangement ? 260 : narrow ? 400 : 500}px`;
     this.marks[0].element.setAttribute("tabindex", 0);
     const tool = (text, label, onclick) => html("button", { type: "button", "aria-label": label, title: label, onclick }, text);
     this.element = html("div", { class: `drawing${plain ? " plain" : ""}${nodes.length > CROWD ? " crowded" : ""}` }, this.canvas,
       !rows && html("div", { class: "tools" }, tool("+", "Zoom in", () => this.zoom(1.6)),
         tool("−", "Zoom out", () => this.zoom(1 / 1.6)), tool("Fit", "Fit the whole drawing", () => this.zoom(0))));
+    this.element.classList.toggle("zoomed", this.view.zoom > 1);
     this.listen();
     new ResizeObserver(() => this.draw()).observe(this.element);
   }
@@ -78,6 +83,10 @@ export class Drawing {
     from.links.push(link);
     to.links.push(link);
     return link;
+  }
+
+  get arrangement() {
+    return { places: new Map(this.marks.map(({ node }, at) => [node.id, this.layout.places[at]])), view: this.view, frame: this.frame };
   }
 
   /** For the legend. */
@@ -121,6 +130,7 @@ export class Drawing {
 
   zoom(factor) {
     const zoom = Math.min(20, Math.max(1, this.view.zoom * factor));
+    if (!factor) this.frame = null;
     const kept = zoom === 1 ? 0 : zoom / this.view.zoom;
     this.view = { zoom, x: this.view.x * kept, y: this.view.y * kept };
     this.element.classList.toggle("zoomed", zoom > 1);
@@ -133,10 +143,10 @@ export class Drawing {
     this.draw();
   }
 
-  /** Sets each mark's x and y in pixels, and returns the radius that suits their spacing. */
-  position() {
+  /** The pixels to a unit of the layout, across and down, and its origin in pixels from the middle, so that all of it shows. */
+  fitted() {
     const { places, columns } = this.layout;
-    const { width, height, view } = this;
+    const { width, height } = this;
     const box = extent(places);
     const few = this.marks.length <= CROWD && !this.plain;
     const margin = (x) => {
@@ -147,9 +157,18 @@ export class Drawing {
     let across = Math.min(columns ? 320 : 150, (width - left - right) / (box.width || 1));
     let down = Math.min(columns ? 64 : 150, (height - (columns ? 70 : few ? 110 : 70)) / (box.height || 1));
     if (!columns) [across, down] = [Math.min(across, down * 1.5), Math.min(down, across * 1.5)];
+    return { width, across, down, x: (left - right) / 2 - (box.left + box.width / 2) * across, y: -(box.top + box.height / 2) * down };
+  }
+
+  /** Sets each mark's x and y in pixels, and returns the radius that suits their spacing. A frame is kept while all nodes are in it. */
+  position() {
+    const { width, height, view, frame, layout: { places } } = this;
+    const inside = (p) => Math.abs(frame.x + p.x * frame.across) < width / 2 - EDGE && Math.abs(frame.y + p.y * frame.down) < height / 2 - EDGE;
+    if (frame?.width !== width || !places.every(inside)) this.frame = this.fitted();
+    const { x, y, across, down } = this.frame;
     this.marks.forEach((mark, at) => {
-      mark.x = (width + left - right) / 2 + view.x + (places[at].x - box.left - box.width / 2) * across * view.zoom;
-      mark.y = height / 2 + view.y + (places[at].y - box.top - box.height / 2) * down * view.zoom;
+      mark.x = width / 2 + view.x + (x + places[at].x * across) * view.zoom;
+      mark.y = height / 2 + view.y + (y + places[at].y * down) * view.zoom;
     });
     return Math.max(3, Math.min(9, Math.min(across, down) * view.zoom * (this.marks.length > CROWD ? 0.27 : 0.33)));
   }

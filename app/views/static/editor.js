@@ -1,6 +1,6 @@
 // Editing a result's query or program, and keeping its question in step with the edit.
 import { queryIn } from "./answer.js";
-import { clip, fill, html, oneAtATime } from "./dom.js";
+import { clip, fill, html } from "./dom.js";
 import { folded } from "./parts.js";
 
 // Both languages have WITH, but only SQL's goes on with `name AS (`.
@@ -46,15 +46,18 @@ export function editor(result, run) {
   let follows = Boolean(program);
   wording.addEventListener("input", () => (follows = false));
   box.addEventListener("input", () => follows && (wording.value = reworded(asked, text, box.value)));
-  const again = oneAtATime(() => {
+  const button = html("button", {}, program ? "Run again" : "Run");
+  function again() {
     const path = CYPHER.test(box.value) ? "cypher" : SQL.test(box.value) ? "sql" : "run";
     const question = wording.value.trim() || clip(box.value.trim().replace(/\s+/g, " "), 160);
     fill(fault);
-    return run({ question, standalone: question, unworded: !wording.value.trim() }, path, path === "run" ? { program: box.value } : { query: box.value })
-      .then(() => { form.reset(); follows = Boolean(program); }, (error) => fill(fault, error.message));
-  });
+    button.disabled = true;
+    run({ question, standalone: question, unworded: !wording.value.trim() }, path, path === "run" ? { program: box.value } : { query: box.value })
+      .then(() => { form.reset(); follows = Boolean(program); }, (error) => fill(fault, error.message))
+      .finally(() => (button.disabled = false));
+  }
   const form = html("form", { class: "editor", onsubmit: (event) => { event.preventDefault(); again(); } },
-    box, html("label", { class: "wide" }, "What it answers, in words", wording), html("button", {}, program ? "Run again" : "Run"), fault);
+    box, html("label", { class: "wide" }, "What it answers, in words", wording), button, fault);
   const details = folded(program ? name : "Write a query for it", form);
   details.open = Boolean(query);
   return details;

@@ -1,4 +1,4 @@
-// The Explore tab: a drawing that grows from node to node. Its state is the ids that are drawn and selected.
+// The Explore tab: a drawing that grows from node to node. Its state is the ids that are drawn and selected, and where they stand.
 import { linkTo } from "./address.js";
 import { counted, fill, html, number } from "./dom.js";
 import { Drawing } from "./drawing.js";
@@ -31,7 +31,8 @@ export function exploring(panel, graph, changed) {
     now: () => ({ name: "explored edges", link: linkTo("explore", { ids, selected }), table: { columns: ["source", "relation", "target"], rows: scene.edges } }),
   });
   const work = sideBySide(
-    card("Drawing", canvas, said, actions, html("label", { class: "tick" }, several, "Select several (or hold Shift)"), share),
+    card("Drawing", canvas, said, actions,
+      html("div", { class: "verdict" }, action("Lay out afresh", () => update(ids, selected, {})), html("label", { class: "tick" }, several, "Select several (or hold Shift)")), share),
     card("Node", details.element, edges));
   const starts = html("div", { class: "chips" });
   const blank = card("Explore", html("p", { class: "blank" }, "Find a node with the search above, or select one in an answer. Then follow its edges."), starts);
@@ -64,39 +65,40 @@ export function exploring(panel, graph, changed) {
       .catch((error) => quiet(error.message)).then((view) => listed === id && fill(edges, view));
   }
 
-  async function show() {
+  async function show(arrangement = drawing?.arrangement ?? {}) {
     const wanted = ids;
     [blank.hidden, work.hidden] = [ids.length > 0, !ids.length];
     const found = ids.length ? await request("view/scene", { ids }).catch((error) => error) : { nodes: [], edges: [] };
     if (wanted !== ids) return;
     if (found instanceof Error) return void fill(said, found.message);
     scene = found;
-    const types = new Set(scene.nodes.map((node) => node.type));
     drawing = scene.nodes.length ? new Drawing({
-      name: "Explored nodes", nodes: scene.nodes.map((node) => ({ ...node, tone: colours.tone(node.type) })), edges: scene.edges, directed: graph.directed, onpick: select,
+      name: "Explored nodes", nodes: scene.nodes.map((node) => ({ ...node, tone: colours.tone(node.type) })), edges: scene.edges, directed: graph.directed,
+      arrangement, onpick: select,
     }) : null;
-    fill(canvas, drawing && [legend(colours.keysOf(types), drawing.key), drawing.element],
+    fill(canvas, drawing && [legend(colours.keysOf(scene.nodes.map((node) => node.type)), drawing.key), drawing.element],
       scene.edges.length < scene.edge_total && quiet(`${number(scene.edges.length)} of the ${counted(scene.edge_total, "edge")} among them are drawn.`));
     showSelected();
   }
 
-  function update(drawn, chosen) {
+  async function update(drawn, chosen, arrangement) {
     if (new Set(drawn).size > MOST_DRAWN) return fill(said, `A drawing holds ${MOST_DRAWN} nodes. Hide some first.`);
     fill(said);
     [ids, selected] = [idList(drawn), chosen];
     changed();
-    return show();
+    await show(arrangement);
+    changed({ anew: false });
   }
 
   const pick = (id) => update([...ids, id], [id]);
 
   return {
-    state: () => ({ ids, selected }),
+    state: () => ({ ids, selected, arrangement: drawing?.arrangement }),
     wanted: () => ids.length > 0 && { ids, selected },
-    restore(kept) { [ids, selected] = [kept?.ids ?? [], kept?.selected ?? []]; show(); },
-    open: (wanted) => update(idList(wanted.ids).slice(0, MOST_DRAWN), idList(wanted.selected)),
+    restore(kept) { [ids, selected] = [kept?.ids ?? [], kept?.selected ?? []]; show(kept?.arrangement); },
+    open: (wanted) => update(idList(wanted.ids).slice(0, MOST_DRAWN), idList(wanted.selected), {}),
     pick: ({ id }) => pick(id),
-    take: ({ id, around }) => update(around.length <= TAKEN_ALONG ? [id, ...around] : [id], [id]),
+    take: ({ id, around }) => update(around.length <= TAKEN_ALONG ? [id, ...around] : [id], [id], {}),
     async enter() {
       const hubs = starts.firstChild ? [] : await request("view/nodes", { ids: graph.hubs }).catch(() => []);
       if (hubs.length) fill(starts, hubs.map(({ id, name }) => chip(name, () => pick(id))));

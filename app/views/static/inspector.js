@@ -2,7 +2,10 @@
 import { counted, fill, html } from "./dom.js";
 import { quiet } from "./parts.js";
 
-const TONES = 8;
+// theme.css has the first tones.
+let tones = 8;
+const moreTones = new CSSStyleSheet();
+document.adoptedStyleSheets = [moreTones];
 
 /** `source.node(id)` gives the details. `extra(id)` may add rows to them. With `source.explore`, a button leads to the node's edges. */
 export function inspector(source, extra = () => []) {
@@ -31,14 +34,12 @@ export function inspector(source, extra = () => []) {
   return { element, show, clear };
 }
 
-/** Kinds past the eighth share grey, since a colour that is used twice would mislead. */
+/** A colour for each kind, by its place. Later ones are darker or paler than the theme's, and a golden angle apart in hue. */
 export function palette(kinds) {
   const distinct = [...new Set(kinds)];
-  const tone = (kind) => (distinct.slice(0, TONES).includes(kind) ? `tone-${distinct.indexOf(kind)}` : "");
-  function keysOf(shown) {
-    const some = [...new Set(shown)];
-    return [...distinct.filter((kind) => tone(kind) && some.includes(kind)).map((kind) => legendKey(tone(kind), kind)), some.some((kind) => !tone(kind)) && legendKey("", "other")];
-  }
+  for (; tones < distinct.length; tones++) moreTones.insertRule(`.tone-${tones} { --tone: oklch(${tones % 2 ? 0.82 : 0.46} 0.13 ${tones * 137.5}); }`);
+  const tone = (kind) => (distinct.includes(kind) ? `tone-${distinct.indexOf(kind)}` : "");
+  const keysOf = (shown) => distinct.filter((kind) => shown.includes(kind)).map((kind) => legendKey(tone(kind), kind));
   return { tone, keysOf, keys: keysOf(distinct) };
 }
 

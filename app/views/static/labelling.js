@@ -35,9 +35,9 @@ export function labelling(panel, graph, changed) {
     [listing, skip] = [found, from];
     const colours = palette(learn(found.classes));
     for (const option of source.options) fill(option, `${SOURCES[option.value]} (${number(found.counts[option.value])})`);
-    fill(rows, found.rows.map(({ id, title, label, labels, confidence }) => html("li", {}, action([
+    fill(rows, found.rows.map(({ id, title, labels, confidence }) => html("li", {}, action([
       html("span", {}, clip(title || id, 120), title && title !== id && html("small", {}, clip(id, 40))),
-      html("span", {}, html("i", { class: `swatch ${colours.tone(labels[0])}` }), label),
+      html("span", { class: "classes" }, labels.map((name) => html("span", {}, html("i", { class: `swatch ${colours.tone(name)}` }), name))),
       html("span", { class: "figure" }, source.value === "predicted" && percent(confidence)),
     ], () => explain(id)))), !found.rows.length && html("li", { class: "quiet" }, "None."));
     pages.at(skip, found.total);
@@ -77,7 +77,7 @@ export function labelling(panel, graph, changed) {
     const kept = await request("labels/correct", { id, label, new_class }).catch(fail);
     if (!kept) return;
     await list(skip);
-    fill(said, `${clip(id, 60)} is kept as ${kept.label}, and the rest are updated. `, action("Undo", () => undo(id), { class: "link" }));
+    fill(said, `${clip(id, 60)} is kept as ${[label].flat().length > 1 ? label.join(", ") : kept.label}, and the rest are updated. `, action("Undo", () => undo(id), { class: "link" }));
     if (current === id) explain((at < 0 ? null : listing.rows[at] ?? listing.rows.at(-1))?.id ?? id);
   });
 
@@ -88,17 +88,20 @@ export function labelling(panel, graph, changed) {
     explain(id);
   });
 
-  function verdict({ node, labels, decided_by }) {
+  function verdict({ node, labels, decided_by }, { multi_label }) {
     if (!graph.teaching) return quiet("To confirm or correct labels, start the server with --allow-teaching.");
-    const choice = html("select", { multiple: listing.multi_label, "aria-label": "The right label" }, classes.map((name) => html("option", { value: name, selected: labels.includes(name) }, name)));
+    const tick = (name) => html("label", { class: "tick" }, html("input", { type: "checkbox", name: "class", value: name, checked: labels.includes(name) }), name);
+    const choice = multi_label
+      ? html("fieldset", { class: "classes scroll", "aria-label": "The right labels" }, classes.map(tick))
+      : html("select", { name: "class", "aria-label": "The right label" }, classes.map((name) => html("option", { value: name, selected: labels.includes(name) }, name)));
     const other = html("input", { maxlength: 200, autocomplete: "off", placeholder: "or a new class", "aria-label": "A new class" });
     const correct = (event) => {
       event.preventDefault();
-      const [chosen, added] = [[...choice.selectedOptions].map((option) => option.value), other.value.trim()];
-      keep(node, listing.multi_label ? [...chosen, added].filter(Boolean) : added || chosen[0], Boolean(added));
+      const [chosen, added] = [new FormData(event.target).getAll("class"), other.value.trim()];
+      keep(node, multi_label ? [...chosen, added].filter(Boolean) : added || chosen[0], Boolean(added));
     };
     return html("form", { class: "teaching verdict", onsubmit: correct },
-      decided_by === "user" ? action("Take it back", () => undo(node)) : action("Confirm (c)", () => keep(node, listing.multi_label ? labels : labels[0]), { class: "confirm" }),
+      decided_by === "user" ? action("Take it back", () => undo(node)) : action("Confirm (c)", () => keep(node, multi_label ? labels : labels[0]), { class: "confirm" }),
       choice, other, html("button", {}, "Correct"));
   }
 
@@ -114,7 +117,6 @@ export function labelling(panel, graph, changed) {
       if (result.label === null) return labelView({ result });
       const found = await request("view/grounds", { id: result.node });
       const grounds = { ...found, classes: learn(found.classes) };
-      listing.multi_label = found.multi_label;
       const share = sharing({
         now: () => ({
           name: `label ${result.node}`, link: linkTo("classify", input),
@@ -122,7 +124,7 @@ export function labelling(panel, graph, changed) {
         }),
         report: async () => ({ kind: "label", result, grounds, graph: graph.about, details: await detailsOf([...grounds.scene.nodes, ...grounds.similar]) }),
       });
-      return labelView({ result, grounds, graph, source: nodeSource(grounds.scene.nodes.map(({ id }) => id)), share, verdict: verdict(result) });
+      return labelView({ result, grounds, graph, source: nodeSource(grounds.scene.nodes.map(({ id }) => id)), share, verdict: verdict(result, found) });
     },
   });
 
@@ -130,5 +132,14 @@ export function labelling(panel, graph, changed) {
     if (panel.hidden || event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, textarea")) return;
     ({ n: () => step(1), p: () => step(-1), c: () => panel.querySelector(".confirm")?.click() })[event.key]?.();
   });
-  return { ...tab, pick: ({ id }) => explain(id), enter: () => list(skip) };
+  return {
+    ...tab, pick: ({ id }) => explain(id), enter: () => list(skip),
+    state: () => ({ done: tab.state(), from: source.value, at: skip }),
+    restore({ done, from = "predicted", at = 0 } = {}) {
+      const moved = from !== source.value || at !== skip;
+      [source.value, skip] = [from, at];
+      if (moved && !panel.hidden) list(at);
+      tab.restore(done);
+    },
+  };
 }

@@ -63,6 +63,42 @@ export function bySprings(count, links, aspect) {
   return { places };
 }
 
+/** Leaves the `known` places alone. Each other node takes the nearest free spot round its neighbours, on their outer side. */
+export function aroundKnown(known, links) {
+  const [around, places] = [adjacency(known.length, links), [...known]];
+  const middle = (points) => ({ x: mean(points, (p) => p.x), y: mean(points, (p) => p.y) });
+  const centre = middle(known.filter(Boolean));
+  const reached = distances(around, [...known.keys()].filter((node) => known[node]));
+  for (const node of [...reached.keys(), ...known.keys()]) {
+    if (places[node]) continue;
+    const anchors = around[node].filter((other) => places[other]);
+    const from = anchors.length ? middle(anchors.map((other) => places[other])) : centre;
+    // A ring is wide enough for all that join it at once.
+    const fellows = anchors.length === 1 ? around[anchors[0]].filter((other) => !known[other]).length : 0;
+    const spots = rings(from, Math.max(1.5, Math.min(5.5, fellows / 4)), Math.atan2(from.y - centre.y, from.x - centre.x));
+    const gap = anchors.length ? 1.2 : 2.4;
+    for (const spot of spots) {
+      if (places.some((p) => p && Math.hypot(p.x - spot.x, p.y - spot.y) < gap)) continue;
+      places[node] = spot;
+      break;
+    }
+  }
+  return { places };
+}
+
+/** Spots on ever wider rings, on each of them from `angle` to either side. */
+function* rings({ x, y }, radius, angle) {
+  for (; ; radius += 1.2) {
+    const count = Math.floor(4.8 * radius);
+    for (let at = 0; at < count; at++) {
+      const turned = angle + (Math.ceil(at / 2) * (at % 2 ? 2 : -2) * Math.PI) / count;
+      yield { x: x + radius * Math.cos(turned), y: y + radius * Math.sin(turned) };
+    }
+  }
+}
+
+const mean = (points, of) => points.reduce((sum, p) => sum + of(p), 0) / points.length;
+
 export function extent(points) {
   const [xs, ys] = [points.map((p) => p.x), points.map((p) => p.y)];
   const [left, top] = [Math.min(...xs), Math.min(...ys)];
@@ -101,9 +137,8 @@ function nudge(p, q, wanted, strength) {
 
 /** Turned so that the long side lies flat. */
 function levelled(points) {
-  const mean = (of) => points.reduce((sum, p) => sum + of(p), 0) / points.length;
-  const [cx, cy] = [mean((p) => p.x), mean((p) => p.y)];
-  const angle = Math.atan2(2 * mean((p) => (p.x - cx) * (p.y - cy)), mean((p) => (p.x - cx) ** 2 - (p.y - cy) ** 2)) / 2;
+  const [cx, cy] = [mean(points, (p) => p.x), mean(points, (p) => p.y)];
+  const angle = Math.atan2(2 * mean(points, (p) => (p.x - cx) * (p.y - cy)), mean(points, (p) => (p.x - cx) ** 2 - (p.y - cy) ** 2)) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   return points.map(({ x, y }) => ({ x: (x - cx) * cos + (y - cy) * sin, y: (y - cy) * cos - (x - cx) * sin }));
 }

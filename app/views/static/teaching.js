@@ -9,7 +9,7 @@ const action = (text, onclick) => html("button", { type: "button", onclick }, te
 export async function learnFromGuess(question, program) {
   const { learned, reason, words, reach } =
     await request("feedback", { question, program, guess: true }).catch((error) => ({ reason: error.message }));
-  return learned ? ["Learned:", ...words, `It counts for ${reach}.`].join(" ") : `Not learned. ${reason}`;
+  return learned ? [words.length ? "Learned:" : "Learned.", ...words, `It counts for ${reach}.`].join(" ") : `Not learned. ${reason}`;
 }
 
 export function teachingForm({ standalone: question, status, program, answer, unused = [] }) {

@@ -9,6 +9,7 @@ import socket
 import threading
 from pathlib import Path
 
+import networkx as nx
 import pytest
 import uvicorn
 from fastapi import FastAPI
@@ -17,6 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 from scripts import judging, planning, querying, text_of
 from standins import failure, openai_server, role_of
 
+from graphwright import example
 from graphwright.server import create_app
 
 pytestmark = pytest.mark.slow
@@ -28,6 +30,16 @@ MOONS = (
     "WHERE target_name IN ('Earth', 'Mars', 'Jupiter') GROUP BY 1 ORDER BY 2 DESC"
 )
 RATES = {"beta": 0.5, "gamma": 1.0}
+
+
+def tagged():
+    """Ten classes, and namesakes that give the same answer, of which one has its name as its id."""
+    graph = nx.relabel_nodes(nx.cycle_graph(24), {22: "kim-wu", 23: "twin"})
+    for n in range(20):
+        graph.nodes[n]["label"] = f"c{n % 10}|c{(n + 1) % 10}"
+    for node, age in (("kim-wu", 30), ("twin", 40)):
+        graph.nodes[node].update(name="Kim Wu", age=age, height=170)
+    return graph
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +82,8 @@ def url(browser, town, space, release, tmp_path_factory):
         app.mount("/locked", create_app(space, model, mode="paper", api_key="sésame", memory=False))
         capable = ChatOpenAI(model="capable", base_url=hosted.url, api_key="key", max_retries=0)
         app.mount("/hosted", create_app(space, capable, allow_teaching=True, memory=False))
+        app.mount("/island", create_app(example("island"), "none", allow_teaching=True, memory=False))
+        app.mount("/tags", create_app(tagged(), "none", allow_teaching=True, multi_label=True, memory=False))
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -360,7 +374,9 @@ def test_a_plan_and_an_interval_are_shared_as_shown(page, tmp_path):
     assert name == "forecast-forward-interval-1-with-plan.csv"
     [bob] = (dict(zip(rows[0], row, strict=True)) for row in rows if row[0] == "bob")
     assert (bob["interval"], bob["protected"], bob["ever_infected_with_plan"]) == ("1", "true", "0")
-    assert "are expected to be infected" not in output.locator(".card").first.text_content()
+    card = output.locator(".card").first
+    size = card.locator(".headline").text_content().split()[0]
+    assert f"At interval 2, {size} nodes are expected" in card.text_content()
     downloaded(page, output.get_by_role("button", name="Report")).save_as(tmp_path / "plan.html")
     link = page.url
     page.reload()
@@ -370,6 +386,58 @@ def test_a_plan_and_an_interval_are_shared_as_shown(page, tmp_path):
             page.goto(address)
         expect(plan).to_have_text(compared)
         expect(page.locator(".risk")).to_contain_text("At interval 1")
+
+
+def test_a_picked_namesake_is_the_one_that_is_asked_about(tab, url):
+    tab.goto(f"{url}/tags/")
+    for node, attribute, value in (("twin", "height", "170"), ("kim-wu", "age", "30")):
+        tab.get_by_role("combobox", name="Find a node").fill("kim")
+        tab.get_by_role("option", name=node).click()
+        expect(ask(tab, f"What is the {attribute} of Kim Wu?").locator(".headline")).to_have_text(value)
+        expect(tab.locator(".asked h2").last).to_have_text(
+            f'What is the {attribute} of Kim Wu (id "{node}")?'
+        )
+        latest(tab).locator(".node").click()
+        expect(latest(tab).locator(".inspector dd").first).to_have_text(node)
+
+
+def test_quotations_are_shown_once_and_outlast_accepting_and_sharing(tab, url):
+    tab.goto(f"{url}/island/")
+    output = ask(tab, "Where was the designer of Skarvik Light born?")
+    output.get_by_role("button", name="Accept this guess").click()
+    expect(output).to_contain_text("You accepted this guess.")
+    assert tab.locator(".turns").inner_text().count("born in Tornby") == 2
+    rows = csv_of(tab, output)[1]
+    assert any(source == "Ingrid Halvard" and "born in Tornby" in quote for _, source, quote in rows)
+
+
+def test_cypher_is_run_from_the_editor(page):
+    output = ask(page, "Who joined Rowboat?")
+    output.get_by_text("Write a query for it").click()
+    output.get_by_label("Query").fill("MATCH (a)-[:coaches]->()-[:coaches]->(b) RETURN a.name, b.name")
+    output.get_by_role("button", name="Run").click()
+    expect(output.locator(".rows tbody td")).to_have_text(["Ada", "Bob"])
+    expect(output.locator(".edge")).to_have_count(2)
+
+
+def test_several_labels_are_ticked_and_every_class_has_its_own_colour(tab, url):
+    tab.goto(f"{url}/tags/#classify")
+    tab.get_by_label("Which labels").select_option("given")
+    expect(tab.locator(".label-rows button")).to_have_count(20)
+    colours = tab.locator(".label-rows .swatch").evaluate_all(
+        "all => all.map(one => [one.parentNode.textContent, getComputedStyle(one).backgroundColor])"
+    )
+    assert len(set(map(tuple, colours))) == len({colour for _, colour in colours}) == 10
+    tab.locator(".label-rows button").first.click()
+    expect(tab.locator("#classify .hollow.node")).to_have_count(1)
+    tab.reload()
+    expect(tab.locator(".label-rows [aria-current=true]")).to_contain_text("c0c1")
+    expect(tab.locator("#classify")).to_contain_text("already gives it the label c0, c1.")
+    for n in range(10):
+        tab.get_by_label(f"c{n}", exact=True).set_checked(n in (2, 9))
+    tab.get_by_label("A new class").fill("new")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#classify .headline")).to_have_text("c2, c9, new")
 
 
 def test_a_follow_up_and_a_new_conversation(page):
@@ -453,6 +521,10 @@ def test_labels_are_worked_through_by_key(page, url):
 
 
 def test_a_graph_is_explored_from_an_answer_and_from_the_search(page):
+    def spots(count):
+        expect(nodes := tab.locator(".node[transform]")).to_have_count(count)
+        return set(nodes.evaluate_all("all => all.map(node => node.getAttribute('transform'))"))
+
     tab, search = page.locator("#explore"), page.get_by_role("combobox", name="Find a node")
     output = ask(page, "Who coaches Bob?")
     output.locator('.node[aria-label="Eve"]').click()
@@ -460,11 +532,11 @@ def test_a_graph_is_explored_from_an_answer_and_from_the_search(page):
     expect(tab.locator(".group summary")).to_have_count(3)
     tab.locator("summary", has_text="coaches from").click()
     tab.get_by_role("button", name="Draw it").click()
-    expect(tab.locator(".node")).to_have_count(3)
+    drawn = spots(3)
     tab.get_by_role("button", name="Hide", exact=True).click()
-    expect(tab.locator(".node")).to_have_count(2)
+    assert spots(2) < drawn
     page.go_back()
-    expect(tab.locator(".node")).to_have_count(3)
+    assert spots(3) == drawn
     assert sorted(csv_of(page, tab)[1][1:]) == [["ada", "coaches", "eve"], ["eve", "coaches", "bob"]]
 
     search.fill("singer")
@@ -477,8 +549,9 @@ def test_a_graph_is_explored_from_an_answer_and_from_the_search(page):
     tab.get_by_role("button", name="Next").click()
     expect(tab.locator(".pager")).to_contain_text("26 to 50 of 520")
     tab.get_by_role("button", name="Draw these 25").click()
-    expect(tab.locator(".node")).to_have_count(29)
+    drawn = spots(29)
     page.reload()
+    assert spots(29) == drawn and len(drawn) == 29
     tab.locator('.node[aria-label="Ada"]').press("Enter")
     tab.locator('.node[aria-label="Bob"]').press("Shift+Enter")
     tab.get_by_role("button", name="Ask about them").click()

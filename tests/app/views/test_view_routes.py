@@ -106,9 +106,8 @@ def test_no_suggestion_forces_a_label_into_a_sentence():
         source, relation, target = edge.split()
         graph.add_edge(source, target, relation=relation)
     questions = client_for(graph).get("/schema").json()["questions"]
-    assert questions and not re.search(
-        "(are|Ann) (acted|member )|have genre|(the|highest) founded", " ".join(questions)
-    )
+    assert 'Which people are linked to Heat by "acted in"?' in questions
+    assert not re.search("(are|Ann) (acted|member )|have genre|(the|highest) founded", " ".join(questions))
 
 
 def test_grounds_show_visible_labels_alone(client):
