@@ -22,7 +22,8 @@ from graphwright.graph_tools.query.results import ANSWER_LIMIT, fits_float
 from graphwright.graph_tools.query.sql.checking import written
 from graphwright.graph_tools.query.sql.naming import unused
 from graphwright.graph_tools.query.sql.tables import CHUNK, Column, Exact, Stream, View
-from graphwright.graph_tools.stopping import STOP, check_stop
+from graphwright.graph_tools.query.sql.watching import bound_replacing, watching
+from graphwright.graph_tools.stopping import check_stop
 
 SECONDS = 60.0
 MEGABYTES = 2000
@@ -85,7 +86,9 @@ def _running(
                 *([extra[name]] if extra and name in extra else []),
             ]
             _register(database, name, Stream(view, columns))
-        yield database.sql(written(query, quote=True))
+        if "replace" in (text := written(query, quote=True)).lower():
+            bound_replacing(database, MEGABYTES * 1e6)
+        yield database.sql(text)
 
 
 @contextmanager
@@ -99,7 +102,10 @@ def sandbox(
     zones = {c.exact.zone for view in views.values() for c in view.columns.values() if c.exact} - {None}
     seconds = seconds or SECONDS
     opened = _reused(settings) if reuse else duckdb.connect(config=settings)
-    with opened as database, _interrupting(database, seconds) as interrupted:
+    # The process is measured as a whole. So a query on a share gives way first, to start again by itself,
+    # and the whole leaves room for results and other work. A query without a deadline has run before.
+    growth = MEGABYTES * 1e6 * (0.5 if share() < 1 else 1.5) if seconds < math.inf else math.inf
+    with opened as database, watching(database, seconds, growth) as (interrupted, outgrown):
         try:
             for zone in zones:
                 database.execute("SET TimeZone = ?", [zone])
@@ -108,9 +114,9 @@ def sandbox(
             yield database, interrupted
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             check_stop()
-            if interrupted.is_set():
+            if interrupted.is_set() and not outgrown.is_set():
                 raise OverLimit(f"The query was stopped at the limit of {seconds:g} seconds.") from None
-            if "Out of Memory" in str(error):
+            if outgrown.is_set() or "Out of Memory" in str(error):
                 ask_for_more()
                 raise OverLimit(
                     f"The query needs more than the limit of {MEGABYTES:,} MB of memory."
@@ -256,26 +262,6 @@ def _plain(column: pa.ChunkedArray, exactly: bool) -> pa.Array:
     return (
         cells.cast(pa.large_string()) if pa.types.is_string(kind) or pa.types.is_dictionary(kind) else cells
     )
-
-
-@contextmanager
-def _interrupting(database: Any, seconds: float) -> Iterator[threading.Event]:
-    stop, deadline = STOP.get(), time.monotonic() + seconds
-    done, interrupted = threading.Event(), threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            if time.monotonic() > deadline or (stop is not None and stop.is_set()):
-                interrupted.set()
-                database.interrupt()
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield interrupted
-    finally:
-        done.set()
-        watcher.join()
 
 
 def _explained(error: Exception, views: Mapping[str, View]) -> str:

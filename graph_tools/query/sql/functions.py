@@ -26,6 +26,7 @@ _NOT_PURE = re.compile(
 _SIZED = "array_resize bitstring equi_width_bins generate_series list_resize lpad range repeat rpad"
 """These make a value as large as a number says, which DuckDB's limit on memory does not count."""
 _LARGEST = 1000
+_MOST_FIELDS = 100
 _TABLE_FUNCTIONS = ("generate_series", "range", "json_each", "json_tree")
 _SYNTAX = (
     *(exp.Cast, exp.Case, exp.If, exp.Exists, exp.Connector, exp.Array, exp.Collate, exp.Struct),
@@ -71,6 +72,11 @@ def makes_rows(source: exp.Expr | None) -> bool:
 
 def check_function(call: exp.Func, written: Callable[[exp.Expr], str]) -> None:
     known, names = known_functions(), _names(call)
+    if {"format", "printf"} & set(names) and not _is_narrow(call):
+        raise ProgramError(
+            "printf and format cannot be used unless the query itself states its format, "
+            f"with up to {_MOST_FIELDS} fields and widths of up to {_LARGEST:,}."
+        )
     if isinstance(call, _SYNTAX) or not known.pure.isdisjoint(names) or makes_rows(call) or _is_small(call):
         return
     if not isinstance(call, _UNPARSED):
@@ -108,6 +114,18 @@ def _alone(call: exp.Func) -> exp.Expr:
     for part in list(own.find_all(exp.Func, exp.Query))[1:]:
         part.replace(exp.column("x"))
     return own
+
+
+def _is_narrow(call: exp.Func) -> bool:
+    """As with `_SIZED`, a width makes a value as large as it says, in one step."""
+    if not isinstance(call, exp.Format) or not call.this.is_string:
+        return False
+    # Each function's fields are plain text to the other.
+    pattern = r"\{\{|(\{[^}]*)" if call.args.get("is_fmt") else r"%%|(%[^a-zA-Z%]*)"
+    fields = [field for field in re.findall(pattern, call.name) if field]
+    widths = [float(digits) for field in fields for digits in re.findall("[0-9]+", field)]
+    is_open = any("{" in field[1:] if field[0] == "{" else "*" in field for field in fields)
+    return len(fields) <= _MOST_FIELDS and max(widths, default=0) <= _LARGEST and not is_open
 
 
 def _is_small(call: exp.Func) -> bool:
