@@ -1,6 +1,6 @@
 """Hides a tenth of a relation's links, and counts those that `likely_links` puts in a node's top ten.
 
-Seed 0 was used while the method was written. Report another.
+Seeds 0, 2 and 3 were used while the method was written. Report another.
 """
 
 from __future__ import annotations

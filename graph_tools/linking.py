@@ -1,6 +1,6 @@
 """Ranks the nodes that a node should be linked to, by typed paths and by text.
 
-The weights are fitted for each relation, to find links of the graph's own that were hidden for the purpose.
+The score is fitted for each relation, to find links of the graph's own that were hidden for the purpose.
 """
 
 from __future__ import annotations
@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
-from scipy import optimize, sparse
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from graphwright.graph_tools.graph.arrays import NO_INDICES, Direction, Indices
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.texts import is_text
+from graphwright.graph_tools.link_scores import Scorer, fitted
 from graphwright.graph_tools.stopping import check_stop
 
 Way = tuple[int, Direction]
@@ -24,16 +26,18 @@ Way = tuple[int, Direction]
 Path = tuple[Way, ...]
 
 _RELATIONS, _PATHS = 16, 40
-_FOLDS, _HIDDEN, _FEWEST_HIDDEN = 10, 1500, 60
+_FOLDS, _HIDDEN, _FEWEST_HIDDEN = 10, 3000, 60
 _WORK = 500_000_000
 """The links that are hidden, times the size of the graph."""
 _CELLS = 200_000
 """The pairs of nodes that are measured at once."""
-_HARD, _EASY = 150, 50
+_PAIRS = 10_000_000
+"""The pairs of texts that are compared, to see how near each is to others."""
+_HARD, _EASY = 60, 20
 """The rivals of a hidden link in the fit: the likeliest, and a sample of the rest."""
-_ALIKE, _FAR, _OF_TEXT = 20, 6, 20
-_PRIOR, _PULL = 0.1, 4.0
-"""With few links to learn from, each measure counts a little in favour."""
+_FIRST = 200
+"""The hidden links of a first fit, which then picks the rivals of the others."""
+_ALIKE, _FAR, _OF_TEXT, _TOPICS = 20, 6, 29, 96
 _BACK: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
 
 
@@ -57,6 +61,9 @@ class _Steps(dict[Way, Any]):
         self.graph, self.hidden = graph, hidden
         self.lengths: Any = None
         """Of each node's text with its neighbours'."""
+        self.topics: list[Any] = []
+        """Each node's, mixed with those of its neighbours once and twice."""
+        self.components: Any = None
 
     def __missing__(self, way: Way) -> Any:
         _, near, far = edges_along(self.graph, way, self.hidden)
@@ -76,6 +83,17 @@ def edges_along(graph: Graph, way: Way, hidden: Indices = NO_INDICES) -> tuple[I
     return np.append(edges, back), np.append(near[edges], far[back]), np.append(far[edges], near[back])
 
 
+def _highest(links: Any, values: Any) -> Any:
+    """Like `links @ values`, with the largest in place of the sum."""
+    found, rows = (
+        np.zeros((links.shape[0], values.shape[1]), np.float32),
+        np.flatnonzero(np.diff(links.indptr)),
+    )
+    if len(rows):
+        found[rows] = np.maximum.reduceat(values[links.indices], links.indptr[rows])
+    return found
+
+
 class LinkModel:
     def __init__(self, graph: Graph, way: Way) -> None:
         self._graph, self._way, self._steps = graph, way, _Steps(graph)
@@ -91,12 +109,11 @@ class LinkModel:
         self._candidates = np.flatnonzero(fitting)
         self._random = np.random.default_rng(0)
         self._paths = self._telling_paths()
-        self._weights = self._fitted()
+        self._scorer = self._fitted()
 
     def predict(self, node: int, count: int, among: Indices | None = None) -> list[Prediction]:
         [measures], [is_open] = self._measured(self._steps, np.array([node]))
-        parts = measures * self._weights
-        scores = np.where(is_open, parts.sum(1, dtype=float), -np.inf)
+        scores = np.where(is_open, self._scorer(measures).astype(float), -np.inf)
         if not is_open.any():
             return []
         chances = np.exp(scores - scores.max())
@@ -104,9 +121,10 @@ class LinkModel:
         found, paths = [], len(self._paths)
         for at in wanted[np.argsort(-scores[wanted], kind="stable")[:count]]:
             target, held = int(self._candidates[at]), np.flatnonzero(measures[at, :paths])
-            ways = (self._example(node, target, self._paths[n]) for n in held[np.argsort(-parts[at, held])])
+            parts = measures[at] * self._scorer.weights
+            ways = (self._example(node, target, self._paths[n]) for n in held[np.argsort(-parts[held])])
             edges = next((edges for edges in ways if len(edges)), NO_INDICES)
-            words = self._shared(node, target) if parts[at, -_OF_TEXT:].sum() > 0 else []
+            words = self._shared(node, target) if parts[-_OF_TEXT:].sum() > 0 else []
             links = len(np.unique(self._near[self._far == target]))
             found.append(Prediction(target, float(chances[at] / chances.sum()), edges, words, links))
         return found
@@ -154,6 +172,27 @@ class LinkModel:
             return None
         return sparse.csr_array(vectors), words.get_feature_names_out()
 
+    @cached_property
+    def _topics(self) -> Any:
+        """The texts' main components, in which two texts can be alike with no word in common."""
+        from sklearn.preprocessing import normalize
+        from sklearn.utils.extmath import randomized_svd
+
+        assert self._texts
+        sample = (vectors := self._texts[0])[:: vectors.shape[0] // 5000 + 1]
+        return normalize(vectors @ randomized_svd(sample, _TOPICS, n_iter=2, random_state=0)[2].T)
+
+    @cached_property
+    def _wordiness(self) -> list[Any]:
+        """How long each text is, and how like its nearest: a text that is near to many says little of any."""
+        assert self._texts
+        size = (vectors := self._texts[0]).shape[0]
+        sample = vectors[:: size * size // _PAIRS + 1].T
+        parts = (np.sort((vectors[at : at + 500] @ sample).toarray()) for at in range(0, size, 500))
+        # The very nearest may be the text itself.
+        nearest = [part[:, -_ALIKE // 2 : -1].sum(1) / _ALIKE for part in parts]
+        return [np.log1p(np.diff(vectors.indptr)), np.concatenate(nearest) + 0.01]
+
     def _measured(self, steps: _Steps, nodes: Indices) -> tuple[Any, Any]:
         """The measures of each candidate for each node, and whether they are not linked yet."""
         check_stop()
@@ -177,29 +216,58 @@ class LinkModel:
         for degree in (each[candidates] for each in degrees):
             measures += [degree > 0, *(np.log1p(degree) * (own[nodes, None] > 0) for own in degrees)]
             measures.append(np.log1p(degree))
+        if steps.components is None:
+            steps.components = connected_components(either)[1]
+        component = steps.components[candidates]
+        measures += [np.log1p(1e4 * nearness), np.log1p(linked_to[nodes, None]), linked_to[candidates] == 0]
+        measures += [component == steps.components[nodes, None], 1 / np.bincount(steps.components)[component]]
         if self._texts:
-            vectors = self._texts[0]
-            own, linked = vectors[nodes], either[nodes] @ vectors
-            if steps.lengths is None:
-                parts = (slice(at, at + 5000) for at in range(0, vectors.shape[0], 5000))
-                squares = [((vectors[part] + either[part] @ vectors) ** 2).sum(1) for part in parts]
-                steps.lengths = np.concatenate(squares).clip(1e-9) ** 0.5
-            likenesses = [vectors @ texts.toarray().T for texts in (own, linked)]
-            both = sum(likenesses) / steps.lengths[nodes]
-            # The two texts, each with its neighbours' added.
-            found = [(both + either @ both) / steps.lengths[:, None]]
-            for alike in likenesses:
-                alike[nodes, np.arange(len(nodes))] = 0
-                least = np.sort(alike, axis=0)[-min(_ALIKE, len(alike))]
-                # Its own text, that of its links, and its links with the few nodes that are most alike.
-                found += [alike, back @ alike, back @ (alike - least).clip(0)]
-            measures += [each[candidates].T ** power for each in found for power in (1, 0.5)]
-            measures += [each[candidates].T * setting for each in found[:2] for setting in settings]
+            measures += [each[candidates] for each in self._wordiness]
+            measures += [each[nodes, None] for each in self._wordiness]
+            measures += self._likenesses(steps, nodes, either, settings)
         is_open = (links[nodes][:, candidates].toarray() == 0) & (candidates != nodes[:, None])
-        return np.stack(np.broadcast_arrays(is_open, *measures)[1:], axis=-1, dtype=np.float32), is_open
+        stacked = np.stack(np.broadcast_arrays(is_open, *measures)[1:], axis=1, dtype=np.float32)
+        return stacked.transpose(0, 2, 1), is_open
 
-    def _trials(self) -> Iterator[tuple[Any, Any]]:
-        """For each hidden link, its measures before its rivals', and how many candidates each stands for."""
+    def _likenesses(self, steps: _Steps, nodes: Indices, either: Any, settings: tuple[Any, ...]) -> list[Any]:
+        """The measures of shared words and topics."""
+        from sklearn.preprocessing import normalize
+
+        assert self._texts
+        vectors, back = self._texts[0], steps[self._way[0], _BACK[self._way[1]]]
+        if steps.lengths is None:
+            parts = (slice(at, at + 5000) for at in range(0, vectors.shape[0], 5000))
+            squares = [((vectors[part] + either[part] @ vectors) ** 2).sum(1) for part in parts]
+            steps.lengths = np.concatenate(squares).clip(1e-9) ** 0.5
+            once = normalize(self._topics + either @ self._topics)
+            steps.topics = [self._topics, once, normalize(once + either @ once)]
+        likenesses = [vectors @ texts.toarray().T for texts in (vectors[nodes], either[nodes] @ vectors)]
+        both = sum(likenesses) / steps.lengths[nodes]
+        # The two texts, each with its neighbours' added.
+        found, others = [(both + either @ both) / steps.lengths[:, None]], []
+        for alike in likenesses:
+            alike[nodes, np.arange(len(nodes))] = 0
+            least = np.sort(alike, axis=0)[-min(_ALIKE, len(alike))]
+            # Its own text, that of its links, and its links with the few nodes that are most alike.
+            found += [alike, back @ alike, back @ (alike - least).clip(0)]
+            others.append(np.log1p(alike / (least + 0.01)))
+        others += [topics @ topics[nodes].T for topics in steps.topics]
+        others += [found[1] * self._wordiness[0][:, None], found[1] / self._wordiness[1][:, None]]
+        # One link that is much alike says more than the mean of them all.
+        others.append(_highest(either, found[1]))
+        own = sparse.csr_array(either[nodes] * (np.diff(either.indptr)[nodes, None] <= _ALIKE))
+        own.eliminate_zeros()
+        near, columns = np.unique(own.indices, return_inverse=True)
+        alike = (vectors @ vectors[near].toarray().T).T
+        others.append(
+            _highest(sparse.csr_array((own.data, columns, own.indptr), (len(nodes), len(near))), alike).T
+        )
+        found, others = ([each[self._candidates].T for each in group] for group in (found, others))
+        settled = [each * setting for each in found[:2] for setting in settings]
+        return [*found, *map(np.sqrt, found), *settled, *others]
+
+    def _trials(self) -> Iterator[tuple[int, Any, Any]]:
+        """For each hidden link, its place among the candidates, their measures, and which are its rivals."""
         graph, size = self._graph, self._graph.node_count
         ends = np.sort([self._near, self._far], axis=0).astype(np.int64)
         # Parallel and returned edges are hidden together, or one would give the other away.
@@ -210,40 +278,29 @@ class LinkModel:
             hidden = np.flatnonzero(folds == fold)
             steps, tried = _Steps(graph, self._edges[hidden]), self._random.permutation(hidden)[:left]
             steps.update({way: step for way, step in self._steps.items() if way[0] != self._way[0]})
-            left, batch = left - len(tried), max(1, _CELLS // size)
-            for start in range(0, len(tried), batch):
-                rows = tried[start : start + batch]
-                places = np.searchsorted(self._candidates, self._far[rows])
-                for at, measures, is_open in zip(
-                    places, *self._measured(steps, self._near[rows]), strict=True
-                ):
-                    is_open[at] = False
-                    rivals = np.flatnonzero(is_open)
-                    rivals = rivals[np.argsort(-(measures @ (1 / (measures.max(0) + 1e-9)))[rivals])]
-                    easy = self._random.permutation(rivals[_HARD:])[:_EASY]
-                    chosen = np.concatenate([[at], rivals[:_HARD], easy])
-                    stands_for = np.ones(len(chosen))
-                    stands_for[_HARD + 1 :] = len(rivals[_HARD:]) / max(1, len(easy))
-                    yield measures[chosen], stands_for
+            left, batch = left - len(tried), max(1, _CELLS // (size + len(self._near) // 20))
+            near, places = self._near[tried], np.searchsorted(self._candidates, self._far[tried])
+            nodes = self._random.permutation(np.unique(near))
+            for some in (nodes[start : start + batch] for start in range(0, len(nodes), batch)):
+                for node, measures, is_open in zip(some, *self._measured(steps, some), strict=True):
+                    is_open[own := places[near == node]] = False
+                    yield from ((at, measures, np.flatnonzero(is_open)) for at in own)
 
-    def _fitted(self) -> Any:
-        """The weights under which a softmax over the candidates gives the hidden links most chance."""
-        groups, counts = zip(*self._trials(), strict=True)
-        rows, offsets = np.concatenate(groups, dtype=float), np.log(np.concatenate(counts))
-        scale = np.sqrt((rows**2).mean(0)) + 1e-9
-        scale[~rows.any(0)] = 1
-        rows /= scale
-        sizes = np.array([len(group) for group in groups])
-        starts = sizes.cumsum() - sizes
-
-        def loss(weights: Any) -> tuple[float, Any]:
-            scores, off = rows @ weights + offsets, weights - _PRIOR
-            scores -= np.maximum.reduceat(scores, starts).repeat(sizes)
-            totals = np.add.reduceat(chances := np.exp(scores), starts)
-            slope = (chances / totals.repeat(sizes)) @ rows - rows[starts].sum(0)
-            return np.log(totals).sum() - scores[starts].sum() + _PULL * off @ off / 2, slope + _PULL * off
-
-        return optimize.minimize(loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", tol=1e-5).x / scale
+    def _fitted(self) -> Scorer:
+        examples, offsets, first = [], [], None
+        for at, measures, others in self._trials():
+            scores = first(measures) if first else measures @ (1 / (np.abs(measures).max(0) + 1e-9))
+            rivals = others[np.argsort(-scores[others])]
+            easy = self._random.permutation(rivals[_HARD:])[:_EASY]
+            chosen = np.concatenate([[at], rivals[:_HARD], easy])
+            examples.append(np.zeros((1 + _HARD + _EASY, measures.shape[1]), np.float32))
+            offsets.append(np.full(1 + _HARD + _EASY, -np.inf, np.float32))
+            examples[-1][: len(chosen)], offsets[-1][: len(chosen)] = measures[chosen], 0
+            if len(easy):
+                offsets[-1][1 + _HARD : len(chosen)] = np.log(len(rivals[_HARD:]) / len(easy))
+            if len(examples) == _FIRST:
+                first = fitted(np.array(examples), np.array(offsets))
+        return fitted(np.array(examples), np.array(offsets))
 
     def _example(self, node: int, target: int, path: Path) -> Indices:
         """The edges of the weightiest path of this kind that meets no node twice, if there is one."""

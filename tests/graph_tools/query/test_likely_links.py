@@ -2,10 +2,12 @@ import json
 import random
 
 import networkx as nx
+import numpy as np
 import pytest
 from scripts import judging, querying, scripted, text_of
 
 import graphwright as gw
+from graphwright.graph_tools.link_scores import fitted
 
 TASTES = {"Alien Heat Jaws Rocky": "Ann Bob Cy Dan Eve", "Amelie Up Big Elf": "Fay Gus Hal Ivy Jo"}
 
@@ -96,3 +98,11 @@ def test_a_capable_model_is_told_of_predictions_when_it_needs_them(films):
         )
     assert "likely_links" in text_of(server.requests[0])
     assert result["answer"] == ["Up"] and "prediction" in result["assumptions"][0]
+
+
+def test_the_score_learns_what_no_weighted_sum_can():
+    examples = np.random.default_rng(0).standard_normal((3000, 5, 2), np.float32)
+    order = np.argsort(-examples.prod(axis=2), axis=1)
+    examples = np.take_along_axis(examples, order[..., None], axis=1)
+    scorer = fitted(examples[:2000], np.zeros((2000, 5), np.float32))
+    assert (scorer(examples[2000:]).argmax(axis=1) == 0).mean() > 0.7
