@@ -91,6 +91,15 @@ def answer_key(graph: Graph, item: Found) -> object:
     return frozenset(answer_of(graph, result))
 
 
+def _is_turned_round(best: Found, found: list[Found]) -> bool:
+    """Whether it goes against the relation's own word only because the way that was asked finds nothing."""
+    return best.features.get("direction_disagrees_fit", 0) > 0.95 and any(
+        rival.features.get("empty") and not rival.features.get("direction_disagrees")
+        for rival in found
+        if rival.score > best.score - 1.5
+    )
+
+
 class Ranker:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph.unified
@@ -152,7 +161,8 @@ class Ranker:
             seen.signs(probability, refusal),
             [*seen.dropped(), *filter(None, [seen.other_noun()])],
         )
-        confidence = min(chance(signs, _fitted("confidence.json")), _IGNORING if dropped or not reads else 1)
+        is_doubtful = dropped or not reads or _is_turned_round(best, found)
+        confidence = min(chance(signs, _fitted("confidence.json")), _IGNORING if is_doubtful else 1)
         # A lesson has shown what these words mean here, which counts for more than how they look.
         likeness = max(best.features.get(sign, 0.0) for sign in ("same_gist", "near_pattern"))
         taught = (1 + probability) / 2 if vouched else probability * likeness * (not dropped)

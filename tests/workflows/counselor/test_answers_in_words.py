@@ -197,6 +197,7 @@ def test_a_title_means_the_document_and_not_its_passages(tmp_path):
     assert ask("Which documents link to Ledger?")["answer"] == ["Billing"]
     assert ask("What does Lunch link to?")["answer"] == ["Billing"]
     assert ask("Which documents link to Lunch?")["answer"] == []
+    assert ask("Which documents mention Lunch?")["answer"] == []
     assert gw.run(tmp_path, 'similar(retrieve("Lunch"), k=1)')["names"]["billing.md"] == "Billing"
     assert ask("What is Ledger?")["answer"] == ["A database.", "It is copied at night."]
     assert ask("Which documents mention Priya Nair?")["citations"][0]["id"] == "billing.md#2"
