@@ -14,8 +14,9 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Direction, History, Query, Run, rows_of
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.store import Graph
+from graphwright.graph_tools.io.case_statuses import status_columns, verdicts
 from graphwright.graph_tools.io.contents import find_name
-from graphwright.graph_tools.io.line_lists import LineList, case_table, own_records, status_columns, verdicts
+from graphwright.graph_tools.io.line_lists import LineList, case_table, own_records
 from graphwright.graph_tools.io.records import COLUMNS, NODE_COLUMNS, Records, read_records
 from graphwright.graph_tools.progress import log
 from graphwright.graph_tools.query.operations.base import quoted
