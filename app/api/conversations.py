@@ -14,7 +14,6 @@ Result = TypeVar("Result", bound=Mapping[str, Any])
 def in_waves(
     questions: Sequence[Asked],
     answer_all: Callable[[list[tuple[Asked, History]]], Iterable[Result]],
-    turn_of: Callable[[Result], Mapping[str, Any]] = lambda result: result,
 ) -> Iterable[Result]:
     """The results in the questions' order. Without follow-ups there is one wave, and nothing is held back."""
     parents: list[int | None] = []
@@ -33,7 +32,7 @@ def in_waves(
         for at, result in zip(
             wave, answer_all([(questions[n], histories[parents[n]]) for n in wave]), strict=True
         ):
-            turn = {field: turn_of(result).get(field) for field in ("question", "standalone", "program")}
-            turn |= {"answer": turn_of(result)["answer"]} if turn_of(result).get("citations") else {}
+            turn = {field: result.get(field) for field in ("question", "standalone", "program")}
+            turn |= {"answer": result["answer"]} if result.get("citations") else {}
             results[at], histories[at] = result, [*histories[parents[at]][-2:], turn]
     return [results[at] for at in range(len(questions))]

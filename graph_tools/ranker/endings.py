@@ -83,7 +83,7 @@ def endings(moves: Moves, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         return
     yield from _numeric_nodes(moves, draft, nodes)
     quantities = moves.free_cues(draft, "quantity")
-    for attribute in moves.attributes(draft, nodes):
+    for attribute in moves.attributes(nodes):
         row = moves.row("attribute", attribute.name)
         counted = attribute.kind == "number" and moves.free_cues(draft, "count", "sum", "mean", "quantity")
         if moves.fit[row] < _CALLED_FOR and not counted:

@@ -90,7 +90,7 @@ class Moves:
         yield from self._by_sex(draft, nodes)
         yield from self._without_anchor(draft, nodes)
         if cues:
-            yield from self._comparer.narrowed(draft, nodes, cues, self.attributes(draft, nodes), ways)
+            yield from self._comparer.narrowed(draft, nodes, cues, self.attributes(nodes), ways)
 
     def _reaches(self, draft: Draft, ways: list[Way]) -> Iterator[Draft]:
         cues = self.free_cues(draft, "reach")
@@ -126,7 +126,7 @@ class Moves:
             if cue not in draft.cues and taken.isdisjoint(cue.span)
         ]
 
-    def attributes(self, draft: Draft, nodes: Nodes) -> list[Attribute]:
+    def attributes(self, nodes: Nodes) -> list[Attribute]:
         schema = self.graph.schema
         found = schema.attributes_of(self.graph.types_of(nodes.members))
         if nodes.links and self.graph.edge_attributes:
@@ -221,7 +221,7 @@ class Moves:
 
     def _by_value(self, draft: Draft, nodes: Nodes) -> Iterator[Draft]:
         """Keeps the nodes that have a value that the question quotes, or a flag that it names."""
-        attributes = self.attributes(draft, nodes)
+        attributes = self.attributes(nodes)
         negations: list[Cue | None] = [None, *self.free_cues(draft, "not")]
         for mention in draft.free(self.question.mentions):
             for name, value in mention.values:
