@@ -13,6 +13,7 @@ from scipy.special import erf
 from tokenizers import Tokenizer
 
 Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
 
 
 class MiniLM:
@@ -27,49 +28,54 @@ class MiniLM:
         self._tokenizer.enable_truncation(longest)
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """Texts with equally many tokens go together, so that none is padded."""
+        """All the tokens are rows of one matrix, so that none is padding and the weights are read once."""
         tokens = [self._tokenizer.encode(text.strip()).ids for text in texts]
-        vectors = np.empty((len(texts), self._config["hidden_size"]), np.float32)
-        for length in set(map(len, tokens)):
-            rows = [row for row, own in enumerate(tokens) if len(own) == length]
-            vectors[rows] = self._states(np.array([tokens[row] for row in rows])).mean(axis=1)
+        lengths = np.array(list(map(len, tokens)))
+        starts = lengths.cumsum() - lengths
+        # For each length, the rows of the texts that have it.
+        groups = [starts[lengths == length, None] + np.arange(length) for length in np.unique(lengths)]
+        states = self._states(
+            np.concatenate(tokens), np.arange(lengths.sum()) - starts.repeat(lengths), groups
+        )
+        vectors: Floats = np.array([own.mean(axis=0) for own in np.split(states, starts[1:])])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
-    def _states(self, tokens: NDArray[np.int64]) -> Floats:
+    def _states(self, tokens: Integers, at: Integers, groups: list[Integers]) -> Floats:
         words, places, kinds = (
             self._weights[f"embeddings.{name}_embeddings.weight"]
             for name in ("word", "position", "token_type")
         )
-        states = self._normed(words[tokens] + places[: tokens.shape[1]] + kinds[0], "embeddings")
+        states = self._normed(words[tokens] + places[at] + kinds[0], "embeddings")
         for layer in (f"encoder.layer.{n}" for n in range(self._config["num_hidden_layers"])):
-            attended = self._dense(self._attended(states, layer), f"{layer}.attention.output.dense")
+            attended = self._dense(self._attended(states, groups, layer), f"{layer}.attention.output.dense")
             states = self._normed(states + attended, f"{layer}.attention.output")
             wide = self._dense(states, f"{layer}.intermediate.dense")
             wide *= 0.5 + 0.5 * erf(wide * 0.5**0.5)
             states = self._normed(states + self._dense(wide, f"{layer}.output.dense"), f"{layer}.output")
         return states
 
-    def _attended(self, states: Floats, layer: str) -> Floats:
-        shape = (*states.shape[:2], self._config["num_attention_heads"], -1)
-        queries, keys, values = (
-            self._dense(states, f"{layer}.attention.self.{part}").reshape(shape).swapaxes(1, 2)
-            for part in ("query", "key", "value")
-        )
-        scores = queries @ keys.swapaxes(2, 3) / queries.shape[3] ** 0.5
-        shares = np.exp(scores - scores.max(axis=3, keepdims=True))
-        mixed: Floats = shares / shares.sum(axis=3, keepdims=True) @ values
-        return mixed.swapaxes(1, 2).reshape(states.shape)
+    def _attended(self, states: Floats, groups: list[Integers], layer: str) -> Floats:
+        parts = [self._dense(states, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        mixed = np.empty_like(states)
+        for rows in groups:
+            shape = (*rows.shape, self._config["num_attention_heads"], -1)
+            queries, keys, values = (part[rows].reshape(shape).swapaxes(1, 2) for part in parts)
+            scores = queries @ keys.swapaxes(2, 3) / queries.shape[3] ** 0.5
+            shares = np.exp(scores - scores.max(axis=3, keepdims=True))
+            heard = shares / shares.sum(axis=3, keepdims=True) @ values
+            mixed[rows] = heard.swapaxes(1, 2).reshape(*rows.shape, -1)
+        return mixed
 
     def _dense(self, states: Floats, name: str) -> Floats:
         # For a few tokens, BLAS is a third faster with the weights on the left.
-        flat = (self._weights[f"{name}.weight"] @ states.reshape(-1, states.shape[2]).T).T
-        found: Floats = np.add(flat, self._weights[f"{name}.bias"], order="C")
-        return found.reshape(*states.shape[:2], -1)
+        product = (self._weights[f"{name}.weight"] @ states.T).T
+        found: Floats = np.add(product, self._weights[f"{name}.bias"], order="C")
+        return found
 
     def _normed(self, states: Floats, name: str) -> Floats:
-        spread = np.sqrt(states.var(axis=2, keepdims=True) + self._config["layer_norm_eps"])
-        plain = (states - states.mean(axis=2, keepdims=True)) / spread
+        spread = np.sqrt(states.var(axis=1, keepdims=True) + self._config["layer_norm_eps"])
+        plain = (states - states.mean(axis=1, keepdims=True)) / spread
         found: Floats = (
             plain * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"]
         )
