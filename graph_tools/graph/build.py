@@ -105,7 +105,7 @@ def build_graph(
     )
 
 
-def redirected(graph: Graph, directed: bool | None, origin: str) -> Graph:
+def redirected(graph: Graph, directed: bool | None) -> Graph:
     """The graph with another direction. Without one, a list that has every edge both ways is halved."""
     if directed == graph.directed:
         return graph

@@ -60,7 +60,7 @@ def load(
     options = read_options(columns, format, sheet, encoding, separator, header, stated)
     answers = known_assumptions(assume)
     if isinstance(source, Graph):
-        return redirected(source, _direction("The graph", source.directed, directed), "The graph")
+        return redirected(source, _direction("The graph", source.directed, directed))
     if not isinstance(source, str | os.PathLike):
         return _built(lambda: read_object(source, options), directed, answers)
     origin = without_password(os.fspath(source))
@@ -73,7 +73,7 @@ def load(
                 f"{origin} is a store, whose columns were chosen on import. Leave out the options."
             )
         graph = open_current(Path(name))
-        return redirected(graph, _direction(origin, graph.directed, directed), origin)
+        return redirected(graph, _direction(origin, graph.directed, directed))
     path, settings = Path(os.path.expanduser(origin)), repr((options, directed, answers))  # noqa: PTH111
 
     def read() -> tuple[str, Contents, str]:
