@@ -32,7 +32,7 @@ class _Joins:
         found = [start]
         for alias in found:
             for ends in map(_aliases, self.links):
-                found += [other for other in ends if alias in ends and other not in found]
+                found += sorted(set(ends).difference(found)) if alias in ends else []
         return found
 
 

@@ -76,6 +76,15 @@ def test_what_cannot_run_is_mended_and_said(guide, query, expected, said):
     assert rows == expected and said in " ".join(sentences)
 
 
+def test_a_join_that_names_its_tables_twice_is_kept(guide):
+    query = (
+        "SELECT SUM(v.jars) FROM keeper k "
+        "JOIN hive h ON h.keeper_id = k.keeper_id OR h.hive_id = k.keeper_id "
+        "JOIN visit v ON v.elsewhere = h.hive_id WHERE k.town = 'Leeds'"
+    )
+    assert mended(guide, query)[0] == [[6]]
+
+
 def test_what_cannot_be_mended_is_an_error(guide):
     with pytest.raises(NoSuchColumn, match="salary"):
         mended(guide, "SELECT salary FROM keeper")
