@@ -21,7 +21,7 @@ class _Whole(str):
     """Text that is never cut."""
 
 
-def render(role: str, template: str, /, cut: int = 0, **values: Any) -> Prompt:
+def render(role: str, template: str, /, cut: int = 0, *, is_open: bool = False, **values: Any) -> Prompt:
     """Values are only ever inserted, so text from a user or a graph cannot act as template code.
 
     At a `cut` above 0, values are clipped unless the template marks them `whole`, and lists that it marks
@@ -31,8 +31,8 @@ def render(role: str, template: str, /, cut: int = 0, **values: Any) -> Prompt:
     context = loaded.new_context(values | {"cut": cut})
     system, user = ("".join(loaded.blocks[name](context)).strip() for name in ("system", "user"))
     user = f"(Some text was cut to fit.)\n{user}" if cut else user
-    shorter = partial(render, role, template, **values)
-    return Prompt(role, without_odd_breaks(system), without_odd_breaks(user), shorter)
+    shorter = partial(render, role, template, is_open=is_open, **values)
+    return Prompt(role, without_odd_breaks(system), without_odd_breaks(user), shorter, is_open)
 
 
 def _kept(context: Context, items: Sequence[Any], least: int) -> int:

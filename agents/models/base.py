@@ -21,6 +21,8 @@ class Prompt:
     user: str
     shorter: Callable[[int], Prompt] | None = field(default=None, compare=False, repr=False)
     """The same prompt with less data, for a window that cannot hold it. Each level keeps about half."""
+    is_open: bool = False
+    """`user` is the last of a list of lines, for the model to finish. A local one reads it as no chat."""
 
 
 def tokens_in(*texts: str) -> int:

@@ -22,6 +22,7 @@ from graphwright.agents.models.failures import ContextOverflow
 from graphwright.agents.models.files import CHAT_TEMPLATE, NO_THINKING
 from graphwright.agents.models.replies import CUT_OFF, parsed
 from graphwright.agents.models.saved_prefixes import SavedPrefixes
+from graphwright.agents.models.scoring import scores_by_tokens
 from graphwright.agents.models.slots import SLOTS, Slot, Slots
 from graphwright.graph_tools.drafts import draft_folder
 from graphwright.graph_tools.errors import InputError, ModelError
@@ -29,8 +30,11 @@ from graphwright.graph_tools.errors import InputError, ModelError
 WINDOW = 8192
 _LONGEST_TEMPORARY = 55
 """A socket's path holds 103 bytes on macOS, and its folder and name take 45."""
-_QUERY_START = "```sql\nSELECT"
-_LOGPROBS = {"n_probs": 1}
+_PLAIN = {"application/sql": ("```sql\n", "SELECT", [";", "\n```"]), "text/plain": ("", "", ["\n"])}
+"""For a reply of one such field: what comes before it, how it begins, and what ends it."""
+_NEXT_TOKEN = {"n_probs": 200, "max_tokens": 1, "temperature": 0}
+_SPACING = {"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
+"""A model that may not write the space that it is used to opens its strings with stray marks."""
 _CONTROL = re.compile(r"<(?=[|\uff5c]|/?\w+>)|\[(?=/?[A-Z_]+\])")
 """How the control tokens of every chat format begin."""
 
@@ -59,9 +63,9 @@ class LlamaEngine:
     ) -> Reply[dict[str, Any]]:
         draw = {"temperature": sampling.temperature, "top_p": sampling.top_p, "seed": sampling.sample}
         [(field, form), *others] = schema.get("properties", {}).items() or [("", {})]
-        if not others and form.get("contentMediaType") == "application/sql":
-            return self._write_query(prompt, field, form.get("pattern"), max_tokens=max_tokens, **draw)
-        compact = json.dumps(schema | {"x-guidance": {"whitespace_flexible": False}})
+        if not others and form.get("contentMediaType") in _PLAIN:
+            return self._write_plain(prompt, field, form, max_tokens=max_tokens, **draw)
+        compact = json.dumps(schema | {"x-guidance": _SPACING})
         grammar = f"%llguidance {{}}\nstart: %json {compact}"
         # The limit is doubled, because the tokens that the grammar forces count against it.
         with self._slot(prompt, 2 * max_tokens) as slot:
@@ -73,34 +77,33 @@ class LlamaEngine:
         return Reply(parsed(text, schema, usage), usage)
 
     def score(self, prompt: Prompt, options: Sequence[str]) -> Reply[list[float]]:
-        """Each option is forced in turn, after the prompt that they share."""
-        scores, read = [], 0
+        """An option counts up to the token that tells it from the others, so one pass often scores all."""
+        counts = []
         with self._slot(prompt, max(map(len, options))) as slot:
-            for option in options:
-                grammar = f"%llguidance {{}}\nstart: {json.dumps(_defused(option), ensure_ascii=False)}"
-                _, choice, usage = self._complete(
-                    prompt, "", slot, grammar=grammar, temperature=0, **_LOGPROBS
-                )
-                scores.append(sum(_logprobs(choice)))
-                read = (read or usage.input_tokens) + usage.output_tokens
-        return Reply(scores, Usage(1, read, 0))
 
-    def _write_query(
-        self, prompt: Prompt, field: str, pattern: str | None, **options: Any
+            def after(start: str) -> dict[bytes, float]:
+                forced = {"grammar": _grammar(start), "max_tokens": len(start.encode()) + 1}
+                settings = _NEXT_TOKEN | (forced if start and not self._takes_start(prompt) else {})
+                _, choice, usage = self._complete(prompt, start, slot, **settings)
+                counts.append(usage.input_tokens)
+                listed = choice["logprobs"]["content"][-1]["top_logprobs"]
+                return {bytes(token["bytes"]): token["logprob"] for token in reversed(listed)}
+
+            scores = scores_by_tokens([" " * prompt.is_open + _defused(each) for each in options], after)
+        return Reply(scores, Usage(1, max(counts), 0))
+
+    def _write_plain(
+        self, prompt: Prompt, field: str, form: JsonSchema, **options: Any
     ) -> Reply[dict[str, Any]]:
-        """In a code block, as the model learned to write it, and not escaped inside JSON."""
-        rest = (
-            pattern.removeprefix("^SELECT").removesuffix("$").replace("/", r"\/") if pattern else r"(.|\n)*"
-        )
-        if pattern or not self._default:
-            start = "" if self._default else json.dumps(_QUERY_START)
-            options["grammar"] = f"%llguidance {{}}\nstart: {start} /{rest}/"
+        """As the model learned to write it, and not escaped inside JSON. A query goes in a code block."""
+        fence, first, stops = _PLAIN[form["contentMediaType"]]
+        start, rest = fence + first, form.get("pattern", "").removeprefix(f"^{first}").removesuffix("$")
+        if rest or (start and not self._default):
+            options["grammar"] = _grammar("" if self._default else start, rest or r"(.|\n)*")
         with self._slot(prompt, options["max_tokens"]) as slot:
-            text, choice, usage = self._complete(
-                prompt, _QUERY_START, slot, stop=[";", "\n```"], **_LOGPROBS, **options
-            )
-        query = f"SELECT{text.removeprefix(_QUERY_START)}".partition("```")[0].strip()
-        return Reply({field: query, "logprobs": _logprobs(choice)}, usage)
+            text, choice, usage = self._complete(prompt, start, slot, stop=stops, n_probs=1, **options)
+        written = (first + text.removeprefix(start)).partition("```")[0].strip()
+        return Reply({field: written, "logprobs": _logprobs(choice)}, usage)
 
     @contextmanager
     def _slot(self, prompt: Prompt, written: int) -> Iterator[Slot]:
@@ -111,14 +114,20 @@ class LlamaEngine:
         with self._slots.taken(prompt.system, _most_tokens(prompt.system + prompt.user) + written) as slot:
             yield slot
 
+    def _takes_start(self, prompt: Prompt) -> bool:
+        """Whether a reply can be begun for the model. All but the default go through their own template."""
+        return self._default or prompt.is_open
+
     def _complete(
         self, prompt: Prompt, start: str, slot: Slot, **options: Any
     ) -> tuple[str, dict[str, Any], Usage]:
-        """The default's reply is begun for it with `start`. Any other model goes through its own template."""
         texts = (("system", prompt.system), ("user", prompt.user))
         messages = [{"role": role, "content": _defused(text)} for role, text in texts if text]
         options["id_slot"] = slot.number
-        if self._default:
+        if prompt.is_open:
+            text = "\n".join(message["content"] for message in messages)
+            reply = self.server.handle_completions({"prompt": text + start, **options})
+        elif self._default:
             text = Template(CHAT_TEMPLATE).render(messages=messages, add_generation_prompt=True)
             reply = self.server.handle_completions({"prompt": text + NO_THINKING + start, **options})
         else:
@@ -135,8 +144,14 @@ class LlamaEngine:
             raise ModelError(f"The model {self._name} failed: {str(error.get('message'))[:200]}")
         [choice], counts = reply["choices"], reply["usage"]
         slot.tokens = max(slot.tokens, counts["total_tokens"])
-        text = choice["text"] if self._default else choice["message"]["content"]
+        text = choice["text"] if self._takes_start(prompt) else choice["message"]["content"]
         return text, choice, Usage(1, counts["prompt_tokens"], counts["completion_tokens"])
+
+
+def _grammar(text: str, pattern: str = "") -> str:
+    parts = [json.dumps(text, ensure_ascii=False)] * bool(text)
+    parts += ["/" + pattern.replace("/", r"\/") + "/"] * bool(pattern)
+    return f"%llguidance {{}}\nstart: {' '.join(parts)}"
 
 
 def _most_tokens(text: str) -> int:
