@@ -64,16 +64,17 @@ def measure(name: str, arguments: argparse.Namespace) -> None:
             return ""
 
     def scored(row: dict) -> dict:
-        result = counselor.invoke({"question": row["question"], "min_confidence": arguments.min_confidence})
-        answers = {"f1": " ".join(result["answer"])}
+        result = counselor.invoke({"question": row["question"]})
+        offered = result["reading"] or result
+        answers = {"f1": " ".join(result["answer"]), "with guesses": " ".join(offered["answer"])}
         answers["baseline"] = baseline(row["question"]) if model and not arguments.no_baseline else ""
         found = {key: max(f1(given, gold) for gold in row["answer"]) for key, given in answers.items()}
         if arguments.show:
             shown = {
                 "gold": row["answer"],
                 **answers,
-                "status": result["status"],
-                "text": result["text"][:400],
+                "confidence": offered["confidence"],
+                "text": offered["text"][:400],
             }
             print(row["question"], json.dumps(shown, ensure_ascii=False), flush=True)
         cited = result["citations"]
@@ -91,10 +92,11 @@ def measure(name: str, arguments: argparse.Namespace) -> None:
     with ThreadPoolExecutor(arguments.concurrency) as pool:
         rows = list(pool.map(scored, questions))
     count, sums = len(rows), {key: sum(row[key] for row in rows) for key in rows[0]}
-    error = 100 * np.std([row["f1"] - row["baseline"] for row in rows]) / count**0.5
+    error = 100 * np.std([row["with guesses"] - row["baseline"] for row in rows]) / count**0.5
     print(
-        f"{name}, {count} questions, {arguments.model}: F1 {100 * sums.pop('f1') / count:.1f}, on BM25's top "
-        f"five {100 * sums.pop('baseline') / count:.1f} (the difference's standard error is {error:.1f}). "
+        f"{name}, {count} questions, {arguments.model}: F1 {100 * sums.pop('f1') / count:.1f}, "
+        f"with guesses {100 * sums.pop('with guesses') / count:.1f}, on BM25's top five "
+        f"{100 * sums.pop('baseline') / count:.1f} (the difference's standard error is {error:.1f}). "
         + ", ".join(f"{key} {value:,}" for key, value in sums.items()),
         flush=True,
     )
@@ -104,7 +106,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public benchmark data")
     parser.add_argument("--only", nargs="+", default=["hotpotqa", "musique"])
-    parser.add_argument("--min-confidence", type=float, help="0 counts best guesses")
     parser.add_argument("--model", default="none")
     parser.add_argument("--sample", type=int, help="this many of each set, in a seeded order")
     parser.add_argument("--skip", type=int, default=0, help="leave out the first so many of that order")

@@ -22,7 +22,7 @@ from graphwright.workflows.counselor.state import Answer, OfferedReading
 _INCOMPLETE = 0.5
 """The most confidence in a result that leaves out a word."""
 _LEAST_IF_CITED = 0.7
-"""The least confidence in an answer that a model read from text. A small model stays below it."""
+"""The least confidence in an answer that a model read from text."""
 _ONLY_FOUND = "I found text that may say, but could not read the answer from it surely enough."
 _FROM_TEXT = "what a model read in the quoted text"
 

@@ -88,7 +88,8 @@ def inquiry_for(
         ]
         return {"inquiry": inquiry | {"may_query": True}}
     found = _plain(asked, state, context)
-    explains = _EXPLAIN.search(question) or any(stem(token.key) in _SUMMARY for token in asked.tokens)
+    summary = _SUMMARY.difference(() if context.prose.is_corpus else context.experience.vocabulary.stems)
+    explains = _EXPLAIN.search(question) or any(stem(token.key) in summary for token in asked.tokens)
     if not found and (context.prose.is_corpus or (explains and by_rule)) and not _is_query(asked, context):
         found = opened(question)
     return {"inquiry": found and found | {"may_query": True}}

@@ -63,16 +63,17 @@ def alone(graph, inputs):
     return gw.graph_counselor(graph, "none", memory=False).invoke(inputs)
 
 
-def picking(words, answer):
-    """A small model that picks the sentence with these words."""
+def concluding(answer, at_once=None, logprob=-0.1):
+    """A small model that reasons its way to `answer`, and would have said `at_once` without."""
 
-    class Picker(FunctionModel):
+    class Reader(FunctionModel):
         def write(self, prompt, schema, **options):
             self.prompts.append(prompt)
-            numbers = re.findall(rf"\[(\d+)\] .*{words}", prompt.user)
-            return Reply({"sentences": list(map(int, numbers[:1])), "answer": answer}, Usage(1, 10, 5))
+            text = answer if "Reasoning" in prompt.user else at_once or answer
+            text = f"{PLANS}." if prompt.user.endswith("Reasoning:") else text
+            return Reply({"text": text, "logprobs": [logprob]}, Usage(1, 10, 5))
 
-    return Picker(score=lambda prompt, options: [0] * len(options), name="picker")
+    return Reader(score=lambda prompt, options: [0] * len(options), name=f"{answer} {at_once} {logprob}")
 
 
 def test_with_no_model_what_is_plainly_asked_is_quoted(index, papers):
@@ -155,17 +156,18 @@ def test_a_capable_model_goes_between_queries_and_text(papers, island):
     assert ask(island, "What is the longest page?", *replies)[0]["steps"][-2]["text"].startswith("SELECT")
 
 
-def test_a_small_model_picks_sentences(island, papers):
-    guess = with_small(island, picking("plans", "Tornby")).invoke(BORN)
-    assert (guess["status"], guess["answer"]) == ("gave_up", [])
-    assert (guess["reading"]["rows"], guess["reading"]["program"]) == ([["Tornby"]], None)
-    result = with_small(island, picking("plans", "Tornby")).invoke({"question": BORN, "min_confidence": 0})
-    assert guess["citations"] == result["citations"]
-    assert result["answer"] == ["Tornby"] and result["citations"][0]["quote"] == f"{PLANS}."
-    assert "Tornby" in result["citations"][1]["quote"]
+def test_a_small_model_answers_and_its_quotations_are_found(island, papers):
+    result = with_small(island, concluding("Tornby")).invoke(BORN)
+    quotes = [each["quote"] for each in result["citations"]]
+    assert result["answer"] == ["Tornby"] and "Tornby" in quotes[0] and f"{PLANS}." in quotes
+    for unsure in (concluding("Tornby", "Skarvik"), concluding("Tornby", logprob=-2)):
+        guess = with_small(island, unsure).invoke(BORN)
+        assert (guess["status"], guess["answer"]) == ("gave_up", [])
+        assert (guess["reading"]["rows"], guess["reading"]["program"]) == ([["Tornby"]], None)
+        assert guess["citations"] == result["citations"]
     for answer in ("Oslo", "unknown"):
-        assert with_small(island, picking("plans", answer)).invoke(BORN)["reason"] == "not_stated"
-    themes = with_small(papers, model := picking("We study", "Trials")).invoke(
+        assert with_small(island, concluding(answer)).invoke(BORN)["reason"] == "not_stated"
+    themes = with_small(papers, model := concluding("Trials")).invoke(
         {"question": "What are the main topics?", "min_confidence": 0}
     )
     assert len(model.prompts) == len(themes["citations"]) == 2 and "2 largest" in themes["assumptions"][1]
@@ -174,7 +176,7 @@ def test_a_small_model_picks_sentences(island, papers):
 @pytest.mark.parametrize("has_model", [True, False])
 def test_a_guess_from_text_is_accepted_as_it_was_shown(island, has_model, capsys):
     counselor = (
-        with_small(island, picking("plans", "Tornby"))
+        with_small(island, concluding("Tornby", "Skarvik"))
         if has_model
         else gw.graph_counselor(island, "none", memory=False)
     )
