@@ -10,7 +10,8 @@ import numpy as np
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.following import Sought, exchanged, in_year, sought_by
-from graphwright.agents.counselor.reading import ReadState, read, settled_on
+from graphwright.agents.counselor.reading import ReadState, read, settled_on, unread
+from graphwright.agents.counselor.refusals import inexpressible
 from graphwright.agents.counselor.state import Turn
 from graphwright.agents.counselor.words import held_against
 from graphwright.graph_tools.accounting.grammar import UNITS
@@ -170,11 +171,15 @@ def _namesake(asked: ParsedQuestion, before: str, context: CounselorContext) -> 
         fitting = [node for node, known in facts.items() if len(said & known) == most > len(said) / 2]
     if len(fitting) != 1:
         return None
-    node_id = quoted(graph.ids[fitting[0]].as_py())
-    found = settled_on(programs[fitting[0]], _BY_RULE)
-    return found | {
+    node_id, program = quoted(graph.ids[fitting[0]].as_py()), programs[fitting[0]]
+    try:
+        found = held_against(before, program.versioned, context, by_model=False)
+    except ProgramError:
+        return unread() | {"known": True, "obstacle": inexpressible(), "standalone": before}
+    return settled_on(program, _BY_RULE) | {
         "standalone": f"{before} (id {node_id})",
-        "assumed": [f"The one with the id {node_id} is meant."],
+        "ignored": [word.text for word in found.loose],
+        "assumed": [*found.readings, f"The one with the id {node_id} is meant."],
     }
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import networkx as nx
 import pytest
 from fastapi.testclient import TestClient
 from scripts import small_model, with_small
@@ -197,3 +198,21 @@ def test_a_small_model_changes_the_last_query(space):
     forgetful = small_model(*[counted.removesuffix(" AND m.radius_km > 2000")] * 2)
     result = after(with_small(space, forgetful), program, "How many of them are there?")
     assert result["status"] == "gave_up" and '"2000"' in result["reading"]["assumptions"][-1]
+
+
+def test_a_chosen_namesake_is_held_against_the_first_question():
+    graph = nx.DiGraph()
+    for n in (1, 2):
+        graph.add_node(f"sam{n}", type="employee", name="Sam Lee", salary=100 * n)
+        graph.add_node(f"merc{n}", type=("store", "employee")[n - 1], name="Mercury")
+        graph.add_edge(f"sam{n}", "merc1", relation="works_at")
+    counselor = gw.graph_counselor(graph, "none", memory=False)
+
+    def chosen(question, node):
+        asked = counselor.invoke(question)
+        return counselor.invoke({"question": node, "history": [asked]})
+
+    assert chosen("What is the salary of Sam Lee?", "sam2")["answer"] == ["200"]
+    guess = chosen("What is the base salary of Sam Lee?", "sam2")
+    assert (guess["status"], guess["unused"]) == ("gave_up", ["base"])
+    assert chosen("Who works at Mercury?", "merc2")["status"] == "gave_up"
