@@ -89,9 +89,7 @@ def main() -> None:
     parser.add_argument(
         "--cache", action="store_true", help="keep the model's replies; times then mean nothing"
     )
-    parser.add_argument(
-        "--concurrency", type=at_least(1), default=1, help="graphs at once, and questions on each"
-    )
+    parser.add_argument("--concurrency", type=at_least(1), default=1, help="questions at once")
     parser.add_argument("--out", type=Path, help="add each question's result to this JSON Lines file")
     arguments = parser.parse_args()
     found = sets_in(arguments.data, arguments.part)
@@ -105,11 +103,7 @@ def main() -> None:
         groups = found[name][:: max(1, len(found[name]) // (arguments.graphs or len(found[name])))][
             : arguments.graphs
         ]
-        with ThreadPoolExecutor(arguments.concurrency) as pool:
-            lists = pool.map(
-                lambda group: list(results_on(group, arguments)), sampled(groups, arguments.sample)
-            )
-            results = [result for each in lists for result in each]
+        results = [each for g in sampled(groups, arguments.sample) for each in results_on(g, arguments)]
         for method in dict.fromkeys(result["method"] for result in results):
             own = [result for result in results if result["method"] == method]
             print("|", " | ".join([name, method, *cells(own)]), "|", flush=True)
@@ -136,12 +130,12 @@ def results_on(group: Group, arguments: argparse.Namespace) -> Iterator[Row]:
         for name in arguments.methods or (["ranker"] if arguments.model == "none" else METHODS):
             method = method_called(NO_MODEL if name == "ranker" else name, graph, settings)
             with ThreadPoolExecutor(arguments.concurrency) as pool:
-                results = list(pool.map(partial(scored, method, graph, edges), group.questions))
-            for result in ({"method": name, "graph": group.graph.name} | each for each in results):
-                if arguments.out:
-                    with arguments.out.open("a", encoding="utf-8") as out:
-                        print(json.dumps(result), file=out)
-                yield result
+                for each in pool.map(partial(scored, method, graph, edges), group.questions):
+                    result = {"method": name, "graph": group.graph.name} | each
+                    if arguments.out:
+                        with arguments.out.open("a", encoding="utf-8") as out:
+                            print(json.dumps(result), file=out)
+                    yield result
 
 
 def scored(method: Method, graph: Graph, edges: set[tuple[str, ...]], question: Row) -> Row:
