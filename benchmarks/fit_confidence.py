@@ -42,6 +42,7 @@ PRIORS = {
         **{"chosen": -0.4, "chosen_of_whole": -0.8, "either_way": -1.5, "turned": -1.5, "one_step": -0.3},
         **{"unnamed_one_way": -1.2, "any_relation": -0.5, "hesitation": -0.8, "hollow": -1.5},
         **{"unused_value": -1.2, "unused_number": -1.2, "alien_asked": -0.3, "opposing_confidence": -1.0},
+        **{"another_walk": -1.5, "table": -1.0, "lacking": -1.0},
         **{"ranker_lacks_name": -1.5, "ranker_lacks_subject": -0.3},
     },
     "ranker": {"bias": 0.0, "confidence": 1.0, "rival": -2.0},

@@ -1,5 +1,6 @@
 """Replies for a scripted Graph Counselor team. They prove wiring, never quality."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -50,11 +51,11 @@ def judging(verdict="accept", check="It fits."):
 FINDER_QUERY = querying("SELECT source_name FROM discovered WHERE target_name = 'Titan'")
 
 
-def small_model(*replies, odds=-9, link=None):
-    """A stand-in for the local model, which gives these replies in order, and else picks no walk.
+def small_model(*replies, odds=-9, walk="table", way=None):
+    """A stand-in for the local model, which gives these replies in order.
 
-    `odds` are those of its Yes, when it is asked whether a word means a field. `link` is the
-    direction that it prefers for a walk.
+    `odds` are those of its Yes, when it is asked whether a word means a field. `walk` is the walk that it
+    prefers, and `way` is a pattern for the fact that it answers from, such as "A fills .".
     """
     left = [
         {"query": reply, "logprobs": [-0.01] * 9} if isinstance(reply, str) else reply for reply in replies
@@ -62,15 +63,20 @@ def small_model(*replies, odds=-9, link=None):
 
     class Small(FunctionModel):
         def write(self, prompt, schema, **options):
-            for field, usual in (("walk", "table"), ("first", "leads to")):
-                if field in schema["properties"] and not (left and field in left[0]):
-                    return Reply({field: usual}, Usage(1, 10, 5))
+            if "first" in schema["properties"] and not (left and "first" in left[0]):
+                return Reply({"first": "leads to"}, Usage(1, 10, 5))
             self.prompts.append(prompt)
             self.schemas.append(schema)
             return Reply(left.pop(0), Usage(1, 10, 5))
 
     def score(prompt, options):
-        return [odds, 0] if "Yes" in options else [-9 * (option != link) for option in options]
+        if "Yes" in options:
+            return [odds, 0]
+        if "Facts: " not in prompt.user:
+            return [-20 * (option != walk) for option in options]
+        facts = re.findall(r"\w[^.]*", prompt.user.partition("Facts: ")[2])
+        fits = [9 * (bool(way) and re.fullmatch(way, fact) is not None) for fact in facts]
+        return [*fits, 0] if "Answer: Yes" in options else fits
 
     model = Small(score=score, name=f"small at {odds}")
     model.schemas = []

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.query_state import QueryState
 from graphwright.agents.schemas import note
+from graphwright.graph_tools.query.guidance.contents import Place
 from graphwright.graph_tools.query.guidance.describing import literal
 from graphwright.graph_tools.query.guidance.guide import Guide, stems
 from graphwright.graph_tools.ranker.mentions import SURE
@@ -61,7 +64,22 @@ def value_lines(guide: Guide, question: str, tables: Collection[str]) -> list[st
         for value in dict.fromkeys(place.value for place in places):
             columns = " and ".join(f"{p.table}.{p.column}" for p in places if p.value == value)
             lines.append(f"{literal(value)} is in {columns}")
+            lines += [line for p in places[:1] if p.value == value and (line := _key_line(guide, p))]
     return lines
+
+
+def _key_line(guide: Guide, place: Place) -> str | None:
+    """Where a table links rows of one kind by their keys, a model would compare those with the name."""
+    view = guide.catalog.tables[place.table]
+    tables = guide.catalog.shown if view.holds == "nodes" else ()
+    if not any(sum(view.name in column.refers for column in table.shown) > 1 for table in tables):
+        return None
+    key = guide.catalog.key_of(view.name)
+    cells = view.cells(view.columns[place.column.lower()])
+    if key.name == place.column or not pa.types.is_large_string(cells.type):
+        return None
+    keys = view.cells(key).filter(pc.equal(cells, place.value)).to_pylist()
+    return f"{literal(place.value)} has the {key.name} {literal(str(keys[0]))}" if len(keys) == 1 else None
 
 
 def plan_for(tables: list[str], context: CounselorContext) -> str:

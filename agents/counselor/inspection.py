@@ -6,11 +6,14 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from graphwright.agents.counselor.context import CounselorContext
-from graphwright.agents.counselor.doubts import NO_ROW, doubts_about
+from graphwright.agents.counselor.doubts import NO_ROW, Doubt, doubts_about
 from graphwright.agents.counselor.query_state import Attempt, QueryState, earlier_queries, queries_tried
 from graphwright.agents.counselor.words import held_against
 from graphwright.graph_tools.accounting.usage import Reads
+from graphwright.graph_tools.graph.names import normalise
 from graphwright.graph_tools.logistic import Signs
 from graphwright.graph_tools.query.guidance.contents import plain
 from graphwright.graph_tools.query.guidance.describing import literal
@@ -25,6 +28,7 @@ from graphwright.graph_tools.stemming import stem
 _UNKNOWN = (-0.2,) * 15
 """An engine that gives no log-probabilities is taken to have hesitated much."""
 _PLAIN_COLUMNS = frozenset({"name", "id", "sourc", "target", "titl"})
+_PERSON = 0.9
 _CHANGES = frozenset({"moved", "join", "no_table", "grouping"})
 _GUESSES = frozenset({"similar", "way"})
 """The kinds of repair that make a right result less likely, and much less."""
@@ -72,6 +76,9 @@ def inspected(
         and rows_of(result.data)[0] in [[t] for t in reads.texts]
     )
     faults += ["It only gives back what the question names."] * echo
+    if thing := _instead_of_a_person(question, result, reads, context):
+        doubts.append(Doubt("misfit", f"It gives a {literal(thing)}, and the question asks who."))
+        faults.append(doubts[-1].remark)
     signs = {
         "whole": not loose,
         "echo": echo,
@@ -112,6 +119,25 @@ def inspected(
 def _beside(program: Program, context: CounselorContext, query: str) -> Result:
     """Another query over the same inputs."""
     return context.toolbox.interpreter.run(call("sql", query, *program.inputs))
+
+
+def _instead_of_a_person(
+    question: str, result: Result, reads: Reads, context: CounselorContext
+) -> str | None:
+    """The type of what a query gives for "who", if it reads people and gives none."""
+    graph, vocabulary = context.graph, context.experience.vocabulary
+    if not (question.lower().startswith("who ") and isinstance(result, Table) and len(result)):
+        return None
+    likeness = vocabulary.affinities(["person"])[:, 0]
+    people = {
+        f.label
+        for f in reads.fields
+        if f.kind == "type" and likeness[vocabulary.row["type", f.label]] >= _PERSON
+    }
+    cells = [str(cell) for cell in rows_of(result.data.slice(0, 1))[0]]
+    named = [graph.name_index.by_name.rows(key) for key in normalise(cells).to_pylist()]
+    kinds = graph.all_types_of(np.concatenate(named))
+    return kinds[0] if people and all(map(len, named)) and people.isdisjoint(kinds) else None
 
 
 def _invented(told: str, reads: Reads) -> list[str]:

@@ -12,7 +12,7 @@ from graphwright.agents.counselor.meanings import meanings_of
 from graphwright.agents.counselor.state import Proposal
 from graphwright.agents.counselor.taught import Definition
 from graphwright.graph_tools.accounting.account import Account, Loose, account
-from graphwright.graph_tools.accounting.grammar import GRAMMAR
+from graphwright.graph_tools.accounting.grammar import GRAMMAR, WAYS
 from graphwright.graph_tools.accounting.spelling import roots
 from graphwright.graph_tools.accounting.usage import Reads
 from graphwright.graph_tools.errors import ProgramError
@@ -31,7 +31,7 @@ def held_against(question: str, program: str, context: CounselorContext, *, by_m
     terms = {root for definition in defined for root in _roots(definition.term)}
     loose, readings = [], list(found.readings)
     for word in found.loose:
-        if _roots(word.text) & terms:
+        if _roots(word.text) & terms or (by_model and word.text.lower() in WAYS and "reach" in reads.acts):
             continue
         if reading := next(_vouchers(word, reads, context), None):
             readings.append(reading)

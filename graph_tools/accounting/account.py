@@ -93,6 +93,7 @@ def account(question: ParsedQuestion, vocabulary: Vocabulary, reads: Reads) -> A
     books.take_labels()
     books.take_measures()
     books.take_acts()
+    books.take_asides()
     books.take_light_words()
     books.take_kinds()
     loose = list(books.loose())
@@ -208,7 +209,9 @@ class _Books:
         # "At least 2" may be written as "more than 1", and a column may count in millions.
         near = {bound + 1, bound - 1} if "compare" in self.reads.acts or "order" in self.reads.acts else set()
         near |= {round(bound * scale, 9) for scale in _SCALES}
-        return bool(near & self.reads.numbers) or any(f"{bound:g}" in text for text in self.reads.texts)
+        labelled = {digits for field in self.reads.fields for digits in re.findall(r"\d+", field.label)}
+        is_written = f"{bound:g}" in labelled or any(f"{bound:g}" in text for text in self.reads.texts)
+        return bool(near & self.reads.numbers) or is_written
 
     def _counts_names(self, number: int) -> bool:
         """As in "the two cities Oslo and Rome"."""
@@ -294,6 +297,32 @@ class _Books:
             ):
                 self.missing.append(range(at, at + 1))
 
+    def take_asides(self) -> None:
+        """ "Using only" and "going through" bring in a condition, and "ignoring" names what is not read."""
+        has_condition = not self.reads.acts.isdisjoint(("only", "absence"))
+        for at in self._open():
+            if self.keys[at] == "ignoring":
+                end = next((n for n in range(at + 2, len(self.keys)) if self._after_pause(n)), len(self.keys))
+                if self._is_unread(words := self.keys[at + 1 : end]) and len(words) < 4:
+                    self.used.update(range(at, end))
+            elif has_condition and self.keys[at].endswith("ing") and at not in self._asked():
+                is_opening = (
+                    self.tokens[at].opens_sentence
+                    or self._after_pause(at)
+                    or self.keys[at - 1] in ("not", "without")
+                )
+                if is_opening and key_at(self.tokens, at + 1) in ("only", "through", "via"):
+                    self.used.add(at)
+
+    def _is_unread(self, words: list[str]) -> bool:
+        """Whether they name an attribute of the edges that the program does without."""
+        named = (
+            name
+            for name in self.vocabulary.graph.edge_attributes
+            if spelled_at(words[-1:], label_words([name])[0])
+        )
+        return any(f"attribute {EDGE_PREFIX}{name}" not in self.reads.labels for name in named)
+
     def take_light_words(self) -> None:
         fields, graph = self.reads.fields, self.vocabulary.graph
         verbs = [f for f in fields if f.kind == "relation" and f not in self.named and self._is_verb(f)]
@@ -361,7 +390,9 @@ class _Books:
             for span in names
             if self.tokens[span.start].raw.islower() and key_at(self.tokens, span.stop).endswith("s")
         ]
-        if self.reads.follows_unnamed or relations & self.named:
+        spanned = {at for span in names for at in span} | set(self._asked())
+        says_more = any(key not in GRAMMAR for at, key in enumerate(self.keys) if at not in spanned)
+        if (self.reads.follows_unnamed and says_more) or relations & self.named:
             places += [
                 *self._asked()[:1],
                 *(span.start - 1 for span in names if key_at(self.tokens, span.start - 2) == "the"),

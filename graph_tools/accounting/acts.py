@@ -19,6 +19,12 @@ def asks_in_vain(tokens: list[Token], at: int, reads: Reads, *, reads_a_date: bo
         return "time" not in acts and not reads_a_date
     if key == "where" and tokens[at].opens_sentence:
         return "words" not in acts
+    if key in ("what", "who", "when", "where") and before == "and" and tokens[0].key in QUESTION_WORDS:
+        return "columns" not in acts  # Two things are asked for.
+    if key in ("direct", "directly") and "reach" in acts and after != "or":
+        # What is reached but not directly is the rest of one walk after another.
+        is_denied = any(ASKS_FOR.get(token.key) == "not" for token in tokens[max(0, at - 5) : at])
+        return is_denied and acts.isdisjoint(("compare", "only"))
     if key == "common" and before in ("most", "least"):
         return "tally" not in acts
     if key in ("all", "every") and _is_universal(tokens, at, reads):

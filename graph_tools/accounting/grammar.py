@@ -79,6 +79,9 @@ _ASKING = {
 ASKS_FOR = {word: act for act, words in _ASKING.items() for word in words.split()}
 """The act that a program must have for each of these words to be used."""
 
+WAYS = word_set("upstream downstream anywhere somewhere beneath")
+"""They ask for a walk to any depth. Which way that goes only a model can tell."""
+
 UNITS = word_set(
     """kg g lb lbs kilograms kilos grams pounds tons tonnes km m cm mm kilometres kilometers metres meters
     miles feet ft inches ms seconds minutes min hours days weeks months years dollars usd euros eur gbp kb

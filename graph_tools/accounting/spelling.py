@@ -39,8 +39,14 @@ def spelled_at(keys: Sequence[str], label: Sequence[str]) -> set[int]:
 
 @lru_cache(50_000)
 def _spells(key: str, part: str) -> bool:
-    is_alike = bool(roots(key) & roots(part)) or _starts_alike(key, part)
+    is_alike = bool(roots(key) & roots(part)) or _starts_alike(key, part) or _is_doer(key, part)
     return is_alike or _is_within(key, part) or _is_mistyped(key, part)
+
+
+def _is_doer(key: str, part: str) -> bool:
+    """As `owners` is of `owns`. Such a short root counts only in a verb."""
+    verb = key.removesuffix("s")[:-2]
+    return len(verb) == 3 and key[3:5] in ("er", "or") and part in (f"{verb}s", f"{verb}ed", f"{verb}ing")
 
 
 def _starts_alike(key: str, part: str) -> bool:

@@ -51,7 +51,7 @@ _CONDITIONS = {
     "cost": "total",
     "max_cost": "compare",
     "hops": "compare",
-    "min_hops": "compare",
+    "min_hops": "compare not",
 }
 """The acts of a walk that has each argument."""
 _CHOICES = {
@@ -164,6 +164,8 @@ def reads_of(program: Program, interpreter: Interpreter) -> Reads:
         found.acts.add("number")
     if not len(result) or not kinds or len(kinds) > 1 or kinds[0] not in ("number", "date"):
         found.acts.add("words")
+    if kinds[1:]:
+        found.acts.add("columns")
     if len(result) != 1:
         found.acts.add("each")
     found.fields = list(dict.fromkeys(sorted(found.fields, key=lambda each: not each.is_measured)))
@@ -229,5 +231,8 @@ def _add_step(found: Reads, step: Program, interpreter: Interpreter) -> None:
             end for r in graph.schema.relations if r.name == given["relation"] for end in (r.source, r.target)
         }
         found.fields += [Field("type", kind, kind) for kind in sorted(ends)]
+    walked = {part.arguments[:3] for part in step.inputs if part.operation == "reachable"}
+    if name == "intersect" and len(walked) == 2 and len({each[:2] for each in walked}) == 1:
+        found.acts.add("cycle")  # It goes from a node and comes back to it.
     if name == "neighbors" and step.inputs[0].operation == "neighbors":
         found.acts.add("reach")

@@ -262,8 +262,10 @@ def _reaches(scanner: _Scanner) -> list[Cue]:
 
 def _paths(scanner: _Scanner) -> list[Cue]:
     lengths = scanner.find(_PATH_LENGTH)
-    paths = scanner.find(_PATH) or lengths
-    if not paths:
+    if paths := scanner.find(_PATH):
+        # "The route with the fewest hops" is a route.
+        lengths = [span for span in lengths if {"how", "number"} & set(scanner.keys[slice(*span)])]
+    elif not (paths := lengths):
         return []
     lengths += scanner.find("how long|length|how many")
     return [Cue("path", *paths[0]), *(Cue("count", *span) for span in lengths[:1])]

@@ -38,10 +38,12 @@ def expected_direction(question: ParsedQuestion, word: Word, label: Label, slot:
     # With no name, a hop's result is usually the subject: "which firms were bought?"
     from_all = slot.origin < 0 and slot.kind == "hop"
     follows_name = word.at > slot.origin and (not from_all or bool(_DO & set(keys[: word.at])))
+    follows_name &= not (slot.kind == "degree" and slot.origin < 0 and _has_own_subject(keys, word))
     # In "if X fails, what depends on it?", the pronoun stands where the name would.
     follows_name &= not (after[:1] in _THEM or (after[1:] in _THEM and after[0] in PREPOSITIONS))
     owned = any(token.possessive for token in question.tokens[max(0, word.at - 2) : word.at])
-    is_one = follows_name and ("as" in before or (before[-1:] in (["a"], ["an"]) and after[:1] == ["for"]))
+    is_one = "as" in keys[max(0, word.at - 3) : word.at]
+    is_one = follows_name and (is_one or (before[-1:] in (["a"], ["an"]) and after[:1] == ["for"]))
     if owned or after[:1] == ["of"] or before[-1:] == ["whose"] or is_one:
         # A role: "X's owner" and "the owner of X" ask who holds it; "X is the owner of" says that X does.
         asks_holder = owned or (not follows_name and before[-1:] != ["whose"])
@@ -52,6 +54,14 @@ def expected_direction(question: ParsedQuestion, word: Word, label: Label, slot:
             return None
         return "in" if _holder_is_source(word.text, label) != from_all else "out"
     return _as_verb(keys, word, label, slot.origin, follows_name=follows_name)
+
+
+def _has_own_subject(keys: list[str], verb: Word) -> bool:
+    """As in "the tools that nobody uses", where what is asked for is the object."""
+    before = keys[max(0, verb.at - 4) : verb.at]
+    does = next((at for at, key in enumerate(before) if key in _DO), len(before))
+    subject = set(before[does + 1 :]) - {"not", "t", "never", "ever", "directly"}
+    return (bool(subject) and "have" not in before) or not {"nothing", "nobody"}.isdisjoint(before[-3:])
 
 
 def _as_stated(keys: list[str], word: Word, label: Label, slot: Slot) -> str | None:
@@ -80,7 +90,11 @@ def _as_verb(keys: list[str], word: Word, label: Label, origin: int, *, follows_
     # "Where is X called?" has its auxiliary before the name.
     inverted = origin > 0 and keys[origin - 1] in _BE and keys[0] == "where"
     agentless = agentless and (inverted or not _BE.isdisjoint(before))
-    passive = "by" in after or (agentless and (follows_name or origin < 0 or after[:1] == ["from"]))
+    # In "quoted anything by Ann", the "by" belongs to the noun.
+    has_agent = after[:1] == ["by"] or (
+        "by" in after and (after[0] in PREPOSITIONS or after[0].endswith("ly"))
+    )
+    passive = has_agent or (agentless and (follows_name or origin < 0 or after[:1] == ["from"]))
     passive = passive or ("with" in after and word.text.endswith("ed") and ending not in PREPOSITIONS)
     # What has a thing is the target of part_of.
     passive ^= ending == "of" and stem(word.text) in _HAVING

@@ -14,8 +14,9 @@ from graphwright.agents.counselor.query_state import Attempt, earlier_queries, q
 from graphwright.agents.counselor.refusals import not_understood
 from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.small.state import Picked, SmallState
-from graphwright.agents.counselor.small.walk_table import described, over_walk, table_for
+from graphwright.agents.counselor.small.walk_table import described, over_walk, pattern_for, table_for
 from graphwright.agents.counselor.state import answering
+from graphwright.agents.counselor.words import held_against
 from graphwright.agents.models.base import JsonSchema, Prompt
 from graphwright.agents.schemas import note, record
 from graphwright.agents.templates import render
@@ -27,8 +28,8 @@ from graphwright.graph_tools.query.program import parse
 from graphwright.graph_tools.query.sql.checking import written
 
 QUERY: JsonSchema = {"type": "string", "contentMediaType": "application/sql", "maxLength": 1500}
-QUERY_TOKENS = 220
-_USUAL_COLUMNS = ("name", "value", "hops", "source_name", "target_name", "cycle", "length")
+QUERY_TOKENS = 130
+"""A small model's longer queries are nearly all loops."""
 
 
 def execute(state: SmallState, context: CounselorContext, budget: Budget) -> Update:
@@ -47,7 +48,11 @@ def run_walk(walk: Picked, state: SmallState, context: CounselorContext, budget:
             prompt = render(
                 "executor", "counselor/query_walk", table=described(view, context), question=walk["text"]
             )
-            reply = budget.write(context.models["executor"], prompt, record(query=QUERY), QUERY_TOKENS)
+            loose = held_against(state["standalone"], walk["program"], context, by_model=True).loose
+            form = record(
+                query=QUERY | {"pattern": pattern_for(view, walk["text"], [word.text for word in loose])}
+            )
+            reply = budget.write(context.models["executor"], prompt, form, QUERY_TOKENS)
             query = over_walk(translated(context.guide, reply["query"]), view, context.graph)
             logprobs = reply.get("logprobs", [])
             program, repair = mended(written(query), {"input1": program}, context)
@@ -110,7 +115,7 @@ def _run(reply: Mapping[str, Any], state: SmallState, context: CounselorContext)
 def _real_columns(state: SmallState, context: CounselorContext) -> str:
     """A pattern for queries in which only a real column can follow a dot."""
     views = map(context.guide.catalog.tables.__getitem__, state["tables"])
-    names = {c.name for view in views for c in view.shown} | set(_USUAL_COLUMNS)
+    names = {c.name for view in views for c in view.shown}
     columns = "|".join(sorted(name for name in names if re.fullmatch(r"\w+", name, re.ASCII)))
     return rf"^SELECT([^.'\n]|'[^'\n]*'|\.([0-9*]|({columns})[ ,);]))*$"
 

@@ -10,11 +10,14 @@ from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.models.base import Prompt
 from graphwright.agents.schemas import one_of, record, text
 from graphwright.agents.templates import render
+from graphwright.graph_tools.accounting.spelling import roots
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.chains import Chain, verb_of
 from graphwright.graph_tools.query.guidance.describing import literal
-from graphwright.graph_tools.query.guidance.guide import Guide
+from graphwright.graph_tools.query.guidance.guide import Guide, stems
 from graphwright.graph_tools.query.sql.naming import words_of
+from graphwright.graph_tools.ranker.english import JUNIORS, SENIORS, is_agent_noun
 
 _verbs: WeakKeyDictionary[Guide, str] = WeakKeyDictionary()
 _by_name: WeakKeyDictionary[Guide, bool] = WeakKeyDictionary()
@@ -23,7 +26,7 @@ _by_name: WeakKeyDictionary[Guide, bool] = WeakKeyDictionary()
 def mutual_relations(context: CounselorContext, budget: Budget) -> list[str]:
     def is_mutual(chain: Chain) -> bool:
         if chain.relation != DEFAULT_RELATION:
-            return context.experience.is_mutual(chain.relation)
+            return chain.is_unordered or context.experience.is_mutual(chain.relation)
         return chain.is_unordered or _is_named_as_mutual(context, budget)
 
     return [c.relation for c in context.guide.chains if lacks_direction(c, context) and is_mutual(c)]
@@ -49,13 +52,28 @@ def verb_for(relation: str | None, context: CounselorContext, budget: Budget) ->
     """What a source does to its target. For links with no name, the model is asked once."""
     graph, model = context.graph, context.models.get("planner")
     if relation not in (None, DEFAULT_RELATION):
-        return verb_of(relation or "")
+        return _by_columns(relation or "", graph) or verb_of(relation or "")
     if relation is None or model is None or not graph.name or graph.directed is False:
         return "links to"
     if context.guide not in _verbs:
         reply = budget.write(model, _about_the_file("counselor/verb", context), record(first=text(30)), 20)
         _verbs[context.guide] = " ".join(words_of(reply["first"])) or "links to"
     return _verbs[context.guide]
+
+
+def _by_columns(relation: str, graph: Graph) -> str | None:
+    """A table of `parent` and `child` says what its links are, whatever it is called."""
+    for table in graph.tables:
+        if table["is_relation"] and table["label"] == relation:
+            words = [word for word in words_of(table["references"][0]["columns"][0]) if word != "id"]
+            is_role = bool(words) and (words[0] in SENIORS | JUNIORS or is_agent_noun(words[0]))
+            if (
+                is_role
+                and roots(words[0]).isdisjoint(stems(relation))
+                and roots(words[0]).isdisjoint(stems(table["references"][0]["table"]))
+            ):
+                return f"{words[0]} of"
+    return None
 
 
 def _about_the_file(template: str, context: CounselorContext) -> Prompt:

@@ -11,7 +11,9 @@ from graphwright.agents.counselor.grounding import plan_for, tables_by_relevance
 from graphwright.agents.counselor.ranker import RANKER
 from graphwright.agents.counselor.reading import read
 from graphwright.agents.counselor.route import Update
+from graphwright.agents.counselor.small.mentioned import Mentioned, mentioned_in
 from graphwright.agents.counselor.small.mutual import mutual_relations
+from graphwright.agents.counselor.small.relations import of_series
 from graphwright.agents.counselor.small.state import SmallState, follows_query, is_sure
 from graphwright.agents.counselor.small.walking import pick_walk
 from graphwright.agents.counselor.state import TRUSTED, said
@@ -32,7 +34,9 @@ def plan(state: SmallState, context: CounselorContext, budget: Budget) -> Update
     state = state | update
     if is_sure(state):
         return {**update, **RANKER.planner(state, context, budget)}
-    update["tables"] = context.guide.everything(WHOLE_SCHEMA) or _nearest_tables(state, context)
+    tables = context.guide.everything(WHOLE_SCHEMA) or _nearest_tables(state, context)
+    said_of = mentioned_in(context.experience.analyse(state["standalone"]), context.graph)
+    update["tables"] = _meant(tables, said_of, context) if said_of and not state["earlier"] else tables
     update["mutual"] = mutual_relations(context, budget)
     update["walk"] = None if follows_query(state) else pick_walk(state | update, context, budget)
     plan = "Walk the network." if update["walk"] else plan_for(update["tables"], context)
@@ -69,3 +73,16 @@ def _standalone(before: str, state: SmallState, context: CounselorContext, budge
 def _nearest_tables(state: SmallState, context: CounselorContext) -> list[str]:
     question, ranked = tables_by_relevance(state, context)
     return context.guide.joined(ranked, _PART, question)
+
+
+def _meant(tables: list[str], mentioned: Mentioned, context: CounselorContext) -> list[str]:
+    """Shown a table for each year, a small model joins them all."""
+    views = (context.guide.catalog.tables[table] for table in tables)
+    relations = context.graph.relation_names
+    return [
+        view.name
+        for view in views
+        if view.holds != "edges"
+        or view.label not in relations
+        or view.label in of_series(mentioned, view.label, context)
+    ]

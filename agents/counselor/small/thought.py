@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
@@ -10,7 +10,11 @@ from graphwright.agents.counselor.grounding import hints_for
 from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.small.state import SmallState, follows_query
 from graphwright.agents.counselor.state import said
+from graphwright.graph_tools.accounting.spelling import spelled_at
 from graphwright.graph_tools.query.guidance.guide import Guide, stems
+from graphwright.graph_tools.query.sql.naming import snake, words_of
+from graphwright.graph_tools.ranker.literals import find_literals
+from graphwright.graph_tools.ranker.question import ParsedQuestion
 
 
 def think(state: SmallState, context: CounselorContext, budget: Budget) -> Update:
@@ -20,6 +24,7 @@ def think(state: SmallState, context: CounselorContext, budget: Budget) -> Updat
     hints = [
         *hints_for(state, context),
         *_path_lines(context.guide, spelled, state["tables"]),
+        *_time_lines(context.experience.analyse(state["standalone"]), context),
     ]
     if follows_query(state):
         hints.append("Change the last query above as the next line asks. Keep its other conditions.")
@@ -35,3 +40,18 @@ def _path_lines(guide: Guide, question: str, tables: Collection[str]) -> list[st
     longest = max(paths, key=len, default=[])
     joins = ", ".join(f"{hop.start}.{hop.near} = {hop.end}.{hop.far}" for hop in longest)
     return [f"Join path: {joins}"] if len(longest) > 1 else []
+
+
+def _time_lines(asked: ParsedQuestion, context: CounselorContext) -> Iterator[str]:
+    """A small model drops the end of a decade, and takes the oldest for the latest born."""
+    for number in find_literals(asked.text, asked.tokens):
+        if isinstance(number.low, int) and number.low != number.high:
+            yield f"The {number.low}s are BETWEEN {number.low} AND {number.high}"
+    births = [name for name in context.graph.node_attributes if spelled_at(["born"], words_of(name)[:1])]
+    dated = {a.name for kind in context.graph.schema.types for a in kind.attributes if a.kind != "text"}
+    for cue in asked.cues_of("extreme"):
+        if (word := asked.tokens[cue.end - 1].key) in ("oldest", "youngest") and "age" not in map(
+            str.lower, dated
+        ):
+            for name in [name for name in births if name in dated][:1]:
+                yield f"The {word} have the {'highest' if cue.rising else 'lowest'} {snake(name)}"

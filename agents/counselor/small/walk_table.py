@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 from sqlglot import exp
 
 from graphwright.agents.counselor.context import CounselorContext
@@ -18,21 +21,30 @@ from graphwright.graph_tools.query.guidance.describing import create_table
 from graphwright.graph_tools.query.program import Program
 from graphwright.graph_tools.query.results import Nodes
 from graphwright.graph_tools.query.sql.checking import stored_tables
-from graphwright.graph_tools.query.sql.tables import View
+from graphwright.graph_tools.query.sql.naming import words_of
+from graphwright.graph_tools.query.sql.tables import Column, View
 from graphwright.graph_tools.query.walks import FIGURES, Walk
+from graphwright.graph_tools.ranker.coverage import Term
 
 _NAMED = 0.8
 _COLUMNS = 20
+
+
+def attributes_in(terms: Iterable[Term]) -> set[str]:
+    """Those that the words name. A word for a type or a relation names none."""
+    found = set()
+    for term in terms:
+        named = [label.partition(" ") for label, fit in term["fits"].items() if fit >= _NAMED]
+        if all(kind == "attribute" for kind, _, _ in named):
+            found |= {name for _, _, name in named[:1]}
+    return found
 
 
 def left_for_sql(
     walk: Walk, words: set[str], said: Mentioned, state: SmallState, context: CounselorContext
 ) -> Literal["none", "some", "all"]:
     """How much of the question the walk leaves, by the `words` that its program does not use."""
-    fits = (item for term in state["terms"] if term["text"] in words for item in term["fits"].items())
-    attributes = {
-        label.partition(" ")[2] for label, fit in fits if label.startswith("attribute ") and fit >= _NAMED
-    }
+    attributes = attributes_in(term for term in state["terms"] if term["text"] in words)
     keys = {word.lower() for word in words}
     cues = [
         cue
@@ -77,11 +89,40 @@ def _ids(view: View, graph: Graph) -> str | None:
     )
 
 
+def _plain_columns(view: View) -> list[Column]:
+    """Without those that lead to other rows, which would tempt the model to walk again."""
+    return [column for column in view.shown if not column.refers or column.name == "name"][:_COLUMNS]
+
+
 def described(view: View, context: CounselorContext) -> str:
-    """Without the columns that lead to other rows, which would tempt the model to walk again."""
-    columns = [column for column in view.shown if not column.refers or column.name == "name"][:_COLUMNS]
-    line = create_table(context.guide.catalog, view, columns)
+    line = create_table(context.guide.catalog, view, _plain_columns(view))
     return line.replace(f" {view.name} (", " found (", 1).replace(" PRIMARY KEY", "")
+
+
+def pattern_for(view: View, question: str, loose: Collection[str]) -> str:
+    """For a query on the one table. It may test only for what the walk has left of the question."""
+    columns = [
+        c for c in _plain_columns(view) if c.name.isascii() and c.name.lower() not in ("id", "node_id")
+    ]
+    column = f"({'|'.join(c.name for c in columns)})"
+    term = rf"{column}( [*/+-] {column})?"
+    item = rf"({term}|COUNT\((\*|DISTINCT {column})\)|(SUM|AVG|MIN|MAX)\({term}\))"
+    words = [word for word in loose if re.fullmatch(r"[\w -]+", word, re.ASCII)]
+    numbers, names = ([word for word in words if test(word[0])] for test in (str.isdigit, str.isupper))
+    flags = [c.name for c in columns if pa.types.is_boolean(c.type)]
+    tests = [rf"(NOT )?({'|'.join(flags)})( = [01])?"] * bool(flags and words)
+    tests += [rf"{column} ([<>]=?|!?=) '?[0-9][0-9.-]*'?"] * bool(numbers)
+    tests += [rf"{column} LIKE '%?({'|'.join(names)})%?'"] * bool(names)
+    test = f"({'|'.join(tests)})"
+    where = f"( WHERE {test}( (AND|OR) {test})?)?" * bool(tests)
+    is_grouped = any(
+        key in ("each", "by", "most") or ASKS_FOR.get(key) == "each" for key in words_of(question)
+    )
+    group = f"( GROUP BY {column})?" * is_grouped
+    return (
+        rf"^SELECT {item}(, {item}){{0,3}} FROM found{where}"
+        rf"{group}( ORDER BY {item}( ASC| DESC)?)?( LIMIT [0-9]+)?;?$"
+    )
 
 
 def over_walk(query: exp.Query, view: View, graph: Graph) -> exp.Query:

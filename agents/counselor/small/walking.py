@@ -6,21 +6,24 @@ Only what the question and the graph allow is offered, and a choice of one is ma
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import PurePath
 from typing import Literal
 
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.small.conditions import Conditions
 from graphwright.agents.counselor.small.finds import finds_for, is_about_a_walk
+from graphwright.agents.counselor.small.heading import Heading
 from graphwright.agents.counselor.small.mentioned import Mentioned, mentioned_in
 from graphwright.agents.counselor.small.mutual import verb_for
+from graphwright.agents.counselor.small.relations import relations_for
 from graphwright.agents.counselor.small.state import Picked, SmallState
-from graphwright.agents.counselor.small.walk_table import left_for_sql
+from graphwright.agents.counselor.small.walk_table import attributes_in, left_for_sql
 from graphwright.agents.counselor.words import held_against
-from graphwright.agents.models.base import Model
-from graphwright.agents.schemas import one_of, record
+from graphwright.agents.models.base import Prompt
 from graphwright.agents.templates import render
 from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Direction
@@ -31,14 +34,12 @@ from graphwright.graph_tools.query.interpreter import program_for
 from graphwright.graph_tools.query.mending.mutual import both_ways
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.query.program import Program, call, parse, steps_of
-from graphwright.graph_tools.query.walks import DEPTHS, FIGURES, GROUPINGS, Walk
+from graphwright.graph_tools.query.walks import FIGURES, GROUPINGS, HEADED, Test, Walk
 
-_RELATIONS = 3
-_NAMED = 0.8
-"""A word that fits a label this well names it."""
+_TRIED = 3
+_LACKING = 1.5
+"""What it takes from a walk's log-odds to have no use for a name, a number or an attribute."""
 _CREDIBLE = 0.5
-_SECOND_OPINION = 2.0
-"""What the ranker's direction adds to the log-odds of the model's, if the ranker is wholly sure."""
 
 
 def pick_walk(state: SmallState, context: CounselorContext, budget: Budget) -> Picked | None:
@@ -46,7 +47,7 @@ def pick_walk(state: SmallState, context: CounselorContext, budget: Budget) -> P
     said = mentioned_in(context.experience.analyse(state["standalone"]), context.graph)
     if model is None or said is None or not is_about_a_walk(said, context) or _is_several_hops(state):
         return None
-    return _Planner(said, state, context, model, budget).pick()
+    return _Planner(said, state, context, budget, cache(partial(budget.score, model))).pick()
 
 
 def _is_several_hops(state: SmallState) -> bool:
@@ -57,80 +58,105 @@ def _is_several_hops(state: SmallState) -> bool:
     return len({step.arguments[1] for step in steps if step.operation == "neighbors"}) > 1
 
 
+def _shares(scores: list[float]) -> list[float]:
+    weights = [math.exp(score - max(scores)) for score in scores]
+    return [weight / sum(weights) for weight in weights]
+
+
 @dataclass(frozen=True)
 class _Planner:
     said: Mentioned
     state: SmallState
     context: CounselorContext
-    model: Model
     budget: Budget
+    _score: Callable[[Prompt, tuple[str, ...]], list[float]]
 
     def pick(self) -> Picked | None:
-        relations = self._relations()
-        finds = finds_for(self.said, relations, self.state, self.context)
-        if (find := self._find(finds, relations)) == "table":
-            return None
-        if find == "route":
+        """Of the model's likeliest walks, the one that uses most of the question."""
+        relations = self._relations(self.said)
+        conditions = Conditions(self.said, next(iter(relations), None))
+        finds = finds_for(conditions, relations, self.state, self.context)
+        chances = self._chances(finds, relations)
+        odds = {find: math.log(chance + 1e-3) + finds[find] for find, chance in chances.items()}
+        best, most = None, odds.get("table", -math.inf)
+        for find in sorted(finds.keys() - {"table"}, key=lambda find: (-odds[find], find))[:_TRIED]:
+            if odds[find] <= most or not (picked := self._picked(find, relations)):
+                continue
+            worth = odds[find] - _LACKING * picked["signs"]["lacking"] - picked["signs"].pop("is_empty")
+            if worth > most:
+                rivals = sum(chance for other, chance in chances.items() if other != "table")
+                signs = {"another_walk": 1 - chances[find] / rivals, "table": chances.get("table", 0)}
+                signs |= {"chosen": len(finds) > 1, "chosen_of_whole": len(finds) > 1 and not self.said.ends}
+                signs = {name: round(float(v), 4) for name, v in (picked["signs"] | signs).items() if v}
+                best, most = picked | {"signs": signs}, worth
+        return best
+
+    def _picked(self, find: str, relations: list[str | None]) -> Picked | None:
+        said = self.said
+        if (second := Conditions(said, None).second_clause) is not None and find in HEADED:
+            walk, signs = self._both(find, second)
+        elif find == "route":
             walk, signs = self._route(relations)
         else:
             walk, signs = self._headed(find, relations or [None])
-        if walk is None or not self._runs(walk.program):
+        if not self._runs(walk.program):
             return None
         found = held_against(self.state["standalone"], walk.program.versioned, self.context, by_model=True)
         loose = {word.text for word in found.loose}
-        left = left_for_sql(walk, loose, self.said, self.state, self.context)
+        left = left_for_sql(walk, loose, said, self.state, self.context)
         if left == "all":
             return None
+        unread = attributes_in(term for term in self.state["terms"] if term["text"] in loose)
         signs |= {
-            "chosen": len(finds) > 1,
+            "lacking": (len(unread) + sum(not word.is_word for word in found.loose)) * (left == "none"),
+            "is_empty": not self._finds(walk.program),
             "uses_more_words": len(loose) < len(self.state["ignored"]),
-            "chosen_of_whole": len(finds) > 1 and not walk.named,
             "one_step": find in ("direct", "links"),
             "unnamed_one_way": self._rests_on_a_guessed_verb(walk),
             "any_relation": walk.relation is None and len(self.context.graph.relation_names) > 1,
         }
         return Picked(
             program=(walk.nodes if left == "some" else walk.program).versioned,
-            text=self.said.text if left == "some" else None,
+            text=said.text if left == "some" else None,
             assumptions=list(self._assumed(walk)),
-            signs={name: round(float(value), 4) for name, value in signs.items() if value},
+            signs=signs,
         )
+
+    def _both(self, find: str, second: int) -> tuple[Walk, dict[str, float]]:
+        """A walk for each of two clauses."""
+        parts = [self.said.part(span) for span in (range(second), range(second, len(self.said.keys)))]
+        (walk, signs), (other, _) = (
+            replace(self, said=part)._headed(find, self._relations(part) or [None]) for part in parts
+        )
+        other = replace(other, negated=False, tests=[(">", 0)] * (find == "links"))
+        return replace(walk, negated=bool(parts[1].cues("not")), other=other), signs
 
     def _rests_on_a_guessed_verb(self, walk: Walk) -> bool:
         """The model's verb for unnamed links may have their ends the wrong way round."""
         if walk.relation != DEFAULT_RELATION or walk.direction == "both" or walk.find in ("route", "loop"):
             return False
         name = PurePath(self.context.graph.name or "").stem
-        return stems(self._verbs([walk.relation])[0]).isdisjoint(stems(name))
+        return stems(self._verb(walk.relation)).isdisjoint(stems(name))
 
-    def _relations(self) -> list[str | None]:
-        """Of those that the named nodes have, the ones that the question names, or else the chains."""
-        graph, nearness = self.context.graph, self.state["nearness"]
-        chains = [chain.relation for chain in self.context.guide.chains]
-        nearest = sorted(graph.relation_names, key=lambda name: -nearness.get(name, 0))[:20]
-        ends = [program_for(graph, mention.nodes[0]) for mention in self.said.ends]
-        met = [r for r in nearest if all(self._finds(call("neighbors", end, r)) for end in ends)]
-        named = [
-            r for r in met if r != DEFAULT_RELATION and (nearness.get(r, 0) >= _NAMED or self.said.spells(r))
-        ]
-        named = [r for r in named if r in chains] or named
-        return [*(named or [r for r in met if r in chains])[:_RELATIONS]]
+    def _relations(self, said: Mentioned) -> list[str | None]:
+        return [*relations_for(said, self.state, self.context)]
 
-    def _find(self, finds: list[str], relations: list[str | None]) -> str:
+    def _chances(self, finds: Collection[str], relations: list[str | None]) -> dict[str, float]:
         if len(finds) == 1:
-            return finds[0]
-        prompt = render("planner", "counselor/walk", links=self._verbs(relations), question=self.said.text)
-        return str(self.budget.write(self.model, prompt, record(walk=one_of(finds)), 12)["walk"])
+            return dict.fromkeys(finds, 1.0)
+        verbs = list(dict.fromkeys(map(self._verb, relations or [None])))
+        prompt = render("planner", "counselor/walk", is_open=True, links=verbs, question=self.said.text)
+        return dict(zip(finds, _shares(self._score(prompt, tuple(finds))), strict=True))
 
-    def _verbs(self, relations: list[str | None]) -> list[str]:
-        return list(dict.fromkeys(verb_for(r, self.context, self.budget) for r in relations or [None]))
+    def _verb(self, relation: str | None) -> str:
+        return verb_for(relation, self.context, self.budget)
 
     def _walk(self, find: str, relation: str | None, direction: Direction) -> Walk:
         said, graph = self.said, self.context.graph
         if find == "cut off" and not said.gone:
             said = replace(said, ends=said.ends[1:], gone=said.ends[:1])
         chain = next((chain for chain in self.context.guide.chains if chain.relation == relation), None)
-        kinds = [] if chain and chain.node_type else said.kinds()
+        kinds = [] if chain and chain.node_type else said.kinds() or self._people(find)
         extreme = next(iter(said.cues("extreme")), None)
         top = (extreme.limit or 1) if extreme else None
         if find == "route":
@@ -139,21 +165,33 @@ class _Planner:
             top = None if said.ends else top or 1
         elif said.has("giant", "main"):
             top = 1
-        conditions = said.conditions(relation, find)
+        conditions = Conditions(said, relation)
+        arguments, tests = conditions.arguments(find), conditions.on_links * (find == "links")
+        if find == "triangles" and not extreme and not said.cues("count"):
+            tests = [(">", 0)]
         return Walk(
             find,
             relation,
             "both" if self._is_mutual(relation) else direction,
             [program_for(graph, mention.nodes[0]) for mention in said.ends],
             call("nodes", chain and chain.node_type),
-            conditions,
-            [*said.keep(), *(("type", "=", kind) for kind in kinds if len(kinds) == 1)],
+            arguments,
+            conditions.on_edges,
+            [*conditions.on_answers(find), *[Test("type", "=", tuple(kinds))] * (len(kinds) == 1)],
             self._form(find),
-            said.is_negated and "min_hops" not in conditions,
+            bool(said.negations) and "min_hops" not in arguments,
             top,
             extreme is None or extreme.rising,
-            said.link_tests() if find == "links" else (),
+            tests,
         )
+
+    def _people(self, find: str) -> list[str]:
+        """The type that a question means by "people", among others that a walk passes."""
+        vocabulary, kinds = self.context.experience.vocabulary, self.context.graph.type_names
+        if find != "every level" or not kinds[1:] or not self.said.has("people", "persons"):
+            return []
+        likeness = vocabulary.affinities(["person"])[:, 0]
+        return [max(kinds, key=lambda kind: likeness[vocabulary.row["type", kind]])]
 
     def _form(self, find: str) -> Literal["list", "count", "exists"]:
         said = self.said
@@ -161,7 +199,9 @@ class _Planner:
         if said.is_yes_or_no and (find in ("loop", "route") or not any(c.soft for c in said.cues("yes_no"))):
             return "exists"
         if find != "route":
-            return "count" if said.cues("count") else "list"
+            # "Within two hops" says how far, and asks for no number.
+            counts = [cue for cue in said.cues("count") if said.keys[cue.start] != "hops"]
+            return "count" if counts and not (find == "peers" and said.cues("extreme")) else "list"
         is_asked = said.has("number", "time", "length", "total", "separation", "many") or said.cues(
             "quantity"
         )
@@ -178,9 +218,11 @@ class _Planner:
         return next((n for n in said.numbers(at - 3, at) if n > 1), 0)
 
     def _is_mutual(self, relation: str | None) -> bool:
-        return self.context.graph.directed is False or relation in self.state["mutual"]
+        graph = self.context.graph
+        meant = [relation] if relation else graph.relation_names
+        return graph.directed is False or all(name in self.state["mutual"] for name in meant)
 
-    def _route(self, relations: list[str | None]) -> tuple[Walk | None, dict[str, float]]:
+    def _route(self, relations: list[str | None]) -> tuple[Walk, dict[str, float]]:
         """Along the edges. Another way is tried only where there is no such path and one is asked for."""
         graph, said = self.context.graph, self.said
         chains = {chain.relation: chain for chain in self.context.guide.chains}
@@ -205,13 +247,15 @@ class _Planner:
                 return walk, {"turned": walk.direction != first.direction and not is_fair}
         return first, {}
 
-    def _headed(self, find: str, relations: list[str | None]) -> tuple[Walk | None, dict[str, float]]:
+    def _headed(self, find: str, relations: list[str | None]) -> tuple[Walk, dict[str, float]]:
         """The walk over the edges and in the direction that the question means."""
         said, graph = self.said, self.context.graph
-        if find not in (*DEPTHS, "meeting", "links", "reach"):
+        if find not in HEADED:
             if not said.ends and relations[1:]:
                 relations = [None]
-            is_along = find in ("loop", "central", "cut off") or (find == "broker" and graph.directed)
+            is_along = find in ("loop", "pairs", "central", "cut off") or (
+                find == "broker" and graph.directed
+            )
             return self._walk(find, relations[0], "out" if is_along else "both"), {}
         walks = self._ways(find, relations)
         fruitful = [walk for walk in walks if self._is_fruitful(walk)]
@@ -220,17 +264,31 @@ class _Planner:
             if mixed and not fruitful:
                 walks = fruitful = mixed
         # A question in the relation's own words says which way it goes, even if nothing lies that way.
-        is_stated = any(said.spells(self._verbs([walk.relation])[0]) for walk in walks)
+        is_stated = any(said.spells(self._verb(walk.relation)) for walk in walks)
+        if not said.ends and (typed := [walk for walk in walks if self._starts_at_its_kind(walk)]):
+            walks, fruitful = typed, [walk for walk in fruitful if walk in typed]
         if fruitful and not is_stated and (walks[0].form != "exists" or not said.ends[1:]):
             walks = fruitful
         if len(walks) == 1:
             return walks[0], {}
-        scores = self._scores(walks)
+        walks = walks[:6]
+        scores = _shares(Heading(said, self.state, self.context, self._verb, self._score).scores(walks))
         best = max(range(len(walks)), key=scores.__getitem__)
-        doubt = 1 - 1 / sum(math.exp(score - scores[best]) for score in scores)
+        doubt = 1 - scores[best]
         if fruitful and walks[best] not in fruitful and walks[best].form != "exists":
             return max(fruitful, key=lambda walk: scores[walks.index(walk)]), {"turned": 1 - doubt}
         return walks[best], {"either_way": 2 * doubt}
+
+    def _starts_at_its_kind(self, walk: Walk) -> bool:
+        """Whether the type that is asked for stands at the near end, and the others named at the far one."""
+        graph, wanted = self.context.graph, self.said.kinds()[:1]
+        others = [kind for kind in graph.type_names if kind not in wanted and self.said.spells(kind)]
+        ends = [
+            (part.source, part.target)[:: -1 if walk.direction == "in" else 1]
+            for part in graph.schema.relations
+            if part.name == walk.relation
+        ]
+        return any(near in wanted and (far in others or not others) for near, far in ends)
 
     def _ways(self, find: str, relations: list[str | None]) -> list[Walk]:
         ways: list[Direction] = ["out", "in"]
@@ -241,30 +299,9 @@ class _Planner:
 
     def _is_fruitful(self, walk: Walk) -> bool:
         negated = walk.negated and len(walk.named) == 2
-        return self._finds(
-            replace(walk, form="list").program if walk.tests else replace(walk, negated=negated).nodes
-        )
-
-    def _scores(self, walks: list[Walk]) -> list[float]:
-        own, other = "A" if walks[0].named else "it", "what"
-        if walks[0].form == "exists" and walks[0].named[1:]:
-            other = "B"
-        forms = {"out": f"{own} {{}} {other}", "in": f"{other} {{}} {own}", "both": f"{own} with {other}"}
-        options = [forms[walk.direction].format(*self._verbs([walk.relation])) for walk in walks]
-        verbs = self._verbs([walk.relation for walk in walks])
-        prompt = render("planner", "counselor/link", links=verbs, question=self.said.text)
-        scores = self.budget.score(self.model, prompt, options)
-        return [score + self._backing(walk) for score, walk in zip(scores, walks, strict=True)]
-
-    def _backing(self, walk: Walk) -> float:
-        steps = [step for program in self.state["candidates"][:1] for step in steps_of(parse(program))]
-        agrees = any(
-            step.operation in ("neighbors", "reachable", "degree")
-            and step.arguments[:3]
-            == (walk.named[0] if walk.named else step.arguments[0], walk.relation, walk.direction)
-            for step in steps
-        )
-        return _SECOND_OPINION * agrees * self.state["ranker_confidence"]
+        if walk.find == "links" and not walk.tests and not walk.on_edges:
+            walk = replace(walk, tests=[(">", 0)])
+        return self._finds(replace(walk, negated=negated and not walk.other, top=None).nodes)
 
     def _assumed(self, walk: Walk) -> Iterator[str]:
         graph = self.context.graph
@@ -275,7 +312,7 @@ class _Planner:
             ways = {"out": "from source to target", "in": "from target to source", "both": "either way"}
             yield f"{link} was followed {ways[walk.direction]}."
         if walk.relation == DEFAULT_RELATION and walk.direction != "both":
-            yield f"A link was read as {quoted(f'source {self._verbs([walk.relation])[0]} target')}."
+            yield f"A link was read as {quoted(f'source {self._verb(walk.relation)} target')}."
         if cost := walk.conditions.get("cost"):
             yield f"A path is measured by its total {quoted(cost.removeprefix(EDGE_PREFIX))}."
         if time := walk.conditions.get("in_time"):

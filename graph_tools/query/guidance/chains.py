@@ -32,11 +32,11 @@ class Chain:
     is_hierarchy: bool
     """Whether nearly every source has just one target, as a part has one whole."""
     is_unordered: bool
-    """Whether unnamed links of no stated direction have their ends sorted by name, or as if by chance."""
+    """Whether links of no stated direction have their ends sorted by name or, if unnamed, as if by chance."""
 
 
 def verb_of(relation: str) -> str:
-    return " ".join(words_of(snake(relation)))
+    return " ".join(words_of(snake(relation))).rstrip("0123456789 ") or "links to"
 
 
 def chains_of(graph: Graph) -> list[Chain]:
@@ -58,7 +58,7 @@ def _chain(graph: Graph, relation: str, edges: Indices) -> Chain | None:
     if np.isin(targets, sources).sum() <= 0.02 * len(sources):
         return None
     returns = np.isin(targets * graph.node_count + sources, sources * graph.node_count + targets)
-    is_unstated = relation == DEFAULT_RELATION and graph.directed is None and not returns.any()
+    is_unstated = graph.directed is None and not returns.any() and len(sources) >= _TELLING
     families = families_of(graph)
     types = {kind for part in parts for end in (part.source, part.target) for kind in families[end].covering}
     numbers = (a.name for part in parts for a in part.attributes if is_numbers(graph.edge_attributes[a.name]))
@@ -69,18 +69,20 @@ def _chain(graph: Graph, relation: str, edges: Indices) -> Chain | None:
         tuple(name for name in dict.fromkeys(numbers) if not name.lower().endswith("id")),
         float(returns.mean()),
         len(np.unique(sources)) >= 0.8 * len(sources),
-        is_unstated and len(sources) >= _TELLING and _is_unordered(graph, sources, targets),
+        is_unstated and _is_unordered(graph, sources, targets, is_named=relation != DEFAULT_RELATION),
     )
 
 
-def _is_unordered(graph: Graph, sources: Indices, targets: Indices) -> bool:
-    """One-way links with many loops, and not one pair that goes both ways, are rare."""
+def _is_unordered(graph: Graph, sources: Indices, targets: Indices, *, is_named: bool) -> bool:
+    """One-way links with many loops, and not one pair that goes both ways, are rare, wins aside."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     names = graph.names.take(sources), graph.names.take(targets)
     if pc.all(pc.less(*names)).as_py() and not pc.any(pc.match_substring_regex(names[0], r"\d$")).as_py():
         return True
+    if is_named:
+        return False
     nodes, ends = np.unique([sources, targets], return_inverse=True)
     links = coo_array((np.ones(len(sources)), tuple(ends.reshape(2, -1))), shape=(len(nodes),) * 2)
     return bool(np.bincount(connected_components(links, connection="strong")[1]).max() >= 0.3 * len(nodes))

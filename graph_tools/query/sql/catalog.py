@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from string import digits
 
 import numpy as np
 import pyarrow as pa
@@ -142,7 +143,7 @@ class Catalog:
         if self.graph.directed is False:
             return within_a_type or len(parts) > 1
         # Untyped triples would have such a table for every relation.
-        few = len(self.of_type) > 1 or len(self._parts) <= _FEW_RELATIONS
+        few = len(self.of_type) > 1 or len({name.rstrip(digits) for name in self._parts}) <= _FEW_RELATIONS
         return within_a_type and few and self.graph.directed is None and len(self._parts[parts[0].name]) == 1
 
     def _add_edges(self, name: str, parts: Sequence[Relation], *, mirrored: bool = False) -> View:

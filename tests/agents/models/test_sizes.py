@@ -1,12 +1,13 @@
 """One rule says whether a model is small, in all three workflows."""
 
 import json
+import re
 
 import gguf
 import numpy as np
 import pytest
 from providers import PROVIDERS, hosting
-from standins import Response, role_of
+from standins import Response
 
 import graphwright as gw
 from graphwright.agents.models import load_model
@@ -81,7 +82,8 @@ def test_a_small_hosted_model_tries_again_in_any_layout(space):
     queries = iter(["SELECT nothing FROM nowhere WHERE (", "select count(*)\nfrom planet"])
 
     def reply(body):
-        return {"walk": "table"} if role_of(body) == "planner" else {"query": next(queries)}
+        table = re.search(r"(?m)^(\w)\. table$", body["messages"][-1]["content"])
+        return {"choice": table[1]} if table else {"query": next(queries)}
 
     with hosting(OPENAI, reply):
         counselor = gw.graph_counselor(space, "openai:a-1b", memory=False)

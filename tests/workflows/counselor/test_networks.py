@@ -14,8 +14,8 @@ from graphwright.graph_tools.query.grading import rows_in
 CASES = Path(__file__).parents[2] / "fixtures" / "cases" / "paths"
 
 
-def answer(graph, *replies, question="Tell me, please", link=None):
-    model = small_model(*replies, replies[-1], link=link)
+def answer(graph, *replies, question="Tell me, please", **choices):
+    model = small_model(*replies, replies[-1], **choices)
     result = with_small(graph, model).invoke({"question": question, "min_confidence": 0})
     assert result["status"] == "answered", result["steps"]
     assert gw.run(gw.load(graph), result["program"])["answer"] == result["answer"]
@@ -39,18 +39,17 @@ def pipes(request):
     return graph
 
 
-def walked(graph, question, walk=None, link=None):
+def walked(graph, question, walk=None, way=None):
     """A walk that is doubted is followed by a query, which here fails."""
-    replies = [{"walk": walk}] if walk else []
-    return answer(graph, *replies, *["SELECT nothing"] * 2, question=question, link=link)
+    return answer(graph, *["SELECT nothing"] * 2, question=question, walk=walk, way=way)
 
 
 def test_walks_from_one_node(pipes):
     hub = max(pipes, key=lambda node: min(len(nx.descendants(pipes, node)), len(nx.ancestors(pipes, node))))
-    below = walked(pipes, f"What gets wet if {hub} bursts?", "every level", "A fills what")
+    below = walked(pipes, f"What gets wet if {hub} bursts?", "every level", "A fills .")
     assert set(below["answer"]) == nx.descendants(pipes, hub)
     assert '"fills" was followed from source to target.' in below["assumptions"]
-    above = walked(pipes, f"How many lie behind {hub}?", "every level", "what fills A")
+    above = walked(pipes, f"How many lie behind {hub}?", "every level", ". fills A")
     assert above["answer"] == [str(len(nx.ancestors(pipes, hub)))]
 
 
@@ -92,11 +91,93 @@ def test_walks_between_two_nodes_and_over_all(pipes):
     ],
 )
 def test_conditions_are_kept(case, question, walk, expected):
-    link = "A paid B" if "Trent" in question else "A paid what"
-    found = walked(CASES / case, question, walk, link)
+    found = walked(CASES / case, question, walk, "A paid .")
     assert sorted(str(row[0]) for row in rows_in(found)) == expected.split()
     alone = gw.graph_counselor(CASES / case, "none", memory=False).invoke({"question": question})
     assert alone["status"] != "answered" or sorted(alone["answer"]) == expected.split()
+
+
+@pytest.fixture(scope="module")
+def seasons():
+    """One relation for each season, as layers are often exported. Each pair is listed once, by name."""
+    rng, rows, layers = random.Random(3), [], {}
+    names = [f"{first} {last}" for first in ("Ada", "Bo", "Cy", "Di") for last in ("Ek", "Fry", "Gil", "Hu")]
+    for season in (1, 2):
+        layers[season] = layer = nx.Graph()
+        for one, other in nx.gnm_random_graph(16, 36, season).edges:
+            layer.add_edge(*(pair := sorted((names[one], names[other]))), games=rng.randint(11, 60))
+            rows.append((*pair, f"PLAYED{season}", season, layer.edges[pair]["games"]))
+    return gw.load(pd.DataFrame(rows, columns=["source", "target", "relation", "season", "games"])), layers
+
+
+def heavy(layer):
+    return nx.Graph((a, b) for a, b, games in layer.edges(data="games") if games > 30)
+
+
+def most(figures):
+    return {node for node, figure in figures.items() if figure == max(figures.values())}
+
+
+def strangers(layer, node):
+    return {other: len(set(layer[other]) & set(layer[node])) for other in nx.non_neighbors(layer, node)}
+
+
+@pytest.mark.parametrize(
+    ("question", "walk", "expected"),
+    [
+        ("Who played Ada Ek in season 2?", "direct", lambda one, two: two["Ada Ek"]),
+        ("Who played over 30 games in season 1?", "links", lambda one, two: heavy(one)),
+        (
+            "Who played Ada Ek in season 1 but not in season 2?",
+            None,
+            lambda one, two: set(one["Ada Ek"]) - set(two["Ada Ek"]),
+        ),
+        (
+            "Who played Ada Ek in season 1 and Di Hu in season 2?",
+            None,
+            lambda one, two: set(one["Ada Ek"]) & set(two["Di Hu"]),
+        ),
+        (
+            "Using only season 2 links of more than 30 games, who is within two steps of Bo Fry?",
+            None,
+            lambda one, two: set(nx.ego_graph(heavy(two), "Bo Fry", 2)) - {"Bo Fry"},
+        ),
+        ("Who played the most people in season 2?", "links", lambda one, two: most(dict(two.degree))),
+        (
+            "Who is in a triangle with Ada Ek in season 1?",
+            None,
+            lambda one, two: {n for n in one["Ada Ek"] if set(one[n]) & set(one["Ada Ek"])},
+        ),
+        (
+            "In season 1, who never played Ada Ek and has the most opponents in common with her?",
+            None,
+            lambda one, two: most(strangers(one, "Ada Ek")),
+        ),
+    ],
+)
+def test_a_number_picks_the_layer_and_the_edges(seasons, question, walk, expected):
+    graph, layers = seasons
+    found = walked(graph, question, walk)
+    assert {row[0] for row in rows_in(found)} == set(expected(*layers.values())) != set()
+    assert found["evidence"]
+
+
+def test_a_query_is_shown_only_the_layer_that_is_meant(seasons):
+    graph, layers = seasons
+    query = "SELECT SUM(games) FROM played2 WHERE source_name = 'Di Hu'"
+    found = answer(graph, query, question="What is the total of Di Hu's games in season 2?")
+    assert found["answer"] == [str(layers[2].degree("Di Hu", "games"))]
+    assert "played1" not in found["prompt"].system
+
+
+def test_what_is_reached_only_by_way_of_others_and_what_comes_back(pipes):
+    hub = max(pipes, key=lambda node: len(nx.descendants(pipes, node)))
+    beyond = walked(
+        pipes, f"What does {hub} fill indirectly that it does not fill directly?", way="A fills ."
+    )
+    assert set(beyond["answer"]) == nx.descendants(pipes, hub) - set(pipes[hub])
+    ring = max(nx.strongly_connected_components(pipes), key=len)
+    assert set(walked(pipes, f"What is in a cycle with {min(ring)}?")["answer"]) == ring - {min(ring)}
 
 
 def test_what_a_walk_leaves_is_a_query_on_its_nodes():
@@ -104,14 +185,14 @@ def test_what_a_walk_leaves_is_a_query_on_its_nodes():
     nx.set_edge_attributes(graph, "contains", "relation")
     nx.set_node_attributes(graph, dict(zip(graph, [9, 2, 1, 3, 900, 200], strict=True)), "weight")
     question = "Roughly what total weight sits in Bike, at any depth?"
-    found = answer(graph, "SELECT SUM(weight) FROM found", question=question, link="A contains what")
+    found = answer(graph, "SELECT SUM(weight) FROM found", question=question, way="A contains .")
     assert found["answer"] == ["6"] and ["Wheel", "contains", "Tyre"] in found["evidence"]
     assert "CREATE TABLE found" in found["prompt"].user and "Bike" not in found["prompt"].user
 
 
 def test_a_direction_that_finds_nothing_is_not_offered():
     graph = triples(("Anna", "mentors", "Boris"), ("Boris", "mentors", "Cyril"), ("Boris", "mentors", "Dora"))
-    found = walked(graph, "Show the lineage behind Cyril", "every level", "A mentors what")
+    found = walked(graph, "Show the lineage behind Cyril", "every level", "A mentors .")
     assert found["answer"] == ["Boris", "Anna"] and "target to source" in " ".join(found["assumptions"])
 
 

@@ -84,7 +84,7 @@ def test_definitions_and_confirmed_queries_reach_the_model(space, tmp_path):
     counselor = with_small(space, model, tmp_path)
     assert counselor.invoke({"question": "list each planet with its girth."})["usage"]["calls"] == 0
     result = counselor.invoke({"question": "Show the girths of all the moons"})
-    assert "girth means: twice the radius" in model.prompts[0].user and query in model.prompts[0].user
+    assert "girth means: twice the radius" in model.prompts[-1].user and query in model.prompts[-1].user
     assert '"girth" means twice the radius, as you defined it.' in result["assumptions"]
 
 

@@ -1,0 +1,163 @@
+"""Which relation a question follows, and which way. Grammar, the ranker and the model each have a say.
+
+Asked which way a question goes, a 3B model does little better than chance. It does well at answering the
+question from two made-up facts, one for each way.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.small.mentioned import Mentioned
+from graphwright.agents.counselor.small.state import SmallState
+from graphwright.agents.models.base import Prompt
+from graphwright.agents.templates import render
+from graphwright.graph_tools.accounting.grammar import ASKS_FOR, GRAMMAR
+from graphwright.graph_tools.graph.build import DEFAULT_RELATION
+from graphwright.graph_tools.query.guidance.chains import verb_of
+from graphwright.graph_tools.query.program import parse, steps_of
+from graphwright.graph_tools.query.walks import Walk
+from graphwright.graph_tools.ranker.direction import expected_direction
+from graphwright.graph_tools.ranker.drafts import Slot
+from graphwright.graph_tools.ranker.english import PREPOSITIONS, VERB_SIDES, is_agent_noun
+from graphwright.graph_tools.stemming import stem
+
+_GRAMMAR, _ALONE, _RANKER, _MODEL, _OUTWARD, _UPWARD = 0.8, 2.0, 1.5, 0.6, 0.5, 2.0
+"""In log-odds: grammar's say, and where the model has none; that of a ranker that is wholly sure; the weight
+of the model's scores, and how far they lean along the edges; and the way to what two nodes have in common."""
+_FIT = 4.0
+_LETTERS = "PQRSTU"
+
+
+@dataclass(frozen=True)
+class Heading:
+    said: Mentioned
+    state: SmallState
+    context: CounselorContext
+    verb: Callable[[str | None], str]
+    score: Callable[[Prompt, tuple[str, ...]], Sequence[float]]
+
+    def scores(self, walks: Sequence[Walk]) -> list[float]:
+        """The log-odds of walks that differ only in their relation and direction."""
+        own = [self._of_grammar(walk) + self._of_ranker(walk) + self._of_shape(walk) for walk in walks]
+        second, first = sorted(own)[-2:]
+        is_stated = any(self.said.spells(self.verb(walk.relation)) for walk in walks)
+        if not self.said.ends or (is_stated and first - second >= 2 * _GRAMMAR):
+            return own
+        theirs = self._of_model(walks)
+        return [a + _MODEL * b for a, b in zip(own, theirs, strict=True)]
+
+    def _of_model(self, walks: Sequence[Walk]) -> list[float]:
+        if walks[0].form == "exists" and walks[0].named[1:]:
+            answers = (self._asked([self._fact(walk, "B")], ("Yes", "No")) for walk in walks)
+            # What is named first is mostly the subject.
+            return [
+                yes - no + _ALONE * (walk.direction == "out")
+                for (yes, no), walk in zip(answers, walks, strict=True)
+            ]
+        letters = tuple(_LETTERS[: len(walks)])
+        # It favours a place in the list, so the facts are given in two orders.
+        there, back = (
+            self._asked([self._fact(*pair) for pair in zip(order, letters, strict=True)], letters)
+            for order in (walks, walks[::-1])
+        )
+        return [
+            a + b - _OUTWARD * (walk.direction == "out")
+            for a, b, walk in zip(there, back[::-1], walks, strict=True)
+        ]
+
+    def _asked(self, facts: list[str], options: tuple[str, ...]) -> Sequence[float]:
+        prompt = render(
+            "planner", "counselor/direction", question=self.said.text, facts=facts, options=options
+        )
+        return self.score(prompt, tuple(f"Answer: {option}" for option in options))
+
+    def _fact(self, walk: Walk, other: str) -> str:
+        words = self.verb(walk.relation).split()
+        verb = " ".join(["is"] * (words[-1] in PREPOSITIONS and not words[0].endswith("s")) + words)
+        return f"{other} {verb} A." if walk.direction == "in" else f"A {verb} {other}."
+
+    def _of_ranker(self, walk: Walk) -> float:
+        steps = [step for program in self.state["candidates"][:1] for step in steps_of(parse(program))]
+        agrees = any(
+            step.operation in ("neighbors", "reachable", "degree")
+            and step.arguments[:3]
+            == (walk.named[0] if walk.named else step.arguments[0], walk.relation, walk.direction)
+            for step in steps
+        )
+        return (
+            _RANKER
+            * (agrees and not self.said.has("upstream", "downstream"))
+            * self.state["ranker_confidence"]
+        )
+
+    def _of_shape(self, walk: Walk) -> float:
+        """Of several relations, the nearer in meaning and the commoner is the likelier."""
+        is_shared = walk.find == "meeting" or (walk.find == "peers" and bool(self.said.cues("peer")))
+        shape = self.context.experience.vocabulary.shapes.get(walk.relation or "")
+        chains = self.context.guide.chains
+        share = next((chain.share for chain in chains if chain.relation == walk.relation), 1.0)
+        fit = _FIT * self.state["nearness"].get(walk.relation or "", 0) + math.log(share) / 2
+        return fit + _UPWARD * bool(is_shared and shape and walk.direction == shape.upward)
+
+    def _of_grammar(self, walk: Walk) -> float:
+        said, asked, vocabulary = self.said, self.said.asked, self.context.experience.vocabulary
+        if walk.direction == "both":
+            # "Neither in nor out", or a word for links that has no direction.
+            is_neither = len(said.negations) + said.keys.count("nothing") > 1
+            return 2 * _ALONE * (is_neither or said.has("direction")) + 1.5 * _ALONE * self._is_undirected(
+                walk
+            )
+        if walk.relation is None:
+            return 0.0
+        row, verb = vocabulary.row["relation", walk.relation], self.verb(walk.relation)
+        if said.has("upstream", "downstream") and said.ends:
+            # What depends on a thing, or is made from it, lies downstream of it.
+            is_against = (
+                verb.split()[-1] in ("on", "from", "by") or VERB_SIDES.get(stem(verb)) == VERB_SIDES["need"]
+            )
+            return _ALONE * ((walk.direction == "out") == (said.has("downstream") != is_against))
+        spelled, label = said.spells(verb), vocabulary.labels[row]
+        if walk.relation == DEFAULT_RELATION or verb != verb_of(walk.relation):
+            is_role = verb.endswith(" of")
+            label = replace(
+                label, words=tuple(verb.split()) if spelled or is_role else ("sends", "to"), among_verbs=True
+            )
+        fits = {
+            word: 1.0
+            if word.at in spelled
+            else float(asked.affinity[row, n]) - (n in (*asked.focus, *asked.head))
+            for n, word in enumerate(asked.words)
+            if said.before(word.at, 1).isdisjoint(("i", "we", "its", "their"))
+            if stem(word.text) in VERB_SIDES
+            or not (word.implied or word.text in ASKS_FOR or said.keys[word.at] in ("", *GRAMMAR))
+        }
+        if not fits:
+            return 0.0
+        word = max(fits, key=fits.__getitem__)
+        slot = Slot("hop", row, origin=said.ends[0].start) if said.ends else Slot("degree", row)
+        way = expected_direction(asked, word, label, slot)
+        if said.ends and (said.before(said.ends[0].start, 2) & {"from"}) and label.words[-1] == "to":
+            way = "out"
+        elif not said.ends and is_agent_noun(word.text) and word.at not in spelled:
+            way = "in"
+        if not way:
+            return 0.0
+        if said.ends:
+            return _GRAMMAR * (way == walk.direction) * (1 + (word.at in spelled))
+        return _ALONE * (way == walk.direction)
+
+    def _is_undirected(self, walk: Walk) -> bool:
+        """It has a word for any edge, such as "connections", and not the relation's own."""
+        said = self.said
+        is_plain = any(
+            ASKS_FOR.get(key) == "edge" and not key.startswith(("direct", "imm")) for key in said.keys
+        )
+        return (
+            is_plain
+            and not said.spells(self.verb(walk.relation))
+            and not said.has("in", "out", "incoming", "outgoing")
+        )
