@@ -16,8 +16,8 @@ from graphwright.graph_tools.home import optional_cache
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.ranker.english import label_words
 
-ODDS = 1.0
-"""The log-odds of Yes from which a word is vouched for. Below it, near misses of the `tune` part pass too."""
+ODDS = 1.5
+"""The log-odds of Yes from which a word is vouched for. Below it, many near misses of `tune` pass too."""
 _FIELDS = 2
 _WORDS = 2
 
@@ -28,7 +28,9 @@ def vouched(found: Account, question: str, context: CounselorContext, budget: Bu
     if not words or words[_WORDS:] or not all(word.is_word for word in words):
         return found
     # A word that stands where an adjective or an adverb does is a condition, whatever it resembles.
-    placed = meanings_of(context.experience.analyse(question), words, context.experience.vocabulary)
+    asked = context.experience.analyse(question)
+    measures = {asked.tokens[at].key for cue in asked.cues if cue.dimension for at in cue.span}
+    placed = meanings_of(asked, words, context.experience.vocabulary)
     if any(word.text not in placed for word in words):
         return found
     model = context.models["reflector"]
@@ -37,7 +39,9 @@ def vouched(found: Account, question: str, context: CounselorContext, budget: Bu
         model = load_model(model, cache=True) or model
     readings = list(found.readings)
     for at, word in enumerate(words):
-        meant = next((field for field in word.fields if odds(word, field, model, budget) >= ODDS), None)
+        # A superlative can only say what things are ranked by.
+        fields = [field for field in word.fields if field.is_measured or word.text.lower() not in measures]
+        meant = next((field for field in fields if odds(word, field, model, budget) >= ODDS), None)
         if meant is None:
             return Account(found.loose[at:], readings)
         readings.append(f"{quoted(word.text)} was read as {quoted(meant.name)}, as the model takes it.")
@@ -48,6 +52,6 @@ def odds(word: Loose, field: Field, model: Model, budget: Budget) -> float:
     named = ".".join(
         " ".join(words)[:60] for words in label_words([*filter(None, [field.owner]), field.name])
     )
-    prompt = render("reflector", "counselor/vouch", word=word.text.lower()[:40], field=named)
+    prompt = render("reflector", "counselor/vouch", is_open=True, word=word.text.lower()[:40], field=named)
     yes, no = budget.score(model, prompt, ["Yes", "No"])
     return yes - no
