@@ -25,6 +25,8 @@ def asks_in_vain(tokens: list[Token], at: int, reads: Reads, *, reads_a_date: bo
         # What is reached but not directly is the rest of one walk after another.
         is_denied = any(ASKS_FOR.get(token.key) == "not" for token in tokens[max(0, at - 5) : at])
         return is_denied and acts.isdisjoint(("compare", "only"))
+    if key == "within" and _is_number(after) and after not in ("1", "one"):
+        return "compare" not in acts and "reach" not in acts
     if key == "common" and before in ("most", "least"):
         return "tally" not in acts
     if key in ("all", "every") and _is_universal(tokens, at, reads):

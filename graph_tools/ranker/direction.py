@@ -102,7 +102,7 @@ def _as_verb(keys: list[str], word: Word, label: Label, origin: int, *, follows_
     inflected = word.text.startswith(ending) and ending.endswith("er")
     is_noun = is_agent_noun(ending) and not _is_verb(label) and (not inflected or ending in SENIORS)
     label_passive = ending == "by" or is_noun
-    if passive and follows_name and "by" in keys[:origin]:
+    if passive and follows_name and "by" in keys[: max(0, origin)]:
         return None
     said, stored = VERB_SIDES.get(stem(word.text)), VERB_SIDES.get(stem(label.content[0]))
     opposed = bool(said and stored and said[0] == stored[0] and said != stored)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 
+from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.query.program import call
 from graphwright.graph_tools.query.results import Nodes
@@ -183,7 +184,15 @@ def _heading(moves: Moves, first: Mention, second: Mention, relation: str | None
     """
     keys, chains = [token.key for token in moves.question.tokens], moves.vocabulary.chains
     joins = relation in chains if relation else sum(chain.share for chain in chains.values()) >= 0.1
-    if not (moves.graph.directed and joins) or {"from", "to"}.isdisjoint(keys) or "direction" in keys:
+    # Whether there is a way from one to another turns on the direction, if the edges' name has one.
+    shapes, meant = moves.vocabulary.shapes, [relation] if relation else chains
+    is_one_way = moves.graph.directed is None and bool(moves.question.cues_of("yes_no"))
+    is_one_way &= not any(name == DEFAULT_RELATION or shapes[name].mutual for name in meant)
+    if (
+        not ((moves.graph.directed or is_one_way) and joins)
+        or {"from", "to"}.isdisjoint(keys)
+        or "direction" in keys
+    ):
         return "both"
     if "from" in keys[first.end : second.start]:
         return "in"

@@ -17,6 +17,7 @@ from graphwright.graph_tools.query.walks import Test
 from graphwright.graph_tools.ranker.cues import Cue
 from graphwright.graph_tools.ranker.english import MEASURES
 
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NEAR = 4
 """In words, between a number and the attribute that it is compared with."""
 
@@ -85,7 +86,11 @@ class Conditions:
         for cue, name in self._compared.items():
             for operator, value in cue.tests if name else ():
                 is_date = name in self._on_edges and self._on_edges[name].kind == "date"
-                found.append((cue.start, Test(name or "", operator, (value,), is_date)))
+                is_denied = (
+                    bool(said.ends) and operator != "=" and not cue.tests[1:] and said.is_denied(cue.start)
+                )
+                meant = _OPPOSITES[operator] if is_denied else operator
+                found.append((cue.start, Test(name or "", meant, (value,), is_date)))
         for mention in said.values:
             fitting = [pair for pair in mention.values if self._is_there(pair[0])] or mention.values
             name, value = max(fitting, key=lambda pair: bool(said.spells(pair[0])))

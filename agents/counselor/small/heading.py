@@ -22,13 +22,14 @@ from graphwright.graph_tools.query.program import parse, steps_of
 from graphwright.graph_tools.query.walks import Walk
 from graphwright.graph_tools.ranker.direction import expected_direction
 from graphwright.graph_tools.ranker.drafts import Slot
-from graphwright.graph_tools.ranker.english import PREPOSITIONS, VERB_SIDES, is_agent_noun
+from graphwright.graph_tools.ranker.english import PREPOSITIONS, SENIORS, VERB_SIDES, is_agent_noun
 from graphwright.graph_tools.stemming import stem
 
 _GRAMMAR, _ALONE, _RANKER, _MODEL, _OUTWARD, _UPWARD = 0.8, 2.0, 1.5, 0.6, 0.5, 2.0
 """In log-odds: grammar's say, and where the model has none; that of a ranker that is wholly sure; the weight
 of the model's scores, and how far they lean along the edges; and the way to what two nodes have in common."""
 _FIT = 4.0
+_INSIDE = ("in", "inside", "within", "under", "beneath")
 _LETTERS = "PQRSTU"
 
 
@@ -42,7 +43,10 @@ class Heading:
 
     def scores(self, walks: Sequence[Walk]) -> list[float]:
         """The log-odds of walks that differ only in their relation and direction."""
-        own = [self._of_grammar(walk) + self._of_ranker(walk) + self._of_shape(walk) for walk in walks]
+        own = [
+            self._of_grammar(walk) + self._of_ranker(walk) + self._of_shape(walk) + self._of_nesting(walk)
+            for walk in walks
+        ]
         second, first = sorted(own)[-2:]
         is_stated = any(self.said.spells(self.verb(walk.relation)) for walk in walks)
         if not self.said.ends or (is_stated and first - second >= 2 * _GRAMMAR):
@@ -102,6 +106,16 @@ class Heading:
         share = next((chain.share for chain in chains if chain.relation == walk.relation), 1.0)
         fit = _FIT * self.state["nearness"].get(walk.relation or "", 0) + math.log(share) / 2
         return fit + _UPWARD * bool(is_shared and shape and walk.direction == shape.upward)
+
+    def _of_nesting(self, walk: Walk) -> float:
+        """What is "in" or "under" a node lies on the side of its children."""
+        said, verb = self.said, self.verb(walk.relation)
+        is_tree = any(c.is_hierarchy and c.relation == walk.relation for c in self.context.guide.chains)
+        down = "out" if verb.endswith(" of") and verb.split()[0] in SENIORS else "in" if is_tree else None
+        inside = [not said.before(end.start, 2).isdisjoint(_INSIDE) for end in said.ends]
+        if not down or not any(inside) or said.spells(verb):
+            return 0.0
+        return _UPWARD * ((walk.direction == down) == (inside[0] or walk.form != "exists"))
 
     def _of_grammar(self, walk: Walk) -> float:
         said, asked, vocabulary = self.said, self.said.asked, self.context.experience.vocabulary

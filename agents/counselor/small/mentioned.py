@@ -98,6 +98,7 @@ class Mentioned:
     def negations(self) -> list[Cue]:
         """Each "not" that belongs to no condition, and is no aside such as "(people, not firms)"."""
         shunned = [mention.start for mention in (*self.gone, *self.values)]
+        shunned += [cue.start for cue in self.cues("compare") if self.ends and cue.tests[0][0] != "="]
         shunned += [at for kind in self.graph.type_names for at in self.passed(kind)]
         return [
             cue
@@ -182,7 +183,14 @@ def mentioned_in(asked: ParsedQuestion, graph: Graph) -> Mentioned | None:
     for mention in reversed(names):
         start, end = asked.tokens[mention.start].start, asked.tokens[mention.end - 1].end
         text = text[:start] + letters[mention.nodes[0]] + text[end:]
-    return Mentioned(graph, asked, keys, note(text), ends, gone, values)
+    # In "later than the last one", "one" is no number.
+    cues = [
+        replace(cue, tests=((cue.tests[0][0], None),))
+        if cue.dimension == "date" and cue.tests and keys[cue.end - 1] == "one"
+        else cue
+        for cue in asked.cues
+    ]
+    return Mentioned(graph, replace(asked, cues=cues), keys, note(text), ends, gone, values)
 
 
 def _names_and_values(asked: ParsedQuestion, graph: Graph) -> tuple[list[Mention], list[Mention]]:
@@ -192,10 +200,9 @@ def _names_and_values(asked: ParsedQuestion, graph: Graph) -> tuple[list[Mention
         """An everyday word is one where it says what kind of thing is wanted, or its attribute is near."""
         near = keys[max(0, mention.start - 3) : mention.end + 3]
         is_wanted = mention.start in {asked.words[n].at for n in asked.focus or asked.head}
+        is_marked = mention.text[-1] == "s" or (mention.start > 0 and mention.text[0].isupper())
         is_labelled = any(spelled_at(near, words_of(name)[-1:]) for name, _ in mention.values)
-        return (
-            mention.exact and bool(mention.values) and (is_wanted or is_labelled or mention.text[-1] == "s")
-        )
+        return mention.exact and bool(mention.values) and (is_wanted or is_labelled or is_marked)
 
     parts = [
         replace(m, nodes=(), values=(("name", m.text),))

@@ -245,3 +245,26 @@ def test_types_that_one_relation_mixes_are_one_table():
         "SELECT w.name FROM works w JOIN supplies s ON s.target_name = w.name WHERE s.source_name = 'mill'"
     )
     assert column(graph, joined) == ["forge"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which huts are within 10 km of Esk by trail?", ["Ash", "Bel"]),
+        ("Can I get from Esk to Cor with no trail longer than 6 km?", ["False"]),
+        ("Is there a path from Cor to Esk?", ["False"]),
+        ("Which huts can Esk reach if each trail has to be later than the previous one?", ["Ash", "Bel"]),
+    ],
+)
+def test_a_bound_is_read_as_one_and_never_answered_wrongly(question, expected):
+    rows = [("Esk", "Ash", 4, "2024-02-01"), ("Ash", "Bel", 5, "2024-03-01"), ("Bel", "Cor", 8, "2024-01-01")]
+    graph = pd.DataFrame(rows, columns=["source", "target", "km", "date"]).assign(relation="trail")
+    assert sorted(walked(graph, question, way="A trail .")["answer"]) == expected
+    alone = gw.graph_counselor(graph, "none", memory=False).invoke(question)
+    assert alone["status"] != "answered" or sorted(alone["answer"]) == expected
+
+
+def test_who_does_a_thing_is_not_who_has_it_done():
+    graph = triples(("Anna", "trains", "Boris"), ("Boris", "trains", "Cyril"), ("Boris", "trains", "Dora"))
+    result = gw.graph_counselor(graph, "none", memory=False).invoke("People that nobody has trained")
+    assert (result["reading"] or result)["answer"] == ["Anna"]
