@@ -1,6 +1,6 @@
 """Which relation a question follows, and which way. Grammar, the ranker and the model each have a say.
 
-Asked which way a question goes, a 3B model does little better than chance. It does well at answering the
+Asked which way a question goes, a 3B model does little better than chance. It does better at answering the
 question from two made-up facts, one for each way.
 """
 
@@ -20,17 +20,23 @@ from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.query.guidance.chains import verb_of
 from graphwright.graph_tools.query.program import parse, steps_of
 from graphwright.graph_tools.query.walks import Walk
+from graphwright.graph_tools.ranker.affinity import Word
 from graphwright.graph_tools.ranker.direction import expected_direction
 from graphwright.graph_tools.ranker.drafts import Slot
 from graphwright.graph_tools.ranker.english import PREPOSITIONS, SENIORS, VERB_SIDES, is_agent_noun
 from graphwright.graph_tools.stemming import stem
 
-_GRAMMAR, _ALONE, _RANKER, _MODEL, _OUTWARD, _UPWARD = 0.8, 2.0, 1.5, 0.6, 0.5, 2.0
-"""In log-odds: grammar's say, and where the model has none; that of a ranker that is wholly sure; the weight
-of the model's scores, and how far they lean along the edges; and the way to what two nodes have in common."""
+# Each say is in log-odds.
+_GRAMMAR, _STRONG = 0.8, 2.0
+_RANKER = 1.5
+"""That of a ranker that is wholly sure."""
+_MODEL, _OUTWARD = 0.6, 0.5
+"""The weight of the model's scores, and how far they lean along the edges."""
 _FIT = 4.0
+"""That of a word that fits a relation wholly."""
+_STREAM = ("upstream", "downstream")
 _INSIDE = ("in", "inside", "within", "under", "beneath")
-_LETTERS = "PQRSTU"
+_LETTERS = "PQRSTUVWX"
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Heading:
             answers = (self._asked([self._fact(walk, "B")], ("Yes", "No")) for walk in walks)
             # What is named first is mostly the subject.
             return [
-                yes - no + _ALONE * (walk.direction == "out")
+                yes - no + _STRONG * (walk.direction == "out")
                 for (yes, no), walk in zip(answers, walks, strict=True)
             ]
         letters = tuple(_LETTERS[: len(walks)])
@@ -92,11 +98,7 @@ class Heading:
             == (walk.named[0] if walk.named else step.arguments[0], walk.relation, walk.direction)
             for step in steps
         )
-        return (
-            _RANKER
-            * (agrees and not self.said.has("upstream", "downstream"))
-            * self.state["ranker_confidence"]
-        )
+        return _RANKER * (agrees and not self.said.has(*_STREAM)) * self.state["ranker_confidence"]
 
     def _of_shape(self, walk: Walk) -> float:
         """Of several relations, the nearer in meaning and the commoner is the likelier."""
@@ -105,7 +107,7 @@ class Heading:
         chains = self.context.guide.chains
         share = next((chain.share for chain in chains if chain.relation == walk.relation), 1.0)
         fit = _FIT * self.state["nearness"].get(walk.relation or "", 0) + math.log(share) / 2
-        return fit + _UPWARD * bool(is_shared and shape and walk.direction == shape.upward)
+        return fit + _STRONG * bool(is_shared and shape and walk.direction == shape.upward)
 
     def _of_nesting(self, walk: Walk) -> float:
         """What is "in" or "under" a node lies on the side of its children."""
@@ -115,63 +117,54 @@ class Heading:
         inside = [not said.before(end.start, 2).isdisjoint(_INSIDE) for end in said.ends]
         if not down or not any(inside) or said.spells(verb):
             return 0.0
-        return _UPWARD * ((walk.direction == down) == (inside[0] or walk.form != "exists"))
+        return _STRONG * ((walk.direction == down) == (inside[0] or walk.form != "exists"))
 
     def _of_grammar(self, walk: Walk) -> float:
-        said, asked, vocabulary = self.said, self.said.asked, self.context.experience.vocabulary
+        said, verb = self.said, self.verb(walk.relation)
         if walk.direction == "both":
-            # "Neither in nor out", or a word for links that has no direction.
-            is_neither = len(said.negations) + said.keys.count("nothing") > 1
-            return 2 * _ALONE * (is_neither or said.has("direction")) + 1.5 * _ALONE * self._is_undirected(
-                walk
-            )
+            is_neither = len(said.negations) + said.keys.count("nothing") > 1 or said.has("direction")
+            return _STRONG * (2 * is_neither + 1.5 * _is_undirected(said, verb))
         if walk.relation is None:
             return 0.0
-        row, verb = vocabulary.row["relation", walk.relation], self.verb(walk.relation)
-        if said.has("upstream", "downstream") and said.ends:
+        if said.ends and said.has(*_STREAM):
             # What depends on a thing, or is made from it, lies downstream of it.
-            is_against = (
-                verb.split()[-1] in ("on", "from", "by") or VERB_SIDES.get(stem(verb)) == VERB_SIDES["need"]
-            )
-            return _ALONE * ((walk.direction == "out") == (said.has("downstream") != is_against))
-        spelled, label = said.spells(verb), vocabulary.labels[row]
-        if walk.relation == DEFAULT_RELATION or verb != verb_of(walk.relation):
-            is_role = verb.endswith(" of")
-            label = replace(
-                label, words=tuple(verb.split()) if spelled or is_role else ("sends", "to"), among_verbs=True
-            )
+            is_need = VERB_SIDES.get(stem(verb)) == VERB_SIDES["need"]
+            is_against = is_need or verb.endswith((" on", " from", " by"))
+            return _STRONG * ((walk.direction == "out") == (said.has("downstream") != is_against))
+        way, is_spelled = self._as_worded(walk.relation, verb)
+        return (way == walk.direction) * (_GRAMMAR * (1 + is_spelled) if said.ends else _STRONG)
+
+    def _as_worded(self, relation: str, verb: str) -> tuple[str | None, bool]:
+        """The way that the word nearest to the relation goes, and whether that word is its own."""
+        said, asked, vocabulary = self.said, self.said.asked, self.context.experience.vocabulary
+        row, spelled = vocabulary.row["relation", relation], said.spells(verb)
+        label, nouns = vocabulary.labels[row], (*asked.focus, *asked.head)
+        if relation == DEFAULT_RELATION or verb != verb_of(relation):
+            words = tuple(verb.split()) if spelled or verb.endswith(" of") else ("sends", "to")
+            label = replace(label, words=words, among_verbs=True)
         fits = {
-            word: 1.0
-            if word.at in spelled
-            else float(asked.affinity[row, n]) - (n in (*asked.focus, *asked.head))
+            word: 1.0 if word.at in spelled else float(asked.affinity[row, n]) - (n in nouns)
             for n, word in enumerate(asked.words)
-            if said.before(word.at, 1).isdisjoint(("i", "we", "its", "their"))
-            if stem(word.text) in VERB_SIDES
-            or not (word.implied or word.text in ASKS_FOR or said.keys[word.at] in ("", *GRAMMAR))
+            if _may_be_the_link(said, word)
         }
         if not fits:
-            return 0.0
+            return None, False
         word = max(fits, key=fits.__getitem__)
+        if said.ends and "from" in said.before(said.ends[0].start, 2) and label.words[-1] == "to":
+            return "out", word.at in spelled
+        if not said.ends and is_agent_noun(word.text) and word.at not in spelled:
+            return "in", False
         slot = Slot("hop", row, origin=said.ends[0].start) if said.ends else Slot("degree", row)
-        way = expected_direction(asked, word, label, slot)
-        if said.ends and (said.before(said.ends[0].start, 2) & {"from"}) and label.words[-1] == "to":
-            way = "out"
-        elif not said.ends and is_agent_noun(word.text) and word.at not in spelled:
-            way = "in"
-        if not way:
-            return 0.0
-        if said.ends:
-            return _GRAMMAR * (way == walk.direction) * (1 + (word.at in spelled))
-        return _ALONE * (way == walk.direction)
+        return expected_direction(asked, word, label, slot), word.at in spelled
 
-    def _is_undirected(self, walk: Walk) -> bool:
-        """It has a word for any edge, such as "connections", and not the relation's own."""
-        said = self.said
-        is_plain = any(
-            ASKS_FOR.get(key) == "edge" and not key.startswith(("direct", "imm")) for key in said.keys
-        )
-        return (
-            is_plain
-            and not said.spells(self.verb(walk.relation))
-            and not said.has("in", "out", "incoming", "outgoing")
-        )
+
+def _may_be_the_link(said: Mentioned, word: Word) -> bool:
+    is_plain = word.implied or word.text in ASKS_FOR or said.keys[word.at] in ("", *GRAMMAR)
+    is_of_another = not said.before(word.at, 1).isdisjoint(("i", "we", "its", "their"))
+    return not is_of_another and (stem(word.text) in VERB_SIDES or not is_plain)
+
+
+def _is_undirected(said: Mentioned, verb: str) -> bool:
+    """It has a word for any edge, such as "connections", and not the relation's own."""
+    is_plain = any(ASKS_FOR.get(key) == "edge" and not key.startswith(("direct", "imm")) for key in said.keys)
+    return is_plain and not said.spells(verb) and not said.has("in", "out", "incoming", "outgoing")

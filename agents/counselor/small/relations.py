@@ -27,7 +27,7 @@ def relations_for(said: Mentioned, state: SmallState, context: CounselorContext)
     nearest = sorted(graph.relation_names, key=lambda name: -nearness.get(name, 0))[:_TRIED]
     nearest = [name for name in nearest if name in of_series(said, name, context)]
     ends = [program_for(graph, mention.nodes[0]) for mention in said.ends]
-    met = [r for r in nearest if all(_finds(call("neighbors", end, r), context) for end in ends)]
+    met = [r for r in nearest if all(size_of(call("neighbors", end, r), context) for end in ends)]
     named = [r for r in met if r != DEFAULT_RELATION and (nearness.get(r, 0) >= _NAMED or said.spells(r))]
     named = [r for r in named if r in chains] or named
     return (named or [r for r in met if r in chains])[:_MOST]
@@ -62,15 +62,16 @@ def _holds_the_values(said: Mentioned, relation: str, context: CounselorContext)
     """Whether it has edges with a value that is asked for, of an attribute that not all edges have."""
     edges = call("neighbors", call("nodes"), relation, "out")
     return any(
-        _finds(test.applied(edges), context)
+        size_of(test.applied(edges), context)
         for test in Conditions(said, relation).on_edges
         if test.comparison == "="
         and context.graph.edge_attributes[test.attribute.removeprefix(EDGE_PREFIX)].null_count
     )
 
 
-def _finds(program: Program, context: CounselorContext) -> bool:
+def size_of(program: Program, context: CounselorContext) -> int | None:
+    """None if it cannot run."""
     try:
-        return bool(len(context.toolbox.interpreter.run(program)))
+        return len(context.toolbox.interpreter.run(program))
     except ProgramError:
-        return False
+        return None

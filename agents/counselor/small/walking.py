@@ -10,31 +10,29 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import PurePath
-from typing import Literal
 
 from graphwright.agents.budget import Budget
 from graphwright.agents.counselor.context import CounselorContext
+from graphwright.agents.counselor.small.composing import composed
 from graphwright.agents.counselor.small.conditions import Conditions
 from graphwright.agents.counselor.small.finds import finds_for, is_about_a_walk
 from graphwright.agents.counselor.small.heading import Heading
 from graphwright.agents.counselor.small.mentioned import Mentioned, mentioned_in
 from graphwright.agents.counselor.small.mutual import verb_for
-from graphwright.agents.counselor.small.relations import relations_for
+from graphwright.agents.counselor.small.relations import relations_for, size_of
 from graphwright.agents.counselor.small.state import Picked, SmallState
 from graphwright.agents.counselor.small.walk_table import attributes_in, left_for_sql
 from graphwright.agents.counselor.words import held_against
 from graphwright.agents.models.base import Prompt
 from graphwright.agents.templates import render
-from graphwright.graph_tools.errors import ProgramError
 from graphwright.graph_tools.graph.arrays import Direction
 from graphwright.graph_tools.graph.build import DEFAULT_RELATION
 from graphwright.graph_tools.graph.schema import EDGE_PREFIX
 from graphwright.graph_tools.query.guidance.guide import stems
-from graphwright.graph_tools.query.interpreter import program_for
 from graphwright.graph_tools.query.mending.mutual import both_ways
 from graphwright.graph_tools.query.operations.base import quoted
-from graphwright.graph_tools.query.program import Program, call, parse, steps_of
-from graphwright.graph_tools.query.walks import FIGURES, GROUPINGS, HEADED, Test, Walk
+from graphwright.graph_tools.query.program import parse, steps_of
+from graphwright.graph_tools.query.walks import HEADED, Walk
 
 _TRIED = 3
 _LACKING = 1.5
@@ -99,7 +97,7 @@ class _Planner:
             walk, signs = self._route(relations)
         else:
             walk, signs = self._headed(find, relations or [None])
-        if not self._runs(walk.program):
+        if size_of(walk.program, self.context) is None:
             return None
         found = held_against(self.state["standalone"], walk.program.versioned, self.context, by_model=True)
         loose = {word.text for word in found.loose}
@@ -109,7 +107,7 @@ class _Planner:
         unread = attributes_in(term for term in self.state["terms"] if term["text"] in loose)
         signs |= {
             "lacking": (len(unread) + sum(not word.is_word for word in found.loose)) * (left == "none"),
-            "is_empty": not self._finds(walk.program),
+            "is_empty": not size_of(walk.program, self.context),
             "uses_more_words": len(loose) < len(self.state["ignored"]),
             "one_step": find in ("direct", "links"),
             "unnamed_one_way": self._rests_on_a_guessed_verb(walk),
@@ -152,75 +150,10 @@ class _Planner:
         return verb_for(relation, self.context, self.budget)
 
     def _walk(self, find: str, relation: str | None, direction: Direction) -> Walk:
-        said, graph = self.said, self.context.graph
-        if find == "cut off" and not said.gone:
-            said = replace(said, ends=said.ends[1:], gone=said.ends[:1])
-        chain = next((chain for chain in self.context.guide.chains if chain.relation == relation), None)
-        kinds = [] if chain and chain.node_type else said.kinds() or self._people(find)
-        extreme = next(iter(said.cues("extreme")), None)
-        top = (extreme.limit or 1) if extreme else None
-        if find == "route":
-            top = self._how_many_routes()
-        elif find in FIGURES and find not in GROUPINGS:
-            top = None if said.ends else top or 1
-        elif said.has("giant", "main"):
-            top = 1
-        conditions = Conditions(said, relation)
-        arguments, tests = conditions.arguments(find), conditions.on_links * (find == "links")
-        if find == "triangles" and not extreme and not said.cues("count"):
-            tests = [(">", 0)]
-        return Walk(
-            find,
-            relation,
-            "both" if self._is_mutual(relation) else direction,
-            [program_for(graph, mention.nodes[0]) for mention in said.ends],
-            call("nodes", chain and chain.node_type),
-            arguments,
-            conditions.on_edges,
-            [*conditions.on_answers(find), *[Test("type", "=", tuple(kinds))] * (len(kinds) == 1)],
-            self._form(find),
-            bool(said.negations) and "min_hops" not in arguments,
-            top,
-            extreme is None or extreme.rising,
-            tests,
-        )
-
-    def _people(self, find: str) -> list[str]:
-        """The type that a question means by "people", among others that a walk passes."""
-        vocabulary, kinds = self.context.experience.vocabulary, self.context.graph.type_names
-        if find != "every level" or not kinds[1:] or not self.said.has("people", "persons"):
-            return []
-        likeness = vocabulary.affinities(["person"])[:, 0]
-        return [max(kinds, key=lambda kind: likeness[vocabulary.row["type", kind]])]
-
-    def _form(self, find: str) -> Literal["list", "count", "exists"]:
-        said = self.said
-        # "Are there any" usually wants them listed.
-        if said.is_yes_or_no and (find in ("loop", "route") or not any(c.soft for c in said.cues("yes_no"))):
-            return "exists"
-        if find != "route":
-            # "Within two hops" says how far, and asks for no number.
-            counts = [cue for cue in said.cues("count") if said.keys[cue.start] != "hops"]
-            return "count" if counts and not (find == "peers" and said.cues("extreme")) else "list"
-        is_asked = said.has("number", "time", "length", "total", "separation", "many") or said.cues(
-            "quantity"
-        )
-        return "count" if is_asked and not said.has("list", "order", "show") else "list"
-
-    def _how_many_routes(self) -> int | None:
-        """0 for all of them, and None for the one best."""
-        said = self.said
-        at = next(
-            (at for at, key in enumerate(said.keys) if key in ("paths", "routes", "ways", "chains")), None
-        )
-        if at is None or not said.before(at, 2).isdisjoint(("only", "using", "on", "by", "over", "via")):
-            return None
-        return next((n for n in said.numbers(at - 3, at) if n > 1), 0)
-
-    def _is_mutual(self, relation: str | None) -> bool:
         graph = self.context.graph
         meant = [relation] if relation else graph.relation_names
-        return graph.directed is False or all(name in self.state["mutual"] for name in meant)
+        is_mutual = graph.directed is False or all(name in self.state["mutual"] for name in meant)
+        return composed(self.said, find, relation, "both" if is_mutual else direction, self.context)
 
     def _route(self, relations: list[str | None]) -> tuple[Walk, dict[str, float]]:
         """Along the edges. Another way is tried only where there is no such path and one is asked for."""
@@ -241,7 +174,7 @@ class _Planner:
             ]
         for relation, direction in ways:
             walk = self._walk("route", relation, direction)
-            if self._finds(replace(walk, form="list").program):
+            if size_of(replace(walk, form="list").program, self.context):
                 chain = chains.get(relation or "")
                 is_fair = not is_ordered or not chain or (chain.is_hierarchy and direction == "in")
                 return walk, {"turned": walk.direction != first.direction and not is_fair}
@@ -271,7 +204,6 @@ class _Planner:
             walks = fruitful
         if len(walks) == 1:
             return walks[0], {}
-        walks = walks[:6]
         scores = _shares(Heading(said, self.state, self.context, self._verb, self._score).scores(walks))
         best = max(range(len(walks)), key=scores.__getitem__)
         doubt = 1 - scores[best]
@@ -298,10 +230,10 @@ class _Planner:
         return list({(walk.relation, walk.direction): walk for walk in walks}.values())
 
     def _is_fruitful(self, walk: Walk) -> bool:
-        negated = walk.negated and len(walk.named) == 2
+        negated = walk.negated and len(walk.named) == 2 and not walk.other
         if walk.find == "links" and not walk.tests and not walk.on_edges:
             walk = replace(walk, tests=[(">", 0)])
-        return self._finds(replace(walk, negated=negated and not walk.other, top=None).nodes)
+        return bool(size_of(replace(walk, negated=negated, top=None).nodes, self.context))
 
     def _assumed(self, walk: Walk) -> Iterator[str]:
         graph = self.context.graph
@@ -317,15 +249,3 @@ class _Planner:
             yield f"A path is measured by its total {quoted(cost.removeprefix(EDGE_PREFIX))}."
         if time := walk.conditions.get("in_time"):
             yield f"Each edge has a later {quoted(time.removeprefix(EDGE_PREFIX))} than the one before."
-
-    def _runs(self, program: Program) -> bool:
-        return self._size(program) is not None
-
-    def _finds(self, program: Program) -> bool:
-        return bool(self._size(program))
-
-    def _size(self, program: Program) -> int | None:
-        try:
-            return len(self.context.toolbox.interpreter.run(program))
-        except ProgramError:
-            return None
