@@ -28,7 +28,9 @@ from graphwright.graph_tools.stopping import check_stop
 SECONDS = 60.0
 MEGABYTES = 2000
 _RESULT_MEGABYTES = 250
-_AS_TEXT = r"(INTERVAL|TIMESTAMP_NS|TIME_NS|TIME WITH TIME ZONE|UHUGEINT|BIGNUM|BIT)$"
+# A month has no number of days, and a list of a map's keys and values would not say which are which.
+_AS_TEXT = r".*\b(INTERVAL\b|MAP\()"
+_ROUNDED = r"(TIMESTAMP_NS|TIME_NS|TIME WITH TIME ZONE|UHUGEINT|BIGNUM|BIT)$"
 
 _LOCKED: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -60,7 +62,7 @@ def execute(
 
     def fetch() -> tuple[pa.Table, int]:
         with _running(query, views, extra, seconds) as result:
-            return fetched(_as_written(result) if exactly else result, exactly)
+            return fetched(result, exactly)
 
     return in_turn(fetch)
 
@@ -68,7 +70,7 @@ def execute(
 def every_row(query: exp.Query, views: Mapping[str, View], *, exactly: bool = False) -> Iterator[pa.Table]:
     """All the rows, a part at a time, of a query that has already run within the limit on time."""
     with _running(query, views, None, math.inf) as result:
-        for batch in (_as_written(result) if exactly else result).to_arrow_reader(8192):
+        for batch in _as_written(result, exactly).to_arrow_reader(8192):
             yield _table(pa.Table.from_batches([batch]), exactly)
 
 
@@ -164,9 +166,10 @@ def _register(database: Any, name: str, stream: Stream) -> None:
     database.view(f"{name} as stored").select(*columns).create_view(name)
 
 
-def _as_written(result: Any) -> Any:
+def _as_written(result: Any, exactly: bool) -> Any:
     """Arrow would round these, or has no such type."""
-    lossy = [bool(re.match(_AS_TEXT, str(kind))) for kind in result.types]
+    kinds = f"{_AS_TEXT}|{_ROUNDED}" if exactly else _AS_TEXT
+    lossy = [bool(re.match(kinds, str(kind), re.S)) for kind in result.types]
     if not any(lossy):
         return result
     names = (exp.to_identifier(name, quoted=True).sql("duckdb") for name in headings(result.columns))
@@ -220,7 +223,7 @@ def _is_asked_for(name: str, query: exp.Query, view: View, views: Mapping[str, V
 
 
 def fetched(result: Any, exactly: bool) -> tuple[pa.Table, int]:
-    reader, batches, total, size = result.to_arrow_reader(2048), [], 0, 0
+    reader, batches, total, size = _as_written(result, exactly).to_arrow_reader(2048), [], 0, 0
     for batch in reader:
         if total < ANSWER_LIMIT:
             batches.append(batch)
@@ -254,9 +257,6 @@ def _plain(column: pa.ChunkedArray, exactly: bool) -> pa.Array:
         cells = cells.cast(pa.string()).cast(pa.float64())  # So that 0.1 stays 0.1.
     if exactly and pa.types.is_floating(kind) and not pc.all(pc.is_finite(cells), min_count=0).as_py():
         return mixed([v if v is None or math.isfinite(v) else str(v) for v in cells.to_pylist()])
-    if pa.types.is_interval(kind):
-        days = [v and v.months * 30 + v.days + v.nanoseconds / 86_400e9 for v in cells.to_pylist()]
-        return pa.array(days, pa.float64())
     if pa.types.is_timestamp(kind) and kind.tz and not exactly:
         return cells.cast(pa.timestamp(kind.unit))
     return (

@@ -58,6 +58,27 @@ def test_a_query_gives_what_duckdb_gives(shop, query):
     assert query_in_words(query)
 
 
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("age(DATE '2024-01-01', DATE '2004-01-01')", "20 years"),
+        ("INTERVAL 90 MINUTE", "01:30:00"),
+        ("TIMESTAMP '2024-03-01 06:00' - TIMESTAMP '2024-02-01'", "29 days 06:00:00"),
+        ("[INTERVAL 1 MONTH, NULL]", "[1 month, NULL]"),
+        ("NULL::INTERVAL", None),
+        ("(SELECT histogram(kind) FROM item)", "{x=2, y=1}"),
+    ],
+)
+def test_intervals_and_maps_are_text(shop, value, text):
+    assert rows(shop, f"SELECT {value}, 1") == [[text, 1]]
+
+
+def test_intervals_are_ordered_by_length_and_keep_their_evidence(shop):
+    result = gw.sql(shop, "SELECT to_days(size::INT * 2) AS span FROM item ORDER BY span DESC")
+    assert result["answer"] == ["16 days", "10 days", "6 days"]
+    assert result["values"] and result["evidence_note"] is None
+
+
 def test_a_total_stays_last_and_keeps_its_evidence(shop):
     query = "SELECT kind, sum(size) FROM item GROUP BY 1 UNION ALL SELECT 'All', mean(size) * 3 FROM item"
     result = gw.sql(shop, query)
