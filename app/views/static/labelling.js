@@ -15,6 +15,7 @@ const SOURCES = { predicted: "Predicted, least sure first", corrected: "Confirme
 export function labelling(panel, graph, changed) {
   // A class that is added goes last, so that the others keep their colours.
   let [classes, listing, skip, asked, current] = [[], { rows: [], total: 0 }, 0];
+  const skipped = new Set();
   const learn = (names) => (classes = [...new Set([...classes, ...names])]);
   const action = (text, onclick, attributes) => html("button", { type: "button", onclick, ...attributes }, text);
   const source = html("select", { "aria-label": "Which labels", onchange: () => list(0) }, Object.entries(SOURCES).map(([value, text]) => html("option", { value }, text)));
@@ -54,6 +55,7 @@ export function labelling(panel, graph, changed) {
   }
 
   function explain(id) {
+    skipped.delete(id);
     mark(id);
     return tab.open({ node: id });
   }
@@ -63,6 +65,7 @@ export function labelling(panel, graph, changed) {
   async function step(by) {
     let at = placeOf(current) < 0 ? 0 : placeOf(current) + by;
     if (skip + at < 0 || skip + at >= listing.total) return;
+    if (by > 0) skipped.add(current);
     if (!listing.rows[at]) {
       await list(skip + by * LISTED);
       at = by > 0 ? 0 : listing.rows.length - 1;
@@ -70,15 +73,18 @@ export function labelling(panel, graph, changed) {
     if (listing.rows[at]) explain(listing.rows[at].id);
   }
 
-  /** After a label from the list of predictions is kept, the next one in that list is shown. */
+  const waiting = () => listing.rows.map(({ id }) => id).filter((id) => id === current || !skipped.has(id));
+
+  /** After a label from the list of predictions is kept, that list has a new order. Its next node that was not skipped is shown. */
   const keep = oneAtATime(async (id, label, new_class = false) => {
-    const at = source.value === "predicted" ? placeOf(id) : -1;
+    const at = source.value === "predicted" ? waiting().indexOf(id) : -1;
     fill(said, "Updating the other labels…");
     const kept = await request("labels/correct", { id, label, new_class }).catch(fail);
     if (!kept) return;
     await list(skip);
+    if (at >= 0 && !waiting().length && skip + LISTED < listing.total) await list(skip + LISTED);
     fill(said, `${clip(id, 60)} is kept as ${[label].flat().length > 1 ? label.join(", ") : kept.label}, and the rest are updated. `, action("Undo", () => undo(id), { class: "link" }));
-    if (current === id) explain((at < 0 ? null : listing.rows[at] ?? listing.rows.at(-1))?.id ?? id);
+    if (current === id) explain((at < 0 ? null : waiting()[at] ?? waiting().at(-1)) ?? id);
   });
 
   const undo = oneAtATime(async (id) => {
