@@ -40,6 +40,10 @@ class SomeNodes(BaseModel):
     ids: list[Text] = Field(max_length=2000)
 
 
+class Typed(BaseModel):
+    texts: list[Text]
+
+
 class Drawn(BaseModel):
     ids: list[Text] = Field(max_length=scenes.SPREAD_NODES)
 
@@ -124,6 +128,11 @@ def routes(services: Services, *, allow_teaching: bool, needs_key: bool) -> APIR
     def nodes(asked: SomeNodes) -> list[scenes.Node]:
         """The name and type of each id that is in the graph."""
         return scenes.nodes_at(graph, scenes.known_rows(graph, asked.ids))
+
+    @router.post("/view/ids")
+    def ids(asked: Typed) -> list[str]:
+        """Ids or names as they were typed, with the id in place of a name that one node has."""
+        return scenes.ids_meant(graph, asked.texts)
 
     @router.post("/view/namesakes")
     def namesakes(asked: Drawn) -> list[str]:

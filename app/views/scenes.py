@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
@@ -10,11 +11,14 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from graphwright.agents.labeller.context import LabellerContext
+from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.graph.arrays import Indices
 from graphwright.graph_tools.graph.drawing import nearest_nodes
+from graphwright.graph_tools.graph.names import normalise
 from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.graph.values import present, spell
 from graphwright.graph_tools.labelling.task import HIDDEN
+from graphwright.graph_tools.text import in_quotes
 
 SPREAD_NODES = 400
 
@@ -65,6 +69,27 @@ def title_of(graph: Graph) -> str:
 def known_rows(graph: Graph, ids: Sequence[str]) -> Indices:
     rows = graph.name_index.rows_of_ids(list(dict.fromkeys(ids)))
     return np.asarray(rows[rows >= 0])
+
+
+def ids_meant(graph: Graph, texts: Sequence[str]) -> list[str]:
+    """Each text, but the id in place of a name that is nobody's id. Nothing is guessed from a near miss."""
+    index, ids = graph.name_index, list(texts)
+    for at in np.flatnonzero(index.rows_of_ids(texts) < 0).tolist():
+        key = normalise([texts[at]])[0].as_py()
+        rows = index.by_name.rows(key)
+        named = dict(zip(graph.ids_of(rows), graph.names_of(rows), strict=True))
+        found = [node for node, name in named.items() if _folded(name) == _folded(texts[at])]
+        if len(found) > 1:
+            some = ", ".join(in_quotes(node[:100]) for node in found[:5])
+            raise InputError(
+                f"{len(found):,} nodes are called {in_quotes(texts[at][:100])}. Give an id, such as {some}."
+            )
+        ids[at] = found[0] if found else texts[at]
+    return ids
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def nodes_at(graph: Graph, rows: Indices) -> list[Node]:

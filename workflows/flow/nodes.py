@@ -21,6 +21,7 @@ from graphwright.graph_tools.errors import InputError
 from graphwright.graph_tools.forecasting.events import notes_on
 from graphwright.graph_tools.forecasting.records import MAX_INTERVAL, Query, offset_of, rows_of
 from graphwright.graph_tools.forecasting.tools import describe_fit
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.io.spreads import id_list, snapshot_at
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.workflows.flow.state import FlowState
@@ -149,7 +150,7 @@ def _with_tools(state: FlowState, context: PredictorContext, budget: Budget) -> 
     chosen = next(backtest for backtest in backtests if backtest["name"] == name)
     # The rates are of interest even when the predictor does not use them.
     fit = next((f for f in state["fits"] if f["model"] == chosen["model"]), next(iter(state["fits"]), None))
-    text = _facts(state, result, expected, chosen, fit, why)
+    text = _facts(context.graph, state, result, expected, chosen, fit, why)
     if context.model is not None and context.writes and state.get("explain") is not False:
         text = f"{predictor_role.explain(text, context, budget)}\n{text}"
     if fit is not None:
@@ -174,12 +175,21 @@ def _why_simulate(state: FlowState, context: PredictorContext) -> str | None:
 
 
 def _facts(
-    state: FlowState, result: Update, expected: str, chosen: Update, fit: Update | None, why: str
+    graph: Graph,
+    state: FlowState,
+    result: Update,
+    expected: str,
+    chosen: Update,
+    fit: Update | None,
+    why: str,
 ) -> str:
     known, shares = set(state["nodes"]), result["probabilities"]
     new = sorted((node for node in shares if node not in known), key=lambda node: -shares[node])[:5]
+    names = graph.names_of(graph.name_index.rows_of_ids(new))
     likeliest = ", ".join(
-        f"{quoted(node[:60])} ({shares[node]:.2f})" for node in new if shares[node] >= 0.005
+        f"{quoted(name[:60])} ({f'id {quoted(node[:60])}, ' * (name != node)}{shares[node]:.2f})"
+        for node, name in zip(new, names, strict=True)
+        if shares[node] >= 0.005
     )
     target = state["interval"] + offset_of(state["direction"], state["steps"])
     are = "node is" if len(known) == 1 else "nodes are"

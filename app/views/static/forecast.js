@@ -4,10 +4,10 @@ import { counted, fill, html, number, percent } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { inspector, legend, legendKey } from "./inspector.js";
 import { bar, card, ending, folded, quiet, sideBySide, stepsCard } from "./parts.js";
-import { planCard } from "./plan.js";
+import { namesText, planCard } from "./plan.js";
 
 const PAUSE = 700;
-const LISTED = 2000;
+export const LISTED = 2000;
 const RANKED = 10;
 const FAINT = 0.005;
 
@@ -20,7 +20,7 @@ export function sharesOf({ probabilities, nodes }) {
 const band = ({ size_interval: [low, high] }) => (low === undefined ? "" : ` (90%: ${number(low)} to ${number(high)})`);
 
 /** `stops` are the numbers of steps that can be shown, from 0. `source.frame(steps)` forecasts one. */
-export function forecastView({ result, snapshot, shown = {}, scene, stops, source, origins, share }) {
+export function forecastView({ result, snapshot, shown = {}, scene, named = scene?.nodes, stops, source, origins, share }) {
   const steps = stepsCard(result.trace, result.usage);
   if (result.status !== "answered") return sideBySide(ending(result.status, result.text), steps);
   const curve = result.curve.length > 1 && curveChart(result.curve);
@@ -30,7 +30,7 @@ export function forecastView({ result, snapshot, shown = {}, scene, stops, sourc
     quiet(`expected at interval ${result.target_interval}${band(result)}. Those who have recovered by then are not counted.`),
     curve && html("h3", { class: "small" }, "Infected at each interval"), curve.element,
     folded("The best single guess at who they are",
-      html("p", { class: "scroll prose", tabindex: 0 }, (result.nodes.slice(0, LISTED).join(", ") || "Nobody") + more)),
+      html("p", { class: "scroll prose", tabindex: 0 }, (namesText(result.nodes.slice(0, LISTED), named) || "Nobody") + more)),
     html("p", { class: "prose small" }, result.text), share);
   const plan = snapshot.direction === "forward" && planCard(shown.plan ?? result.plan, shown.asked, snapshot, source.plan);
   return sideBySide([summary, origins && sourcesCard(origins), plan, steps], scene.nodes.length > 0 && player({ result, snapshot, shown, scene, stops, source }, curve));

@@ -2,7 +2,7 @@
 import { linkTo } from "./address.js";
 import { counted, fill, html, number, oneAtATime } from "./dom.js";
 import { Drawing } from "./drawing.js";
-import { forecastView, sharesOf } from "./forecast.js";
+import { LISTED, forecastView, sharesOf } from "./forecast.js";
 import { detailsOf, nodeSource } from "./nodes.js";
 import { chip, ending, quiet } from "./parts.js";
 import { runInto, showIn, stop } from "./running.js";
@@ -22,6 +22,8 @@ function idsIn(text) {
   }
 }
 
+const idsMeant = async (text) => request("view/ids", { texts: idsIn(text) });
+const namesOf = (ids) => request("view/nodes", { ids: ids.slice(0, LISTED) });
 const idsText = (ids) => (ids.some((id) => /^\[|,/.test(id)) ? JSON.stringify(ids) : ids.join(", "));
 
 const wantedFor = ({ input, shown }) => ({ ...input, steps_shown: shown?.steps, plan: shown?.asked });
@@ -33,7 +35,7 @@ export function oneResult(name, panel, changed, job) {
 
   async function submit(shown = {}) {
     try {
-      const input = job.read(form.elements);
+      const input = await job.read(form.elements);
       const result = await runInto(output, name, input);
       if (!result) return;
       done = { input, result, shown };
@@ -95,14 +97,16 @@ export function forecasting(panel, graph, changed) {
   picker.addEventListener("toggle", enter);
   fields.nodes.addEventListener("input", markChosen);
 
-  const read = () => ({ direction: fields.direction.value, nodes: idsIn(fields.nodes.value), interval: fields.interval.valueAsNumber, steps: fields.steps.valueAsNumber });
+  const read = async () => ({ direction: fields.direction.value, nodes: await idsMeant(fields.nodes.value), interval: fields.interval.valueAsNumber, steps: fields.steps.valueAsNumber });
   const rankedIn = (frame) => [...sharesOf(frame)].sort((a, b) => b[1] - a[1]);
 
+  /** A plan's figures are for its own end and outbreak, wherever the slider is, so their headings say which. */
   function tableOf(frame, interval, plan) {
-    const planned = plan ? ["protected", "ever_infected_with_plan", "ever_infected_with_no_action"] : [];
+    const ever = plan && `ever_infected${plan.initial ? "_in_a_new_outbreak" : ""}_by_interval_${plan.interval + plan.steps}`;
+    const figures = plan ? ["probability_with_no_action", "protected", `${ever}_with_plan`, `${ever}_with_no_action`] : ["probability"];
     const [kept, risks] = [new Set(plan?.protect), new Map(Object.entries(plan?.risks ?? {}))];
     const rows = rankedIn(frame).map(([id, share]) => [id, interval, share, ...(plan ? [kept.has(id), ...(risks.get(id) ?? [null, null])] : [])]);
-    return { columns: ["node", "interval", "probability", ...planned], rows };
+    return { columns: ["node", "interval", ...figures], rows };
   }
 
   async function view(done) {
@@ -112,6 +116,7 @@ export function forecasting(panel, graph, changed) {
     picker.open = false;
     const likely = rankedIn(result).filter(([, share]) => share > 0).slice(0, SPREAD_NODES).map(([id]) => id);
     const scene = await request("view/spread", { known: snapshot.nodes.slice(0, SPREAD_NODES), likely });
+    const named = await namesOf(result.nodes.map(String));
     const { diffusion, rates } = result;
     const origins = snapshot.direction === "backward" &&
       await request("view/sources", { nodes: snapshot.nodes, interval: snapshot.interval, diffusion, rates }).catch((error) => error.message);
@@ -126,31 +131,30 @@ export function forecasting(panel, graph, changed) {
         const even = Array.from({ length: FRAMES + 1 }, (_, at) => Math.round((at * snapshot.steps) / FRAMES));
         const [stops, frames] = [[...new Set([...even, shown.steps ?? 0])].sort((a, b) => a - b), {}];
         for (const steps of stops.slice(1, -1)) frames[steps] = await frame(steps);
-        return { kind: "forecast", result, snapshot, shown, scene, stops, frames, origins, graph: graph.about, details: await detailsOf(scene.nodes) };
+        return { kind: "forecast", result, snapshot, shown, scene, named, stops, frames, origins, graph: graph.about, details: await detailsOf(scene.nodes) };
       },
     });
     const source = {
-      ...nodeSource(), frame, toggle, names: (ids) => request("view/nodes", { ids }),
+      ...nodeSource(), frame, toggle, names: namesOf,
       moved(steps, interval, frame) {
         painted = { frame, interval };
         if (steps === (shown.steps ?? snapshot.steps)) return;
         shown.steps = steps;
         changed({ anew: false });
       },
-      /** A plan is for what the form holds, so a form that has changed is forecast again first. */
+      /** A plan is for what the form holds, so a form that has changed is forecast again first. One that fails changes nothing. */
       async plan(asked, body) {
-        if (JSON.stringify(read()) !== JSON.stringify(snapshot)) return void tab.submit({ asked });
-        delete shown.asked;
-        delete shown.plan;
-        try {
-          return Object.assign(shown, { plan: await request("protect", body), asked }).plan;
-        } finally {
-          changed({ anew: false });
-        }
+        if (JSON.stringify(await read()) !== JSON.stringify(snapshot)) return void tab.submit({ asked });
+        const plan = await request("protect", { ...body, protect: await idsMeant(asked.protect) });
+        plan.named = await namesOf(plan.protect);
+        const anew = JSON.stringify(asked) !== JSON.stringify(shown.asked);
+        Object.assign(shown, { plan, asked });
+        if (tab.state() === done) changed({ anew });
+        return plan;
       },
     };
     const stops = Array.from({ length: snapshot.steps + 1 }, (_, steps) => steps);
-    return forecastView({ result, snapshot, shown, scene, stops, origins, share, source });
+    return forecastView({ result, snapshot, shown, scene, named, stops, origins, share, source });
   }
 
   const tab = oneResult("flow", panel, changed, {

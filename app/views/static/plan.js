@@ -7,11 +7,17 @@ const NAMED = 40;
 
 const partsOf = (text, mark) => text.split(mark).map((part) => part.trim()).filter(Boolean);
 
+/** Names may be shared, so each has its id beside it. */
+export function namesText(ids, named = []) {
+  const names = new Map(named.filter(({ id, name }) => name !== id).map(({ id, name }) => [id, `${name} (${id})`]));
+  return ids.map((id) => names.get(String(id)) ?? id).join(", ");
+}
+
 function planResult(plan) {
   const rows = [["The plan", plan.expected_size, plan.standard_error], ["No action", plan.baseline_size, plan.baseline_error],
     ...plan.rules.map((rule) => [`Protect ${number(rule.nodes)}: ${rule.rule}`, rule.expected_size, rule.standard_error])];
   const most = Math.max(1e-9, ...rows.map((row) => row[1]));
-  const chosen = html("p", { class: "scroll prose", tabindex: 0 }, `Protect: ${plan.protect.join(", ")}`);
+  const chosen = html("p", { class: "scroll prose", tabindex: 0 }, `Protect: ${namesText(plan.protect, plan.named)}`);
   const points = plan.curve.map(([interval, planned]) => [interval, planned, planned, planned]);
   return [
     html("p", { class: "headline" }, `${number(plan.expected_size)} cases, against ${number(plan.baseline_size)}`),
@@ -32,30 +38,31 @@ export function planCard(made, typed, snapshot, ask) {
   if (!ask) return made && card("What to do", output);
   const field = (label, attributes, wide) => html("label", { class: wide && "wide" }, label, html("input", { autocomplete: "off", ...attributes }));
   const starts = [["now", "These cases"], ["isolate", "These cases, who can be isolated"], ["before", "An outbreak yet to come"]];
+  const said = html("div", { "aria-live": "polite" });
   const button = html("button", { class: "primary" }, "Try the plan");
 
   const tryPlan = oneAtATime(async () => {
     const asked = Object.fromEntries(new FormData(form));
-    const { count, protect, close, against } = asked;
+    const { count, close, against } = asked;
     const { nodes, interval, steps } = snapshot;
     const start = against === "before" ? { initial: 1, steps } : { nodes, interval, steps, isolate: against === "isolate" };
-    fill(output, quiet("Simulating…"));
+    fill(said, quiet("Simulating…"));
     try {
-      const ids = protect.trim().startsWith("[") ? JSON.parse(protect) : partsOf(protect, ",");
-      const plan = await ask(asked, { count: Number(count), protect: ids, close: partsOf(close, ";"), ...start });
+      const plan = await ask(asked, { count: Number(count), close: partsOf(close, ";"), ...start });
       fill(output, plan && planResult(plan));
+      fill(said);
     } catch (error) {
-      fill(output, html("p", { class: "prose", role: "alert" }, error.message));
+      fill(said, html("p", { class: "prose", role: "alert" }, error.message), output.firstChild && quiet("Below is the plan from before."));
     }
   });
 
   const form = html("form", { onsubmit: (event) => { event.preventDefault(); tryPlan(); } },
     field("Nodes to choose", { name: "count", type: "number", min: 0, placeholder: "0" }),
-    field("Protect", { name: "protect", placeholder: "Ids with commas between" }, true),
+    field("Protect", { name: "protect", placeholder: "Names or ids, with commas between" }, true),
     field("Close", { name: "close", placeholder: "ward=B; kind=visit" }, true),
     html("label", {}, "Against", html("select", { name: "against" }, starts.map(([value, text]) => html("option", { value }, text)))),
     button);
   for (const name of typed ? ["count", "protect", "close", "against"] : []) form.elements[name].value = typed[name] ?? "";
   if (typed && !made) tryPlan();
-  return card("What to do", form, output);
+  return card("What to do", form, said, output);
 }

@@ -373,7 +373,8 @@ def test_a_plan_and_an_interval_are_shared_as_shown(page, tmp_path):
     name, rows = csv_of(page, output)
     assert name == "forecast-forward-interval-1-with-plan.csv"
     [bob] = (dict(zip(rows[0], row, strict=True)) for row in rows if row[0] == "bob")
-    assert (bob["interval"], bob["protected"], bob["ever_infected_with_plan"]) == ("1", "true", "0")
+    assert (bob["interval"], bob["protected"]) == ("1", "true")
+    assert bob["ever_infected_by_interval_2_with_plan"] == "0" != bob["probability_with_no_action"]
     card = output.locator(".card").first
     size = card.locator(".headline").text_content().split()[0]
     assert f"At interval 2, {size} nodes are expected" in card.text_content()
@@ -386,6 +387,34 @@ def test_a_plan_and_an_interval_are_shared_as_shown(page, tmp_path):
             page.goto(address)
         expect(plan).to_have_text(compared)
         expect(page.locator(".risk")).to_contain_text("At interval 1")
+
+
+def test_plans_take_names_outlast_a_failure_and_are_steps_in_history(page):
+    def attempt(text):
+        page.get_by_role("textbox", name="Protect").fill(text)
+        page.get_by_role("button", name="Try the plan").click()
+
+    page.get_by_role("tab", name="Forecast").click()
+    page.get_by_role("spinbutton", name="Steps").fill("1")
+    page.get_by_label("Infected nodes", exact=True).fill("Eve")
+    page.keyboard.press("Enter")
+    output, plan = page.locator("#flow > .output"), page.get_by_role("region", name="The plan's result")
+    expect(output.locator(".card").first).to_contain_text('"Bob" (id "bob", 0.')
+    expect(output.locator(".card").first).to_contain_text("Bob (bob)")
+    for name in ("Bob", "Ada"):
+        attempt(name)
+        expect(plan).to_contain_text(f"Protect: {name} ({name.lower()})")
+    link = page.url
+    for name, fault in (("Bobb", "is not in the graph"), ("sam lee", '2 nodes are called "sam lee"')):
+        attempt(name)
+        expect(output.get_by_role("alert")).to_contain_text(fault)
+    expect(plan).to_contain_text("Protect: Ada")
+    assert page.url == link and "protected" in csv_of(page, output)[1][0]
+    page.go_back()
+    expect(plan).to_contain_text("Protect: Bob")
+    page.go_back()
+    expect(page.get_by_role("textbox", name="Protect")).to_have_value("")
+    expect(output.locator(".planned")).to_be_empty()
 
 
 def test_a_picked_namesake_is_the_one_that_is_asked_about(tab, url):
@@ -490,6 +519,28 @@ def test_a_label_is_explained(page, url):
     page.get_by_label("Node id").fill("nobody")
     page.keyboard.press("Enter")
     expect(page.locator("#classify .notice")).to_contain_text('no node with the id "nobody"')
+
+
+def test_a_skipped_node_is_not_returned_to(page, url):
+    def reorder(route):
+        """The first node moves down one place, to where the corrected one was."""
+        listing = route.fetch().json()
+        others = [row for row in listing["rows"] if row["id"] != first["id"]]
+        following.append(others[0]["id"])
+        route.fulfill(json=listing | {"rows": [others[0], first, *others[1:]]})
+
+    page.get_by_role("tab", name="Label").click()
+    first, second = page.request.post(f"{url}/town/labels/list", data={"limit": 2}).json()["rows"]
+    field, following = page.get_by_label("Node id"), []
+    expect(page.locator(".label-rows button")).to_have_count(50)
+    for row in (first, second):
+        page.keyboard.press("n")
+        expect(field).to_have_value(row["id"])
+    page.route("**/labels/list", reorder)
+    page.locator("#classify .confirm").click()
+    expect(page.locator(".labels")).to_contain_text(f"{second['id']} is kept")
+    expect(field).to_have_value(following[0])
+    assert page.request.post(f"{url}/town/labels/undo", data={"id": second["id"]}).ok
 
 
 def test_labels_are_worked_through_by_key(page, url):
