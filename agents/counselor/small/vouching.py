@@ -16,8 +16,8 @@ from graphwright.graph_tools.home import optional_cache
 from graphwright.graph_tools.query.operations.base import quoted
 from graphwright.graph_tools.ranker.english import label_words
 
-ODDS = 1.5
-"""The log-odds of Yes from which a word is vouched for. Below it, many near misses of `tune` pass too."""
+ODDS = 2.0
+"""The log-odds of Yes from which a word is vouched for. Below it, near misses of `tune` pass too."""
 _FIELDS = 2
 _WORDS = 2
 
