@@ -67,13 +67,13 @@ def test_the_page_tries_a_plan(wards):
             page.get_by_label("Infected nodes", exact=True).fill("b0")
             page.keyboard.press("Enter")
             result = page.get_by_role("region", name="The plan's result", include_hidden=True)
-            for close, words in (
-                ("ward=<b>C", "Nothing has the ward '<b>C'"),
-                ("ward=B", "3 cases, against 6"),
+            for close, place, words in (
+                ("ward=<b>C", page.get_by_role("alert"), "Nothing has the ward '<b>C'"),
+                ("ward=B", result, "3 cases, against 6"),
             ):
                 page.get_by_role("textbox", name="Close").fill(close)
                 page.get_by_role("button", name="Try the plan").click()
-                expect(result).to_contain_text(words, timeout=120_000)
+                expect(place).to_contain_text(words, timeout=120_000)
             expect(result.locator("polyline")).to_have_count(2)
             assert not faults
         finally:
