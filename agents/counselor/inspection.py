@@ -128,11 +128,8 @@ def _instead_of_a_person(
     graph, vocabulary = context.graph, context.experience.vocabulary
     if not (question.lower().startswith("who ") and isinstance(result, Table) and len(result)):
         return None
-    likeness = vocabulary.affinities(["person"])[:, 0]
     people = {
-        f.label
-        for f in reads.fields
-        if f.kind == "type" and likeness[vocabulary.row["type", f.label]] >= _PERSON
+        f.label for f in reads.fields if f.kind == "type" and vocabulary.person_likeness[f.label] >= _PERSON
     }
     cells = [str(cell) for cell in rows_of(result.data.slice(0, 1))[0]]
     named = [graph.name_index.by_name.rows(key) for key in normalise(cells).to_pylist()]

@@ -366,10 +366,10 @@ class _Books:
     def take_kinds(self) -> None:
         """Words for nodes and edges where the graph has none of its own for them."""
         graph = self.vocabulary.graph
-        types = [self.vocabulary.row["type", f.label] for f in self.reads.fields if f.kind == "type"]
+        types = [f.label for f in self.reads.fields if f.kind == "type"]
         for at in self._open():
             if self.keys[at] in _PEOPLE:
-                alike = self.vocabulary.affinities(["person"])[types].max(initial=0) >= _LIKE_PEOPLE
+                alike = any(self.vocabulary.person_likeness[kind] >= _LIKE_PEOPLE for kind in types)
                 self.used |= {at} if alike or len(graph.type_names) == 1 else set()
             elif stem(self.keys[at]) in EDGE_WORDS and self.reads.follows_unnamed:
                 self.used.add(at)

@@ -303,6 +303,12 @@ class Vocabulary:
         return shapes
 
     @cached_property
+    def person_likeness(self) -> dict[str, float]:
+        """How well "person" fits each type."""
+        fits = self.affinities(["person"])[:, 0]
+        return {kind: float(fits[self.row["type", kind]]) for kind in self.graph.type_names}
+
+    @cached_property
     def values(self) -> dict[str, list[tuple[str, str]]]:
         """The short text values that a question may quote: normalised value -> (attribute, value)."""
         found = defaultdict(list)

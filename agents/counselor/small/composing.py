@@ -47,8 +47,7 @@ def _people(said: Mentioned, find: str, context: CounselorContext) -> list[str]:
     vocabulary, kinds = context.experience.vocabulary, context.graph.type_names
     if find != "every level" or not kinds[1:] or not said.has("people", "persons"):
         return []
-    likeness = vocabulary.affinities(["person"])[:, 0]
-    return [max(kinds, key=lambda kind: likeness[vocabulary.row["type", kind]])]
+    return [max(kinds, key=vocabulary.person_likeness.__getitem__)]
 
 
 def _form(said: Mentioned, find: str) -> Literal["list", "count", "exists"]:

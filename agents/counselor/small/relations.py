@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from graphwright.agents.counselor.context import CounselorContext
 from graphwright.agents.counselor.small.conditions import Conditions
@@ -54,8 +55,9 @@ def of_series(said: Mentioned, relation: str, context: CounselorContext) -> list
     )
 
 
-def _without_numbers(name: str) -> list[str]:
-    return words_of(re.sub(r"\d", "", name))
+@lru_cache(10_000)
+def _without_numbers(name: str) -> tuple[str, ...]:
+    return tuple(words_of(re.sub(r"\d", "", name)))
 
 
 def _holds_the_values(said: Mentioned, relation: str, context: CounselorContext) -> bool:

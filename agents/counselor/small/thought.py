@@ -11,6 +11,7 @@ from graphwright.agents.counselor.route import Update
 from graphwright.agents.counselor.small.state import SmallState, follows_query
 from graphwright.agents.counselor.state import said
 from graphwright.graph_tools.accounting.spelling import spelled_at
+from graphwright.graph_tools.graph.store import Graph
 from graphwright.graph_tools.query.guidance.guide import Guide, stems
 from graphwright.graph_tools.query.sql.naming import snake, words_of
 from graphwright.graph_tools.ranker.literals import find_literals
@@ -47,11 +48,16 @@ def _time_lines(asked: ParsedQuestion, context: CounselorContext) -> Iterator[st
     for number in find_literals(asked.text, asked.tokens):
         if isinstance(number.low, int) and number.low != number.high:
             yield f"The {number.low}s are BETWEEN {number.low} AND {number.high}"
-    births = [name for name in context.graph.node_attributes if spelled_at(["born"], words_of(name)[:1])]
-    dated = {a.name for kind in context.graph.schema.types for a in kind.attributes if a.kind != "text"}
     for cue in asked.cues_of("extreme"):
-        if (word := asked.tokens[cue.end - 1].key) in ("oldest", "youngest") and "age" not in map(
-            str.lower, dated
-        ):
-            for name in [name for name in births if name in dated][:1]:
-                yield f"The {word} have the {'highest' if cue.rising else 'lowest'} {snake(name)}"
+        word = asked.tokens[cue.end - 1].key
+        if word in ("oldest", "youngest") and (birth := _birth_attribute(context.graph)):
+            yield f"The {word} have the {'highest' if cue.rising else 'lowest'} {snake(birth)}"
+
+
+def _birth_attribute(graph: Graph) -> str | None:
+    """None where there is an age, which a model orders rightly."""
+    dated = {a.name for kind in graph.schema.types for a in kind.attributes if a.kind != "text"}
+    if "age" in map(str.lower, dated):
+        return None
+    births = (name for name in graph.node_attributes if spelled_at(["born"], words_of(name)[:1]))
+    return next((name for name in births if name in dated), None)

@@ -97,7 +97,7 @@ class _Planner:
             walk, signs = self._route(relations)
         else:
             walk, signs = self._headed(find, relations or [None])
-        if size_of(walk.program, self.context) is None:
+        if (size := size_of(walk.program, self.context)) is None:
             return None
         found = held_against(self.state["standalone"], walk.program.versioned, self.context, by_model=True)
         loose = {word.text for word in found.loose}
@@ -107,7 +107,7 @@ class _Planner:
         unread = attributes_in(term for term in self.state["terms"] if term["text"] in loose)
         signs |= {
             "lacking": (len(unread) + sum(not word.is_word for word in found.loose)) * (left == "none"),
-            "is_empty": not size_of(walk.program, self.context),
+            "is_empty": not size,
             "uses_more_words": len(loose) < len(self.state["ignored"]),
             "one_step": find in ("direct", "links"),
             "unnamed_one_way": self._rests_on_a_guessed_verb(walk),
